@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real benchmark data, which is not part of the repository."""
+    folder = os.environ.get("ZSL_JAX_DATA")
+    if not folder:
+        pytest.skip("set ZSL_JAX_DATA to the folder of real benchmark data")
+    return Path(folder).resolve()

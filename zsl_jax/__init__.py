@@ -1,0 +1,1 @@
+"""Attribute-based zero-shot classification, retrieval and abstention in JAX."""

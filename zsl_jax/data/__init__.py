@@ -1,0 +1,1 @@
+"""Datasets and their files. NumPy only: nothing here touches JAX."""

@@ -1,0 +1,57 @@
+"""Writing files so that an interruption never leaves half of one."""
+
+import contextlib
+import csv
+import os
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from zsl_jax.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+# Already escaped text matches too, so that unescaping is exact.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+@contextlib.contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yields a scratch path with the same suffix, which replaces `path` if the block succeeds."""
+    path = Path(path)
+    scratch = path.parent / f".{path.stem}.{uuid.uuid4().hex[:8]}.partial{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error}).") from error
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Writes UTF-8 text atomically."""
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Writes a table atomically. Text that a spreadsheet would run gets a leading apostrophe."""
+    with atomic(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_escape_formula, header))
+        writer.writerows(map(_escape_formula, row) for row in rows)
+
+
+def _escape_formula(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unescape_formula(cell: str) -> str:
+    """Removes the apostrophe that `write_csv` adds."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
