@@ -1,0 +1,27 @@
+"""Abstention: confidences, risk-coverage metrics and certified thresholds."""
+
+from zsl_jax.selective.metrics import (
+    augrc,
+    aurcc,
+    calibration_error,
+    coverage,
+    coverage_at_risk,
+    excess_aurcc,
+    per_class_accuracy,
+    reliability,
+    risk,
+    risk_coverage_curve,
+)
+
+__all__ = [
+    "augrc",
+    "aurcc",
+    "calibration_error",
+    "coverage",
+    "coverage_at_risk",
+    "excess_aurcc",
+    "per_class_accuracy",
+    "reliability",
+    "risk",
+    "risk_coverage_curve",
+]

@@ -1,0 +1,63 @@
+"""Checks (confidence, correct) arrays and lists the thresholds that can be set on them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zsl_jax.errors import InputError
+
+
+class OperatingPoints(NamedTuple):
+    """Each distinct confidence, descending, with the samples and errors it accepts."""
+
+    thresholds: np.ndarray
+    accepted: np.ndarray
+    errors: np.ndarray
+
+
+def operating_points(confidence: ArrayLike, correct: ArrayLike) -> OperatingPoints:
+    confidence, correct = as_outcomes(confidence, correct)
+    order = np.argsort(confidence)[::-1]
+    ranked = confidence[order]
+    last_of_tie = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+    errors = np.cumsum(~correct[order])
+    return OperatingPoints(ranked[last_of_tie], last_of_tie + 1, errors[last_of_tie])
+
+
+def as_confidence(values: ArrayLike) -> np.ndarray:
+    confidence = _vector("confidence", values)
+    if (missing := np.isnan(confidence)).any():
+        raise InputError(
+            f"confidence is NaN at index {missing.argmax()}. Mend or drop that sample."
+        )
+    return confidence
+
+
+def as_outcomes(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    confidence, flags = as_confidence(confidence), _vector("correct", correct)
+    if len(confidence) != len(flags):
+        raise InputError(f"confidence has {len(confidence)} values, but correct has {len(flags)}.")
+    if (wrong := (flags != 0) & (flags != 1)).any():
+        raise InputError(
+            f"correct must hold True or False, but holds {flags[wrong][0]:g} at index "
+            f"{wrong.argmax()}. The arguments' order is (confidence, correct)."
+        )
+    return confidence, flags == 1
+
+
+def check_rate(name: str, value: float) -> None:
+    if not 0 <= value <= 1:
+        raise InputError(f"{name} must be a fraction between 0 and 1 (0.05 for 5%), not {value}.")
+
+
+def _vector(name: str, values: ArrayLike) -> np.ndarray:
+    try:
+        vector = np.asarray(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold one number a sample ({error}).") from error
+    if vector.ndim != 1:
+        raise InputError(f"{name} must hold one number a sample, but has shape {vector.shape}.")
+    if not vector.size:
+        raise InputError(f"{name} is empty: at least one sample is needed.")
+    return vector
