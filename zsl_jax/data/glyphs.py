@@ -77,7 +77,7 @@ def _letters() -> dict[str, frozenset[str]]:
 
 def _mark_name(mark: str) -> str:
     """A combining mark as the letters' names call it."""
-    name = unicodedata.name(mark).lower().removeprefix("combining ").removesuffix(" accent")
+    name = unicodedata.name(mark).lower().removeprefix("combining ").replace(" accent", "")
     return name.replace("macron below", "line below")
 
 
