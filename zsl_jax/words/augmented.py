@@ -1,0 +1,174 @@
+"""Augmented attributes (Eq. 1-6 of the retrieval paper): names described by their words alone."""
+
+import dataclasses
+import functools
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+
+from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.files import PathLike
+from zsl_jax.words.tokens import tokenise
+from zsl_jax.words.vectors import NGRAMS, word_vectors
+
+_MAX_WORDS_REPORTED = 20
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class AugmentedAttributes:
+    """Encodes a name or a set of attributes by its affinity Ψ to each of S concepts.
+
+    `augment` makes one. Its fields are strings, a flag and one array, so `dataclasses.asdict`
+    stores it and the constructor restores it. The concepts are the attribute names, then the class
+    names, less any without a known word.
+
+    Attributes:
+        words, vectors: the known words and their [words, width] vectors.
+        unknown: the words that the source lacks.
+        phrases: whether a name is one point, the mean of its words, in place of a bag of words.
+            The paper's pooled form cannot tell "red wing, black head" from "black wing, red head".
+    """
+
+    attribute_names: Sequence[str]
+    class_names: Sequence[str]
+    source: str
+    aliases: Mapping[str, str]
+    phrases: bool
+    words: Sequence[str]
+    vectors: np.ndarray
+    unknown: Sequence[str]
+
+    def encode_names(self, names: Sequence[str]) -> np.ndarray:
+        """[n, S] for any class or attribute names (Eq. 6); zeros for one without a known word."""
+        return self.including(names)._embed(names) @ self._concept_embeddings.T
+
+    def encode_descriptions(self, present: ArrayLike) -> np.ndarray:
+        """[n, S] for sets of attributes, given as [n, k] flags or non-negative weights.
+
+        An unknown value (NaN) is left out of its set, and an empty set gives zeros.
+        """
+        weights = np.asarray(present, np.float64)
+        if weights.ndim != 2 or weights.shape[1] != len(self.attribute_names):
+            raise InputError(
+                f"Descriptions need a column for each of the {len(self.attribute_names)} "
+                f"attributes, but have shape {weights.shape}."
+            )
+        if (weights < 0).any() or np.isinf(weights).any():
+            raise InputError(
+                "Augmented attributes cannot express negation: a description must hold flags or "
+                "finite, non-negative weights."
+            )
+        encoded, sizes = self._attributes
+        weights = np.nan_to_num(weights) * sizes
+        totals = weights.sum(axis=1, keepdims=True)
+        return weights @ encoded / np.where(totals > 0, totals, 1)
+
+    def including(self, names: Sequence[str]) -> "AugmentedAttributes":
+        """A copy that holds the words of `names` too. Only new words make it read the source."""
+        wanted = {word for name in names for word in tokenise(name, self.aliases)}
+        new = sorted(wanted - {*self.words, *self.unknown})
+        if not new:
+            return self
+        found = {word: row for word, row in word_vectors(self.source, new).items() if row.any()}
+        if missing := [word for word in new if word not in found]:
+            _report(self.source, missing)
+        rows = [*self.vectors, *found.values()]
+        if len({len(row) for row in rows}) > 1:
+            raise InputError(f"{self.source}: its vectors have changed in width. Fit again.")
+        return dataclasses.replace(
+            self,
+            words=(*self.words, *found),
+            vectors=np.array(rows, np.float32),
+            unknown=(*self.unknown, *missing),
+        )
+
+    def _points(self, name: str) -> np.ndarray:
+        """A name's unit vectors: one for each known word, or one for the phrase."""
+        rows = [self._rows[word] for word in tokenise(name, self.aliases) if word in self._rows]
+        points = _unit(self.vectors[rows].astype(np.float64))
+        return _unit(points.mean(axis=0, keepdims=True)) if self.phrases and rows else points
+
+    def _embed(self, names: Sequence[str]) -> np.ndarray:
+        """Φ: the mean over a name's points of the log-odds φ of each concept (Eq. 3-5)."""
+        concepts = self._concepts
+        starts = np.cumsum([0, *map(len, concepts[:-1])])
+        distinct, columns = np.unique(np.concatenate(concepts), axis=0, return_inverse=True)
+        embeddings = np.zeros((len(names), len(concepts)))
+        for embedding, points in zip(embeddings, map(self._points, names), strict=True):
+            if len(points):
+                distances = cdist(points, distinct)[:, columns.ravel()]
+                nearest = np.minimum.reduceat(distances, starts, axis=1).mean(axis=0)
+                embedding[:] = (nearest.sum() - nearest) / (len(concepts) - 1) - nearest
+        return embeddings
+
+    @functools.cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    @functools.cached_property
+    def _concept_names(self) -> list[str]:
+        names = (*self.attribute_names, *self.class_names)
+        return [name for name in names if self._rows.keys() & tokenise(name, self.aliases)]
+
+    @functools.cached_property
+    def _concepts(self) -> list[np.ndarray]:
+        return [self._points(name) for name in self._concept_names]
+
+    @functools.cached_property
+    def _concept_embeddings(self) -> np.ndarray:
+        return self._embed(self._concept_names)
+
+    @functools.cached_property
+    def _attributes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each attribute's encoding and number of points. Ψ is linear in Φ, so sets are means."""
+        sizes = np.array([len(self._points(name)) for name in self.attribute_names])
+        return self.encode_names(self.attribute_names), sizes
+
+
+def augment(
+    attribute_names: Sequence[str],
+    class_names: Sequence[str],
+    source: PathLike = NGRAMS,
+    *,
+    phrases: bool = False,
+    aliases: Mapping[str, str] | None = None,
+) -> AugmentedAttributes:
+    """Builds the encoder from the attributes' and the seen classes' names.
+
+    `source` is as in `word_vectors`, and `aliases` as in `tokenise`. Warns of unknown words.
+    """
+    encoder = AugmentedAttributes(
+        attribute_names=tuple(attribute_names),
+        class_names=tuple(class_names),
+        source=os.fspath(source),
+        aliases=dict(aliases or {}),
+        phrases=phrases,
+        words=(),
+        vectors=np.zeros((0, 0), np.float32),
+        unknown=(),
+    ).including([*attribute_names, *class_names])
+    if len(encoder._concept_names) < 2:
+        raise InputError(
+            f"{source}: fewer than two class or attribute names have a word that it knows. "
+            "Use names made of words, aliases, or vectors of the names' language."
+        )
+    return encoder
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+
+
+def _report(source: str, missing: Sequence[str]) -> None:
+    listed = ", ".join(missing[:_MAX_WORDS_REPORTED])
+    more = len(missing) - _MAX_WORDS_REPORTED
+    warnings.warn(
+        f"{source} has no vector for: {listed}{f' and {more} more' if more > 0 else ''}. "
+        "These words are left out; give aliases to replace them.",
+        ZslWarning,
+        stacklevel=4,
+    )

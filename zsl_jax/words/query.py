@@ -1,0 +1,115 @@
+"""Reads a search query such as "red crown, black wing, not long bill"."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from zsl_jax.errors import InputError
+from zsl_jax.words.matching import Matcher
+from zsl_jax.words.tokens import split_words, tokenise
+
+MAX_QUERY_LENGTH = 5000
+
+_START, _END = r"(?<![^\W_])", r"(?![^\W_])"
+_NEGATION_WORD = (
+    rf"{_START}(?:not?|non|none|never|neither|nor|without|except|excluding|lacks?|lacking|"
+    rf"missing|absent|false|cannot|[a-z]+n['’]t){_END}"
+)
+_NEGATION = rf"{_NEGATION_WORD}|(?<![^\s,;(])[-−](?=[^\W\d])|[!~¬](?=\s*\w)"
+_STOP = rf"[,;\n]|\.(?!\w)|{_START}but{_END}"
+_LINK = rf"&|{_START}(?:and|or|with){_END}"
+_JOINT = rf"{_NEGATION}|{_STOP}|{_LINK}|\Z"
+
+
+@dataclasses.dataclass(frozen=True)
+class Query:
+    """What a query asks for.
+
+    Attributes:
+        present, negated: indices into the attribute names.
+        ignored: a sentence on each part that was not understood. Show them to the user.
+    """
+
+    present: tuple[int, ...]
+    negated: tuple[int, ...]
+    ignored: tuple[str, ...]
+
+
+def parse_query(
+    text: str, attribute_names: Sequence[str], aliases: Mapping[str, str] | None = None
+) -> Query:
+    """Matches a query's phrases with attribute names, written exactly or as people say them.
+
+    A negation holds up to the next comma, "but", "with" or "and" ("without" carries over "and").
+
+    >>> parse_query("red crown, no spots", ["has_crown_color::red", "spotted"])
+    Query(present=(0,), negated=(1,), ignored=())
+    """
+    if len(text) > MAX_QUERY_LENGTH:
+        raise InputError(f"The query has {len(text)} characters; the limit is {MAX_QUERY_LENGTH}.")
+    # "horizon" must not find "no horizon", so such names match only in full.
+    affirmative = {
+        column: name
+        for column, name in enumerate(attribute_names)
+        if not re.search(_NEGATION_WORD, " ".join(tokenise(name)))
+    }
+    matcher = Matcher(affirmative, aliases)
+    present: list[int] = []
+    negated: list[int] = []
+    ignored = []
+    for phrase, is_negated in _phrases(text, attribute_names, matcher):
+        columns, left_over = _named(phrase, attribute_names), list[str]()
+        if not columns:
+            columns, left_over = matcher.match(matcher.words(phrase))
+        (negated if is_negated else present).extend(columns)
+        if left_over:
+            nearest = " or ".join(map(repr, matcher.nearest(left_over)))
+            ignored.append(
+                f"Ignored {'not ' * is_negated + ' '.join(left_over)!r}, which names no single "
+                f"attribute.{f' Did you mean {nearest}?' if nearest else ''}"
+            )
+    if not present and not negated:
+        examples = f"Attributes include {', '.join(map(repr, attribute_names[:3]))}."
+        raise InputError(" ".join(["The query names no known attribute.", *ignored, examples]))
+    if both := set(present) & set(negated):
+        raise InputError(f"The query both asks for and negates {attribute_names[min(both)]!r}.")
+    return Query(tuple(dict.fromkeys(present)), tuple(dict.fromkeys(negated)), tuple(ignored))
+
+
+def _phrases(text: str, names: Sequence[str], matcher: Matcher) -> Iterator[tuple[str, bool]]:
+    """Each phrase, and whether it is negated. A full name is one phrase, whatever it holds."""
+    longest_first = sorted(filter(None, map(str.strip, names)), key=len, reverse=True)
+    pieces = re.finditer(
+        rf"[^\S\n]*(?:(?P<name>{'|'.join(map(re.escape, longest_first))})(?=\s*(?:{_JOINT}))"
+        rf"|(?P<negation>{_NEGATION})|(?P<stop>{_STOP}|\Z)|(?P<link>{_LINK})"
+        rf"|(?P<words>.+?)(?={_JOINT}))",
+        text,
+        re.IGNORECASE,
+    )
+    negation, awaited = "", False
+    for piece in pieces:
+        kind, said = piece.lastgroup, piece[0].strip()
+        if kind == "negation":
+            negation, awaited = "" if awaited and negation else said.lower(), True
+        elif kind == "stop":
+            if awaited:
+                raise InputError(
+                    "The query has a negation with nothing after it. Put it before the attribute, "
+                    "as in 'not striped'."
+                )
+            negation = ""
+        elif kind == "link":
+            carried = said.lower() == "or" or (negation == "without" and said.lower() != "with")
+            negation = negation if awaited or carried else ""
+        elif kind == "name" or matcher.words(said):
+            yield said, bool(negation)
+            awaited = False
+
+
+def _named(phrase: str, names: Sequence[str]) -> list[int]:
+    """The one attribute that has exactly this name, or else the same words in the same order."""
+    for form in (str.strip, str.lower, split_words):
+        columns = [column for column, name in enumerate(names) if form(name) == form(phrase)]
+        if len(columns) == 1:
+            return columns
+    return []
