@@ -4,6 +4,7 @@ import contextlib
 import csv
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -32,6 +33,43 @@ def atomic(path: PathLike) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()
+
+
+@contextlib.contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """Yields a scratch folder, which becomes the new or empty `path` if the block succeeds."""
+    check_unused(path)
+    target = Path(path).resolve()
+    scratch = target.parent / f".{target.name}.{uuid.uuid4().hex[:8]}.partial"
+    try:
+        scratch.mkdir(parents=True)
+        yield scratch
+        for file in scratch.iterdir():
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+        if target.exists():
+            target.rmdir()
+        scratch.rename(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error}).") from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def check_unused(folder: PathLike) -> None:
+    """Refuses an output folder that holds anything, or that cannot be replaced as a whole."""
+    path = Path(folder).resolve()
+    if path == Path.cwd() or (path.exists() and (not path.is_dir() or any(path.iterdir()))):
+        raise InputError(f"{folder}: is already in use. Name a new folder, or remove this one.")
+
+
+@contextlib.contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Puts `path` before the message of an `InputError` raised by code that knows no file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def write_text(path: PathLike, text: str) -> None:

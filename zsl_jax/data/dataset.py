@@ -31,6 +31,7 @@ class Dataset:
         sample_attributes: [n, k] attributes of each sample; NaN where unknown.
         backbone: what produced the features. A model refuses features of another backbone.
         pictures: for display, an image array or an image file's path for each sample.
+        notes: what the reader noticed about the files, for the audit to report.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Dataset:
         sample_attributes: ArrayLike | None = None,
         backbone: str | None = None,
         pictures: ArrayLike | None = None,
+        notes: Sequence[str] = (),
     ) -> None:
         self.features: Matrix = _matrix("features", features)
         self.attributes = _attribute_matrix("attributes", attributes).astype(np.float64)
@@ -59,6 +61,7 @@ class Dataset:
         of_seen_class = (self.labels != UNLABELLED) & self.seen[self.labels]
         self.train = of_seen_class if train is None else _flags("train", train, samples, "samples")
         self.backbone = backbone
+        self.notes = tuple(notes)
         self.pictures = None if pictures is None else np.asarray(pictures)
         self.sample_attributes = (
             None
@@ -152,7 +155,7 @@ def fingerprint(dataset: Dataset) -> Fingerprint:
 def check_features(features: Matrix, ids: Sequence[str] | None = None) -> None:
     """Refuses values that are NaN, infinite or too large to square."""
     for start, block in batches(features):
-        if -MAX_MAGNITUDE <= float(block.min()) and float(block.max()) <= MAX_MAGNITUDE:
+        if float(block.min()) >= -MAX_MAGNITUDE and float(block.max()) <= MAX_MAGNITUDE:
             continue
         row, column = np.argwhere(~(np.abs(block.astype(np.float64)) <= MAX_MAGNITUDE))[0]
         sample = f" (sample {ids[start + row]!r})" if ids else ""
