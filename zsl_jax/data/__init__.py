@@ -1,8 +1,25 @@
 """Datasets and their files. NumPy only: nothing here touches JAX."""
 
+from zsl_jax.data.auditing import audit, format_audit
 from zsl_jax.data.classes import ClassTable, read_classes
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.images import find_photos, read_image
 from zsl_jax.data.layouts import load, save
 from zsl_jax.data.npy import read_features
+from zsl_jax.data.photos import Embedded, embed, embed_files
 
-__all__ = ["ClassTable", "Dataset", "load", "read_classes", "read_features", "save"]
+__all__ = [
+    "ClassTable",
+    "Dataset",
+    "Embedded",
+    "audit",
+    "embed",
+    "embed_files",
+    "find_photos",
+    "format_audit",
+    "load",
+    "read_classes",
+    "read_features",
+    "read_image",
+    "save",
+]

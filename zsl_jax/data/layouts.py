@@ -1,8 +1,9 @@
 """Recognising a folder's layout, to load it; and saving in a layout."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from zsl_jax.data import tables, xlsa17
+from zsl_jax.data import releases, tables, xlsa17
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, atomic_folder
@@ -10,18 +11,54 @@ from zsl_jax.files import PathLike, atomic_folder
 _WRITERS = {"tables": tables.write, "xlsa17": xlsa17.write}
 
 
-def load(path: PathLike) -> Dataset:
-    """Reads a folder in any layout of docs/data.md, or the built-in data for "glyphs"."""
-    if path == "glyphs":
+def load(path: PathLike, split: PathLike | None = None) -> Dataset:
+    """Reads a folder in any layout of docs/data.md, or the built-in data for "glyphs".
+
+    Args:
+        split: for a benchmark's own release, "paper" (the default where it is known), "proposed",
+            a text file that lists the unseen classes, or xlsa17's att_splits.mat.
+    """
+    folder = Path(path).expanduser()
+    read = _find_reader(folder, path == "glyphs")
+    if read is None and (read_release := releases.find_reader(folder)):
+        return read_release(folder).split(split)
+    if split is not None:
+        raise InputError(f"{path}: has a split of its own. Only a benchmark's release takes one.")
+    return (read or _read_incomplete)(folder)
+
+
+def _find_reader(folder: Path, built_in: bool) -> Callable[[Path], Dataset] | None:
+    if built_in:
         from zsl_jax.data.glyphs import glyphs
 
-        return glyphs()
-    folder = Path(path).expanduser()
+        return lambda _: glyphs()
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file. Name the folder that holds the data.")
     if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder.")
-    if (folder / xlsa17.SPLITS).exists() or (folder / xlsa17.FEATURES).exists():
+        beside = (path.name for path in folder.parent.glob("*/"))
+        near = suggestion(folder.name, ["glyphs", *beside])
+        raise InputError(f"{folder}: there is no such folder.{near}")
+    is_tables = (folder / tables.FEATURES).exists() and tables.find_table(folder, "classes")
+    is_xlsa17 = (folder / xlsa17.FEATURES).exists() and (folder / xlsa17.SPLITS).exists()
+    if is_tables and is_xlsa17:
+        raise InputError(f"{folder}: holds both tables and xlsa17 files. Keep them apart.")
+    return tables.read if is_tables else xlsa17.read if is_xlsa17 else None
+
+
+def _read_incomplete(folder: Path) -> Dataset:
+    """Lets the nearest layout's reader name what is missing."""
+    if (folder / xlsa17.FEATURES).exists() or (folder / xlsa17.SPLITS).exists():
         return xlsa17.read(folder)
-    return tables.read(folder)
+    if (folder / tables.FEATURES).exists() or tables.find_table(folder, "samples"):
+        return tables.read(folder)
+    if (folder / "images").is_dir():
+        raise InputError(
+            f"{folder}: holds photos but no features. Run `zsl-jax embed` on it first."
+        )
+    raise InputError(
+        f"{folder}: holds no data of a known layout: features.npy with samples.csv and "
+        "classes.csv, res101.mat with att_splits.mat, or a benchmark's own release."
+    )
 
 
 def save(dataset: Dataset, folder: PathLike, layout: str = "tables") -> None:

@@ -18,6 +18,7 @@ from zsl_jax.files import naming, write_csv, write_text
 
 FEATURES, RECORD = "features.npy", "dataset.json"
 _FORMAT = 1
+_STEMS = ("classes", "samples", "sample_attributes", "features")
 _TRAIN = {"train": True, "training": True, "test": False, "testing": False}
 
 
@@ -38,9 +39,6 @@ def require_table(folder: Path, stem: str) -> Path:
     return path
 
 
-_STEMS = ("classes", "samples", "sample_attributes", "features")
-
-
 def read(folder: Path) -> Dataset:
     """Reads the layout, reporting the problems of all its tables at once."""
     features = npy.map_features(folder / FEATURES)
@@ -48,7 +46,7 @@ def read(folder: Path) -> Dataset:
     class_path = require_table(folder, "classes")
     classes = gather_classes(class_path, problems, need_split=True)
     assert classes.seen is not None
-    samples = _sheet(require_table(folder, "samples"), ("id", *CLASS), problems)
+    samples = read_sheet(require_table(folder, "samples"), ("id", *CLASS), problems)
     ids = samples.distinct(samples.require("id"), "id")
     labels = samples.join(samples.require(*CLASS), classes.class_names, class_path.name)
     train = _train(samples)
@@ -61,7 +59,7 @@ def read(folder: Path) -> Dataset:
     path = find_table(folder, "sample_attributes")
     per_sample = path and _sample_attributes(path, ids, classes.attribute_names, problems)
     problems.check()
-    backbone, photos = _read_record(folder / RECORD)
+    backbone, photos = read_record(folder / RECORD)
     with naming(folder):
         return Dataset(
             features,
@@ -80,7 +78,8 @@ def read(folder: Path) -> Dataset:
         )
 
 
-def _sheet(path: Path, keys: Sequence[str], problems: Problems) -> Sheet:
+def read_sheet(path: Path, keys: Sequence[str], problems: Problems) -> Sheet:
+    """A table with a row a sample."""
     return Sheet(path, read_grid(path, keys), keys, problems)
 
 
@@ -98,7 +97,7 @@ def _sample_attributes(
     path: Path, ids: Sequence[str], attribute_names: Sequence[str], problems: Problems
 ) -> np.ndarray:
     """Samples that the table does not list get unknown values."""
-    sheet = _sheet(path, ("id",), problems)
+    sheet = read_sheet(path, ("id",), problems)
     column = sheet.require("id")
     sheet.distinct(column, "id")
     rows = sheet.join(column, ids, "the samples' table")
@@ -108,7 +107,8 @@ def _sample_attributes(
     return matrix
 
 
-def _read_record(path: Path) -> tuple[str | None, Path | None]:
+def read_record(path: Path) -> tuple[str | None, Path | None]:
+    """The backbone and the photos' folder, where dataset.json gives them."""
     if not path.exists():
         return None, None
     limits.check_file(path, 1_000_000)
