@@ -1,5 +1,6 @@
 """Abstention: confidences, risk-coverage metrics and certified thresholds."""
 
+from zsl_jax.selective.certificate import Certificate, Estimate, certify, estimate_threshold
 from zsl_jax.selective.metrics import (
     augrc,
     aurcc,
@@ -14,11 +15,15 @@ from zsl_jax.selective.metrics import (
 )
 
 __all__ = [
+    "Certificate",
+    "Estimate",
     "augrc",
     "aurcc",
     "calibration_error",
+    "certify",
     "coverage",
     "coverage_at_risk",
+    "estimate_threshold",
     "excess_aurcc",
     "per_class_accuracy",
     "reliability",

@@ -1,0 +1,172 @@
+"""Thresholds for a wanted error rate: certified on labelled samples, or estimated from folds."""
+
+import bisect
+import dataclasses
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from zsl_jax.errors import InputError
+from zsl_jax.selective._boundary import staircase
+from zsl_jax.selective._ranking import OperatingPoints, as_confidence, check_rate, operating_points
+
+MIN_DELTA = 1e-12
+_RISKS = [step / 1000 for step in (*range(1, 10), *range(10, 1000, 10))]
+_GROWTHS = 1.1 ** np.arange(1, 150)
+# The rate among fewer samples than this says too little to extrapolate from.
+_MIN_ACCEPTED = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class _Threshold:
+    threshold: float | None
+    risk: float
+    samples: int
+    accepted: int
+    errors: int
+
+    @property
+    def coverage(self) -> float:
+        """The share of the given samples that the threshold accepts."""
+        return self.accepted / self.samples
+
+    def accepts(self, confidence: ArrayLike) -> np.ndarray:
+        """Which of these confidences reach the threshold; none if there is no threshold."""
+        values = as_confidence(confidence)
+        return np.zeros(len(values), bool) if self.threshold is None else values >= self.threshold
+
+    def _observed(self) -> str:
+        return (
+            f"accepts {self.accepted} of {self.samples} samples ({self.coverage:.1%}), "
+            f"{self.errors} of them wrong"
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Certificate(_Threshold):
+    """The answer of `certify`. `str` gives it in words, and `dataclasses.asdict` as JSON values.
+
+    Attributes:
+        threshold: accept from this confidence up; None if the risk cannot be certified.
+        risk, delta: what was asked for.
+        samples, accepted, errors: the calibration samples, those accepted, and their errors.
+        best_risk: without a threshold, the lowest risk that these samples certify, if any.
+        labels_needed: without a threshold, roughly how many samples like these would certify
+            `risk`; None if their error rate is too high at every threshold.
+    """
+
+    delta: float
+    best_risk: float | None = None
+    labels_needed: int | None = None
+
+    @property
+    def certified(self) -> bool:
+        """Whether there is a threshold."""
+        return self.threshold is not None
+
+    def __str__(self) -> str:
+        claim = (
+            f"an error rate of at most {_percent(self.risk)} among accepted samples, "
+            f"with probability {_percent(1 - self.delta)}"
+        )
+        if self.certified:
+            return f"Certified: {claim}. Threshold {self.threshold:.6g} {self._observed()}."
+        best = f"at best {_percent(self.best_risk)}" if self.best_risk else "no risk"
+        mend = (
+            f"It would take roughly {self.labels_needed} labelled samples."
+            if self.labels_needed
+            else "Even the most confident are wrong too often, so more labels may not help."
+        )
+        return f"Cannot certify {claim}. These {self.samples} samples certify {best}. {mend}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Estimate(_Threshold):
+    """The answer of `estimate_threshold`, with the first five fields of a `Certificate`."""
+
+    def __str__(self) -> str:
+        aim = f"an error rate of at most {_percent(self.risk)}"
+        if self.threshold is None:
+            return f"Estimate: no threshold gave {aim} on {self.samples} held-out samples."
+        return (
+            f"Estimate, not a guarantee: threshold {self.threshold:.6g} gave {aim} on held-out "
+            f"classes, where it {self._observed()}."
+        )
+
+
+def certify(
+    confidence: ArrayLike, correct: ArrayLike, risk: float, delta: float = 0.05
+) -> Certificate:
+    """The lowest threshold whose true error rate is at most `risk`, with probability 1 − `delta`.
+
+    The samples must be independent draws from the data that the threshold will meet, and must have
+    had no part in fitting or tuning the model. Nothing else is assumed: confidences may be tied,
+    uncalibrated or useless. "Cannot certify" is a normal answer.
+    """
+    if not (0 < risk < 1 and MIN_DELTA <= delta < 1):
+        raise InputError(
+            f"risk and delta must be fractions strictly between 0 and 1 (0.05 for 5%), delta at "
+            f"least {MIN_DELTA}, but they are {risk} and {delta}."
+        )
+    risk, delta = float(risk), float(delta)
+    points = operating_points(confidence, correct)
+
+    def passing(rate: float) -> np.ndarray:
+        stairs = staircase(int(points.accepted[-1]), rate, delta)
+        return stairs.admits(points.accepted, points.errors)
+
+    certificate = Certificate(*_widest(points, passing(risk), risk), delta)
+    if certificate.certified:
+        return certificate
+    higher = [rate for rate in _RISKS if rate > risk]
+    first = bisect.bisect_left(higher, True, key=lambda rate: passing(rate).any())
+    return dataclasses.replace(
+        certificate,
+        best_risk=higher[first] if first < len(higher) else None,
+        labels_needed=_labels_needed(points, risk, delta),
+    )
+
+
+def estimate_threshold(confidence: ArrayLike, correct: ArrayLike, risk: float) -> Estimate:
+    """The lowest threshold whose error rate on these predictions is at most `risk`.
+
+    Meant for out-of-fold predictions of held-out classes. New classes are not drawn like those, so
+    this promises nothing.
+    """
+    check_rate("risk", risk)
+    points = operating_points(confidence, correct)
+    return Estimate(*_widest(points, points.errors / points.accepted <= risk, float(risk)))
+
+
+def _widest(
+    points: OperatingPoints, passing: np.ndarray, risk: float
+) -> tuple[float | None, float, int, int, int]:
+    """The fields of the passing threshold that accepts most."""
+    samples = int(points.accepted[-1])
+    if not passing.any():
+        return None, risk, samples, 0, 0
+    threshold, accepted, errors = (column[passing][-1].item() for column in points)
+    return threshold, risk, samples, accepted, errors
+
+
+def _labels_needed(points: OperatingPoints, risk: float, delta: float) -> int | None:
+    """The size at which some threshold would pass, if all the observed rates stayed."""
+    samples = points.accepted[-1]
+    hopeful = points.errors < risk * points.accepted
+    hopeful &= points.accepted >= min(_MIN_ACCEPTED, samples)
+    errors, right = points.errors[hopeful], (points.accepted - points.errors)[hopeful]
+
+    def enough(growth: float) -> bool:
+        # The staircase tests a threshold at about a fifth of δ.
+        p_values = special.betainc(growth * right, growth * errors + 1, 1 - risk)
+        return bool((p_values <= delta / 5).any())
+
+    first = bisect.bisect_left(_GROWTHS, True, key=enough)
+    if first == len(_GROWTHS):
+        return None
+    return int(float(f"{np.ceil(samples * _GROWTHS[first]):.2g}"))
+
+
+def _percent(rate: float) -> str:
+    return f"{100 * rate:.12g}%"
