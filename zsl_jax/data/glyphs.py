@@ -67,7 +67,7 @@ def _letters() -> dict[str, frozenset[str]]:
     """Each letter's attributes. Of two that differ only in their marks' order, the first stays."""
     by_parts: dict[frozenset[str], str] = {}
     for letter in map(chr, _LATIN_BLOCKS):
-        base, *marks = unicodedata.normalize("NFD", letter)
+        base, *marks = list(unicodedata.normalize("NFD", letter))
         if marks and base.isascii():
             case = "capital" if base.isupper() else "small"
             parts = frozenset({f"letter {base.lower()}", case, *map(_mark_name, marks)})

@@ -76,7 +76,7 @@ class Certificate(_Threshold):
         mend = (
             f"It would take roughly {self.labels_needed} labelled samples."
             if self.labels_needed
-            else "Even the most confident are wrong too often, so more labels may not help."
+            else "More labels are unlikely to help at this risk."
         )
         return f"Cannot certify {claim}. These {self.samples} samples certify {best}. {mend}"
 
@@ -120,7 +120,7 @@ def certify(
     if certificate.certified:
         return certificate
     higher = [rate for rate in _RISKS if rate > risk]
-    first = bisect.bisect_left(higher, True, key=lambda rate: passing(rate).any())
+    first = bisect.bisect_left(higher, True, key=lambda rate: bool(passing(rate).any()))
     return dataclasses.replace(
         certificate,
         best_risk=higher[first] if first < len(higher) else None,

@@ -13,7 +13,7 @@ MAX_QUERY_LENGTH = 5000
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 _NEGATION_WORD = (
     rf"{_START}(?:not?|non|none|never|neither|nor|without|except|excluding|lacks?|lacking|"
-    rf"missing|absent|false|cannot|[a-z]+n['’]t){_END}"
+    rf"sans|missing|absent|false|cannot|(?<=\w[- ])free(?!\s+\w)|[a-z]+n['’]t){_END}"
 )
 _NEGATION = rf"{_NEGATION_WORD}|(?<![^\s,;(])[-−](?=[^\W\d])|[!~¬](?=\s*\w)"
 _STOP = rf"[,;\n]|\.(?!\w)|{_START}but{_END}"
@@ -91,12 +91,12 @@ def _phrases(text: str, names: Sequence[str], matcher: Matcher) -> Iterator[tupl
         kind, said = piece.lastgroup, piece[0].strip()
         if kind == "negation":
             negation, awaited = "" if awaited and negation else said.lower(), True
+        elif awaited and kind in ("stop", "link") and said.lower() != "with":
+            raise InputError(
+                "The query has a negation with nothing after it. Put it before the attribute, "
+                "as in 'not striped'."
+            )
         elif kind == "stop":
-            if awaited:
-                raise InputError(
-                    "The query has a negation with nothing after it. Put it before the attribute, "
-                    "as in 'not striped'."
-                )
             negation = ""
         elif kind == "link":
             carried = said.lower() == "or" or (negation == "without" and said.lower() != "with")
