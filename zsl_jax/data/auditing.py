@@ -70,7 +70,7 @@ def format_audit(summary: Mapping[str, Any]) -> str:
         f"Classes     {summary['classes']['seen']:,} seen, {summary['classes']['unseen']:,} unseen",
         f"Attributes  {summary['attributes']:,}, with {summary['unknown_values']:,} unknown values"
         + ("; also for each sample" if summary["sample_attributes"] else ""),
-        f"Hashes      data {summary['hashes']['data'][:12]}, split {summary['hashes']['split'][:12]}",
+        "Hashes      data {data:.12}, split {split:.12}".format(**summary["hashes"]),
         "",
         f"{'Split':<12}{'samples':>10}{'classes':>9}  samples a class",
     ]
@@ -134,7 +134,8 @@ def _signature_warnings(dataset: Dataset) -> Iterator[str]:
         groups[known[index].tobytes()].append(index)
     twins = [group for group in groups.values() if len(group) > 1]
     for group in twins[:5]:
-        yield f"Classes have the same signature and cannot be told apart: {some(names[i] for i in group)}."
+        alike = some(names[index] for index in group)
+        yield f"Classes have the same signature and cannot be told apart: {alike}."
     if len(twins) > 5:
         yield f"{len(twins) - 5} more groups of classes have the same signature."
     distinct = [group[0] for group in groups.values()]

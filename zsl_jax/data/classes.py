@@ -10,12 +10,14 @@ from zsl_jax.data import limits
 from zsl_jax.data.grids import Grid, filled, find_header, read_grid
 from zsl_jax.data.names import NOT_FOUND, fold, positions, quoted, some
 from zsl_jax.data.sheet import HEADER, Problems, Sheet
-from zsl_jax.data.values import read_values
+from zsl_jax.data.values import has_numbers, read_values
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike
 
 CLASS = ("class", "class name")
 _CORNERS = ("attribute", "attributes")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
+_NOTES = ("note", "remark", "comment", "description")
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
 
 
@@ -57,6 +59,8 @@ def gather_classes(
         *CLASS
     }
     names = sheet.distinct(sheet.require("") if unnamed_first else sheet.require(*CLASS), "class")
+    if fold(names[-1]) in _SUMMARIES:
+        sheet.complain(len(names) - 1, 0, f"{quoted(names[-1])} sums up the rows above. Remove it.")
     split = sheet.require("split") if need_split else sheet.take("split")
     seen = None if split is None else sheet.flags(split, _SEEN, "seen or unseen")
     columns = attribute_columns(sheet, attribute_names)
@@ -66,15 +70,18 @@ def gather_classes(
 
 
 def attribute_columns(sheet: Sheet, expected: Sequence[str] | None) -> list[int]:
-    """The columns not yet taken, in the order of `expected` if that is given."""
+    """The columns not yet taken, notes aside, in the order of `expected` if that is given."""
     columns: dict[str, int] = {}
     for column, name in sheet.header.items():
+        if fold(name).removesuffix("s") in _NOTES and not has_numbers(sheet.columns[column]):
+            continue
         if not name:
             sheet.complain(HEADER, column, "these values have no name. Name or remove them.")
         elif columns.setdefault(name, column) != column:
             place = sheet.cell(HEADER, columns[name])
             sheet.complain(HEADER, column, f"the attribute {quoted(name)} is also in {place}.")
-    if not sheet.header:
+    if not columns:
+        sheet.problems.check()
         raise InputError(f"{sheet.path}: there are no attributes. Add a column for each.")
     if expected is None:
         return list(columns.values())

@@ -1,5 +1,6 @@
 """MATLAB files, v5 and v7.3, as checked arrays."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -80,6 +81,7 @@ def _copy_variables(source: Path, target: Path, names: tuple[str, ...]) -> None:
         status = subprocess.run(
             [sys.executable, "-P", mat_process.__file__, *arguments],
             capture_output=True,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"},
             timeout=60 + source.stat().st_size / 1e6,  # Damage can also make a parser loop.
         ).returncode
     except subprocess.TimeoutExpired as error:

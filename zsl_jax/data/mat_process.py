@@ -4,6 +4,7 @@ SciPy's and HDF5's parsers can crash on a damaged file, so they run in a process
 Arguments: source, target, the most values to accept, and the variables' names.
 """
 
+import contextlib
 import math
 import sys
 from collections.abc import Iterable, Sequence
@@ -73,9 +74,15 @@ def _read_hdf5(source: str, names: list[str], limit: int) -> dict[str, np.ndarra
 
 
 def main(source: str, target: str, limit: str, *names: str) -> None:
-    import h5py
+    if sys.platform == "linux":
+        import resource
 
-    read = _read_hdf5 if h5py.is_hdf5(source) else _read_v5
+        # A cell declares the sizes of its contents only as they are read.
+        most = 2**29 + 8 * _MAX_COMPRESSION * Path(source).stat().st_size
+        with contextlib.suppress(ValueError):  # A lower limit is already in force.
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+    with Path(source).open("rb") as file:
+        read = _read_hdf5 if b"\x89HDF\r\n\x1a\n" in file.read(520) else _read_v5
     variables: dict[str, Any] = read(source, list(names), int(limit))
     if any(value.dtype.kind not in "biufU" for value in variables.values()):
         raise ValueError("A variable holds neither real numbers nor text.")

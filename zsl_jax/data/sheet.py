@@ -14,6 +14,7 @@ from zsl_jax.files import unescape_formula
 
 HEADER = -1
 _SHOWN = 20
+_INVISIBLE = str.maketrans("\xa0", " ", "\ufeff\u200b")
 
 
 class Problems:
@@ -64,7 +65,7 @@ class Sheet:
         self._rows = [n for n in grid if n > self._header_row and grid[n] != header]
         if not self._rows:
             raise InputError(f"{path}: there are no rows below the header.")
-        rows = [grid[number] for number in self._rows]
+        rows = self._typed = [grid[number] for number in self._rows]
         self.header = dict(enumerate(_tidy(header)))
         self._check_lengths(rows)
         width = len(header)
@@ -93,6 +94,10 @@ class Sheet:
             across, letter = divmod(across - 1, 26)
             letters = chr(ord("A") + letter) + letters
         return f"{letters}{down}"
+
+    def as_typed(self, column: int) -> list[str]:
+        """A column with its Unicode untouched, as the names of files must be."""
+        return [unescape_formula(row[column].strip()) for row in self._typed]
 
     def take(self, *names: str) -> int | None:
         """The first column with one of these folded names, which then leaves `header`."""
@@ -177,7 +182,7 @@ def _tidy(cells: Sequence[str]) -> list[str]:
     tidy = [cell.strip() for cell in cells]
     joined = "".join(tidy)
     if not joined.isascii():
-        tidy = [unicodedata.normalize("NFC", cell).strip("\ufeff\u200b ") for cell in tidy]
+        tidy = [unicodedata.normalize("NFC", cell).translate(_INVISIBLE).strip() for cell in tidy]
     return list(map(unescape_formula, tidy)) if "'" in joined else tidy
 
 

@@ -47,7 +47,8 @@ def read(folder: Path) -> Dataset:
     classes = gather_classes(class_path, problems, need_split=True)
     assert classes.seen is not None
     samples = read_sheet(require_table(folder, "samples"), ("id", *CLASS), problems)
-    ids = samples.distinct(samples.require("id"), "id")
+    id_column = samples.require("id")
+    ids = samples.distinct(id_column, "id")
     labels = samples.join(samples.require(*CLASS), classes.class_names, class_path.name)
     train = _train(samples)
     if len(samples) != len(features):
@@ -60,6 +61,7 @@ def read(folder: Path) -> Dataset:
     per_sample = path and _sample_attributes(path, ids, classes.attribute_names, problems)
     problems.check()
     backbone, photos = read_record(folder / RECORD)
+    pictures = photos and [f"{photos}/{name}" for name in samples.as_typed(id_column)]
     with naming(folder):
         return Dataset(
             features,
@@ -72,9 +74,7 @@ def read(folder: Path) -> Dataset:
             ids=ids,
             sample_attributes=per_sample,
             backbone=backbone,
-            pictures=None
-            if photos is None
-            else np.array([f"{photos}/{id_}" for id_ in ids], object),
+            pictures=pictures and np.array(pictures, object),
         )
 
 

@@ -26,6 +26,7 @@ _NUMBERS = {
     )
     for decimal, other in (".,", ",.")
 }
+_SIGNS = str.maketrans("−－．，％", "--.,%")
 _PLAIN = re.compile(r"-?\d+(?:\.\d{1,2}|\.\d{4,})?")
 
 
@@ -39,17 +40,11 @@ def read_values(sheet: Sheet, columns: Sequence[int]) -> np.ndarray:
     for index, column in enumerate(columns):
         cells = sheet.columns[column]
         faults = _faults(distinct[column], numbers)
-        if (
-            len(cells) > 2
-            and faults
-            and not any(numbers[c] is not None for c in distinct[column] if c)
-        ):
-            example = next(cell for cell in cells if cell)
-            sheet.complain(
-                HEADER,
-                column,
-                f"in {quoted(sheet.header[column])}, {faults[example]}" + _TEXT_COLUMN,
+        if len(faults) > 1 and not has_numbers(cells):
+            message = (
+                "holds text. If it is notes, name it so; if categories, make a column of each."
             )
+            sheet.complain(HEADER, column, f"{quoted(sheet.header[column])} {message}")
         elif faults:
             for row, cell in enumerate(cells):
                 if cell in faults:
@@ -60,7 +55,9 @@ def read_values(sheet: Sheet, columns: Sequence[int]) -> np.ndarray:
     return values
 
 
-_TEXT_COLUMN = " If the column holds notes, remove it; if categories, make a column for each."
+def has_numbers(cells: Sequence[str]) -> bool:
+    """Whether any cell is a number, a mark, yes or no."""
+    return any(_WORDS.get(cell.casefold()) in (0, 1) or _readings(cell) for cell in cells)
 
 
 def _interpret(cells: set[str]) -> dict[str, float | None]:
@@ -86,7 +83,7 @@ def _interpret(cells: set[str]) -> dict[str, float | None]:
 
 
 def _readings(cell: str) -> dict[str, float]:
-    text = cell.lower().replace("−", "-").removeprefix("'")
+    text = cell.lower().translate(_SIGNS).removeprefix("'")
     scale = "e-2" if text.endswith("%") and "e" not in text else ""
     text = text.removesuffix("%").rstrip() if scale else text
     return {

@@ -113,7 +113,7 @@ def read_apy(folder: Path) -> Release:
         width = 6 + len(names)
         if wrong := [number for number, line in enumerate(lines, 1) if len(line) != width]:
             raise InputError(
-                f"{path}, line {wrong[0]}: needs a file, a class, a box and {len(names)} attributes."
+                f"{path}, line {wrong[0]}: needs a file, class, box and {len(names)} attributes."
             )
         files += [line[0] for line in lines]
         labels.append(find_all([line[1] for line in lines], classes, str(path), "classes"))

@@ -77,7 +77,7 @@ def find_all(names: Sequence[str], known: Sequence[str], source: str, things: st
 
 @dataclasses.dataclass(frozen=True)
 class Features:
-    """Features that came apart from the annotations, with their photos' names if those are known."""
+    """Features that came apart from the annotations, with their photos' names if known."""
 
     path: Path
     values: np.ndarray
