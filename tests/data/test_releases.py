@@ -8,6 +8,8 @@ from zsl_jax.data import load
 from zsl_jax.data.releases import splits, vgg
 from zsl_jax.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("parse_mat_in_process")
+
 
 def write(folder, files):
     for name, text in files.items():

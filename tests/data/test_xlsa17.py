@@ -20,6 +20,7 @@ def test_both_versions_read_alike(tmp_path, writer):
     assert data.seen.tolist() == [True, True, False]
 
 
+@pytest.mark.usefixtures("parse_mat_in_process")
 def test_a_copy_that_lacks_keys(tmp_path):
     lacking = dict.fromkeys(("original_att", "allclasses_names", "image_files", "test_seen_loc"))
     data = load(write_xlsa17(tmp_path, **lacking))
@@ -28,6 +29,7 @@ def test_a_copy_that_lacks_keys(tmp_path):
     assert "left out" in data.notes[0]
 
 
+@pytest.mark.usefixtures("parse_mat_in_process")
 def test_overlapping_lists_reach_the_audit(tmp_path):
     data = load(write_xlsa17(tmp_path, train_loc=[1, 4], val_loc=[2, 5]))
     assert not data.train[3]
@@ -44,6 +46,7 @@ def test_overlapping_lists_reach_the_audit(tmp_path):
         ({"features": np.full((2, 5), np.nan)}, "no NaN"),
     ],
 )
+@pytest.mark.usefixtures("parse_mat_in_process")
 def test_bad_variables_are_refused(tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
         load(write_xlsa17(tmp_path, **changes))
@@ -78,6 +81,7 @@ def test_other_code_can_read_what_is_written(tmp_path):
     }
 
 
+@pytest.mark.usefixtures("parse_mat_in_process")
 def test_empty_lists_survive_and_unlabelled_samples_are_refused(tmp_path):
     data = load(write_tables(tmp_path))
     with pytest.raises(InputError, match="no class"):

@@ -146,8 +146,8 @@ def fingerprint(dataset: Dataset) -> Fingerprint:
     data = hashlib.sha256(repr((dataset.features.shape, dataset.attributes.shape)).encode())
     for matrix in (dataset.features, dataset.attributes, dataset.sample_attributes):
         for _, block in batches(matrix) if matrix is not None else ():
-            data.update(np.ascontiguousarray(block, "<f4"))
-    data.update(dataset.labels.astype("<i8"))
+            data.update(np.ascontiguousarray(block, "<f4").data)
+    data.update(dataset.labels.astype("<i8").tobytes())
     split = hashlib.sha256(dataset.seen.tobytes() + dataset.train.tobytes())
     return Fingerprint(data.hexdigest(), split.hexdigest())
 

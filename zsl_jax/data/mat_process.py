@@ -73,7 +73,7 @@ def _read_hdf5(source: str, names: list[str], limit: int) -> dict[str, np.ndarra
         return {name: plain(file[name]) for name in held}
 
 
-def main(source: str, target: str, limit: str, *names: str) -> None:
+def _limit_memory(source: str) -> None:
     if sys.platform == "linux":
         import resource
 
@@ -81,6 +81,10 @@ def main(source: str, target: str, limit: str, *names: str) -> None:
         most = 2**29 + 8 * _MAX_COMPRESSION * Path(source).stat().st_size
         with contextlib.suppress(ValueError):  # A lower limit is already in force.
             resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+
+
+def copy(source: str, target: str, limit: str, *names: str) -> None:
+    """Saves those of the named variables that `source` has."""
     with Path(source).open("rb") as file:
         read = _read_hdf5 if b"\x89HDF\r\n\x1a\n" in file.read(520) else _read_v5
     variables: dict[str, Any] = read(source, list(names), int(limit))
@@ -90,4 +94,5 @@ def main(source: str, target: str, limit: str, *names: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    _limit_memory(sys.argv[1])
+    copy(*sys.argv[1:])

@@ -16,7 +16,7 @@ class Rows:
     def __init__(self, matrix: "Matrix", index: np.ndarray) -> None:
         self._matrix: np.ndarray = matrix._matrix if isinstance(matrix, Rows) else matrix
         self._index: np.ndarray = matrix._index[index] if isinstance(matrix, Rows) else index
-        self.shape = (len(index), matrix.shape[1])
+        self.shape: tuple[int, int] = (len(index), matrix.shape[1])
         self.dtype: np.dtype = matrix.dtype
 
     def __len__(self) -> int:

@@ -58,10 +58,10 @@ def read(folder: Path) -> Dataset:
             f"rows. They must match row for row.{turned}"
         )
     path = find_table(folder, "sample_attributes")
-    per_sample = path and _sample_attributes(path, ids, classes.attribute_names, problems)
+    per_sample = _sample_attributes(path, ids, classes.attribute_names, problems) if path else None
     problems.check()
     backbone, photos = read_record(folder / RECORD)
-    pictures = photos and [f"{photos}/{name}" for name in samples.as_typed(id_column)]
+    pictures = [f"{photos}/{name}" for name in samples.as_typed(id_column)] if photos else None
     with naming(folder):
         return Dataset(
             features,
@@ -74,7 +74,7 @@ def read(folder: Path) -> Dataset:
             ids=ids,
             sample_attributes=per_sample,
             backbone=backbone,
-            pictures=pictures and np.array(pictures, object),
+            pictures=np.array(pictures, object) if pictures else None,
         )
 
 

@@ -64,7 +64,7 @@ def _interpret(cells: set[str]) -> dict[str, float | None]:
     """Each cell's number, or None. Other cells tell what 1,234 and 1.234 mean."""
     numbers: dict[str, float | None] = {}
     doubtful: dict[str, dict[str, float]] = {}
-    signs = set()
+    signs: set[str] = set()
     for cell in cells:
         if cell.casefold() in _WORDS:
             numbers[cell] = _WORDS[cell.casefold()]

@@ -2,6 +2,7 @@
 
 import itertools
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def read(folder: Path) -> Dataset:
             f"{splits.path}: class {names[both[0]] if names else int(both[0]) + 1!r} is both seen "
             "and unseen: it has samples in test_unseen_loc and in trainval_loc or test_seen_loc."
         )
-    extras = {
+    extras: dict[str, Any] = {
         "attribute_names": splits.texts("attribute_names") if "attribute_names" in splits else None,
         "backbone": "".join(samples.texts("backbone")) if "backbone" in samples else None,
         "ids": number_repeats(samples.texts("image_files")) if "image_files" in samples else None,

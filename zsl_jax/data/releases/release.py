@@ -1,6 +1,7 @@
 """What all releases have in common: finding their features, and splitting their classes."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -67,7 +68,7 @@ class Release:
 def find_all(names: Sequence[str], known: Sequence[str], source: str, things: str) -> np.ndarray:
     """Each name's index in `known`, where all must be."""
     found = positions(names, known)
-    if missing := list(dict.fromkeys(names[index] for index in np.flatnonzero(found == NOT_FOUND))):
+    if missing := list(dict.fromkeys(itertools.compress(names, found == NOT_FOUND))):
         raise InputError(
             f"{source} names {things} that the release lacks: {some(missing)}."
             + suggestion(missing[0], known)
