@@ -1,0 +1,1 @@
+"""Timings beside peers and stated baselines. Run `python -m benchmarks` on an idle machine."""

@@ -1,0 +1,1 @@
+"""Launchers for the experiments of the two papers. The library never imports them."""

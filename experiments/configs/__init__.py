@@ -1,0 +1,1 @@
+"""The packaged configs, which `--config=NAME` finds by name."""

@@ -1,0 +1,43 @@
+"""Any dataset, with every method's default grid. The other configs start from this one.
+
+python -m experiments.szsc --config=custom --config.data.path=DIR --workdir=OUT
+"""
+
+from ml_collections import ConfigDict, config_dict
+
+from zsl_jax import Method, get_method, method_names
+
+
+def get_config() -> ConfigDict:
+    config = ConfigDict()
+    config.seed = 0
+    config.methods = ()  # Empty: the launcher's own.
+    config.transductive = "none"
+
+    config.data = ConfigDict()
+    config.data.path = config_dict.placeholder(str)
+    config.data.split = config_dict.placeholder(str)  # For a benchmark's own release.
+    config.data.sample_attributes = False  # Train on each sample's attributes, not its class's.
+
+    config.tuning = ConfigDict()
+    config.tuning.folds = 5
+    config.tuning.dtype = "float32"
+    config.tuning.max_rank = config_dict.placeholder(int)
+    config.tuning.max_validation = 10_000
+    config.tuning.chunk_size = config_dict.placeholder(int)
+
+    config.grid = grids({name: get_method(name) for name in method_names()})
+    return config
+
+
+def grids(methods: dict[str, Method]) -> ConfigDict:
+    """An axis for every setting. A method's axes follow its base's until they are set apart."""
+    config = ConfigDict()
+    for name, method in methods.items():
+        plain = {n: (v,) for n, v in method.settings().items() if isinstance(v, str | int | float)}
+        config[name] = ConfigDict(plain | method.default_grid())
+    for name, method in methods.items():
+        if (base := method.base()) is not None and getattr(base, "name", None) in methods:
+            for axis in config[base.name]:
+                config[name][axis] = config[base.name].get_oneway_ref(axis)
+    return config

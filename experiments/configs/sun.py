@@ -1,0 +1,12 @@
+"""SUN attributes: 717 scene classes, 102 attributes. Not measured here.
+
+python -m experiments.szsc --config=sun --config.data.path=DIR --workdir=OUT
+"""
+
+from ml_collections import ConfigDict
+
+from experiments.configs import custom
+
+
+def get_config() -> ConfigDict:
+    return custom.get_config()

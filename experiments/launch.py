@@ -1,0 +1,84 @@
+"""What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+from absl import app, flags
+from ml_collections import ConfigDict, config_flags
+
+from experiments.outputs import claim
+from zsl_jax import InputError
+
+_CONFIGS = Path(__file__).parent / "configs"
+
+
+def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
+    """Parses the command line and calls `run(config, workdir)`."""
+    config = config_flags.DEFINE_config_file(
+        "config", str(_CONFIGS / "glyphs.py"), f"A file, or one of {', '.join(_packaged())}."
+    )
+    workdir = flags.DEFINE_string("workdir", f"out/{name}", "The folder for the results.")
+    overwrite = flags.DEFINE_bool("overwrite", False, "Replace another run in the workdir.")
+    coordinator = flags.DEFINE_string("coordinator", None, "HOST:PORT of process 0, if several.")
+    processes = flags.DEFINE_integer("num_processes", None, "How many processes share the run.")
+    process = flags.DEFINE_integer("process_id", None, "This process's number, from 0.")
+    flags.adopt_module_key_flags(sys.modules[__name__])
+
+    def main(extra: Sequence[str]) -> None:
+        try:
+            if extra[1:]:
+                raise InputError(f"Unexpected argument {extra[1]!r}. Write --flag=value.")
+            if coordinator.value:
+                jax.distributed.initialize(coordinator.value, processes.value, process.value)
+            _set_up_jax(config.value)
+            claim(Path(workdir.value), name, config.value, overwrite.value)
+            run(config.value, Path(workdir.value))
+        except InputError as error:
+            sys.exit(f"Error: {error}")
+        except KeyboardInterrupt:
+            sys.exit("Interrupted. The same command resumes from the last finished chunk.")
+
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    app.run(main, flags_parser=_parse)
+
+
+def _packaged() -> list[str]:
+    return sorted(path.stem for path in _CONFIGS.glob("[!_]*.py"))
+
+
+def _parse(argv: list[str]) -> list[str]:
+    parser = flags.FLAGS["config"].parser
+    parse_file = parser.parse
+
+    def parse_name_or_file(value: str) -> Any:
+        if value in _packaged():
+            return parse_file(str(_CONFIGS / f"{value}.py"))
+        if not Path(value.partition(".py:")[0] + ".py" * (".py:" in value)).is_file():
+            raise InputError(f"No such file. The packaged configs are {', '.join(_packaged())}.")
+        return parse_file(value)
+
+    parser.parse = parse_name_or_file  # type: ignore[method-assign, assignment]
+    # ml_collections reads the overrides from sys.argv, and only those after --config.
+    given = [word for word in argv[1:] if word.startswith(("--config=", "-config="))]
+    if not given and "--config" not in argv:
+        given = ["--config=glyphs"]
+    sys.argv[1:] = given + [word for word in argv[1:] if word not in given]
+    try:
+        return flags.FLAGS(sys.argv)
+    except (flags.Error, AttributeError, KeyError, TypeError, ValueError, OSError) as error:
+        # A mistyped config key arrives as a bare AttributeError or KeyError.
+        sys.exit(f"Error: {' '.join(str(error).split())}")
+
+
+def _set_up_jax(config: ConfigDict) -> None:
+    if config.tuning.dtype == "float64":
+        jax.config.update("jax_enable_x64", True)
+    if not jax.config.jax_compilation_cache_dir:
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        jax.config.update("jax_compilation_cache_dir", str(caches / "zsl_jax" / "compiled"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

@@ -1,0 +1,84 @@
+"""The workdir and its `results.json`."""
+
+import dataclasses
+import importlib.metadata
+import json
+import platform
+import shutil
+from pathlib import Path
+from typing import Any
+
+import jax
+from ml_collections import ConfigDict
+
+import zsl_jax
+from zsl_jax import Dataset, InputError, Sweep
+from zsl_jax.data import audit
+from zsl_jax.data.dataset import fingerprint
+from zsl_jax.files import write_text
+
+FORMAT = 1
+
+
+def claim(workdir: Path, launcher: str, config: ConfigDict, overwrite: bool) -> None:
+    """Refuses a workdir that holds another run's results, or with `overwrite` clears it of them."""
+    if workdir.exists() and not workdir.is_dir():
+        raise InputError(f"{workdir}: is a file. Give a folder as --workdir.")
+    if overwrite and jax.process_index() == 0:
+        for manifest in list(workdir.glob("**/checkpoints/*/sweep.json")):
+            shutil.rmtree(manifest.parent)
+        for table in (*workdir.glob("predictions/*.csv"), *workdir.glob("sweep/*.csv")):
+            table.unlink()
+    if overwrite or not (path := workdir / "results.json").exists():
+        return
+    try:
+        earlier = json.loads(path.read_bytes())
+        same = (earlier["launcher"], earlier["config"]) == (launcher, _plain(config.to_dict()))
+    except (OSError, ValueError, KeyError, TypeError):
+        same = False
+    if not same:
+        raise InputError(
+            f"{workdir}: holds the results of another run. Give another --workdir, or --overwrite."
+        )
+
+
+def tuning_record(tuned: Sweep, seconds: float) -> dict[str, Any]:
+    """What `results.json` says of any method's tuning."""
+    settings = tuned.method.settings()
+    return {
+        "hyperparameters": {n: v for n, v in settings.items() if isinstance(v, str | int | float)},
+        "validation": tuned.validation,
+        "num_fits": tuned.num_fits,
+        "failed_points": sum(trial.failed for trial in tuned.trials),
+        "on_grid_edge": list(tuned.edges),
+        "converged": bool(tuned.info.converged),
+        "seconds": seconds,
+    }
+
+
+def write_results(
+    workdir: Path, launcher: str, config: ConfigDict, data: Dataset, **sections: Any
+) -> dict[str, Any]:
+    """Writes the sections, such as `methods`, beside all that is needed to repeat the run."""
+    versions = {name: importlib.metadata.version(name) for name in ("jax", "jaxlib", "numpy")}
+    results = {
+        "format": FORMAT,
+        "launcher": launcher,
+        **sections,
+        "config": config.to_dict(),
+        "hashes": dataclasses.asdict(fingerprint(data)),
+        "audit": audit(data),
+        "versions": {"zsl_jax": zsl_jax.__version__, "python": platform.python_version()}
+        | versions,
+        "device": {"kind": jax.devices()[0].device_kind, "count": jax.device_count()},
+    }
+    results = _plain(results)
+    write_text(workdir / "results.json", json.dumps(results, indent=1) + "\n")
+    return results
+
+
+def _plain(value: Any) -> Any:
+    """As JSON reads it back, with null for what is not finite."""
+    return json.loads(
+        json.dumps(value, default=lambda x: x.tolist()), parse_constant=lambda _: None
+    )

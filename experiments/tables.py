@@ -1,0 +1,49 @@
+"""One table for the terminal, for CSV and for LaTeX."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from zsl_jax.files import write_csv, write_text
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "−": "$-$"}
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    """`columns` maps each heading to its format, such as ".1%". A None cell is left blank."""
+
+    columns: Mapping[str, str]
+    rows: Sequence[Sequence[Any]]
+
+    def __str__(self) -> str:
+        cells = self._cells()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        sides = [">" if style else "<" for style in self.columns.values()]
+        cells.insert(1, ["-" * width for width in widths])
+        layout = "  ".join(f"{{:{s}{w}}}" for s, w in zip(sides, widths, strict=True))
+        return "\n".join(layout.format(*row).rstrip() for row in cells)
+
+    def write(self, stem: Path) -> None:
+        """Writes STEM.csv at full precision, and STEM.tex, which needs booktabs."""
+        write_csv(stem.with_name(f"{stem.name}.csv"), list(self.columns), self.rows)
+        head, *body = (
+            " & ".join(c.translate(_LATEX) for c in row) + r" \\" for row in self._cells()
+        )
+        sides = "".join("r" if style else "l" for style in self.columns.values())
+        lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body]
+        lines += [r"\bottomrule", r"\end{tabular}", ""]
+        write_text(stem.with_name(f"{stem.name}.tex"), "\n".join(lines))
+
+    def _cells(self) -> list[list[str]]:
+        styles = self.columns.values()
+        return [list(self.columns)] + [
+            ["" if v is None else format(v, style) for v, style in zip(row, styles, strict=True)]
+            for row in self.rows
+        ]

@@ -1,0 +1,82 @@
+"""From a config to data, folds and a tuned method."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+from ml_collections import ConfigDict
+
+from zsl_jax import Dataset, Folds, InputError, Method, Sweep, get_method, load, sweep
+from zsl_jax.files import write_csv
+from zsl_jax.methods.base import Grid
+from zsl_jax.tuning import grids
+from zsl_jax.tuning.tasks import Task
+
+
+def chosen_methods(config: ConfigDict, default: Sequence[str]) -> dict[str, Method]:
+    """The config's methods, or else the launcher's. Their grids are checked before any work."""
+    methods = {str(name): get_method(str(name)) for name in config.methods or default}
+    for name, method in methods.items():
+        grids.checked(method, grid_of(config, name))
+    return methods
+
+
+def grid_of(config: ConfigDict, name: str) -> Grid:
+    """A method's axes, in an order that does not depend on how the config was written."""
+    return dict(sorted(config.grid[name].items()))
+
+
+def load_data(config: ConfigDict) -> Dataset:
+    """The dataset, which must have something to test on."""
+    if not config.data.path:
+        raise InputError("This config needs data: add --config.data.path=DIR.")
+    data = load(config.data.path, split=config.data.split)
+    if not len(data.test_set()):
+        raise InputError(f"{config.data.path}: has no labelled test samples of unseen classes.")
+    return data
+
+
+def make_folds(config: ConfigDict, data: Dataset, **options: Any) -> Folds:
+    """The folds that the config asks for; `options` override arguments of `Folds`."""
+    if config.tuning.dtype not in ("float32", "float64"):
+        raise InputError(f"tuning.dtype must be float32 or float64, not {config.tuning.dtype!r}.")
+    asked = {
+        "seed": config.seed,
+        "sample_attributes": config.data.sample_attributes,
+        "max_rank": config.tuning.max_rank,
+        "max_validation": config.tuning.max_validation,
+        "dtype": config.tuning.dtype,
+    }
+    return Folds(data, config.tuning.folds, **asked | options)
+
+
+def tune(
+    name: str,
+    method: Method,
+    grid: Grid,
+    folds: Folds,
+    config: ConfigDict,
+    workdir: Path,
+    task: Task | None = None,
+) -> Sweep:
+    """Sweeps with a checkpoint in the workdir, and writes `sweep/NAME.csv`."""
+    first = jax.process_index() == 0
+    tuned = sweep(
+        method,
+        folds,
+        grid,
+        task=task,
+        checkpoint=workdir / "checkpoints" / name,
+        chunk_size=config.tuning.chunk_size,
+        progress=first,
+    )
+    axes = list(dict.fromkeys(axis for trial in tuned.trials for axis in trial.settings))
+    rows = (
+        [trial.stage, *map(trial.settings.get, axes), *trial.metrics.values(), trial.failed]
+        for trial in tuned.trials
+    )
+    if first:
+        header = ["stage", *axes, *tuned.validation, "failed"]
+        write_csv(workdir / "sweep" / f"{name}.csv", header, rows)
+    return tuned

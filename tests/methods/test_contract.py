@@ -1,0 +1,145 @@
+"""What every registered method promises. A new method is tested with no edit here."""
+
+import dataclasses
+
+import jax
+import numpy as np
+import pytest
+
+from tests.synthetic import make_dataset, unseen_task
+from zsl_jax import Candidates, Folds, get_method, method_names
+from zsl_jax.methods.decision import decide
+from zsl_jax.methods.fitted import Fitted
+from zsl_jax.methods.preprocessing import prepare
+from zsl_jax.tuning.grids import with_settings
+
+KEY = jax.random.key(0)
+DATA = make_dataset()
+FEATURES, LABELS, CANDIDATES = unseen_task(DATA)
+FOLDS = Folds(DATA)
+
+traces = []
+
+
+@jax.jit
+def fit(method, problem):
+    traces.append(type(method))
+    return method.fit(KEY, problem)
+
+
+@jax.jit
+def apply(method, params, preprocessing, features, candidates):
+    features, candidates = prepare(preprocessing, features, candidates)
+    scores = method.score(params, features, candidates)
+    return scores, decide(method, params, features, candidates).confidences
+
+
+def outcome(method, problem, candidates=CANDIDATES):
+    """Scores and confidences."""
+    return apply(method, fit(method, problem)[0], problem.preprocessing, FEATURES, candidates)
+
+
+def assert_close(actual, wanted, tolerance=5e-3):
+    for one, other in zip(jax.tree.leaves(actual), jax.tree.leaves(wanted), strict=True):
+        np.testing.assert_allclose(one, other, atol=tolerance * np.abs(other).max() + 1e-6)
+
+
+@pytest.fixture(scope="module", params=method_names())
+def method(request):
+    """At its defaults, but with sizes that suit the small data."""
+    method = get_method(request.param)
+    sizes = {"latent_size": 8, "residual_size": 6}
+    return with_settings(method, {n: sizes[n] for n in sizes.keys() & method.settings().keys()})
+
+
+@pytest.fixture(scope="module")
+def problem(method):
+    return FOLDS.problem(method.preparation)
+
+
+def test_it_learns(method, problem):
+    params, info = fit(method, problem)
+    scores, confidences = outcome(method, problem)
+    assert info.finite
+    assert all(isinstance(value, jax.Array) for value in params.values())
+    assert scores.dtype == np.float32
+    assert np.mean(scores.argmax(axis=1) == LABELS) > 0.5  # Chance is 0.2.
+    assert "confidence" in confidences
+    assert all(v.shape == LABELS.shape and np.isfinite(v).all() for v in confidences.values())
+
+
+def test_vmap_equals_a_loop(method, problem):
+    methods = [method, jax.tree.map(lambda leaf: leaf * 0.5, method)]
+    stacked = jax.tree.map(lambda *leaves: np.array(leaves, "f"), *methods)
+    together = jax.jit(jax.vmap(outcome, (0, None), axis_size=2))(stacked, problem)
+    for index, one in enumerate(methods):
+        assert_close(jax.tree.map(lambda x, i=index: x[i], together), outcome(one, problem))
+
+
+def test_new_leaves_and_other_folds_do_not_retrace(method, problem):
+    fit(method, problem)
+    before = len(traces)
+    fit(jax.tree.map(lambda leaf: leaf * 0.9, method), FOLDS.problem(method.preparation, 1))
+    assert len(traces) == before
+
+
+def test_a_masked_training_class_equals_a_removed_one(method):
+    rest = FOLDS.data.select(~np.isin(FOLDS.data.labels, FOLDS.held_out_classes(0)))
+    masked = outcome(method, FOLDS.problem(method.preparation, 0))
+    assert_close(masked, outcome(method, Folds(rest).problem(method.preparation)))
+
+
+def test_a_masked_candidate_equals_a_removed_one(method, problem):
+    # Copies of real candidates would win or tie, were they not masked.
+    padded = Candidates.of(np.tile(CANDIDATES.attributes, (2, 1)), valid=np.arange(10) < 5)
+    scores, confidences = outcome(method, problem, padded)
+    assert np.isneginf(scores[:, 5:]).all()
+    assert_close((scores[:, :5], confidences), outcome(method, problem), 1e-4)
+
+
+def test_class_order_is_irrelevant(method, problem):
+    order = np.random.default_rng(0).permutation(len(DATA.seen))
+    shuffled = DATA.replace(
+        labels=order.argsort()[DATA.labels],
+        attributes=DATA.attributes[order],
+        seen=DATA.seen[order],
+    )
+    backwards = Candidates.of(CANDIDATES.attributes[::-1])
+    scores, confidences = outcome(method, Folds(shuffled).problem(method.preparation), backwards)
+    assert_close((scores[:, ::-1], confidences), outcome(method, problem))
+
+
+def test_unknown_and_zero_signatures_score_finitely(method, problem):
+    attributes = np.array(CANDIDATES.attributes)
+    attributes[0, :3], attributes[1] = np.nan, 0
+    found = outcome(method, problem, Candidates.of(attributes))
+    assert all(np.isfinite(array).all() for array in jax.tree.leaves(found))
+
+
+def test_leaving_the_eigenbasis_changes_nothing(method, problem):
+    params = fit(method, problem)[0]
+    fitted = Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
+    found = apply(method, fitted.params, fitted.preprocessing, FEATURES, CANDIDATES)
+    assert_close(found, outcome(method, problem), 1e-3)
+
+
+def test_score_time_settings_do_not_enter_the_fit(method, problem):
+    names = {name for stage in method.stages for name in stage.scoring}
+    leaves = {f.name for f in dataclasses.fields(method) if not f.metadata.get("static")}
+    other = method.replace(**{name: 0.37 for name in names & leaves})
+    jax.tree.map(np.testing.assert_array_equal, fit(other, problem), fit(method, problem))
+
+
+def test_the_default_grid_holds_valid_settings(method):
+    for name, values in method.default_grid().items():
+        assert [with_settings(method, {name: v}).settings()[name] for v in values] == list(values)
+
+
+def test_it_lowers_for_accelerators_at_full_precision(method, problem):
+    stacked = jax.tree.map(lambda leaf: np.full(2, leaf, "f"), method)
+    traced = jax.jit(jax.vmap(outcome, (0, None), axis_size=2)).trace(stacked, problem)
+    for platform in ("cuda", "tpu"):
+        lines = traced.lower(lowering_platforms=(platform,)).as_text().splitlines()
+        products = [line for line in lines if "dot_general" in line]
+        assert products
+        assert all("HIGHEST" in line for line in products)

@@ -1,0 +1,1 @@
+"""Numerical kernels. They know nothing of files, names or configs."""

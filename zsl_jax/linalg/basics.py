@@ -1,0 +1,46 @@
+"""Matmul precision, lengths and cosines."""
+
+import functools
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def precise(function: Callable[P, T]) -> Callable[P, T]:
+    """Runs the function's matmuls at full precision, where accelerators would round them."""
+
+    @functools.wraps(function)
+    def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
+        with jax.default_matmul_precision("highest"):
+            return function(*args, **kwargs)
+
+    return wrapped
+
+
+def unit_length(vectors: Array, axis: int = -1) -> Array:
+    """Scales vectors to length one. A zero vector stays zero, with a finite gradient."""
+    squared = jnp.sum(vectors * vectors, axis, keepdims=True)
+    return vectors * jax.lax.rsqrt(jnp.where(squared > 0, squared, 1))
+
+
+@precise
+def cosine(rows: Array, others: Array) -> Array:
+    """The cosine of every pair: [n, e] and [c, e] give [n, c]."""
+    return unit_length(rows) @ unit_length(others).T
+
+
+@precise
+def inner(left: Array, right: Array) -> Array:
+    """leftᵀ·right, with no transposed copy."""
+    return jnp.tensordot(left, right, (0, 0))
+
+
+def add_diagonal(matrix: Array, values: Array | float) -> Array:
+    """matrix + diag(values), for a scalar or a vector."""
+    return matrix + jnp.eye(len(matrix), dtype=matrix.dtype) * values

@@ -1,0 +1,57 @@
+"""Second moments and class sums: all that the closed-form methods need of the samples."""
+
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.linalg.basics import inner, precise
+
+_BLOCK = 512
+
+
+class Moments(NamedTuple):
+    """Sums over samples z, taken about some origin. Moments about one origin add."""
+
+    gram: Array  # Σ zzᵀ, [d, d]
+    sums: Array  # Σ z in each class, [classes, d]
+    counts: Array  # [classes]
+
+
+@functools.partial(jax.jit, static_argnames="num_classes")
+def moments_of(samples: Array, labels: Array, num_classes: int) -> Moments:
+    """The moments of [n, d] samples. A row with a negative label is padding."""
+    weights = (labels >= 0).astype(samples.dtype)
+    samples = samples * weights[:, None]
+    return Moments(
+        _symmetric_product(samples),
+        jax.ops.segment_sum(samples, labels, num_classes),
+        jax.ops.segment_sum(weights, labels, num_classes),
+    )
+
+
+def add(*terms: Moments) -> Moments:
+    """The moments of the union of disjoint sets of samples."""
+    return jax.tree.map(lambda first, *rest: sum(rest, first), *terms)
+
+
+@precise
+def affine(moments: Moments, shift: Array, scale: Array) -> Moments:
+    """The moments of (z − shift) / scale, both [d]."""
+    gram, sums, counts = moments
+    half = jnp.outer(shift, sums.sum(0) - counts.sum() * shift / 2)
+    return Moments(
+        (gram - half - half.T) / jnp.outer(scale, scale),
+        (sums - jnp.outer(counts, shift)) / scale,
+        counts,
+    )
+
+
+def _symmetric_product(samples: Array) -> Array:
+    """samplesᵀ·samples from the blocks on and below the diagonal: nearly half the work."""
+    blocks = jnp.array_split(samples, min(4, -(-samples.shape[1] // _BLOCK)), axis=1)
+    lower = [[inner(block, other) for other in blocks[: i + 1]] for i, block in enumerate(blocks)]
+    order = range(len(blocks))
+    return jnp.block([[lower[i][j] if j <= i else lower[j][i].T for j in order] for i in order])

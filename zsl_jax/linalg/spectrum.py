@@ -1,0 +1,24 @@
+"""The eigenbasis of a Gram matrix, whole or truncated."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.linalg import factor
+from zsl_jax.linalg.basics import inner, precise
+
+
+@precise
+def eigenbasis(gram: Array, keep: Array, max_rank: int | None = None) -> tuple[Array, Array]:
+    """Returns (spectrum, basis): orthonormal columns in which `gram` is diagonal.
+
+    With `max_rank`, the basis spans the rows of `keep` and approximately the `max_rank` leading
+    eigenvectors (randomised subspace iteration, then Rayleigh-Ritz).
+    """
+    if max_rank is None or max_rank + len(keep) >= len(gram):
+        return factor.eigh(gram)
+    probes = jax.random.normal(jax.random.key(0), (len(gram), max_rank), gram.dtype)
+    leading = gram @ factor.orthonormalise(gram @ probes)
+    span = factor.orthonormalise(jnp.concatenate([leading, keep.T], axis=1))
+    spectrum, rotation = factor.eigh(inner(span, gram @ span))
+    return spectrum, span @ rotation

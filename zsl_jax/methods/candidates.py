@@ -1,0 +1,41 @@
+"""The things a sample is scored against: classes, or descriptions."""
+
+import numpy as np
+from jax import Array
+from numpy.typing import ArrayLike, DTypeLike
+
+from zsl_jax.struct import Struct
+
+
+class Candidates(Struct):
+    """A row a candidate.
+
+    Attributes:
+        attributes: [c, k] signatures.
+        known: [c, k] booleans. An unknown value is not an absent attribute.
+        seen: [c] booleans: whether the candidate had training samples.
+        valid: [c] booleans. Other rows are padding, and enter no decision, margin or softmax.
+    """
+
+    attributes: Array
+    known: Array
+    seen: Array
+    valid: Array
+
+    @classmethod
+    def of(
+        cls,
+        attributes: ArrayLike,
+        seen: ArrayLike = False,
+        valid: ArrayLike = True,
+        dtype: DTypeLike = np.float32,
+    ) -> "Candidates":
+        """Builds candidates on the host from [c, k] signatures with NaN for unknown values."""
+        values = np.asarray(attributes, dtype)
+        fields: dict = {
+            "attributes": np.nan_to_num(values),
+            "known": ~np.isnan(values),
+            "seen": np.full(len(values), seen, bool),
+            "valid": np.full(len(values), valid, bool),
+        }
+        return cls(**fields)

@@ -1,0 +1,42 @@
+"""The look that all figures share."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from zsl_jax.files import PathLike, atomic
+
+# Okabe and Ito's colours, which stay distinct under colour blindness.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", ":", "-.")
+_SETTINGS: Any = {
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 9,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "text.parse_math": False,  # A "$" in a user's name stays a dollar sign.
+}
+
+
+@contextlib.contextmanager
+def figure(path: PathLike | None, width: float = 5.0, height: float = 3.6) -> Iterator[Figure]:
+    """Yields a figure to draw on, in inches, and then saves it if there is a path."""
+    with matplotlib.rc_context(_SETTINGS):
+        canvas = Figure((width, height), dpi=200, layout="constrained")
+        yield canvas
+        if path is not None:
+            with atomic(path) as scratch, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing from font")
+                canvas.savefig(scratch)
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """A colour and a dash pattern that tell up to 28 lines apart."""
+    lap, colour = divmod(index, len(_COLOURS))
+    return {"color": _COLOURS[colour], "linestyle": _DASHES[lap % len(_DASHES)], "linewidth": 1.4}

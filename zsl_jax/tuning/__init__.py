@@ -1,0 +1,1 @@
+"""Class folds, grids and sweeps."""

@@ -1,0 +1,189 @@
+"""Cross-validation folds that hold out whole classes."""
+
+import dataclasses
+import functools
+import warnings
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from numpy.typing import DTypeLike
+
+from zsl_jax.data.dataset import Dataset, fingerprint
+from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.methods.candidates import Candidates
+from zsl_jax.methods.preprocessing import Preparation
+from zsl_jax.methods.problem import Problem, Samples
+from zsl_jax.tuning import devices
+from zsl_jax.tuning.gather import RowReader, gather
+from zsl_jax.tuning.preparing import make_problem, view_features
+
+T = TypeVar("T")
+
+# Each fold keeps d × d matrices: 1 GB apiece at this limit.
+MAX_FEATURES = 16_384
+MAX_ATTRIBUTES = 16_384
+_DEVICE_BYTES = 1 << 29
+
+
+class Folds:
+    """Splits a dataset's training set by class, and keeps the work done on each fold.
+
+    Test samples and unseen signatures are dropped here, so no sweep can read them. Sweeps that
+    share one `Folds` share its moments, its eigenbases and the tuning of a common base method.
+
+    Args:
+        data: the dataset.
+        num_folds: lowered, with a warning, if a fold would hold out fewer than two classes.
+        seed: decides the folds and the fits' random starts.
+        sample_attributes: train on each sample's own attributes instead of its class's.
+        reserve: the share of each class's samples that no fold trains on, for validating on seen
+            classes. The final fit uses them.
+        max_rank: screen on this many leading directions of the features, plus the class means.
+            The final fit uses the whole spectrum.
+        max_validation: a fold validates on at most this many samples, drawn from all its classes.
+        dtype: of all arithmetic. float64 needs JAX's x64 mode.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        num_folds: int = 5,
+        *,
+        seed: int = 0,
+        sample_attributes: bool = False,
+        reserve: float = 0.0,
+        max_rank: int | None = None,
+        max_validation: int = 10_000,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        self.data, self.seed, self.dtype = data.training_set(), seed, np.dtype(dtype)
+        self.sample_attributes, self.reserve = sample_attributes, reserve
+        self.max_rank, self.max_validation = max_rank, max_validation
+        self._check(num_folds)
+        classes = len(self.data.class_names)
+        self.num_folds = min(num_folds, classes // 2)
+        if self.num_folds < num_folds:
+            message = f"{classes} seen classes allow only {self.num_folds} folds, not {num_folds}."
+            warnings.warn(message, ZslWarning, stacklevel=2)
+        random, labels = np.random.default_rng(seed), self.data.labels
+        # Classes are dealt in the order of their first samples, so their numbering is irrelevant.
+        first_rows = np.unique(labels, return_index=True)[1]
+        self._fold_of_class = np.empty(classes, int)
+        self._fold_of_class[first_rows.argsort()] = random.permutation(classes) % self.num_folds
+        self._rank = _random_rank_in_class(labels, random)
+        reserved = self._rank < (reserve * np.bincount(labels)).astype(int)[labels]
+        self._group = np.where(reserved, self.num_folds, self._fold_of_class[labels])
+        self._reader = RowReader(self.data, sample_attributes, self.dtype)
+        self._cache: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return self.num_folds
+
+    def held_out_classes(self, fold: int) -> np.ndarray:
+        """The fold's validation classes, as rows of `self.data.attributes`."""
+        return np.flatnonzero(self._fold_of_class == fold)
+
+    def held_out_rows(self, fold: int) -> np.ndarray:
+        """The fold's validation samples, as rows of `self.data`."""
+        return self.cached(
+            ("held out", fold), lambda: self._draw(self._fold_of_class[self.data.labels] == fold)
+        )
+
+    def reserved_rows(self, fold: int) -> np.ndarray:
+        """Samples of the fold's training classes that it does not train on."""
+        of_training_class = self._fold_of_class[self.data.labels] != fold
+        return self._draw(of_training_class & (self._group == self.num_folds))
+
+    def problem(self, preparation: Preparation, fold: int | None = None) -> Problem:
+        """A fold's training problem, or with no fold that of the whole training set."""
+        return self.cached((preparation, fold), lambda: self._problem(preparation, fold))
+
+    def problems(self, preparation: Preparation) -> list[Problem]:
+        """Every fold's training problem."""
+        self._moments(preparation)
+        return list(devices.run_all(functools.partial(self.problem, preparation), range(len(self))))
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Computes a value once for these folds."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return self._cache[key]
+
+    def identity(self) -> dict[str, Any]:
+        """All that decides these folds, as JSON values."""
+        options = "num_folds", "seed", "sample_attributes", "reserve", "max_rank", "max_validation"
+        digest = self.cached("fingerprint", lambda: fingerprint(self.data).data)
+        return {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
+
+    def _draw(self, mask: np.ndarray) -> np.ndarray:
+        """At most `max_validation` of the rows, in proportion to their classes, and shuffled."""
+        rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(mask))
+        share = self._rank[rows] / np.bincount(self.data.labels)[self.data.labels[rows]]
+        return rows[np.sort(share.argsort(kind="stable")[: self.max_validation])]
+
+    def _moments(self, preparation: Preparation) -> tuple[np.ndarray, list]:
+        groups = [np.flatnonzero(self._group == group) for group in range(self._group.max() + 1)]
+        unit = preparation.unit_features
+        return self.cached(("moments", unit), lambda: gather(self._reader, groups, unit))
+
+    def _problem(self, preparation: Preparation, fold: int | None) -> Problem:
+        origin, groups = self._moments(preparation)
+        kept = [i for i in range(len(groups)) if fold is None or i not in (fold, self.num_folds)]
+        rotated = preparation.reads == "spectrum"
+        shared = Preparation(preparation.features, "raw", "spectrum" if rotated else "moments")
+        max_rank = self.max_rank if rotated and fold is not None else None
+        view = self.cached(
+            ("view", shared, fold),
+            lambda: view_features(
+                [groups[i] for i in kept], origin, self.data.features.shape[1], shared, max_rank
+            ),
+        )
+        classes = Candidates.of(self.data.attributes, dtype=self.dtype)
+        problem = make_problem(view, classes, preparation.attributes)
+        if preparation.reads != "samples":
+            return problem
+        order = np.argsort(~np.isin(self._group, kept), kind="stable")
+        samples = self.cached("samples", self._samples)
+        return problem.replace(samples=dataclasses.replace(samples, order=jax.device_put(order)))
+
+    def _samples(self) -> Samples:
+        rows, labels = jax.device_put((np.arange(len(self.data)), self.data.labels))
+        if len(self.data) * self._reader.width * self.dtype.itemsize > _DEVICE_BYTES:
+            return Samples(labels=labels, order=rows, fetch=self._reader)
+        return Samples(labels=labels, order=rows, table=jax.device_put(self._reader(rows)))
+
+    def _check(self, num_folds: int) -> None:
+        (classes, attributes), features = self.data.attributes.shape, self.data.features.shape[1]
+        causes = {
+            f"Cross-validation needs at least 2 folds, not {num_folds}.": num_folds < 2,
+            f"The seed must lie in 0..2³² − 1, not {self.seed}.": not 0 <= self.seed < 2**32,
+            f"reserve must lie in [0, 1), not {self.reserve}.": not 0 <= self.reserve < 1,
+            "max_rank and max_validation must be positive.": (
+                self.max_validation < 1 or (self.max_rank is not None and self.max_rank < 1)
+            ),
+            f"Too few classes: {classes} seen classes have training samples, and cross-validation "
+            "over classes needs at least 4.": classes < 4,
+            f"{features:,} features are past the limit of {MAX_FEATURES:,}. "
+            "Reduce them first, for example by PCA.": features > MAX_FEATURES,
+            f"{attributes:,} attributes are past the limit of {MAX_ATTRIBUTES:,}.": (
+                attributes > MAX_ATTRIBUTES
+            ),
+            "The data has no per-sample attributes (sample_attributes.csv in the tables layout).": (
+                self.sample_attributes and self.data.sample_attributes is None
+            ),
+            f"dtype must be float32, or float64 with JAX_ENABLE_X64=1, not {self.dtype}.": (
+                self.dtype not in (np.float32, jax.dtypes.canonicalize_dtype(np.float64))
+            ),
+        }
+        for cause, applies in causes.items():
+            if applies:
+                raise InputError(cause)
+
+
+def _random_rank_in_class(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    order = np.lexsort((random.random(len(labels)), labels))
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return rank

@@ -1,0 +1,98 @@
+"""What a sweep measures on a fold's held-out classes."""
+
+import dataclasses
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import jax
+import numpy as np
+
+from zsl_jax.methods.base import Method, Params
+from zsl_jax.methods.candidates import Candidates
+from zsl_jax.methods.decision import Decision, decide
+from zsl_jax.methods.preprocessing import Preprocessing, prepare
+from zsl_jax.selective import metrics
+from zsl_jax.tuning.folds import Folds
+
+MINIMISED = frozenset({"aurcc"})
+
+
+class Task(Protocol):
+    """A frozen dataclass: it is hashed, and its repr identifies it in a checkpoint."""
+
+    # The names of what `measure` returns. The first picks winners unless a stage names another.
+    metrics: ClassVar[tuple[str, ...]]
+
+    def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
+        """The fold's validation arrays, made once. Equal shapes let folds share a compilation."""
+
+    def outputs(self, method: Method, params: Params, inputs: Any) -> Any:
+        """A pure function, jitted and vmapped. A non-finite output fails the grid point."""
+
+    def measure(self, outputs: Any, folds: Folds, fold: int) -> tuple[float, ...]:
+        """The metrics of one grid point, on the host."""
+
+    def collect(self, outputs: list[Any], folds: Folds) -> Any:
+        """Joins the winner's outputs on all folds into `Sweep.out_of_fold`."""
+
+
+class OutOfFold(NamedTuple):
+    """The predictions for held-out classes. Rows and classes index `folds.data`."""
+
+    rows: np.ndarray
+    fold: np.ndarray
+    labels: np.ndarray
+    predicted: np.ndarray
+    confidences: dict[str, np.ndarray]
+
+    @property
+    def correct(self) -> np.ndarray:
+        return self.predicted == self.labels
+
+
+@dataclasses.dataclass(frozen=True)
+class Classification:
+    """Classifies a fold's held-out samples among its held-out classes."""
+
+    metrics: ClassVar[tuple[str, ...]] = ("per_class_accuracy", "accuracy", "aurcc")
+
+    def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
+        most_rows = max(len(folds.held_out_rows(each)) for each in range(len(folds)))
+        most_classes = max(len(folds.held_out_classes(each)) for each in range(len(folds)))
+        # Padding repeats rows, so that a method that adapts to the batch sees only real ones.
+        rows, classes = (
+            np.resize(folds.held_out_rows(fold), most_rows),
+            folds.held_out_classes(fold),
+        )
+        candidates = Candidates.of(
+            folds.data.attributes[np.resize(classes, most_classes)],
+            valid=np.arange(most_classes) < len(classes),
+            dtype=folds.dtype,
+        )
+        features = np.asarray(folds.data.features[rows], folds.dtype)
+        return prepare(preprocessing, features, candidates)
+
+    def outputs(self, method: Method, params: Params, inputs: Any) -> Decision:
+        return decide(method, params, *inputs)
+
+    def measure(self, outputs: Decision, folds: Folds, fold: int) -> tuple[float, ...]:
+        found = _unpadded(outputs, folds, fold)
+        return (
+            metrics.per_class_accuracy(found.labels, found.predicted),
+            float(found.correct.mean()),
+            metrics.aurcc(found.confidences["confidence"], found.correct),
+        )
+
+    def collect(self, outputs: list[Decision], folds: Folds) -> OutOfFold:
+        parts = [_unpadded(decision, folds, fold) for fold, decision in enumerate(outputs)]
+        return jax.tree.map(lambda *arrays: np.concatenate(arrays), *parts)
+
+
+def _unpadded(decision: Decision, folds: Folds, fold: int) -> OutOfFold:
+    rows = folds.held_out_rows(fold)
+    return OutOfFold(
+        rows,
+        np.full(len(rows), fold),
+        folds.data.labels[rows],
+        folds.held_out_classes(fold)[decision.predicted[: len(rows)]],
+        {name: np.asarray(values[: len(rows)]) for name, values in decision.confidences.items()},
+    )
