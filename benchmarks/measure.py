@@ -1,0 +1,54 @@
+"""What a workload reports, and how it is timed."""
+
+import dataclasses
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import jax
+
+from zsl_jax import Dataset, InputError, load
+
+T = TypeVar("T")
+
+
+@dataclasses.dataclass(frozen=True)
+class Measurement:
+    """One implementation on one workload. Ours comes first, then its peers.
+
+    Attributes:
+        seconds: without compilation.
+        quality: what shows that the implementations did equal work, such as an objective.
+        compile_seconds: None for code that is not compiled at run time.
+        flops: the matmul operations done in `seconds`, if counted.
+    """
+
+    workload: str
+    implementation: str
+    seconds: float
+    quality: str = ""
+    compile_seconds: float | None = None
+    flops: float | None = None
+
+
+def timed(function: Callable[[], T]) -> tuple[T, float]:
+    """The result and the seconds of one call."""
+    start = time.perf_counter()
+    result = jax.block_until_ready(function())
+    return result, time.perf_counter() - start
+
+
+def timed_warm(function: Callable[[], T]) -> tuple[T, float, float]:
+    """The result, the seconds of a second call, and what the first took beyond that."""
+    _, first = timed(function)
+    result, second = timed(function)
+    return result, second, max(first - second, 0.0)
+
+
+def real_data(name: str) -> Dataset:
+    """A dataset in the folder that ZSL_JAX_DATA names."""
+    if not (folder := os.environ.get("ZSL_JAX_DATA")):
+        raise InputError(f"Set ZSL_JAX_DATA to a folder that holds {name}.")
+    return load(Path(folder) / name)
