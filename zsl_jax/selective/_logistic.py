@@ -1,0 +1,45 @@
+"""A small logistic regression, in NumPy and float64."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+# On standardised cues and the intercept, so that outcomes all alike still give finite weights.
+_RIDGE = 1.0
+
+
+class Logistic(NamedTuple):
+    """sigmoid(clip(cues, lowest, highest)·weights + bias)."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+    lowest: np.ndarray
+    highest: np.ndarray
+
+    @classmethod
+    def fit(cls, cues: np.ndarray, outcomes: np.ndarray) -> "Logistic":
+        """Maximises the penalised likelihood of [n] booleans given [n, m] cues."""
+        cues = np.asarray(cues, np.float64)
+        mean, spread = cues.mean(axis=0), cues.std(axis=0)
+        spread = np.where(spread > 1e-5 * np.abs(mean), spread, np.inf)
+        design = np.column_stack([(cues - mean) / spread, np.ones(len(cues))])
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            logits = design @ weights
+            value = np.logaddexp(0, logits).sum() - logits @ outcomes
+            slope = (special.expit(logits) - outcomes) @ design
+            return value + _RIDGE * weights @ weights / 2, slope + _RIDGE * weights
+
+        def curvature(weights: np.ndarray) -> np.ndarray:
+            chance = special.expit(design @ weights)
+            return (design.T * (chance * (1 - chance))) @ design + _RIDGE * np.eye(len(weights))
+
+        start = np.zeros(design.shape[1])
+        best = optimize.minimize(loss, start, method="trust-exact", jac=True, hess=curvature).x
+        weights, width = best[:-1] / spread, np.ptp(cues, axis=0)
+        bias = best[-1] - mean @ weights
+        return cls(weights, bias, cues.min(axis=0) - width / 2, cues.max(axis=0) + width / 2)
+
+    def __call__(self, cues: np.ndarray) -> np.ndarray:
+        return special.expit(np.clip(cues, self.lowest, self.highest) @ self.weights + self.bias)

@@ -1,0 +1,105 @@
+"""Learning a confidence from the predictions for held-out classes."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zsl_jax.linalg.basics import precise
+from zsl_jax.methods.base import Params
+from zsl_jax.methods.candidates import Candidates
+from zsl_jax.methods.fitted import Fitted
+from zsl_jax.methods.learned import LearnedConfidence, cue_params
+from zsl_jax.selective._logistic import Logistic
+from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.sweep import Sweep
+from zsl_jax.tuning.tasks import Classification, OutOfFold
+
+# Each sample is also classified among these shares of its wrong candidates.
+_SHARES = (1.0, 0.5, 0.25, 0.1)
+
+
+class _Examples(NamedTuple):
+    """A fold's predictions, with the leading axes [shares, samples]."""
+
+    cues: np.ndarray
+    predicted: np.ndarray
+    correct: np.ndarray
+
+
+def learn_confidence(tuned: Sweep, folds: Folds) -> Fitted:
+    """The tuned method, with the estimated probability of being right as its "confidence".
+
+    The estimate assumes that the sample's class is a candidate, so one candidate gets 1. The
+    method's own confidence moves to the key "own". `folds` are those that `tuned` was swept on.
+    """
+    unit, examples = _examples(tuned, folds)
+    problem = folds.problem(tuned.method.preparation)
+    params = jax.device_get(jax.jit(cue_params)(problem))
+    if (basis := problem.preprocessing.basis) is not None:
+        params["cue_feature_coder"] = np.asarray(basis) @ params["cue_feature_coder"]
+    learned = {f"cue_{name}": value for name, value in _fit(examples)._asdict().items()}
+    learned["cue_score_unit"] = unit
+    params |= {name: np.asarray(value, folds.dtype) for name, value in learned.items()}
+    method = LearnedConfidence(inner=tuned.method)
+    return tuned.fitted.replace(method=method, params=tuned.fitted.params | params)
+
+
+def out_of_fold_confidence(tuned: Sweep, folds: Folds) -> OutOfFold:
+    """The predictions for held-out classes, each fold's confidence learned on the other folds."""
+    _, examples = _examples(tuned, folds)
+    parts = []
+    for fold, own in enumerate(examples):
+        rows, model = folds.held_out_rows(fold), _fit(examples[:fold] + examples[fold + 1 :])
+        predicted = folds.held_out_classes(fold)[own.predicted[0]]
+        found = rows, np.full(len(rows), fold), folds.data.labels[rows], predicted
+        parts.append(OutOfFold(*found, {"confidence": model(own.cues[0])}))
+    return jax.tree.map(lambda *arrays: np.concatenate(arrays), *parts)
+
+
+def _fit(examples: list[_Examples]) -> Logistic:
+    cues = np.concatenate([fold.cues.reshape(fold.correct.size, -1) for fold in examples])
+    return Logistic.fit(cues, np.concatenate([fold.correct.ravel() for fold in examples]))
+
+
+def _examples(tuned: Sweep, folds: Folds) -> tuple[float, list[_Examples]]:
+    """The unit of the method's scores, and every fold's examples."""
+    method, task = LearnedConfidence(inner=tuned.method), Classification()
+    random, units, examples = np.random.default_rng(folds.seed), [], []
+    for fold, fitted in enumerate(tuned.fold_fits):
+        features, candidates = folds.cached(
+            ("inputs", task, method.preparation, fold),
+            lambda: task.inputs(folds, fold, fitted.preprocessing),  # noqa: B023
+        )
+        classes, rows = folds.held_out_classes(fold), folds.held_out_rows(fold)
+        labels = np.searchsorted(classes, folds.data.labels[rows])
+        kept = _subsets(np.resize(labels, len(features)), np.asarray(candidates.valid), random)
+        params = fitted.params | jax.jit(cue_params)(folds.problem(method.preparation, fold))
+        unit, *found = jax.device_get(_cues(method, params, features, candidates, kept))
+        cues, predicted = (array[:, : len(rows)] for array in found)
+        units.append(unit)
+        examples.append(_Examples(cues, predicted, predicted == labels))
+    return float(np.mean(units)), examples
+
+
+def _subsets(labels: np.ndarray, valid: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """[shares, n, c] masks that keep the true class and at least one other."""
+    draws = np.where(valid, random.random((len(labels), len(valid))), np.inf)
+    draws[np.arange(len(labels)), labels] = -1
+    rivals = np.ceil(np.array(_SHARES) * (valid.sum() - 1))
+    return draws.argsort(axis=1).argsort(axis=1) <= rivals[:, None, None]
+
+
+@jax.jit
+@precise
+def _cues(
+    method: LearnedConfidence, params: Params, features: Array, candidates: Candidates, kept: Array
+) -> tuple[Array, Array, Array]:
+    scores = method.score(params, features, candidates)
+    spread = jnp.where(candidates.valid, scores, 0).var(axis=1, where=candidates.valid).mean()
+    unit = jnp.where(spread > 0, jnp.sqrt(spread), 1)
+    params, scores = params | {"cue_score_unit": unit}, jnp.where(kept, scores, -jnp.inf)
+    cues = jax.vmap(lambda each: method.cues(params, features, candidates, each))(scores)
+    return unit, cues, scores.argmax(axis=2)
