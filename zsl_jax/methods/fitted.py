@@ -56,7 +56,7 @@ class Fitted(Struct):
 
         Its outputs must have a row a sample.
         """
-        self._check(features, candidates)
+        self.check(features, candidates)
         size = len(features) if self.method.transductive else _BATCH
         shared = jax.device_put((self, candidates))
         parts = []
@@ -66,7 +66,8 @@ class Fitted(Struct):
             parts.append(jax.device_get(_apply(function, padded, *shared)))
         return jax.tree.map(lambda *arrays: np.concatenate(arrays)[: len(features)], *parts)
 
-    def _check(self, features: Any, candidates: Candidates) -> None:
+    def check(self, features: Any, candidates: Candidates) -> None:
+        """Refuses features or candidates that do not suit the model."""
         width, attributes = len(self.preprocessing.features.shift), len(self.preprocessing.typical)
         if np.shape(features)[1:] != (width,) or not len(features):
             raise InputError(

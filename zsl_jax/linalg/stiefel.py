@@ -1,0 +1,151 @@
+"""Minimising over matrices with orthonormal columns, by Cayley steps (Wen and Yin 2013)."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.linalg import factor
+from zsl_jax.linalg.basics import add_diagonal, inner, precise
+
+_MAX_BACKTRACKS = 12
+_SUFFICIENT_DECREASE = 1e-4
+_MEMORY = 0.85  # of the running mean of past values, which a step must improve on
+
+
+class Solution(NamedTuple):
+    """Where `minimise` stopped."""
+
+    point: Array
+    value: Array
+    steps: Array
+    converged: Array
+
+
+class Curve(NamedTuple):
+    """V(τ) = (I + τΦ/2)⁻¹(I − τΦ/2)·V for Φ = ΔVᵀ − VΔᵀ, without any N × N matrix.
+
+    Φ = UYᵀ with U = [Δ, V] and Y = [V, −Δ], so a point costs one 2K × 2K solve (LIAD, Eq. 13-14).
+    """
+
+    point: Array  # V, [N, K]
+    tangent: Array  # Δ less its part normal to the manifold, which leaves Φ as it is
+    products: Array  # YᵀU
+
+    @classmethod
+    @precise
+    def of(cls, point: Array, gradient: Array) -> "Curve":
+        """The descent curve from V for the Euclidean gradient Δ."""
+        gram, overlap = inner(point, point), inner(point, gradient)
+        normal = (overlap + overlap.T) / 2
+        tangent, overlap = gradient - point @ normal, overlap - gram @ normal
+        products = jnp.block([[overlap, gram], [-inner(tangent, tangent), -overlap.T]])
+        return cls(point, tangent, products)
+
+    @property
+    def descent(self) -> Array:
+        """‖Φ‖²/2: the rate at which the objective falls at τ = 0."""
+        size = self.point.shape[1]
+        return jnp.sum(self.products[:size, :size] ** 2) - jnp.trace(self.products[size:, :size])
+
+    @precise
+    def at(self, step: Array | float) -> Array:
+        """V(τ), whose columns are as orthonormal as those of V."""
+        size = self.point.shape[1]
+        # Solving for τ·Δ's coefficients keeps the system balanced whatever the objective's scale.
+        scale = jnp.repeat(jnp.array([step, 1], self.point.dtype), size)
+        products = scale[::-1, None] * self.products * scale
+        mixing = factor.solve(add_diagonal(products / 2, 1), products[:, size:])
+        return self.point - self.tangent @ (step * mixing[:size]) - self.point @ mixing[size:]
+
+
+class _State(NamedTuple):
+    curve: Curve
+    value: Array
+    reference: Array
+    step: Array
+    steps: Array
+    stuck: Array
+
+
+def orthogonality_error(point: Array) -> Array:
+    """‖VᵀV − I‖, the Frobenius norm."""
+    return jnp.linalg.norm(add_diagonal(inner(point, point), -1))
+
+
+@precise
+def minimise(
+    objective: Callable[[Array], Array],
+    start: Array,
+    max_steps: int = 200,
+    tolerance: float = 1e-4,
+) -> Solution:
+    """Minimises a differentiable function of V subject to VᵀV = I. Composes with jit and vmap.
+
+    Step lengths are Barzilai and Borwein's, cut back until a non-monotone Armijo test holds.
+
+    Args:
+        objective: maps [N, K] to a scalar.
+        start: [N, K] orthonormal columns.
+        max_steps: the most Cayley steps.
+        tolerance: stop once the gradient along the manifold is this share of the first whole one.
+    """
+    evaluate = jax.value_and_grad(objective)
+    value, gradient = evaluate(start)
+    norm = jnp.linalg.norm(gradient)
+
+    def converged(state: _State) -> Array:
+        return state.curve.descent <= (tolerance * norm) ** 2
+
+    def unfinished(state: _State) -> Array:
+        return ~converged(state) & ~state.stuck & (state.steps < max_steps)
+
+    def advance(state: _State) -> _State:
+        point, accepted = _line_search(objective, state)
+        value, gradient = evaluate(point)
+        curve = Curve.of(point, gradient)
+        moved, turned = point - state.curve.point, curve.tangent - state.curve.tangent
+        curvature = jnp.abs(jnp.sum(moved * turned))
+        step = jnp.where(
+            state.steps % 2, jnp.sum(moved**2) / curvature, curvature / jnp.sum(turned**2)
+        )
+        step = jnp.where(jnp.isfinite(step) & (step > 0), step, state.step)
+        reference = _MEMORY * state.reference + (1 - _MEMORY) * value
+        return _State(curve, value, reference, step, state.steps + 1, ~accepted)
+
+    first = _State(
+        Curve.of(start, gradient),
+        value,
+        value,
+        start.shape[1] ** 0.5 / norm,
+        jnp.int32(0),
+        jnp.bool_(False),
+    )
+    last = jax.lax.while_loop(unfinished, advance, first)
+    # One Newton-Schulz step removes the drift that rounding has built up.
+    point = last.curve.point
+    point -= point @ add_diagonal(inner(point, point), -1) / 2
+    return Solution(point, objective(point), last.steps, converged(last))
+
+
+def _line_search(objective: Callable[[Array], Array], state: _State) -> tuple[Array, Array]:
+    """The first point on the curve that is low enough, and whether there was one."""
+    curve = state.curve
+    rounding = 8 * jnp.finfo(curve.point.dtype).eps * jnp.abs(state.reference)
+    ceiling = jnp.maximum(state.reference, state.value) + rounding
+
+    def attempt(trial: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        tries = trial[2]
+        step = state.step * jnp.exp2(-2 * tries.astype(state.step.dtype))
+        point = curve.at(step)
+        wanted = ceiling - _SUFFICIENT_DECREASE * step * curve.descent
+        return point, objective(point) <= wanted, tries + 1
+
+    point, accepted, _ = jax.lax.while_loop(
+        lambda trial: ~trial[1] & (trial[2] < _MAX_BACKTRACKS),
+        attempt,
+        (curve.point, jnp.bool_(False), jnp.int32(0)),
+    )
+    return jnp.where(accepted, point, curve.point), accepted

@@ -1,0 +1,59 @@
+"""Descriptions: a few attributes that are wanted or negated, the rest being unknown."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zsl_jax.errors import InputError
+from zsl_jax.methods.candidates import Candidates
+
+
+class Description(Protocol):
+    """Indices of attributes, as in `zsl_jax.words.Query`."""
+
+    @property
+    def present(self) -> Sequence[int]: ...
+
+    @property
+    def negated(self) -> Sequence[int]: ...
+
+
+def query_candidates(queries: Sequence[Description], signatures: ArrayLike) -> Candidates:
+    """A candidate a query, on the scale of the training classes' [classes, k] `signatures`.
+
+    A present attribute takes the scale's top. A negated one lies as far below its usual value as
+    the top lies above it, and at most at the bottom: a mere zero would leave a rare attribute
+    almost unchanged. The others are unknown.
+    """
+    signatures = np.asarray(signatures, np.float64)
+    width = signatures.shape[1]
+    signs = np.zeros((len(queries), width), np.int8)
+    for row, query in zip(signs, queries, strict=True):
+        named = [*query.present, *query.negated]
+        if not named or not all(0 <= column < width for column in named):
+            raise InputError(f"A query must name some of the {width} attributes, but has {named}.")
+        row[list(query.present)], row[list(query.negated)] = 1, -1
+    return Candidates.of(on_scale(signs, signatures))
+
+
+def on_scale(signs: np.ndarray, signatures: np.ndarray) -> np.ndarray:
+    """Attribute values for [n, k] signs: positive if present, negative if negated, else zero."""
+    known, values = ~np.isnan(signatures), np.nan_to_num(signatures)
+    usual = values.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    bottom, top = values.min(initial=0), values.max(initial=0)
+    negated = np.minimum(bottom, 2 * usual - top)
+    return np.select([signs > 0, signs < 0], [top, negated], np.nan)
+
+
+def dominant_attributes(confidences: ArrayLike, count: int = 20, seed: int = 0) -> np.ndarray:
+    """[n, k] flags of each row's `count` most confident attributes, among its positive ones.
+
+    The seed chooses among equally confident attributes.
+    """
+    if count < 1:
+        raise InputError(f"A description needs at least one attribute, not {count}.")
+    values = np.nan_to_num(np.asarray(confidences, np.float64))
+    order = np.lexsort((np.random.default_rng(seed).random(values.shape), -values), axis=1)
+    return (order.argsort(axis=1) < count) & (values > 0)

@@ -1,0 +1,138 @@
+"""Exact top-k search of a gallery of any size, a chunk at a time."""
+
+import functools
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zsl_jax.errors import InputError
+from zsl_jax.linalg.basics import precise
+from zsl_jax.methods.base import Method
+from zsl_jax.methods.candidates import Candidates
+from zsl_jax.methods.fitted import Fitted
+
+_CHUNK_VALUES = 1 << 22  # of a chunk's scores, and of its features
+_MOST_QUERIES = 1024
+_MOST_BLOCK = 16
+MAX_GALLERY = 2**31 - _CHUNK_VALUES
+
+
+class _Blocks(NamedTuple):
+    """Each query's best blocks of consecutive items, best first.
+
+    The top k items lie in the k blocks with the highest peaks, so only peaks need sorting.
+    """
+
+    numbers: Array  # [queries, top]
+    peaks: Array  # [queries, top]
+    scores: Array  # [queries, top, block]
+
+
+def search(
+    fitted: Fitted, gallery: Any, queries: Candidates, top: int = 20
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's best items: (indices, scores), both [queries, min(top, items)], best first.
+
+    Memory does not grow with the gallery. Of tied items the earlier comes first.
+
+    Args:
+        fitted: any method that scores each sample by itself.
+        gallery: [items, d] raw features, which may be memory-mapped.
+        queries: raw candidates, such as those of `query_candidates`.
+        top: how many items to return.
+    """
+    causes = {
+        "The gallery is empty: there is nothing to search.": not len(gallery),
+        f"The gallery is past the limit of {MAX_GALLERY:,} items.": len(gallery) > MAX_GALLERY,
+        f"top must be at least 1, not {top}.": top < 1,
+        "A transductive method cannot search. Use the method that it wraps.": (
+            fitted.method.transductive
+        ),
+    }
+    for cause, applies in causes.items():
+        if applies:
+            raise InputError(cause)
+    fitted.check(gallery, queries)
+    fitted, top = jax.device_put(fitted), min(top, len(gallery))
+    found = [
+        _scan(fitted, gallery, jax.tree.map(lambda x, i=i: x[i : i + _MOST_QUERIES], queries), top)
+        for i in range(0, len(queries.valid), _MOST_QUERIES)
+    ]
+    indices, scores = map(np.concatenate, zip(*found, strict=True))
+    return indices, scores
+
+
+def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> tuple[Any, Any]:
+    count, dtype = len(queries.valid), fitted.preprocessing.typical.dtype
+    size = min(len(gallery), _CHUNK_VALUES // max(count, gallery.shape[1], 256))
+    block = int(np.clip(size // (8 * top), 1, _MOST_BLOCK))
+    size += -size % block
+    # Placeholders are numbered past every real block, so they lose even a tie at −inf.
+    best: Any = _Blocks(
+        np.full((count, top), -(-len(gallery) // block), np.int32),  # type: ignore[arg-type]
+        np.full((count, top), -np.inf, dtype),  # type: ignore[arg-type]
+        np.full((count, top, block), -np.inf, dtype),  # type: ignore[arg-type]
+    )
+    embedded = _embed(fitted, queries)
+    for start in range(0, len(gallery), size):
+        chunk = np.asarray(gallery[start : start + size], dtype)
+        if not (finite := np.isfinite(chunk)).all():
+            raise InputError(
+                f"The gallery's row {start + np.argwhere(~finite)[0, 0]} holds NaN or infinity. "
+                "Mend or drop that item."
+            )
+        filled = len(chunk)
+        chunk = np.pad(chunk, ((0, size - filled), (0, 0))) if filled < size else chunk
+        # Waiting for the last chunk keeps unread ones from piling up in memory.
+        best = _absorb(jax.block_until_ready(best), fitted, embedded, chunk, start, filled)
+    numbers, _, scores = jax.device_get(best)
+    indices = (numbers[..., None].astype(np.int64) * block + np.arange(block)).reshape(count, -1)
+    scores = scores.reshape(count, -1)
+    order = np.lexsort((indices, -scores))[:, :top]
+    valid = np.asarray(queries.valid)[:, None]
+    return (
+        np.where(valid, np.take_along_axis(indices, order, 1), np.arange(top)),
+        np.where(valid, np.take_along_axis(scores, order, 1), -np.inf),
+    )
+
+
+@jax.jit
+@precise
+def _embed(fitted: Fitted, queries: Candidates) -> Array | Candidates:
+    """The queries' embeddings, unless the method scores in a way of its own."""
+    method, prepared = fitted.method, fitted.preprocessing.candidates(queries)
+    plain = type(method).score is Method.score
+    return method.embed_candidates(fitted.params, prepared) if plain else prepared
+
+
+@functools.partial(jax.jit, donate_argnums=0)
+@precise
+def _absorb(
+    best: _Blocks,
+    fitted: Fitted,
+    queries: Array | Candidates,
+    chunk: Array,
+    start: int,
+    filled: int,
+) -> _Blocks:
+    method, features = fitted.method, fitted.preprocessing.samples(chunk)
+    if isinstance(queries, Candidates):
+        scores = method.score(fitted.params, features, queries)
+    else:
+        scores = method.compare(method.embed_samples(fitted.params, features), queries)
+    count, top, block = best.scores.shape
+    real = (jnp.arange(len(chunk)) < filled).reshape(-1, block)
+    scores = scores.reshape(-1, block, count)
+    peaks = jnp.where(real[..., None], scores, -jnp.inf).max(axis=1)
+    peaks, places = jax.lax.top_k(jnp.concatenate([best.peaks, peaks.T], axis=1), top)
+    is_new, query = places >= top, jnp.arange(count)[:, None]
+    old, new = jnp.minimum(places, top - 1), jnp.maximum(places - top, 0)
+    new_scores = jnp.where(real[new], scores[new, :, query], -jnp.inf)
+    return _Blocks(
+        jnp.where(is_new, start // block + new, best.numbers[query, old]).astype(jnp.int32),
+        peaks,
+        jnp.where(is_new[..., None], new_scores, best.scores[query, old]),
+    )
