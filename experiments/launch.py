@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
-from absl import app, flags
+from absl import app, flags, logging
 from ml_collections import ConfigDict, config_flags
 
 from experiments.outputs import claim
@@ -44,6 +44,7 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
             sys.exit("Interrupted. The same command resumes from the last finished chunk.")
 
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    flags.FLAGS.set_default("verbosity", logging.WARNING)
     app.run(main, flags_parser=_parse)
 
 

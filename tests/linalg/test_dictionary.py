@@ -22,11 +22,11 @@ def problem(seed, rows, rank, scale, zero_column=False):
 
 def assert_optimal(gram, cross, solution, tolerance):
     atoms, duals = np.asarray(solution.atoms, float), np.asarray(solution.duals, float)
-    norms, size = (atoms**2).sum(0), np.linalg.norm(cross) + np.linalg.norm(gram) * 1e-3
+    norms, size = (atoms**2).sum(0), np.linalg.norm(cross)
     assert (duals >= 0).all()
     assert (norms <= 1 + tolerance).all()
     assert np.linalg.norm(atoms @ gram + atoms * duals - cross) <= tolerance * size
-    assert np.abs(duals * (1 - norms)).max() <= tolerance * size
+    assert np.abs(duals * (1 - norms)).max() <= tolerance * (size + np.linalg.norm(gram))
 
 
 problems = given(

@@ -10,6 +10,9 @@ from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner, precise
 
 _MAX_NEWTON_STEPS = 100
+_PATIENCE = 12  # steps after which a warm start is given up for a cold one
+# λ falls by at most this factor a step, since a leap to zero lands where a singular system misleads.
+_MAX_FALL = 30
 
 
 class Dictionary(NamedTuple):
@@ -58,8 +61,8 @@ def fit_dictionary(gram: Array, cross: Array, duals: Array | None = None) -> Dic
 class _Point(NamedTuple):
     duals: Array
     inverse: Array  # (gram + diag duals)⁻¹
-    atoms: Array
-    squared_norms: Array
+    overlaps: Array  # QᵀQ
+    fits: Array  # q_j·cross_j
     loss: Array  # the dual function, negated
 
 
@@ -72,22 +75,28 @@ def _solve_dual(gram: Array, cross: Array, start: Array) -> tuple[Array, Array, 
     eps = float(jnp.finfo(gram.dtype).eps)
     tolerance = 8 * eps**0.5 if eps > 1e-10 else 1e-9
     scale = jnp.trace(gram) / len(gram)
-    # The floor keeps a singular Gram matrix positive definite through rounding.
-    floor = (len(gram) + 16) * eps**0.9 / 8 * jnp.where(scale > 0, scale, 1)
+    # A floor on λ, about where its bias equals the rounding error of inverting a singular Gram matrix.
+    floor = eps**0.55 * (jnp.diag(gram) + 1e-3 * jnp.where(scale > 0, scale, 1))
+    cold = jnp.linalg.norm(cross, axis=0)  # Well inside the constraints, and well conditioned.
+    start = jnp.where(start > 0, start, cold)
 
     def evaluate(duals: Array) -> _Point:
-        inverse = factor.invert_positive(add_diagonal(gram, duals))
+        system = add_diagonal(gram, duals)
+        inverse = factor.invert_positive(system)
         atoms = cross @ inverse
-        loss = jnp.vdot(atoms, cross) + duals.sum()
-        return _Point(duals, inverse, atoms, jnp.sum(atoms * atoms, 0), loss)
+        overlaps, fits = inner(atoms, atoms), jnp.sum(atoms * cross, axis=0)
+        # Equal to Σ fits + Σ λ, but in this form the inverse's error is of second order.
+        loss = 2 * fits.sum() - jnp.vdot(overlaps, system) + duals.sum()
+        return _Point(duals, inverse, overlaps, fits, loss)
 
     def violation(point: _Point) -> Array:
-        excess = point.squared_norms - 1
-        return jnp.max(jnp.where(point.duals > floor, jnp.abs(excess), excess))
+        excess = jnp.diag(point.overlaps) - 1
+        influence = (point.duals - floor) * jnp.diag(point.inverse)
+        return jnp.max(jnp.maximum(excess, jnp.minimum(-excess, influence)))
 
     def newton(point: _Point, damping: Array) -> Array:
-        norms = point.squared_norms
-        hessian = inner(point.atoms, point.atoms) * point.inverse
+        norms = jnp.diag(point.overlaps)
+        hessian = point.overlaps * point.inverse
         curvature = jnp.diag(hessian)
         slope = norms * (jnp.sqrt(norms) - 1)
         # A multiplier whose own step would pass the floor moves alone, and stops there.
@@ -96,33 +105,35 @@ def _solve_dual(gram: Array, cross: Array, start: Array) -> tuple[Array, Array, 
         damped = add_diagonal(coupled, jnp.where(free, damping * curvature, 1))
         alone = jnp.where(curvature > 0, slope / (curvature * (1 + damping)), -point.duals)
         together = factor.solve_positive(damped, jnp.where(free, slope, 0))
-        return point.duals + jnp.where(free, together, alone)
+        return jnp.maximum(point.duals + jnp.where(free, together, alone), point.duals / _MAX_FALL)
 
     def unfinished(state: _State) -> Array:
         point, damping, steps = state
-        return (violation(point) > tolerance) & (steps < _MAX_NEWTON_STEPS) & (damping < 1e6)
+        hopeful = (steps <= _PATIENCE) | ((steps < _MAX_NEWTON_STEPS) & (damping < 1e6))
+        return (steps == 0) | ((violation(point) > tolerance) & hopeful)
 
     def improve(state: _State) -> _State:
         point, damping, steps = state
-        duals = jax.lax.cond(steps == 0, lambda *_: start, newton, point, damping)
+        afresh, fresh = (steps == 0) | (steps == _PATIENCE), jnp.where(steps == 0, start, cold)
+        damping = jnp.where(afresh, 0, damping)
+        duals = jax.lax.cond(afresh, lambda *_: fresh, newton, point, damping)
         trial = evaluate(jnp.maximum(duals, floor))
         # Near the optimum rounding hides the loss's fall, but not the violation's.
-        better = (steps == 0) | (trial.loss < point.loss)
-        better |= violation(trial) < violation(point) / 2
+        better = afresh | (trial.loss < point.loss)
+        level = trial.loss < point.loss * (1 + eps**0.5)
+        better |= level & (violation(trial) < violation(point) / 2)
         point = jax.lax.cond(better, lambda: trial, lambda: point)
         return point, jnp.where(better, damping / 10, jnp.maximum(10 * damping, 0.1)), steps + 1
 
     # The first evaluation is inside the loop too, so that it is compiled only once.
-    unsolved = _Point(start, gram, cross, jnp.full_like(start, jnp.inf), scale)
+    unsolved = _Point(start, gram, gram, start, scale)
     point, _, _ = jax.lax.while_loop(
         unfinished, improve, (unsolved, jnp.zeros_like(scale), jnp.int32(0))
     )
     # Putting the active atoms exactly on the sphere leaves an error of second order.
-    active = (point.squared_norms > 1) | (
-        (point.duals > floor) & (point.squared_norms > 1 - tolerance)
-    )
-    correction = jax.lax.rsqrt(jnp.where(active, point.squared_norms, 1))
-    atoms = point.atoms * correction
-    atom_gram = inner(atoms, atoms)
-    gain = 2 * jnp.vdot(atoms, cross) - jnp.vdot(atom_gram, gram)
+    norms = jnp.diag(point.overlaps)
+    active = (norms > 1) | ((point.duals > floor) & (norms > 1 - tolerance))
+    correction = jax.lax.rsqrt(jnp.where(active, norms, 1))
+    atom_gram = point.overlaps * jnp.outer(correction, correction)
+    gain = 2 * jnp.vdot(point.fits, correction) - jnp.vdot(atom_gram, gram)
     return point.inverse * correction, atom_gram, point.duals, gain

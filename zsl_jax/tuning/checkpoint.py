@@ -38,11 +38,15 @@ class Checkpoint:
                 "Use another folder, or delete this one to start again."
             )
 
-    def load(self, stage: str) -> dict[int, np.ndarray]:
+    def load(self, stage: str, shape: tuple[int, int]) -> dict[int, np.ndarray]:
         """Each finished grid point's metrics, [scorings, metrics], by its index in the stage."""
         paths = self._folder.glob(f"{stage}.*.json") if self._folder else ()
         try:
-            return {int(i): np.array(v, float) for path in paths for i, v in _read(path).items()}
+            return {
+                int(index): np.array(values, float).reshape(shape)
+                for path in paths
+                for index, values in _read(path).items()
+            }
         except (TypeError, ValueError) as error:
             message = f"{self._folder}: holds a damaged file. Delete the folder to start again."
             raise InputError(message) from error

@@ -37,8 +37,7 @@ class Group:
         """Compiles the fit, with chunks as large as memory and `most` allow."""
         on_cpu = jax.default_backend() == "cpu"
         most = most or self.mesh.size * (_CPU_POINTS if on_cpu else _ACCELERATOR_POINTS)
-        statistics = jax.local_devices()[0].memory_stats() or {}
-        budget = statistics.get("bytes_limit", 4 * _CPU_BYTES) // 4
+        budget = _budget()
         problem = self.folds.problem(self.method.preparation, 0)
         while True:
             size = -(-len(self.points) // -(-len(self.points) // most))
@@ -93,3 +92,9 @@ class Group:
         }
         method = jax.tree.map(self.folds.dtype.type, self.method.replace(**points[0]))
         return Chunk(method=method, swept=swept, slots=np.arange(self.size, dtype=np.int32))
+
+
+def _budget() -> int:
+    """The bytes that a chunk may take on one device."""
+    statistics = jax.local_devices()[0].memory_stats() or {}
+    return statistics["bytes_limit"] // 4 if "bytes_limit" in statistics else _CPU_BYTES

@@ -111,7 +111,8 @@ class StageRunner:
             for number, group in enumerate(groups)
             for chunk in group.chunks()
         ]
-        mine, done = devices.own_share(chunks), self.checkpoint.load(label)
+        shape = len(grids.points(stage.scoring)), len(self.task.metrics)
+        mine, done = devices.own_share(chunks), self.checkpoint.load(label, shape)
         todo = [chunk for chunk in mine if not done.keys() >= set(chunk[2])]
         jobs = [(group, chunk, fold) for group, chunk, _ in todo for fold in folds]
         results = devices.run_all(lambda job: self._job(*job, stage.scoring, fitted), jobs)
@@ -132,8 +133,7 @@ class StageRunner:
                     least, slot = losses.min(), int(losses.argmin())
                     kept = {numbers[slot]: [_member(result, slot) for result in per_fold]}
         results.close()
-        shape = len(groups) * each, len(grids.points(stage.scoring)), len(self.task.metrics)
-        values = np.zeros(shape)
+        values = np.zeros((len(groups) * each, *shape))
         for _, _, numbers in mine:
             values[numbers] = [done[number] for number in numbers]
         return devices.sum_over_processes(values), kept

@@ -1,0 +1,75 @@
+import jax
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
+
+from zsl_jax.linalg import moments
+from zsl_jax.linalg.ridge import ridge_coder
+from zsl_jax.linalg.simplex import project_on_simplex
+from zsl_jax.linalg.spectrum import eigenbasis
+from zsl_jax.struct import Struct
+
+seeds = given(st.integers(0, 10_000))
+
+
+@pytest.mark.parametrize("width", [5, 1100])
+@seeds
+def test_moments_add_and_move_as_the_samples_do(width, seed):
+    random = np.random.default_rng(seed)
+    samples, labels = random.normal(size=(20, width)), random.integers(-1, 3, 20)
+    shift, scale = random.normal(size=width), random.uniform(0.5, 2, width)
+    with jax.enable_x64():
+        halves = [moments.moments_of(samples[i::2], labels[i::2], 3) for i in (0, 1)]
+        found = moments.affine(moments.add(*halves), shift, scale)
+    moved, one_hot = ((samples - shift) / scale)[labels >= 0], np.eye(3)[labels[labels >= 0]]
+    for actual, wanted in zip(
+        found, (moved.T @ moved, one_hot.T @ moved, one_hot.sum(0)), strict=True
+    ):
+        assert np.abs(np.asarray(actual) - wanted).max() < 1e-9
+
+
+@seeds
+def test_ridge_coding_matches_scikit_learn_and_ignores_padding(seed):
+    random = np.random.default_rng(seed)
+    atoms, target = random.normal(size=(6, 4)), random.normal(size=4)
+    peer = Ridge(0.3 * np.mean((atoms**2).sum(1)), fit_intercept=False).fit(atoms.T, target)
+    code = target @ ridge_coder(np.pad(atoms, ((0, 2), (0, 0))).astype("f"), 0.3, 6)
+    np.testing.assert_allclose(code, [*peer.coef_, 0, 0], atol=1e-5)
+
+
+@seeds
+def test_the_simplex_projection_is_optimal(seed):
+    row, valid = np.random.default_rng(seed).normal(size=7).astype("f"), np.arange(7) < 5
+    found = np.asarray(project_on_simplex(row, valid))
+    pull = (row - found)[valid]
+    assert found.sum() == pytest.approx(1, abs=1e-5)
+    assert (found >= 0).all() and not found[~valid].any()
+    np.testing.assert_allclose(pull[found[valid] > 0], pull.max(), atol=1e-5)
+
+
+def test_a_truncated_basis_holds_the_leading_spectrum_and_the_kept_rows():
+    random = np.random.default_rng(0)
+    samples = (random.normal(size=(300, 80)) * 0.85 ** np.arange(80)).astype("f")
+    gram, keep = samples.T @ samples, random.normal(size=(3, 80)).astype("f")
+    spectrum, basis = map(np.asarray, eigenbasis(gram, keep, 20))
+    assert basis.shape == (80, 23)
+    np.testing.assert_allclose(basis.T @ gram @ basis, np.diag(spectrum), atol=1e-3)
+    np.testing.assert_allclose(spectrum[:10], np.linalg.eigvalsh(gram)[::-1][:10], rtol=1e-3)
+    np.testing.assert_allclose(keep @ basis @ basis.T, keep, atol=1e-4)
+
+
+def test_one_jitted_function_tells_structs_of_one_shape_apart():
+    def make(number):
+        class Scaled(Struct):
+            value: float
+
+            def result(self):
+                return self.value * number
+
+        return Scaled(value=1.0)
+
+    for _ in range(5):
+        shared = jax.jit(lambda struct: struct.result())
+        assert [int(shared(make(number))) for number in range(12)] == list(range(12))
