@@ -2,62 +2,115 @@
 
 from typing import ClassVar
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, unit_length
+from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
 from zsl_jax.methods.base import Info, Method, Params, Stage
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.preprocessing import Preparation
 from zsl_jax.methods.problem import Problem
 
+_HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
+# Makes a soft maximum of cosines, which the few nearest seen classes decide.
+_HUB_SHARPNESS = 10.0
+
 
 class Prototypes(Method):
-    """Regularised discriminant analysis, then kernel ridge from signatures to class means."""
+    """Regularised discriminant analysis, then kernel ridge from signatures to class means.
+
+    Attributes:
+        shrinkage: the within-class covariance gains this times the square root of the total
+            covariance, both in units of the mean eigenvalue.
+        attribute_power: signatures are raised to it (keeping their sign), centred and scaled to
+            unit length.
+        kernel_decay: κ of the kernel exp(−κ‖a − a′‖²).
+        kernel_ridge: the regression's ridge, in units of κ.
+        error_weight: how far to discount directions in which the regression misses the mean of a
+            class that it has not seen.
+        hubness: a candidate's score loses this share of what the nearest seen means would score.
+    """
 
     name: ClassVar[str] = "prototypes"
     stages: ClassVar[tuple[Stage, ...]] = (
         Stage(
-            grid={
-                "shrinkage": (0.1, 1.0, 10.0),
-                "kernel_decay": (0.03, 0.3, 3.0),
-                "kernel_ridge": (0.001, 0.01, 0.1),
-            }
+            {"shrinkage": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "error_weight": (0.0, 0.3, 1.0)},
+            _HUBNESS,
+        ),
+        Stage(
+            {
+                "attribute_power": (0.5, 1.0),
+                "kernel_decay": (0.03, 0.1, 0.3, 1.0),
+                "kernel_ridge": (0.01, 0.1, 1.0),
+            },
+            _HUBNESS,
         ),
     )
 
     shrinkage: float = 1.0
+    attribute_power: float = 0.5
     kernel_decay: float = 0.3
-    kernel_ridge: float = 0.01
+    kernel_ridge: float = 0.1
+    error_weight: float = 0.3
+    hubness: float = 0.25
 
     @property
     def preparation(self) -> Preparation:
         return Preparation(attributes="raw")
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
-        weighted = problem.class_means * jnp.sqrt(problem.counts)[:, None]
-        solved = (weighted / (problem.gram + self.shrinkage * problem.mean_eigenvalue)).T
-        share, rotation = factor.eigh(weighted @ solved)
-        scale = jnp.where(share > 1e-5 * share[0], (share * (1 - share)) ** -0.5, 0)
-        projection = solved @ rotation * scale
-        valid = problem.classes.valid[:, None]
-        roots = _root(problem.classes.attributes)
-        params = {"projection": projection, "centre": roots.mean(axis=0, where=valid)}
-        params["anchors"] = unit_length(roots - params["centre"])
-        kernel = self._kernel(params, problem.classes) * valid * valid.T
-        params["coefficients"] = factor.solve_positive(
-            add_diagonal(kernel, self.kernel_ridge), problem.class_means @ projection
-        )
+        projection, seen = self._discriminants(problem), problem.classes.valid
+        means, powered = problem.class_means @ projection, self._powered(problem.classes)
+        centre = powered.mean(axis=0, where=seen[:, None])
+        params = {"centre": centre, "anchors": unit_length(powered - centre), "seen_mask": seen}
+        kernel = jnp.where(seen & seen[:, None], self._kernel(params, problem.classes), 0)
+        ridge = self.kernel_ridge * self.kernel_decay
+        inverse = factor.invert_positive(add_diagonal(kernel, ridge))
+        coefficients = inverse @ means
+        errors = coefficients / jnp.diag(inverse)[:, None]  # Of leaving each class out.
+        # The mean error variance, over the directions that the seen means span.
+        rank = jnp.any(projection != 0, axis=0).sum(dtype=errors.dtype)
+        spread = self.error_weight * inner(errors, errors) * rank / jnp.sum(errors**2)
+        metric = factor.cholesky(factor.invert_positive(add_diagonal(spread, 1.0)))
+        params |= {
+            "projection": projection @ metric,
+            "coefficients": coefficients @ metric,
+            "seen_means": means @ metric,
+        }
         return params, Info.of(params)
 
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
-        return self._kernel(params, candidates) @ params["coefficients"]
+        """The predicted mean, and in one more column the penalty for being a hub."""
+        means = self._kernel(params, candidates) @ params["coefficients"]
+        nearness = _HUB_SHARPNESS * cosine(means, params["seen_means"])
+        nearest = jax.nn.logsumexp(nearness, axis=1, where=params["seen_mask"])
+        nearest -= jnp.log(params["seen_mask"].sum(dtype=means.dtype))
+        return jnp.column_stack([means, self.hubness * nearest / _HUB_SHARPNESS])
+
+    def compare(self, samples: Array, candidates: Array) -> Array:
+        return cosine(samples, candidates[:, :-1]) - candidates[:, -1]
+
+    def _discriminants(self, problem: Problem) -> Array:
+        """[d, e]: whitens the shrunken within-class covariance, and keeps the means' span.
+
+        That covariance is the diagonal total less a term of low rank, so no d × d matrix is needed.
+        """
+        relative = problem.gram / problem.mean_eigenvalue
+        total = relative + self.shrinkage * jnp.sqrt(relative + 1e-3)
+        weights = jnp.sqrt(problem.counts / problem.mean_eigenvalue)
+        between = problem.class_means * weights[:, None]
+        solved, rank = (between / total).T, min(between.shape)
+        shares, rotation = factor.eigh(between @ solved)  # The between-class shares of variance.
+        shares, rotation = shares[:rank], rotation[:, :rank]
+        within = shares * jnp.maximum(1 - shares, 1e-6)
+        return solved @ (rotation * jnp.where(shares > 1e-5 * shares[0], within**-0.5, 0))
+
+    def _powered(self, candidates: Candidates) -> Array:
+        values = candidates.attributes
+        return jnp.sign(values) * jnp.abs(values) ** self.attribute_power
 
     def _kernel(self, params: Params, candidates: Candidates) -> Array:
-        signatures = unit_length(_root(candidates.attributes) - params["centre"])
-        return jnp.exp(2 * self.kernel_decay * (signatures @ params["anchors"].T - 1))
-
-
-def _root(values: Array) -> Array:
-    return jnp.sign(values) * jnp.sqrt(jnp.abs(values))
+        similarity = cosine(self._powered(candidates) - params["centre"], params["anchors"])
+        return jnp.exp(2 * self.kernel_decay * (similarity - 1))
