@@ -26,6 +26,14 @@ def get_config() -> ConfigDict:
     config.tuning.max_validation = 10_000
     config.tuning.chunk_size = config_dict.placeholder(int)
 
+    config.supervision = "words"  # What a retriever's training and tuning may know.
+    config.retrieval = ConfigDict()
+    config.retrieval.attributes = 20  # At most this many make a description.
+    config.retrieval.shorter = (1, 3, 5)  # Other lengths to report.
+    config.retrieval.validation = "classes"  # Or "paper", which applies to LIAD.
+    config.retrieval.vectors = "ngrams"
+    config.retrieval.phrases = False
+
     config.grid = grids({name: get_method(name) for name in method_names()})
     return config
 
