@@ -10,7 +10,7 @@ from zsl_jax.linalg.basics import precise, unit_length
 from zsl_jax.linalg.ridge import ridge_coder
 from zsl_jax.methods.base import Params
 from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.problem import Problem
+from zsl_jax.methods.scores import rival_gaps, spread
 from zsl_jax.methods.wrapper import Wrapper
 
 _SHARPNESS = (1.0, 2.0, 4.0, 8.0)
@@ -40,23 +40,34 @@ class LearnedConfidence(Wrapper):
         """[n, cues]. A score of −inf takes a candidate away from that sample alone."""
         own = self.inner.confidences(params, features, candidates, scores)
         scores = scores / params["cue_score_unit"]
-        predicted, best = scores.argmax(axis=1), scores.max(axis=1)
-        rivals = jnp.where(jnp.arange(scores.shape[1]) == predicted[:, None], -jnp.inf, scores)
-        gaps = rivals - best[:, None]
-        odds = [-jax.nn.logsumexp(sharpness * gaps, axis=1) for sharpness in _SHARPNESS]
+        gaps = rival_gaps(scores)
+        # conf_r for any method: do the sample and its class resemble the same seen classes?
         by_features = unit_length(features @ params["cue_feature_coder"])
         by_attributes = unit_length(candidates.attributes @ params["cue_attribute_coder"])
-        agreement = jnp.sum(by_features * by_attributes[predicted], axis=1)
-        count = jnp.log(jnp.isfinite(scores).sum(axis=1).astype(scores.dtype))
-        cues = *odds, count, best, -gaps.max(axis=1), agreement, *(own[n] for n in sorted(own))
+        length = jnp.linalg.norm(self.embed_samples(params, features), axis=1)
+        cues = (
+            -gaps.max(axis=1),
+            *(-jax.nn.logsumexp(sharpness * gaps, axis=1) for sharpness in _SHARPNESS),
+            scores.max(axis=1),
+            jnp.log(jnp.isfinite(scores).sum(axis=1, dtype=scores.dtype)),
+            jnp.sum(by_features * by_attributes[scores.argmax(axis=1)], axis=1),
+            jnp.log(length / params["cue_length_unit"] + 1e-3),
+            *(own[name] for name in sorted(own)),
+        )
         return jnp.stack(cues, axis=1)
 
+    @precise
+    def cue_params(self, params: Params, means: Array, classes: Candidates) -> Params:
+        """What the cues need of the training classes, given with their [classes, d] means.
 
-@precise
-def cue_params(problem: Problem) -> Params:
-    """What the cues need to know of the training classes."""
-    size = problem.num_classes
-    return {
-        "cue_feature_coder": ridge_coder(problem.class_means, _CODE_RIDGE, size),
-        "cue_attribute_coder": ridge_coder(problem.classes.attributes, _CODE_RIDGE, size),
-    }
+        The units let one logistic model serve fits whose scores differ in scale.
+        """
+        size, embedded = classes.valid.sum(dtype=means.dtype), self.embed_samples(params, means)
+        scores = self.compare(embedded, self.embed_candidates(params, classes))
+        length = jnp.linalg.norm(embedded, axis=1).mean(where=classes.valid)
+        return {
+            "cue_feature_coder": ridge_coder(means, _CODE_RIDGE, size),
+            "cue_attribute_coder": ridge_coder(classes.attributes, _CODE_RIDGE, size),
+            "cue_score_unit": spread(scores, classes.valid, rows=classes.valid),
+            "cue_length_unit": jnp.where(length > 0, length, 1),
+        }

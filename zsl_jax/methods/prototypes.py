@@ -12,6 +12,7 @@ from zsl_jax.methods.base import Info, Method, Params, Stage
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.preprocessing import Preparation
 from zsl_jax.methods.problem import Problem
+from zsl_jax.methods.scores import rival_gaps
 
 _HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
 # Makes a soft maximum of cosines, which the few nearest seen classes decide.
@@ -91,6 +92,12 @@ class Prototypes(Method):
 
     def compare(self, samples: Array, candidates: Array) -> Array:
         return cosine(samples, candidates[:, :-1]) - candidates[:, -1]
+
+    def confidences(
+        self, params: Params, features: Array, candidates: Candidates, scores: Array
+    ) -> dict[str, Array]:
+        """The margin, which tells errors far better than the top score does."""
+        return {"confidence": jnp.nan_to_num(-rival_gaps(scores).max(axis=1), posinf=0)}
 
     def _discriminants(self, problem: Problem) -> Array:
         """[d, e]: whitens the shrunken within-class covariance, and keeps the means' span.

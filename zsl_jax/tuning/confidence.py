@@ -11,7 +11,7 @@ from zsl_jax.linalg.basics import precise
 from zsl_jax.methods.base import Params
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.fitted import Fitted
-from zsl_jax.methods.learned import LearnedConfidence, cue_params
+from zsl_jax.methods.learned import LearnedConfidence
 from zsl_jax.selective._logistic import Logistic
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
@@ -35,21 +35,19 @@ def learn_confidence(tuned: Sweep, folds: Folds) -> Fitted:
     The estimate assumes that the sample's class is a candidate, so one candidate gets 1. The
     method's own confidence moves to the key "own". `folds` are those that `tuned` was swept on.
     """
-    unit, examples = _examples(tuned, folds)
-    problem = folds.problem(tuned.method.preparation)
-    params = jax.device_get(jax.jit(cue_params)(problem))
-    if (basis := problem.preprocessing.basis) is not None:
-        params["cue_feature_coder"] = np.asarray(basis) @ params["cue_feature_coder"]
-    learned = {f"cue_{name}": value for name, value in _fit(examples)._asdict().items()}
-    learned["cue_score_unit"] = unit
-    params |= {name: np.asarray(value, folds.dtype) for name, value in learned.items()}
     method = LearnedConfidence(inner=tuned.method)
+    problem = folds.problem(method.preparation)
+    means, basis = np.asarray(problem.class_means), problem.preprocessing.basis
+    means = means if basis is None else means @ np.asarray(basis).T  # As in the finished model.
+    params = jax.device_get(_cue_params(method, tuned.fitted.params, means, problem.classes))
+    for name, value in _fit(_examples(tuned, folds))._asdict().items():
+        params[f"cue_{name}"] = np.asarray(value, folds.dtype)
     return tuned.fitted.replace(method=method, params=tuned.fitted.params | params)
 
 
 def out_of_fold_confidence(tuned: Sweep, folds: Folds) -> OutOfFold:
     """The predictions for held-out classes, each fold's confidence learned on the other folds."""
-    _, examples = _examples(tuned, folds)
+    examples = _examples(tuned, folds)
     parts = []
     for fold, own in enumerate(examples):
         rows, model = folds.held_out_rows(fold), _fit(examples[:fold] + examples[fold + 1 :])
@@ -64,10 +62,9 @@ def _fit(examples: list[_Examples]) -> Logistic:
     return Logistic.fit(cues, np.concatenate([fold.correct.ravel() for fold in examples]))
 
 
-def _examples(tuned: Sweep, folds: Folds) -> tuple[float, list[_Examples]]:
-    """The unit of the method's scores, and every fold's examples."""
+def _examples(tuned: Sweep, folds: Folds) -> list[_Examples]:
     method, task = LearnedConfidence(inner=tuned.method), Classification()
-    random, units, examples = np.random.default_rng(folds.seed), [], []
+    random, examples = np.random.default_rng(folds.seed), []
     for fold, fitted in enumerate(tuned.fold_fits):
         features, candidates = folds.cached(
             ("inputs", task, method.preparation, fold),
@@ -76,12 +73,12 @@ def _examples(tuned: Sweep, folds: Folds) -> tuple[float, list[_Examples]]:
         classes, rows = folds.held_out_classes(fold), folds.held_out_rows(fold)
         labels = np.searchsorted(classes, folds.data.labels[rows])
         kept = _subsets(np.resize(labels, len(features)), np.asarray(candidates.valid), random)
-        params = fitted.params | jax.jit(cue_params)(folds.problem(method.preparation, fold))
-        unit, *found = jax.device_get(_cues(method, params, features, candidates, kept))
+        problem = folds.problem(method.preparation, fold)
+        extra = _cue_params(method, fitted.params, problem.class_means, problem.classes)
+        found = jax.device_get(_cues(method, fitted.params | extra, features, candidates, kept))
         cues, predicted = (array[:, : len(rows)] for array in found)
-        units.append(unit)
         examples.append(_Examples(cues, predicted, predicted == labels))
-    return float(np.mean(units)), examples
+    return examples
 
 
 def _subsets(labels: np.ndarray, valid: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -92,14 +89,14 @@ def _subsets(labels: np.ndarray, valid: np.ndarray, random: np.random.Generator)
     return draws.argsort(axis=1).argsort(axis=1) <= rivals[:, None, None]
 
 
+_cue_params = jax.jit(LearnedConfidence.cue_params)
+
+
 @jax.jit
 @precise
 def _cues(
     method: LearnedConfidence, params: Params, features: Array, candidates: Candidates, kept: Array
-) -> tuple[Array, Array, Array]:
-    scores = method.score(params, features, candidates)
-    spread = jnp.where(candidates.valid, scores, 0).var(axis=1, where=candidates.valid).mean()
-    unit = jnp.where(spread > 0, jnp.sqrt(spread), 1)
-    params, scores = params | {"cue_score_unit": unit}, jnp.where(kept, scores, -jnp.inf)
+) -> tuple[Array, Array]:
+    scores = jnp.where(kept, method.score(params, features, candidates), -jnp.inf)
     cues = jax.vmap(lambda each: method.cues(params, features, candidates, each))(scores)
-    return unit, cues, scores.argmax(axis=2)
+    return cues, scores.argmax(axis=2)
