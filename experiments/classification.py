@@ -1,13 +1,22 @@
-"""Scoring a tuned method on the unseen test classes."""
+"""Tuning a classifier, and scoring it on the unseen test classes."""
 
 import dataclasses
+import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from ml_collections import ConfigDict
 
-from zsl_jax import Candidates, Dataset, Fitted, selective
+from experiments import tuning
+from experiments.outputs import tuning_record
+from zsl_jax import Candidates, Dataset, Fitted, Folds, Method, Sweep, selective
 from zsl_jax.files import write_csv
+from zsl_jax.methods.transductive import with_transduction
+from zsl_jax.tuning.confidence import learn_confidence
+
+# The papers' methods are judged by their own confidence, and ours by the learned one.
+_LEARNED_BY_DEFAULT = ("prototypes",)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,3 +65,51 @@ class Predictions:
         columns = self.test.ids, names[self.test.labels], names[self.predicted], confidence
         header = "id", "true_class", "predicted_class", "confidence"
         write_csv(path, header, zip(*columns, strict=True))
+
+
+class Evaluation(NamedTuple):
+    """A tuned method, its test predictions, and its entry in `results.json`."""
+
+    tuned: Sweep
+    predictions: Predictions
+    record: dict[str, Any]
+
+
+def chosen_classifiers(config: ConfigDict, default: tuple[str, ...]) -> dict[str, Method]:
+    """The methods to run, wrapped as `config.transductive` asks."""
+    methods = tuning.chosen_methods(config, default)
+    return {name: with_transduction(each, config.transductive) for name, each in methods.items()}
+
+
+def label(name: str, config: ConfigDict) -> str:
+    """A method's name in tables and figures, marked if it saw the test features."""
+    return name if config.transductive == "none" else f"{name} ({config.transductive})"
+
+
+def evaluate(
+    name: str,
+    method: Method,
+    data: Dataset,
+    folds: Folds,
+    config: ConfigDict,
+    workdir: Path,
+    learn: bool = False,
+) -> Evaluation:
+    """Tunes and predicts. The confidences include "own", and with `learn` also "learned"."""
+    start, grid = time.perf_counter(), dict(tuning.grid_of(config, name))
+    if config.transductive != "none":
+        grid |= {axis: v for axis, v in method.default_grid().items() if axis not in grid}
+    tuned = tuning.tune(name, method, grid, folds, config, workdir)
+    headline = "learned" if name in _LEARNED_BY_DEFAULT else "own"
+    learn = learn or headline == "learned"
+    predictions = Predictions.of(learn_confidence(tuned, folds) if learn else tuned.fitted, data)
+    found = predictions.confidences
+    found["learned" if learn else "own"] = found["confidence"]
+    found["confidence"] = found[headline]
+    record = predictions.record() | tuning_record(tuned, time.perf_counter() - start)
+    record |= {"confidence": headline, "transductive": config.transductive}
+    if learn:
+        record["calibration_error"] = selective.calibration_error(
+            found["learned"], predictions.correct
+        )
+    return Evaluation(tuned, predictions, record)

@@ -3,7 +3,6 @@
 python -m experiments.szsc --config=cub --config.data.path=DIR --workdir=OUT
 """
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,9 @@ import jax
 from ml_collections import ConfigDict
 
 from experiments import tuning
-from experiments.classification import Predictions
+from experiments.classification import chosen_classifiers, evaluate, label
 from experiments.launch import launch
-from experiments.outputs import tuning_record, write_results
+from experiments.outputs import write_results
 from experiments.tables import Table
 from zsl_jax.plots.risk_coverage import plot_risk_coverage
 
@@ -22,33 +21,30 @@ METHODS = ("lad", "szsc_minus", "szsc")
 
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Prints the table, writes the outputs, and returns the contents of `results.json`."""
-    methods = tuning.chosen_methods(config, METHODS)
+    methods = chosen_classifiers(config, METHODS)
     data = tuning.load_data(config)
     folds = tuning.make_folds(config, data)
     records, predictions = {}, {}
     for name, method in methods.items():
-        start = time.perf_counter()
-        tuned = tuning.tune(name, method, tuning.grid_of(config, name), folds, config, workdir)
-        predictions[name] = Predictions.of(tuned.fitted, data)
-        records[name] = predictions[name].record() | tuning_record(
-            tuned, time.perf_counter() - start
-        )
+        _, predictions[name], records[name] = evaluate(name, method, data, folds, config, workdir)
     if jax.process_index() != 0:
         return {"methods": records}
 
     for name, found in predictions.items():
         found.write(workdir / "predictions" / f"{name}.csv")
-    curves = {n: (p.confidences["confidence"], p.correct) for n, p in predictions.items()}
-    curves[f"{name}, margin"] = found.confidences["margin"], found.correct
+    curves = {
+        label(n, config): (p.confidences["confidence"], p.correct) for n, p in predictions.items()
+    }
+    curves[f"{label(name, config)}, margin"] = found.confidences["margin"], found.correct
     plot_risk_coverage(curves, workdir / "risk_coverage.png")
-    table = _table(records)
+    table = _table(records, config)
     table.write(workdir / "table")
     results = write_results(workdir, "szsc", config, data, methods=records)
     print(f"{data}\n\n{table}\n\nResults and risk_coverage.png are in {workdir}")
     return results
 
 
-def _table(records: dict[str, Any]) -> Table:
+def _table(records: dict[str, Any], config: ConfigDict) -> Table:
     columns = {"method": "", "accuracy": ".1%", "per class": ".1%", "AURCC": ".3f"}
     columns |= dict.fromkeys(("by conf_d", "by conf_r", "by margin"), ".3f")
     rows = []
@@ -57,7 +53,8 @@ def _table(records: dict[str, Any]) -> Table:
         defined = by.get("defined", record["aurcc"] if name == "lad" else None)
         headline = record["accuracy"], record["per_class_accuracy"], record["aurcc"]
         costs = record["num_fits"], record["seconds"]
-        rows.append((name, *headline, defined, by.get("residual"), by["margin"], *costs))
+        others = defined, by.get("residual"), by["margin"]
+        rows.append((label(name, config), *headline, *others, *costs))
     return Table(columns | {"fits": "d", "seconds": ".1f"}, rows)
 
 

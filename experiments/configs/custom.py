@@ -34,6 +34,15 @@ def get_config() -> ConfigDict:
     config.retrieval.vectors = "ngrams"
     config.retrieval.phrases = False
 
+    config.compare = ConfigDict()
+    config.compare.seeds = 1  # How many, counting up from `seed`.
+    config.compare.resamples = 1000
+    config.compare.reserve = 0.1  # Of each seen class, to tune the generalised offset.
+
+    config.figures = ConfigDict()
+    config.figures.comparison = config_dict.placeholder(str)  # A workdir of `compare` to reuse.
+    config.figures.residual_sizes = (8, 32, 128)  # Fig. 4 adds the number of attributes.
+
     config.grid = grids({name: get_method(name) for name in method_names()})
     return config
 

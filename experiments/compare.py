@@ -1,0 +1,98 @@
+"""Any set of classifiers on the same folds, with paired intervals.
+
+python -m experiments.compare --config=cub --config.data.path=DIR --workdir=OUT
+"""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+from ml_collections import ConfigDict
+
+from experiments import comparison, tuning
+from experiments.classification import Evaluation, chosen_classifiers, evaluate
+from experiments.launch import launch
+from experiments.outputs import write_results
+from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, selective
+from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
+from zsl_jax.tuning.mixing import tune_mix
+
+METHODS = (
+    *("dap", "sse", "latem", "ale", "cca", "sae", "eszsl", "sync", "score"),
+    *("lad", "szsc_minus", "szsc", "prototypes"),
+)
+
+
+def run(config: ConfigDict, workdir: Path, default: Sequence[str] = METHODS) -> dict[str, Any]:
+    """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
+    for name in ("seeds", "resamples"):
+        if config.compare[name] < 1:
+            raise InputError(f"compare.{name} must be at least 1, not {config.compare[name]}.")
+    methods, data = chosen_classifiers(config, tuple(default)), tuning.load_data(config)
+    found = _evaluate_all(methods, data, config, config.seed, workdir)
+    by_seed = {config.seed: {name: each.record for name, each in found.items()}}
+    for seed in range(config.seed + 1, config.seed + config.compare.seeds):
+        again = _evaluate_all(methods, data, config, seed, workdir / f"seed-{seed}")
+        by_seed[seed] = {name: each.record for name, each in again.items()}
+    records = by_seed[config.seed]
+    if jax.process_index() != 0:
+        return {"methods": records}
+
+    sections = {"methods": records, "reference": comparison.add_intervals(found, config)}
+    tables = comparison.tables(records, config)
+    if len(by_seed) > 1:
+        sections["seeds"], tables["seeds"] = by_seed, comparison.seed_table(by_seed, config)
+    comparison.write(found, tables, config, workdir)
+    results = write_results(workdir, "compare", config, data, **sections)
+    notes = [f"Differences are from {sections['reference']}, which validated best."]
+    if config.transductive != "none":
+        notes.append("These methods saw the unlabelled test features: keep them apart from others.")
+    print(data, *tables.values(), "\n".join([*notes, f"Results are in {workdir}"]), sep="\n\n")
+    return results
+
+
+def make_folds(config: ConfigDict, data: Dataset, seed: int) -> Folds:
+    """Folds that reserve samples of seen classes, if there is a generalised task to tune for."""
+    generalised = config.transductive == "none" and len(data.test_set(seen=True))
+    reserve = config.compare.reserve if generalised else 0.0
+    return tuning.make_folds(config, data, seed=seed, reserve=reserve)
+
+
+def _evaluate_all(
+    methods: dict[str, Method], data: Dataset, config: ConfigDict, seed: int, workdir: Path
+) -> dict[str, Evaluation]:
+    folds, found = make_folds(config, data, seed), {}
+    for name, method in methods.items():
+        found[name] = evaluate(name, method, data, folds, config, workdir, learn=True)
+        found[name].record["generalised"] = _generalised(found[name].tuned, data, folds)
+    if source := found.get("szsc") or found.get("szsc_minus"):
+        for each in found.values():
+            if "residual" not in each.predictions.confidences:
+                _mix_in(each, source)
+    return found
+
+
+def _generalised(tuned: Sweep, data: Dataset, folds: Folds) -> dict[str, float] | None:
+    if not folds.reserve:
+        return None
+    if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
+        message = "The classes are too small for compare.reserve: no generalised accuracy."
+        warnings.warn(message, ZslWarning, stacklevel=1)
+        return None
+    offset = tune_offset(tuned, folds)
+    return generalised_accuracy(tuned.fitted, data, offset)._asdict() | {"offset": offset}
+
+
+def _mix_in(target: Evaluation, source: Evaluation) -> None:
+    """Adds the confidence "mixed": the target's own with the source's conf_r."""
+    mix, found = tune_mix(target.tuned.out_of_fold, source.tuned.out_of_fold), target.predictions
+    mixed = mix(found.confidences["own"], source.predictions.confidences["residual"])
+    found.confidences["mixed"] = mixed
+    target.record["aurcc_by_confidence"]["mixed"] = selective.aurcc(mixed, found.correct)
+    target.record["mix_weight"] = mix.weight
+
+
+if __name__ == "__main__":
+    launch(run, "compare")

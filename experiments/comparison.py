@@ -1,0 +1,121 @@
+"""What a comparison reports: intervals, tables and figures."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments.classification import Evaluation, label
+from experiments.tables import Table
+from zsl_jax import InputError
+from zsl_jax.files import write_csv
+from zsl_jax.plots.intervals import plot_intervals
+from zsl_jax.plots.risk_coverage import plot_risk_coverage
+from zsl_jax.selective.bootstrap import interval, paired_bootstrap
+
+Records = dict[str, dict[str, Any]]
+
+_CONFIDENCES = ("own", "margin", "learned")
+_ACCURACY = "per_class_accuracy"
+
+
+def add_intervals(found: dict[str, Evaluation], config: ConfigDict) -> str:
+    """Adds 95% intervals to the records. Returns the method that differences are taken from."""
+    reference = max(found, key=lambda name: found[name].tuned.validation[_ACCURACY])
+    outcomes = {
+        (name, kind): (each.predictions.confidences[kind], each.predictions.correct)
+        for name, each in found.items()
+        for kind in _CONFIDENCES
+    }
+    labels = found[reference].predictions.test.labels
+    draws = paired_bootstrap(labels, outcomes, config.compare.resamples, config.seed)
+
+    def metrics(name: str) -> dict[str, tuple[float, np.ndarray]]:
+        record = found[name].record
+        by = record["aurcc_by_confidence"]
+        areas = {f"aurcc_{kind}": (by[kind], draws[name, kind].aurcc) for kind in _CONFIDENCES}
+        return {_ACCURACY: (record[_ACCURACY], draws[name, "own"].per_class_accuracy), **areas}
+
+    theirs = metrics(reference)
+    for name, each in found.items():
+        own = metrics(name)
+        each.record["intervals"] = {n: (v, *interval(drawn)) for n, (v, drawn) in own.items()}
+        each.record["differences"] = {
+            n: (v - theirs[n][0], *interval(drawn - theirs[n][1])) for n, (v, drawn) in own.items()
+        }
+    return reference
+
+
+def tables(records: Records, config: ConfigDict) -> dict[str, Table]:
+    """By file name: the results, the paired differences, and any generalised results."""
+    main, differences, generalised = [], [], []
+    for name, record in records.items():
+        shown, by = label(name, config), record["aurcc_by_confidence"]
+        accuracies = record["validation"][_ACCURACY], record["accuracy"], record[_ACCURACY]
+        areas = map(by.get, (*_CONFIDENCES, "mixed"))
+        main.append((shown, *accuracies, *areas, record["num_fits"], record["seconds"]))
+        apart = record["differences"]
+        differences.append((shown, *apart[_ACCURACY], *apart["aurcc_learned"]))
+        if among_all := record["generalised"]:
+            generalised.append((shown, *map(among_all.get, ("unseen", "seen", "harmonic_mean"))))
+    columns = _columns(".1%", "validation", "accuracy", "per class")
+    columns |= _columns(".3f", "AURCC own", "margin", "learned", "own + conf_r")
+    paired = _columns("+.1%", "per class difference", "from", "to")
+    paired |= _columns("+.3f", "learned AURCC difference", "AURCC from", "AURCC to")
+    made = {
+        "table": Table(columns | {"fits": "d", "seconds": ".1f"}, main),
+        "differences": Table(paired, differences),
+        "generalised": Table(_columns(".1%", "unseen", "seen", "harmonic mean"), generalised),
+    }
+    return {name: table for name, table in made.items() if table.rows}
+
+
+def seed_table(by_seed: dict[int, Records], config: ConfigDict) -> Table:
+    """The mean and the standard deviation over the seeds."""
+    rows = []
+    for name in by_seed[config.seed]:
+        values = np.array(
+            [(each[name][_ACCURACY], each[name]["aurcc"]) for each in by_seed.values()]
+        )
+        pairs = np.column_stack([values.mean(axis=0), values.std(axis=0, ddof=1)])
+        rows.append((label(name, config), *pairs.ravel().tolist()))
+    columns = _columns(".1%", "mean per class", "deviation")
+    return Table(columns | _columns(".3f", "mean AURCC", "AURCC deviation"), rows)
+
+
+def write(
+    found: dict[str, Evaluation], made: dict[str, Table], config: ConfigDict, workdir: Path
+) -> None:
+    """Writes the predictions, the tables and the figures."""
+    curves = {}
+    for name, (_, predictions, _) in found.items():
+        predictions.write(workdir / "predictions" / f"{name}.csv")
+        columns = {"correct": predictions.correct.astype(int), **predictions.confidences}
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        write_csv(workdir / "confidences" / f"{name}.csv", list(columns), rows)
+        curves[label(name, config)] = predictions.confidences["confidence"], predictions.correct
+    for name, table in made.items():
+        table.write(workdir / name)
+    plot_risk_coverage(curves, workdir / "risk_coverage.png")
+    intervals = [each.record["intervals"] for each in found.values()]
+    panels = {
+        "Per-class accuracy (%)": {"": 100 * np.array([each[_ACCURACY] for each in intervals])},
+        "AURCC": {k: np.array([each[f"aurcc_{k}"] for each in intervals]) for k in _CONFIDENCES},
+    }
+    plot_intervals(list(curves), panels, workdir / "intervals.png")
+
+
+def read_confidences(workdir: Path, name: str) -> dict[str, np.ndarray]:
+    """The columns that `write` kept for a method: "correct", and each confidence."""
+    path = workdir / "confidences" / f"{name}.csv"
+    try:
+        header, *lines = path.read_text("utf-8-sig").splitlines()
+        columns = np.loadtxt(lines, delimiter=",", ndmin=2).T
+        return dict(zip(header.split(","), columns, strict=True))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: is missing or damaged. Run the comparison again.") from error
+
+
+def _columns(style: str, *headings: str) -> dict[str, str]:
+    return {"method": "", **dict.fromkeys(headings, style)}
