@@ -56,7 +56,7 @@ def audit(dataset: Dataset, *, folds: int = 5) -> dict[str, Any]:
             *dataset.notes,
             *leaks,
             *_class_warnings(dataset, folds),
-            *_signature_warnings(dataset),
+            *signature_warnings(dataset.class_names, dataset.attributes),
             *_attribute_warnings(dataset),
         ],
     }
@@ -125,8 +125,9 @@ def _class_warnings(dataset: Dataset, folds: int) -> Iterator[str]:
     yield from _named("Unseen classes have no samples, so are predicted untested", names, empty)
 
 
-def _signature_warnings(dataset: Dataset) -> Iterator[str]:
-    names, known = dataset.class_names, np.nan_to_num(dataset.attributes) + 0.0
+def signature_warnings(names: tuple[str, ...], signatures: np.ndarray) -> Iterator[str]:
+    """Tells of classes whose signatures are empty, equal or nearly parallel."""
+    known = np.nan_to_num(signatures) + 0.0
     lengths = np.linalg.norm(known, axis=1)
     yield from _named("Classes have a signature of only zeros and blanks", names, lengths == 0)
     groups = collections.defaultdict(list)

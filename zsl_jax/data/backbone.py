@@ -22,6 +22,12 @@ _PREPROCESSING = (
 )
 
 
+def digest_of(backbone: str | None) -> str | None:
+    """The part of a `Backbone.identity` that decides the features; None for any other name."""
+    recorded = _IDENTITY.fullmatch(backbone or "")
+    return recorded[2] if recorded else None
+
+
 class Backbone:
     """Loads a model by hub name, by folder, or by the `identity` that a dataset recorded.
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from zsl_jax.data import limits
+from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.grids import Grid, filled, find_header, read_grid
 from zsl_jax.data.names import NOT_FOUND, fold, positions, quoted, some
 from zsl_jax.data.sheet import HEADER, Problems, Sheet
@@ -28,7 +29,12 @@ class ClassTable:
     class_names: tuple[str, ...]
     attribute_names: tuple[str, ...]
     attributes: np.ndarray
-    seen: np.ndarray | None
+    seen: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "ClassTable":
+        """A dataset's classes."""
+        return cls(dataset.class_names, dataset.attribute_names, dataset.attributes, dataset.seen)
 
 
 def read_classes(path: PathLike, attribute_names: Sequence[str] | None = None) -> ClassTable:

@@ -50,7 +50,7 @@ class Dataset:
         pictures: ArrayLike | None = None,
         notes: Sequence[str] = (),
     ) -> None:
-        self.features: Matrix = _matrix("features", features)
+        self.features: Matrix = as_matrix("features", features)
         self.attributes = _attribute_matrix("attributes", attributes).astype(np.float64)
         samples, (classes, width) = len(self.features), self.attributes.shape
         self.ids = _names("sample id", ids, samples, "")
@@ -166,11 +166,14 @@ def check_features(features: Matrix, ids: Sequence[str] | None = None) -> None:
         )
 
 
-def _matrix(name: str, values: ArrayLike | Rows) -> Matrix:
+def as_matrix(name: str, values: ArrayLike | Rows, promote: bool = False) -> Matrix:
+    """Refuses all but a matrix of real numbers. `promote` takes a vector as one row."""
     try:
         matrix = values if isinstance(values, Rows) else np.asanyarray(values)
     except ValueError as error:
         raise InputError(f"{name} must be a matrix, but its rows differ in length.") from error
+    if promote and matrix.ndim == 1:
+        matrix = matrix[np.newaxis]
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers, not values of type {matrix.dtype}.")
     if matrix.ndim != 2 or not matrix.shape[1]:
@@ -179,7 +182,7 @@ def _matrix(name: str, values: ArrayLike | Rows) -> Matrix:
 
 
 def _attribute_matrix(name: str, values: ArrayLike) -> np.ndarray:
-    matrix = np.asarray(_matrix(name, values))
+    matrix = np.asarray(as_matrix(name, values))
     matrix = matrix.astype(np.result_type(matrix, np.float32), copy=False)
     if name == "attributes" and not len(matrix):
         raise InputError("There are no classes: attributes has no rows.")

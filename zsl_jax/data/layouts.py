@@ -27,6 +27,12 @@ def load(path: PathLike, split: PathLike | None = None) -> Dataset:
     return (read or _read_incomplete)(folder)
 
 
+def holds_data(folder: Path) -> bool:
+    """Whether the folder is meant for `load`, even if some of its files are missing."""
+    marks = tables.FEATURES, xlsa17.FEATURES, xlsa17.SPLITS
+    return any((folder / mark).exists() for mark in marks) or bool(releases.find_reader(folder))
+
+
 def _find_reader(folder: Path, built_in: bool) -> Callable[[Path], Dataset] | None:
     if built_in:
         from zsl_jax.data.glyphs import glyphs

@@ -13,6 +13,9 @@ FEATURE_ROWS = 100_000_000
 FEATURE_COLUMNS = 1_000_000
 IMAGE_PIXELS = 150_000_000
 IMAGE_ASPECT = 100  # Resizing by the short side would make a thin strip enormous.
+MODEL_BYTES = 4_000_000_000  # On disk, and as its members declare.
+MODEL_RECORD_BYTES = 100_000_000
+MODEL_MEMBERS = 10_000
 
 
 def check_file(path: Path, max_bytes: int | None = None) -> None:

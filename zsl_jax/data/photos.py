@@ -35,7 +35,7 @@ class Embedded:
 
 
 def embed_files(
-    files: Sequence[PathLike], backbone: str = DEFAULT_BACKBONE, *, progress: bool = True
+    files: Sequence[PathLike], backbone: str | Backbone = DEFAULT_BACKBONE, *, progress: bool = True
 ) -> Embedded:
     """Embeds image files. Unreadable ones are skipped with a warning.
 
@@ -43,8 +43,9 @@ def embed_files(
         backbone: a hub name, a model's folder, or a `Dataset.backbone`. The last is refused if the
             model it names has changed since.
     """
+    network = Backbone(backbone) if isinstance(backbone, str) else backbone
     with _store(None) as store:
-        return _embed([Path(file) for file in files], Backbone(backbone), store, progress)
+        return _embed([Path(file) for file in files], network, store, progress)
 
 
 def embed(

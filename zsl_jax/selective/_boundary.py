@@ -11,7 +11,7 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 _MAX_STEPS = 300
 _BISECTIONS = 12
@@ -34,6 +34,8 @@ class Staircase(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def staircase(samples: int, risk: float, delta: float) -> Staircase:
     """The widest staircase that a walk of `samples` steps enters with probability at most δ."""
+    from scipy import stats  # Slow to import, and needed only to certify.
+
     most = int(samples * risk)
     errors = np.unique(np.round(np.linspace(0, np.sqrt(most), _MAX_STEPS) ** 2)).astype(int)
     shares = ((errors + 1) / (most + 1)) ** _TILT

@@ -1,0 +1,50 @@
+"""The `zsl-jax` command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from zsl_jax.cli.arguments import parser
+from zsl_jax.errors import InputError, ZslWarning
+
+
+def main() -> None:
+    """The program's entry, which alone may change settings of the process."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(caches / "zsl_jax" / "compiled"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    # The cache only saves time, so an unwritable or damaged one is no news.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # As after `| head`. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    sys.exit(status)
+
+
+def run(words: Sequence[str]) -> int:
+    """Runs one command, and returns its exit status."""
+    arguments = vars(parser().parse_args(words))
+    with warnings.catch_warnings(action="default", category=ZslWarning):
+        warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
+        try:
+            arguments.pop("command")(**arguments)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError, MemoryError) as error:
+            _tell(f"Error: {str(error) or 'out of memory.'}")
+            return 1
+        except KeyboardInterrupt:
+            _tell("Interrupted.")
+            return 130
+    return 0
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)

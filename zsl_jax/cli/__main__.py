@@ -1,0 +1,3 @@
+from zsl_jax.cli import main
+
+main()

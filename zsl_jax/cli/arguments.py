@@ -1,0 +1,75 @@
+"""The command line's grammar."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from zsl_jax import __version__
+from zsl_jax.cli import commands
+from zsl_jax.data.photos import DEFAULT_BACKBONE
+
+_DATA = "a data folder, or glyphs"
+_MODEL = "a file that fit or calibrate wrote"
+_SAMPLES = "a .npy file of features, a photo or a folder of photos"
+_CLASSES = "a table of other candidates: its rows marked unseen, or all rows if none is"
+
+
+def parser() -> argparse.ArgumentParser:
+    """Parses to a `command`, and to the arguments to call it with."""
+    root = argparse.ArgumentParser(
+        prog="zsl-jax", description="Zero-shot classification and search by attributes."
+    )
+    root.add_argument("--version", action="version", version=f"zsl-jax {__version__}")
+    subparsers = root.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(function: Callable[..., None], **positionals: str) -> Callable[..., Any]:
+        summary = function.__doc__
+        sub = subparsers.add_parser(function.__name__, help=summary, description=summary)
+        sub.set_defaults(command=function)
+        for name, meaning in positionals.items():
+            sub.add_argument(name, metavar=name.upper(), help=meaning)
+        return sub.add_argument
+
+    command(commands.inspect, data=_DATA)
+
+    option = command(commands.convert, data=_DATA)
+    option("--to", required=True, choices=("tables", "xlsa17"), help="the layout to write")
+    option("--out", required=True, metavar="DIR", help="a new or empty folder")
+
+    option = command(commands.embed, photos="a folder with classes.csv and images/<class>/")
+    option("--out", required=True, metavar="DATA", help="a new or empty folder")
+    option(
+        "--backbone",
+        default=DEFAULT_BACKBONE,
+        metavar="HUB_NAME_OR_FOLDER",
+        help="a Hugging Face image model (default: %(default)s)",
+    )
+
+    option = command(commands.fit, data=_DATA)
+    option("--out", required=True, metavar="MODEL", help="the file to write")
+    option(
+        "--method",
+        default="prototypes",
+        metavar="NAME",
+        help="default: %(default)s. For search, likelihood is better",
+    )
+
+    option = command(commands.calibrate, model=_MODEL, data="a folder with labelled test samples")
+    option("--risk", required=True, type=float, help="the error rate to certify: 0.1 for 10%%")
+    option("--confidence", default=0.95, type=float, help="how surely (default: %(default)s)")
+    option("--classes", metavar="TABLE", help=_CLASSES)
+    option("--out", required=True, metavar="MODEL2", help="the file to write")
+
+    option = command(commands.predict, model=_MODEL, input=f"data (its test samples), {_SAMPLES}")
+    option("--classes", metavar="TABLE", help=_CLASSES)
+    option("--out", required=True, metavar="CSV", help="the file to write")
+
+    option = command(
+        commands.search,
+        model=_MODEL,
+        gallery=f"data (all its samples), {_SAMPLES}",
+        query='attribute words, such as "red crown, not long bill"',
+    )
+    option("--top", default=20, type=int, metavar="N", help="how many (default: %(default)s)")
+    option("--html", metavar="FILE", help="also write a contact sheet")
+    return root

@@ -1,0 +1,77 @@
+"""A function a command. Its docstring is its help. Only those that use a model import JAX."""
+
+import os
+from pathlib import Path
+
+import zsl_jax
+from zsl_jax import data as datasets
+from zsl_jax.errors import InputError
+from zsl_jax.files import check_unused
+
+
+def inspect(data: str) -> None:
+    """Show a dataset's sizes, splits and overlaps, and what may spoil a result."""
+    print(datasets.format_audit(datasets.audit(datasets.load(data))))
+
+
+def convert(data: str, to: str, out: str) -> None:
+    """Write a dataset in another layout."""
+    check_unused(out)
+    datasets.save(dataset := datasets.load(data), out, to)
+    print(f"Wrote {out}: {dataset}")
+
+
+def embed(photos: str, out: str, backbone: str) -> None:
+    """Turn photos into features. After an interruption, the same command resumes."""
+    print(f"Wrote {out}: {datasets.embed(photos, out, backbone)}")
+
+
+def fit(data: str, out: str, method: str) -> None:
+    """Tune and fit a model on the seen classes, and say what to expect on new ones."""
+    _check_output(out)
+    model = zsl_jax.fit(data, method)
+    model.save(out)
+    print(f"{model}\nWrote {out}")
+
+
+def calibrate(
+    model: str, data: str, risk: float, confidence: float, classes: str | None, out: str
+) -> None:
+    """Certify a threshold on labelled test samples of the candidate classes."""
+    _check_output(out, classes)
+    calibrated = zsl_jax.Model.load(model).calibrate(data, risk, confidence, classes)
+    calibrated.save(out)
+    assert calibrated.certificate is not None
+    outcome = "" if calibrated.certificate.certified else ", which accepts nothing"
+    print(f"{calibrated.certificate}\nWrote {out}{outcome}")
+
+
+def predict(model: str, input: str, classes: str | None, out: str) -> None:
+    """Classify samples, and say which predictions to accept."""
+    _check_output(out, model, input, classes)
+    loaded = zsl_jax.Model.load(model)
+    predictions = loaded.predict(input, classes)
+    predictions.write_csv(out)
+    print(f"{predictions}\nWrote {out}")
+
+
+def search(model: str, gallery: str, query: str, top: int, html: str | None) -> None:
+    """Find the samples that suit a description."""
+    if html is not None:
+        _check_output(html, model, gallery)
+    hits = zsl_jax.Model.load(model).search(gallery, query, top)
+    if html is not None:
+        hits.write_html(html)
+    print(hits if html is None else f"{hits}\nWrote {html}")
+
+
+def _check_output(out: str, *inputs: str | None) -> None:
+    """Refuses before the work what would fail after it, or would destroy an input."""
+    path = Path(out).resolve()
+    if path.exists() and not path.is_file():
+        raise InputError(f"{out}: is already in use, and not as a file. Name a file to write.")
+    if any(other and Path(other).resolve() == path for other in inputs):
+        raise InputError(f"{out}: is also an input. Name another file to write.")
+    folder = next(parent for parent in path.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{out}: cannot be written, because {folder} is not a writable folder.")

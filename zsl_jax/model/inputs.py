@@ -1,0 +1,123 @@
+"""Whatever a model is applied to, as features of the model's own backbone."""
+
+import dataclasses
+import functools
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zsl_jax.data import Dataset, embed_files, find_photos, load, read_features, tables
+from zsl_jax.data.backbone import Backbone, digest_of
+from zsl_jax.data.dataset import UNLABELLED, as_matrix, check_features
+from zsl_jax.data.layouts import holds_data
+from zsl_jax.data.rows import Matrix
+from zsl_jax.errors import InputError, ZslWarning, suggestion
+from zsl_jax.files import PathLike
+
+Source = Dataset | PathLike | Sequence[PathLike] | ArrayLike
+
+
+@dataclasses.dataclass(frozen=True)
+class Samples:
+    """A row a sample. `classes` are the true ones' names, "" where a sample has none."""
+
+    features: Matrix
+    ids: Sequence[str]
+    classes: Sequence[str] | None = None
+    pictures: Any = None
+    data: Dataset | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Reader:
+    """Reads samples for a model of this backbone and width."""
+
+    backbone: str | None
+    width: int
+
+    def __call__(self, source: Any, *, training: bool) -> Samples:
+        """`training` says whether a dataset's training samples are wanted too."""
+        if isinstance(source, Dataset):
+            return self._dataset(source, training, "The data")
+        if isinstance(source, str | os.PathLike):
+            return self._path(source, training)
+        if isinstance(source, Sequence) and source and isinstance(source[0], str | os.PathLike):
+            return self._photos([Path(file) for file in source], None)
+        features = as_matrix("features", source, promote=True)
+        self._check(features, self.backbone, "The array")
+        check_features(features)
+        return _numbered(features)
+
+    def _path(self, source: PathLike, training: bool) -> Samples:
+        path = Path(source).expanduser()
+        if source == "glyphs" or (path.is_dir() and holds_data(path)):
+            return self._dataset(load(source), training, f"{source}:")
+        if path.is_dir():
+            folder = path / "images" if tables.find_table(path, "classes") else path
+            if not folder.is_dir() or not (files := find_photos(folder)):
+                raise InputError(f"{source}: holds neither photos nor data of a known layout.")
+            return self._photos(files, folder)
+        if not path.exists():
+            near = suggestion(path.name, (other.name for other in path.parent.glob("*")))
+            raise InputError(f"{source}: there is no such file or folder.{near}")
+        if path.suffix.lower() != ".npy":
+            return self._photos([path], path.parent)
+        features, record = read_features(path), path.with_name(tables.RECORD)
+        self._check(features, tables.read_record(record)[0], f"{source}:")
+        return _numbered(features)
+
+    def _dataset(self, data: Dataset, training: bool, subject: str) -> Samples:
+        self._check(data.features, data.backbone, subject)
+        if not training and data.train.all():
+            raise InputError(
+                f"{subject} has no test samples. Add some, or give photos or a .npy file."
+            )
+        data = data if training else data.select(~data.train)
+        classes = ["" if row == UNLABELLED else data.class_names[row] for row in data.labels]
+        return Samples(data.features, data.ids, classes, data.pictures, data)
+
+    def _photos(self, files: list[Path], root: Path | None) -> Samples:
+        if digest_of(self.backbone) is None:
+            raise InputError(
+                f"{files[0]}: the model cannot read photos, because `zsl-jax embed` did not make "
+                "its features. Give features made in the same way, as a .npy file or a data folder."
+            )
+        embedded = embed_files(files, self._network)
+        ids = [(file.relative_to(root) if root else file).as_posix() for file in embedded.files]
+        return Samples(embedded.features, ids, pictures=embedded.files)
+
+    @functools.cached_property
+    def _network(self) -> Backbone:
+        assert self.backbone is not None
+        return Backbone(self.backbone)
+
+    def _check(self, features: Matrix, backbone: str | None, subject: str) -> None:
+        mend = "Make the features as the model's were made, or fit a model on these."
+        # By digest, so that a backbone's folder may move.
+        theirs, ours = (digest_of(name) or name for name in (backbone, self.backbone))
+        if theirs and ours and theirs != ours:
+            raise InputError(
+                f"{subject} has features of the backbone {backbone!r}, but the model's is "
+                f"{self.backbone!r}. {mend}"
+            )
+        if features.shape[1] != self.width or not len(features):
+            raise InputError(
+                f"{subject} has {len(features)} rows of {features.shape[1]} features, but the "
+                f"model needs rows of {self.width}. {mend}"
+            )
+        if theirs != ours:
+            warnings.warn(
+                f"{subject} cannot be checked to have the model's backbone: only one of the two "
+                f"records it ({backbone or self.backbone!r}).",
+                ZslWarning,
+                stacklevel=5,
+            )
+
+
+def _numbered(features: Matrix) -> Samples:
+    return Samples(features, [str(row) for row in range(len(features))])
