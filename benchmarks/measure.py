@@ -47,6 +47,26 @@ def timed_warm(function: Callable[[], T]) -> tuple[T, float, float]:
     return result, second, max(first - second, 0.0)
 
 
+def timed_compiling(function: Callable[[], T]) -> tuple[T, float, float]:
+    """The result of one call, its seconds while nothing compiled, and its other seconds."""
+    spans: list[tuple[float, float]] = []
+
+    def record(event: str, start: float, end: float, **_: object) -> None:
+        if event.startswith("/jax/core/compile/"):
+            spans.append((start, end))
+
+    jax.monitoring.register_event_time_span_listener(record)
+    try:
+        result, seconds = timed(function)
+    finally:
+        jax.monitoring.unregister_event_time_span_listener(record)
+    compiling = reached = 0.0
+    for start, end in sorted(spans):  # They nest, and overlap between threads.
+        compiling += max(end - max(start, reached), 0)
+        reached = max(reached, end)
+    return result, seconds - compiling, compiling
+
+
 def real_data(name: str) -> Dataset:
     """A dataset in the folder that ZSL_JAX_DATA names."""
     if not (folder := os.environ.get("ZSL_JAX_DATA")):

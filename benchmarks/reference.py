@@ -122,11 +122,13 @@ def fit_residual(
     criterion: str,
     iterations: int,
     ridges: tuple[float, float],
+    tolerance: float = 1e-10,
 ) -> Matrix:
     """Q_r by Algorithm 1, from (Q_r, V, W). `ridges` are those on R and on the projection."""
     (Q_r, V, W), L, (ridge, projection_ridge) = start, fit.L, ridges
     X, H = X - fit.Q_d @ L, H - fit.U @ L
-    steps = [DictionaryStep(1e-10) for _ in range(3)]
+    steps = [DictionaryStep(tolerance) for _ in range(3)]
+    coder = inverse(L @ L.T, projection_ridge * mean_square(L.T)) @ L
     for _ in range(iterations):
         if criterion == "printed":  # Eq. 11-12
             atoms = np.vstack([Q_r, delta * V, -eta * np.eye(len(W))])
@@ -134,9 +136,10 @@ def fit_residual(
             W = steps[2](R @ L.T, L @ L.T)
         else:
             M, G = Q_r.T @ Q_r + delta * V.T @ V, Q_r.T @ X + delta * V.T @ H
-            inside = G @ L.T @ inverse(L @ L.T, projection_ridge * mean_square(L.T)) @ L
+            inside = G @ L.T @ coder
             R = inverse(M, ridge + eta) @ inside + inverse(M, ridge) @ (G - inside)
-        Q_r, V = steps[0](X @ R.T, R @ R.T), steps[1](H @ R.T, R @ R.T)
+        gram = R @ R.T
+        Q_r, V = steps[0](X @ R.T, gram), steps[1](H @ R.T, gram)
     return Q_r
 
 

@@ -30,6 +30,8 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
     flags.adopt_module_key_flags(sys.modules[__name__])
 
     def main(extra: Sequence[str]) -> None:
+        if not flags.FLAGS["verbosity"].present:  # Or JAX reports each backend that is absent.
+            logging.set_verbosity(logging.WARNING)
         try:
             if extra[1:]:
                 raise InputError(f"Unexpected argument {extra[1]!r}. Write --flag=value.")
@@ -44,7 +46,6 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
             sys.exit("Interrupted. The same command resumes from the last finished chunk.")
 
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    flags.FLAGS.set_default("verbosity", logging.WARNING)
     app.run(main, flags_parser=_parse)
 
 
