@@ -39,6 +39,12 @@ def get_config() -> ConfigDict:
     config.compare.resamples = 1000
     config.compare.reserve = 0.1  # Of each seen class, to tune the generalised offset.
 
+    config.abstention = ConfigDict()
+    config.abstention.risks = (0.05, 0.1, 0.2)
+    config.abstention.halves = 200  # Random splits into calibration and test samples.
+    config.abstention.draws = 5  # Random choices of classes or samples, for the other studies.
+    config.abstention.batch_sizes = (10, 100, 500)
+
     config.figures = ConfigDict()
     config.figures.comparison = config_dict.placeholder(str)  # A workdir of `compare` to reuse.
     config.figures.residual_sizes = (8, 32, 128)  # Fig. 4 adds the number of attributes.

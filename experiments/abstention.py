@@ -1,0 +1,96 @@
+"""How far to trust a classifier: calibration, thresholds, outsiders and transduction.
+
+python -m experiments.abstention --config=cub --config.data.path=DIR --workdir=OUT
+"""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments import abstention_studies as studies
+from experiments import tuning
+from experiments.classification import Predictions
+from experiments.launch import launch
+from experiments.outputs import tuning_record, write_results
+from experiments.tables import Table
+from zsl_jax import Dataset, Folds, InputError, Method
+from zsl_jax.methods.transductive import KINDS, with_transduction
+from zsl_jax.plots.reliability import plot_reliability
+from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_confidence
+
+METHODS = ("prototypes",)
+
+
+def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
+    """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
+    _check(config)
+    methods, data = tuning.chosen_methods(config, METHODS), tuning.load_data(config)
+    folds = tuning.make_folds(config, data)
+    records = {
+        name: _study(name, method, data, folds, config, workdir) for name, method in methods.items()
+    }
+    if jax.process_index() != 0:
+        return {"methods": records}
+    results = write_results(workdir, "abstention", config, data, methods=records)
+    print(f"Tables and reliability plots are in {workdir}")
+    return results
+
+
+def _study(
+    name: str, method: Method, data: Dataset, folds: Folds, config: ConfigDict, workdir: Path
+) -> dict[str, Any]:
+    sweeps, seconds = {}, {}
+    for kind in KINDS:
+        start, wrapped = time.perf_counter(), with_transduction(method, kind)
+        grid = dict(tuning.grid_of(config, name))
+        grid |= {axis: v for axis, v in wrapped.default_grid().items() if axis not in grid}
+        label = name if kind == "none" else f"{name}-{kind}"
+        sweeps[kind] = tuning.tune(label, wrapped, grid, folds, config, workdir)
+        seconds[kind] = time.perf_counter() - start
+    models = {kind: learn_confidence(tuned, folds) for kind, tuned in sweeps.items()}
+    found = {kind: Predictions.of(model, data) for kind, model in models.items()}
+    held_out = out_of_fold_confidence(sweeps["none"], folds)
+    seen = held_out.confidences["confidence"], held_out.correct
+    unseen = found["none"].confidences["confidence"], found["none"].correct
+    options, trials = config.abstention, studies.Trials(data, config.seed, config.abstention.draws)
+    tables = {
+        "summary": studies.summary(found),
+        "calibration": trials.calibration(models["none"]),
+        "thresholds": studies.thresholds(seen, unseen, options.risks, options.halves, config.seed),
+        "outsiders": trials.outsiders(models["none"]),
+        "transduction": trials.transduction(
+            {kind: tuned.fitted for kind, tuned in sweeps.items()}, options.batch_sizes
+        ),
+    }
+    if jax.process_index() == 0:
+        found["none"].write(workdir / "predictions" / f"{name}.csv")
+        curves = {"held-out seen classes": seen, "unseen classes": unseen}
+        plot_reliability(curves, workdir / f"{name}-reliability.png")
+        for title, table in tables.items():
+            table.write(workdir / f"{name}-{title}")
+            print(f"{name}: {title}\n{table}\n")
+    records = {k: found[k].record() | tuning_record(sweeps[k], seconds[k]) for k in KINDS}
+    return records.pop("none") | records | {"tables": {t: _rows(v) for t, v in tables.items()}}
+
+
+def _rows(table: Table) -> list[dict[str, Any]]:
+    return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+
+
+def _check(config: ConfigDict) -> None:
+    options = config.abstention
+    if config.transductive != "none":
+        raise InputError("This launcher runs every kind of transduction: drop config.transductive.")
+    counts = np.array([options.halves, options.draws, *options.batch_sizes])
+    if counts.dtype.kind != "i" or counts.min() < 1:
+        raise InputError("abstention.halves, draws and batch_sizes must be whole numbers from 1.")
+    if not all(isinstance(risk, float) and 0 < risk < 1 for risk in options.risks):
+        raise InputError(f"abstention.risks must lie between 0 and 1, not {options.risks}.")
+
+
+if __name__ == "__main__":
+    launch(run, "abstention")
