@@ -1,13 +1,16 @@
 """What every registered method promises. A new method is tested with no edit here."""
 
 import dataclasses
+import subprocess
+import sys
 
 import jax
 import numpy as np
 import pytest
 
+from tests.model.models import around
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax import Candidates, Folds, get_method, method_names
+from zsl_jax import Candidates, Folds, Model, get_method, method_names
 from zsl_jax.methods.decision import decide
 from zsl_jax.methods.fitted import Fitted
 from zsl_jax.methods.preprocessing import prepare
@@ -44,12 +47,22 @@ def assert_close(actual, wanted, tolerance=5e-3):
         np.testing.assert_allclose(one, other, atol=tolerance * np.abs(other).max() + 1e-6)
 
 
+def small(name):
+    """At its defaults, but with sizes that suit the small data."""
+    method = get_method(name)
+    sizes = {"latent_size": 8, "residual_size": 6, "hidden_size": 16}
+    return with_settings(method, {n: sizes[n] for n in sizes.keys() & method.settings().keys()})
+
+
+def finished(method):
+    problem = FOLDS.problem(method.preparation)
+    params = fit(method, problem)[0]
+    return Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
+
+
 @pytest.fixture(scope="module", params=method_names())
 def method(request):
-    """At its defaults, but with sizes that suit the small data."""
-    method = get_method(request.param)
-    sizes = {"latent_size": 8, "residual_size": 6}
-    return with_settings(method, {n: sizes[n] for n in sizes.keys() & method.settings().keys()})
+    return small(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -117,10 +130,44 @@ def test_unknown_and_zero_signatures_score_finitely(method, problem):
 
 
 def test_leaving_the_eigenbasis_changes_nothing(method, problem):
-    params = fit(method, problem)[0]
-    fitted = Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
+    fitted = finished(method)
     found = apply(method, fitted.params, fitted.preprocessing, FEATURES, CANDIDATES)
     assert_close(found, outcome(method, problem), 1e-3)
+
+
+def test_saving_and_loading_changes_nothing(method, tmp_path):
+    fitted = finished(method)
+    around(fitted, DATA).save(tmp_path / "model")
+    loaded = Model.load(tmp_path / "model").fitted
+    assert loaded.method == method
+    jax.tree.map(np.testing.assert_array_equal, loaded, fitted)
+
+
+def test_a_sample_alone_scores_as_in_a_batch(method):
+    fitted = finished(method)
+    alone = [fitted.score(row[None], CANDIDATES)[0] for row in FEATURES]
+    np.testing.assert_array_equal(alone, fitted.score(FEATURES, CANDIDATES))
+
+
+SCORE_SAVED = """
+import sys, numpy as np
+from tests.synthetic import make_dataset, unseen_task
+from zsl_jax import Model
+features, _, candidates = unseen_task(make_dataset())
+for path in sys.argv[1:]:
+    np.save(path + ".npy", Model.load(path).fitted.score(features, candidates))
+"""
+
+
+def test_all_saved_models_score_identically_in_a_new_process(tmp_path, pytestconfig):
+    models = {tmp_path / name: finished(small(name)) for name in method_names()}
+    for path, fitted in models.items():
+        around(fitted, DATA).save(path)
+    command = [sys.executable, "-c", SCORE_SAVED, *models]
+    subprocess.run(command, check=True, cwd=pytestconfig.rootpath)
+    for path, fitted in models.items():
+        scores = fitted.score(FEATURES, CANDIDATES)
+        np.testing.assert_array_equal(np.load(f"{path}.npy"), scores, path.name)
 
 
 def test_score_time_settings_do_not_enter_the_fit(method, problem):
