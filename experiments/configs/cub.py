@@ -9,4 +9,6 @@ from experiments.configs import custom
 
 
 def get_config() -> ConfigDict:
-    return custom.get_config()
+    config = custom.get_config()
+    config.retrieval.vectors = "sentence-transformers/all-MiniLM-L6-v2"
+    return config

@@ -18,4 +18,8 @@ def get_config() -> ConfigDict:
     for name in ("szsc_minus", "szsc"):
         config.grid[name].residual_size = (64,)
         config.grid[name].residual_label_weight = (0.01, 1.0)
+    config.grid.liad.feature_ridge = (0.0001, 0.01, 1.0)
+    config.grid.liad.attribute_ridge = (1e-6, 1e-2)
+    config.grid.cca.feature_ridge = (0.0001, 0.01, 1.0)
+    config.grid.cca.attribute_ridge = (1e-6, 1e-2)
     return config

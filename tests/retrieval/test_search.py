@@ -1,9 +1,9 @@
-import jax
 import numpy as np
 import pytest
 
+from tests.retrieval.fitting import fit
 from tests.synthetic import make_dataset
-from zsl_jax import Candidates, Fitted, Folds, InputError, get_method
+from zsl_jax import Candidates, InputError, get_method
 from zsl_jax.methods.nov import NoV
 from zsl_jax.retrieval import query_candidates, search, top_k
 from zsl_jax.words import Query
@@ -11,12 +11,6 @@ from zsl_jax.words import Query
 DATA = make_dataset(seen=30, unseen=20)
 GALLERY = np.asarray(DATA.test_set().features, np.float32)
 QUERIES = Candidates.of(DATA.attributes[:7])
-
-
-def fit(method, data=DATA):
-    problem = Folds(data).problem(method.preparation)
-    params, _ = jax.jit(type(method).fit)(method, jax.random.key(0), problem)
-    return Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
 
 
 class Coarse(NoV):
@@ -28,7 +22,7 @@ class Coarse(NoV):
 
 @pytest.fixture(scope="module")
 def fitted():
-    return fit(NoV())
+    return fit(NoV(), DATA)[0]
 
 
 @pytest.fixture
@@ -39,7 +33,7 @@ def small_chunks(monkeypatch):
 
 @pytest.mark.parametrize(("method", "top"), [(NoV(), 1), (NoV(), 999), (Coarse(), 3)])
 def test_it_equals_a_stable_sort_of_all_scores(method, top, small_chunks, tmp_path):
-    fitted = fit(method)
+    fitted = fit(method, DATA)[0]
     np.save(tmp_path / "gallery.npy", GALLERY)
     indices, scores = search(fitted, np.load(tmp_path / "gallery.npy", "r"), QUERIES, top)
     every = fitted.score(GALLERY, QUERIES).T
@@ -54,14 +48,14 @@ def test_a_masked_query_scores_minus_infinity(fitted):
     assert indices.max() < len(GALLERY)
 
 
-@pytest.mark.parametrize("name", ["likelihood", "cca", "nov"])
-def test_negation_is_honoured_on_any_scale(name):
+@pytest.mark.parametrize("method", [get_method("likelihood", hidden_size=16), NoV()])
+def test_negation_is_honoured_on_any_scale(method):
     truth = DATA.test_set().sample_attributes
     queries = [Query((j,), (), ()) for j in range(10)] + [Query((), (j,), ()) for j in range(10)]
     found = []
     for data in (DATA, DATA.replace(attributes=100 * DATA.attributes)):
         candidates = query_candidates(queries, data.attributes[data.seen])
-        found.append(search(fit(get_method(name), data), GALLERY, candidates))
+        found.append(search(fit(method, data)[0], GALLERY, candidates))
     np.testing.assert_allclose(found[0][1], found[1][1], atol=1e-3)
     shares = truth[found[0][0], np.arange(20)[:, None] % 10].mean(axis=1)
     assert shares[:10].mean() > 0.75

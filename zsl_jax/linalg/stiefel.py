@@ -50,6 +50,13 @@ class Curve(NamedTuple):
         size = self.point.shape[1]
         return jnp.sum(self.products[:size, :size] ** 2) - jnp.trace(self.products[size:, :size])
 
+    @property
+    @precise
+    def uphill(self) -> Array:
+        """ΦV: the curve leaves V in the opposite direction."""
+        size = self.point.shape[1]
+        return self.tangent + self.point @ self.products[size:, size:]
+
     @precise
     def at(self, step: Array | float) -> Array:
         """V(τ), whose columns are as orthonormal as those of V."""
@@ -63,6 +70,7 @@ class Curve(NamedTuple):
 
 class _State(NamedTuple):
     curve: Curve
+    uphill: Array
     value: Array
     reference: Array
     step: Array
@@ -106,23 +114,18 @@ def minimise(
         point, accepted = _line_search(objective, state)
         value, gradient = evaluate(point)
         curve = Curve.of(point, gradient)
-        moved, turned = point - state.curve.point, curve.tangent - state.curve.tangent
+        uphill = curve.uphill
+        moved, turned = point - state.curve.point, uphill - state.uphill
         curvature = jnp.abs(jnp.sum(moved * turned))
         step = jnp.where(
             state.steps % 2, jnp.sum(moved**2) / curvature, curvature / jnp.sum(turned**2)
         )
         step = jnp.where(jnp.isfinite(step) & (step > 0), step, state.step)
         reference = _MEMORY * state.reference + (1 - _MEMORY) * value
-        return _State(curve, value, reference, step, state.steps + 1, ~accepted)
+        return _State(curve, uphill, value, reference, step, state.steps + 1, ~accepted)
 
-    first = _State(
-        Curve.of(start, gradient),
-        value,
-        value,
-        start.shape[1] ** 0.5 / norm,
-        jnp.int32(0),
-        jnp.bool_(False),
-    )
+    curve, step = Curve.of(start, gradient), start.shape[1] ** 0.5 / norm
+    first = _State(curve, curve.uphill, value, value, step, jnp.int32(0), jnp.bool_(False))
     last = jax.lax.while_loop(unfinished, advance, first)
     # One Newton-Schulz step removes the drift that rounding has built up.
     point = last.curve.point

@@ -39,9 +39,9 @@ class LIAD(SharedSpace):
     stages: ClassVar[tuple[Stage, ...]] = (
         Stage(
             grid={
-                "attribute_weight": (0.1, 1.0, 10.0),
-                "feature_ridge": (0.1, 1.0, 10.0),
-                "attribute_ridge": (1e-4, 1e-2, 1.0),
+                "attribute_weight": (1.0, 30.0),
+                "feature_ridge": (0.01, 0.3, 10.0),
+                "attribute_ridge": (1e-6, 1e-4, 1e-2, 1.0, 100.0),
             },
             scoring={"kept_share": (0.0625, 0.125, 0.25, 0.5, 1.0), "distance": DISTANCES},
         ),
@@ -70,12 +70,13 @@ class LIAD(SharedSpace):
         return params, Info.of(params, **history)
 
     def embed_samples(self, params: Params, features: Array) -> Array:
-        return self._kept(features @ params["projection"])
+        return self.kept(features @ params["projection"])
 
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
-        return self._kept(candidates.attributes @ params["attribute_projection"])
+        return self.kept(candidates.attributes @ params["attribute_projection"])
 
-    def _kept(self, latent: Array) -> Array:
+    def kept(self, latent: Array) -> Array:
+        """Zeroes the latent attributes past `kept_share`."""
         size = latent.shape[1]
         return jnp.where(jnp.arange(size, dtype=latent.dtype) < self.kept_share * size, latent, 0)
 

@@ -32,7 +32,7 @@ class SharedSpace(Method):
 
 
 class Whitened(NamedTuple):
-    """X·W_x and A·W_a for W = (ZᵀZ + ρI)^-½, each in the basis where its Gram matrix is diagonal."""
+    """X·W_x and A·W_a for W = (ZᵀZ + ρI)^-½, in bases where their Gram matrices are diagonal."""
 
     feature_map: Array  # W_x's diagonal, [d]
     attribute_map: Array  # W_a, [k, rank]

@@ -1,0 +1,95 @@
+"""Zero-shot retrieval: tunes, fits and evaluates LIAD and its rivals, in both directions.
+
+python -m experiments.retrieval --config=cub --config.data.path=DIR --workdir=OUT \
+    --config.supervision=class
+"""
+
+import dataclasses
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jax
+from ml_collections import ConfigDict
+
+from experiments import tuning
+from experiments.launch import launch
+from experiments.outputs import tuning_record, write_results
+from experiments.retrieval_setup import Setup, load_data
+from experiments.tables import Table
+from zsl_jax import Sweep
+from zsl_jax.methods.shared_space import SharedSpace
+from zsl_jax.plots.retrieval import DIRECTIONS, plot_hit_rates
+from zsl_jax.retrieval.hits import RANKS
+
+METHODS = ("liad", "nov", "cca", "likelihood")
+
+
+def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
+    """Prints the table, writes the outputs, and returns the contents of `results.json`."""
+    methods = tuning.chosen_methods(config, METHODS)
+    setup = Setup.of(config, load_data(config), config.supervision)
+    records = {}
+    for name, method in methods.items():
+        start = time.perf_counter()
+        tuned = setup.tune(name, method, workdir)
+        records[name] = _record(setup, tuned) | tuning_record(tuned, time.perf_counter() - start)
+    if jax.process_index() != 0:
+        return {"methods": records}
+
+    table = hit_table(records)
+    table.write(workdir / "table")
+    plot_hit_rates(records, workdir / "hit_rates.png")
+    gallery = {
+        "size": len(setup.gallery()),
+        "generalised_size": len(setup.gallery(setup.data.seen.sum())),
+    }
+    results = write_results(
+        workdir, "retrieval", config, setup.data, methods=records, gallery=gallery
+    )
+    print(
+        f"{setup.data}\n\nHit rate by rank, with supervision {config.supervision!r}, up to "
+        f"{config.retrieval.attributes} attributes a description and a gallery of "
+        f"{gallery['size']:,}.\nA2I: attributes to image. I2A: image to attributes.\n\n{table}\n\n"
+        f"Results and hit_rates.png are in {workdir}"
+    )
+    return results
+
+
+def hit_table(records: Mapping[str, Mapping[str, Any]]) -> Table:
+    """A row a method, and a last one for chance."""
+    chance = next(iter(records.values()))["chance"]
+    rows = [
+        (name, *(rates[way][rank] for way in DIRECTIONS for rank in RANKS))
+        for name, rates in {**records, "chance": dict.fromkeys(DIRECTIONS, chance)}.items()
+    ]
+    headings = [f"{way.upper()} {rank}" for way in DIRECTIONS for rank in RANKS]
+    return Table({"method": ""} | dict.fromkeys(headings, ".2%"), rows)
+
+
+def _record(setup: Setup, tuned: Sweep) -> dict[str, Any]:
+    def rates(fitted: Any = tuned.fitted, **options: Any) -> dict[str, Any]:
+        return dataclasses.asdict(setup.evaluate(fitted, **options))
+
+    record = rates() | {
+        "by_attributes": {n: rates(attributes=n) for n in setup.config.retrieval.shorter},
+        "generalised": rates(seen_classes=setup.data.seen.sum()),
+    }
+    if isinstance(tuned.method, SharedSpace):
+        best = _best_euclidean(setup, tuned)
+        record |= {"euclidean": rates(best)} if best else {}
+    return record
+
+
+def _best_euclidean(setup: Setup, tuned: Sweep) -> Any:
+    """The model that validation picks when the distance is held to the paper's Eq. 16-17."""
+    trials = [t for t in tuned.trials if t.settings["distance"] == "euclidean" and not t.failed]
+    if not trials:
+        return None
+    best = max(trials, key=lambda trial: trial.metrics["mean_hit_rate"])
+    return setup.fit(tuned.method.replace(**best.settings))[0]
+
+
+if __name__ == "__main__":
+    launch(run, "retrieval")

@@ -1,0 +1,95 @@
+"""What the two retrieval launchers share: tuning under a supervision, and the test gallery."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments import tuning
+from zsl_jax import Dataset, Fitted, Folds, Info, InputError, Method, Params, Problem, Sweep
+from zsl_jax.methods.liad import LIAD
+from zsl_jax.retrieval import HitRates, dominant_attributes, hit_rates
+from zsl_jax.tuning.retrieval import OwnLatents, Retrieval
+from zsl_jax.tuning.supervision import Supervision, require_sample_attributes, supervise
+
+
+def load_data(config: ConfigDict) -> Dataset:
+    """The dataset, once the config is known to suit retrieval."""
+    options = config.retrieval
+    if options.validation not in ("classes", "paper"):
+        raise InputError(
+            f"retrieval.validation must be classes or paper, not {options.validation!r}."
+        )
+    if not all(isinstance(n, int) and n > 0 for n in (options.attributes, *options.shorter)):
+        raise InputError("retrieval.attributes and retrieval.shorter take positive whole numbers.")
+    if config.transductive != "none":
+        raise InputError("Retrieval has no transductive form. Leave --config.transductive out.")
+    data = tuning.load_data(config)
+    require_sample_attributes(data)
+    return data
+
+
+@dataclasses.dataclass(frozen=True)
+class Setup:
+    """A dataset under one supervision."""
+
+    config: ConfigDict
+    data: Dataset
+    supervision: Supervision
+    folds: Folds
+
+    @classmethod
+    def of(cls, config: ConfigDict, data: Dataset, level: Any, **options: Any) -> "Setup":
+        words = config.retrieval
+        known = supervise(data, level, words.vectors, phrases=words.phrases, **options)
+        folds = tuning.make_folds(config, known.data, sample_attributes=level == "instance")
+        return cls(config, data, known, folds)
+
+    def tune(self, name: str, method: Method, workdir: Path) -> Sweep:
+        """Cross-validates over the seen classes, and refits the winner."""
+        options, grid = self.config.retrieval, tuning.grid_of(self.config, name)
+        as_printed = options.validation == "paper" and isinstance(method, LIAD)
+        task = (OwnLatents if as_printed else Retrieval)(self.supervision.level, options.attributes)
+        return tuning.tune(name, method, grid, self.folds, self.config, workdir, task)
+
+    def fit(self, method: Method) -> tuple[Fitted, Info]:
+        """Fits given settings on the whole training set."""
+        problem = self.folds.problem(method.preparation)
+        params, info = _fit(method, jax.random.key(self.config.seed), problem)
+        fitted = Fitted(method=method, params=params, preprocessing=problem.preprocessing)
+        return fitted.unrotated(), info
+
+    def descriptions(self, attributes: int | None = None) -> np.ndarray:
+        """[samples, k] flags of every sample's dominant attributes."""
+        count = attributes or self.config.retrieval.attributes
+        return dominant_attributes(require_sample_attributes(self.data), count, self.config.seed)
+
+    def gallery(self, seen_classes: int = 0) -> np.ndarray:
+        """The unseen test samples, and those of some seen classes, as rows of the data.
+
+        Seen classes bring their test samples, or their training samples if they have none.
+        """
+        data = self.data
+        unseen = np.isin(data.labels, np.flatnonzero(~data.seen))
+        order = np.random.default_rng(self.config.seed).permutation(np.flatnonzero(data.seen))
+        of_seen = np.isin(data.labels, order)
+        usable = ~data.train if (of_seen & ~data.train).any() else data.train
+        return np.flatnonzero(unseen | (usable & np.isin(data.labels, order[:seen_classes])))
+
+    def evaluate(
+        self, fitted: Fitted, attributes: int | None = None, seen_classes: int = 0
+    ) -> HitRates:
+        """The unseen test samples' hit rates."""
+        rows = self.gallery(seen_classes)
+        described = self.supervision.describe(self.descriptions(attributes)[rows], self.folds.dtype)
+        labels = self.data.labels[rows]
+        features = self.data.features[rows]
+        return hit_rates(fitted, features, described, labels, ~self.data.seen[labels])
+
+
+@jax.jit
+def _fit(method: Method, key: jax.Array, problem: Problem) -> tuple[Params, Info]:
+    return method.fit(key, problem)
