@@ -48,10 +48,11 @@ class ESZSL(Method):
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         moments, signatures = problem.attribute_moments, problem.classes.attributes
-        gram = inner(signatures, signatures)
+        gram, rank = inner(signatures, signatures), len(signatures)
         if problem.per_sample is not None:  # Each sample is then a class of its own.
-            gram = moments.gram * problem.num_classes / problem.num_samples
+            gram, rank = moments.gram * problem.num_classes / problem.num_samples, len(gram)
         values, vectors = factor.eigh(gram)
+        values, vectors = values[:rank], vectors[:, :rank]
         spectrum = problem.gram + self._ridge(self.feature_ridge, problem.mean_eigenvalue)
         params = {
             "projection": moments.cross @ vectors / spectrum[:, None],
@@ -62,7 +63,7 @@ class ESZSL(Method):
 
     def embed_samples(self, params: Params, features: Array) -> Array:
         values = params["attribute_spectrum"]
-        ridge = self._ridge(self.attribute_ridge, values.mean())
+        ridge = self._ridge(self.attribute_ridge, values.sum() / len(params["attribute_basis"]))
         return features @ params["projection"] / (values + ridge)
 
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
@@ -74,7 +75,7 @@ class ESZSL(Method):
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
-        embedded = self.embed_samples(params, features), self.embed_candidates(params, candidates)
+        embedded = self.embed_samples(params, features), candidates.attributes
         return {"confidence": top_cosine(scores, *(jnp.linalg.norm(e, axis=1) for e in embedded))}
 
     def _ridge(self, strength: float, mean_eigenvalue: Array) -> Array | float:

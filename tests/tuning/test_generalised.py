@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from tests.synthetic import make_dataset
+from zsl_jax import Candidates, Folds, InputError, get_method, sweep
+from zsl_jax.selective import per_class_accuracy
+from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
+
+PLAIN = make_dataset(per_class=20, noise=1.5)
+DATA = PLAIN.replace(train=PLAIN.train & (np.arange(len(PLAIN)) % 4 > 0))
+FOLDS = Folds(DATA, reserve=0.3)
+
+
+@pytest.fixture(scope="module")
+def tuned():
+    return sweep(get_method("eszsl"), FOLDS, {}, progress=False)
+
+
+def accuracies(scores, labels, seen, offset):
+    predicted = (scores.astype(float) - offset * seen).argmax(axis=1)
+    return [per_class_accuracy(labels[s], predicted[s]) for s in (~seen[labels], seen[labels])]
+
+
+@pytest.mark.parametrize("offset", [-1e3, 0.0, 0.05, 1e3])
+def test_the_offset_is_taken_from_seen_scores(tuned, offset):
+    test = DATA.select(~DATA.train)
+    scores = tuned.fitted.score(test.features, Candidates.of(DATA.attributes))
+    unseen, seen = accuracies(scores, test.labels, DATA.seen, offset)
+    wanted = unseen, seen, 2 * unseen * seen / (unseen + seen)
+    assert generalised_accuracy(tuned.fitted, DATA, offset) == pytest.approx(wanted)
+
+
+def test_no_offset_validates_better_than_the_tuned_one(tuned):
+    cases = []
+    for fold, fitted in enumerate(tuned.fold_fits):
+        part = FOLDS.data.select(np.r_[FOLDS.reserved_rows(fold), FOLDS.held_out_rows(fold)])
+        seen = ~np.isin(np.arange(15), FOLDS.held_out_classes(fold))
+        cases.append(
+            (fitted.score(part.features, Candidates.of(part.attributes)), part.labels, seen)
+        )
+
+    def harmonic(offset):
+        unseen, seen = np.mean([accuracies(*case, offset) for case in cases], axis=0)
+        return 2 * unseen * seen / (unseen + seen)
+
+    others = [harmonic(offset) for offset in np.linspace(-1, 1, 201) * np.ptp(cases[0][0]) / 2]
+    assert harmonic(tune_offset(tuned, FOLDS)) >= max(others) - 1e-9
+    assert max(others) > harmonic(0.0)
+
+
+def test_it_needs_samples_of_seen_classes(tuned):
+    with pytest.raises(InputError, match="reserve no samples"):
+        tune_offset(tuned, Folds(DATA))
+    with pytest.raises(InputError, match="test samples of seen"):
+        generalised_accuracy(tuned.fitted, PLAIN)
