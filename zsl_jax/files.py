@@ -44,7 +44,7 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
     try:
         scratch.mkdir(parents=True)
         yield scratch
-        for file in scratch.iterdir():
+        for file in filter(Path.is_file, scratch.rglob("*")):
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
         if target.exists():

@@ -3,6 +3,7 @@
 from zsl_jax.data.auditing import audit, format_audit
 from zsl_jax.data.classes import ClassTable, read_classes
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.example import example_photos
 from zsl_jax.data.images import find_photos, read_image
 from zsl_jax.data.layouts import load, save
 from zsl_jax.data.npy import read_features
@@ -15,6 +16,7 @@ __all__ = [
     "audit",
     "embed",
     "embed_files",
+    "example_photos",
     "find_photos",
     "format_audit",
     "load",

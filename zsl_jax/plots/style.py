@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import contextlib
+import io
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -24,11 +25,20 @@ _SETTINGS: Any = {
 }
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Lets a notebook show the figure without pyplot."""
+        picture = io.BytesIO()
+        with matplotlib.rc_context(_SETTINGS):
+            self.savefig(picture, format="png", dpi=120)
+        return picture.getvalue()
+
+
 @contextlib.contextmanager
 def figure(path: PathLike | None, width: float = 5.0, height: float = 3.6) -> Iterator[Figure]:
     """Yields a figure to draw on, in inches, and then saves it if there is a path."""
     with matplotlib.rc_context(_SETTINGS):
-        canvas = Figure((width, height), dpi=200, layout="constrained")
+        canvas = _Figure((width, height), dpi=200, layout="constrained")
         yield canvas
         if path is not None:
             with atomic(path) as scratch, warnings.catch_warnings():

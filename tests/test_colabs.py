@@ -1,0 +1,21 @@
+"""Runs each notebook from top to bottom."""
+
+import os
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("colabs/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs_and_shows_a_picture(path, tmp_path, monkeypatch):
+    notebook = nbformat.read(path, 4)
+    if "[images]" in notebook.cells[1].source:
+        pytest.importorskip("transformers", reason="needs the images extra")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert any("image/png" in output.get("data", ()) for output in outputs)
