@@ -12,7 +12,7 @@ from zsl_jax.data import limits
 from zsl_jax.files import atomic
 
 RECORD = "model.json"
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, Any]
 
 
 def write(path: Path, record: dict[str, Any], arrays: Arrays) -> None:

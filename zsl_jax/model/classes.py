@@ -60,11 +60,8 @@ def check_scale(table: ClassTable, known: ClassTable) -> Iterator[str]:
     # A rare attribute's top says little about its scale, so the other columns vouch for it.
     reach = np.maximum(top, np.median(top[top > 0]))
     count, large = (new > 0).sum(axis=0), (new > _FAR * reach).sum(axis=0)
-    if large.sum() * 2 > count.sum():
-        far = large > 0
-    else:
-        far = (large >= _ENOUGH) & (large * 2 > count)
-    if far.any():
+    whole_table = large.sum() * 2 > count.sum()
+    if (far := large > 0 if whole_table else (large >= _ENOUGH) & (large * 2 > count)).any():
         raise InputError(
             f"The attributes {named(far)} look rescaled: they reach "
             f"{np.nanmax(new[:, far]):.4g}, where the model's reach {top[far].max():.4g}. {mend}"

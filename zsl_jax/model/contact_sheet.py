@@ -33,7 +33,7 @@ def contact_sheet(
 ) -> str:
     """A figure for each picture, which is a file, an image array or None. Captions are lines."""
     figures = [
-        f"<figure>{_thumbnail(picture, caption[0])}"
+        f"<figure>{_thumbnail(picture, caption[-1])}"
         f"<figcaption>{'<br>'.join(map(escape, filter(None, caption)))}</figcaption></figure>"
         for picture, caption in zip(pictures, captions, strict=True)
     ]

@@ -46,7 +46,7 @@ def write(
 ) -> None:
     """Writes a model's fields."""
     fitted = fitted.unrotated()
-    arrays: dict[str, Any] = {_PARAMS + name: value for name, value in fitted.params.items()}
+    arrays: Arrays = {_PARAMS + name: value for name, value in fitted.params.items()}
     scalings = {side: getattr(fitted.preprocessing, side) for side in _SIDES}
     for side, scaling in scalings.items():
         arrays |= {f"{side}/shift": scaling.shift, f"{side}/scale": scaling.scale}
@@ -187,7 +187,7 @@ def _decode(value: Any) -> Any:
             f"needs the method {name!r}. Import the module that defines it, or upgrade zsl-jax."
         )
     # No default fills a gap, because defaults change.
-    if odd := settings.keys() ^ {field.name for field in dataclasses.fields(kind)}:  # type: ignore[arg-type]
+    if odd := settings.keys() ^ {field.name for field in dataclasses.fields(kind)}:
         raise InputError(
             f"was saved by a version of {name!r} that differs in the setting {min(odd)!r}. "
             "Use that version, or fit again."

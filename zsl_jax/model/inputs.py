@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.data import Dataset, embed_files, find_photos, load, read_features, tables

@@ -105,6 +105,7 @@ class Model:
             tuple(names[row] for row in rivals),
             model._reasons(found, candidates),
             tuple(names[row] for row in labels),
+            model.candidates.class_names,
             model._basis(),
         )
 

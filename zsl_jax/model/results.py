@@ -46,6 +46,7 @@ class Predictions:
         deciding_attributes: what most favours the prediction over the runner-up, as "more NAME"
             or "less NAME".
         true_classes: "" for a sample that is not labelled as one of the candidates.
+        candidates: the classes chosen among.
         basis: where the threshold behind `accepted` comes from, in words.
     """
 
@@ -56,6 +57,7 @@ class Predictions:
     runner_up: tuple[str, ...]
     deciding_attributes: tuple[tuple[str, ...], ...]
     true_classes: tuple[str, ...]
+    candidates: tuple[str, ...]
     basis: str
 
     def __len__(self) -> int:
@@ -63,7 +65,10 @@ class Predictions:
 
     def __str__(self) -> str:
         lines = [self._describe(row) for row in range(len(self))] if len(self) <= _SHOWN else []
-        lines.append(f"Accepted {self.accepted.sum():,} of {len(self):,} predictions.")
+        lines.append(
+            f"Accepted {self.accepted.sum():,} of {len(self):,} predictions among "
+            f"{len(self.candidates):,} candidates."
+        )
         truth = np.array(self.true_classes, object)
         if (labelled := truth != "").any():
             right = truth == np.array(self.classes, object)
@@ -125,7 +130,7 @@ class Hits:
     def write_html(self, path: PathLike) -> None:
         """Writes a contact sheet: one file that holds its thumbnails and runs no script."""
         captions = [
-            (f"{rank}. {name}", true_class, f"score {score:.4g}")
+            (f"{rank}. Score {score:.4g}", true_class, name)
             for rank, (score, name, true_class) in enumerate(
                 zip(self.scores, self.ids, self.classes, strict=True), 1
             )

@@ -1,0 +1,118 @@
+"""Unusual data either works or is refused clearly."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.cli.conftest import read_csv
+from tests.model.models import ATTRIBUTES, DATA
+from tests.synthetic import make_dataset
+from zsl_jax.data import save
+from zsl_jax.files import write_csv
+
+NAMES, SIGNATURES = DATA.class_names[15:], DATA.attributes[15:]
+WITH_CLASSES = "predict model data --classes=classes.csv --out=out.csv"
+
+
+def write_classes(values, names=NAMES, columns=ATTRIBUTES):
+    rows = ([name, *row] for name, row in zip(names, values.tolist(), strict=True))
+    write_csv("classes.csv", ["class", *columns], rows)
+
+
+def test_unseen_classes_with_no_images(zsl):
+    save(DATA.select(DATA.train), "seen")
+    assert "Unseen classes have no samples" in zsl("fit seen --out=new")
+    assert "among 5 candidates" in zsl("predict new data --out=out.csv")
+    assert "no test samples" in zsl("predict new seen --out=out.csv", status=1)
+    assert "no test samples" in zsl("calibrate new seen --risk=0.1 --out=new", status=1)
+
+
+def test_no_unseen_class_until_prediction(zsl):
+    save(DATA.training_set(), "seen")
+    zsl("fit seen --out=model")
+    assert "--classes" in zsl("predict model data --out=out.csv", status=1)
+    write_classes(SIGNATURES)
+    assert "among 5 candidates" in zsl(WITH_CLASSES)
+
+
+def test_an_unlabelled_gallery(zsl):
+    save(DATA.replace(labels=np.full(len(DATA), -1), train=None), "gallery")
+    assert "Accuracy" not in zsl("predict model gallery --out=out.csv")
+    assert len(read_csv("out.csv")) == len(DATA)
+    assert zsl("search model gallery fur") == zsl("search model data/features.npy fur")
+    assert "labelled" in zsl("calibrate model gallery --risk=0.1 --out=x", status=1)
+
+
+def test_six_seen_classes_of_one_image_each(zsl):
+    data = make_dataset(seen=6, unseen=3, attributes=3, noise=0.1)
+    first = np.isin(np.arange(len(data)), np.unique(data.labels, return_index=True)[1])
+    save(data.select(first | ~data.train), "few")
+    printed = zsl("fit few --out=new")
+    assert "allow only 3 folds" in printed
+    assert "only one training sample" in printed
+    zsl("predict new few --out=out.csv")
+    assert all(0 <= float(row["confidence"]) <= 1 for row in read_csv("out.csv"))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (make_dataset(seen=3), "needs at least 4"),
+        (make_dataset(seen=4, unseen=1, per_class=2, features=50_000), "50,000 features"),
+    ],
+)
+def test_too_few_classes_and_too_many_features(zsl, data, message):
+    save(data, "unfit")
+    before = Path("model").read_bytes()
+    assert message in zsl("fit unfit --out=model", status=1)
+    assert Path("model").read_bytes() == before
+
+
+def test_one_candidate(zsl):
+    write_classes(SIGNATURES[-1:], ["quagga"])
+    assert "one candidate" in zsl(WITH_CLASSES)
+    assert {tuple(row.values())[1:] for row in read_csv("out.csv")} == {
+        ("quagga", "1.0", "true", "", "")
+    }
+
+
+def test_an_all_zero_signature(zsl):
+    write_classes(SIGNATURES * (np.arange(5) < 4)[:, None])
+    assert "only zeros and blanks: 'quagga'" in zsl(WITH_CLASSES)
+    assert all(0 <= float(row["confidence"]) <= 1 for row in read_csv("out.csv"))
+
+
+def test_reordered_columns_change_nothing(zsl):
+    zsl("calibrate model data --risk=0.3 --out=model")
+    zsl("predict model data --out=plain.csv")
+    write_classes(SIGNATURES[:, ::-1], columns=ATTRIBUTES[::-1])
+    assert "Certified" in zsl(WITH_CLASSES)
+    assert read_csv("out.csv") == read_csv("plain.csv")
+
+
+def test_a_new_row_voids_the_certificate(zsl):
+    zsl("calibrate model data --risk=0.3 --out=model")
+    with Path("data/classes.csv").open("a", encoding="utf-8") as table:
+        table.write("dodo,unseen" + ",0.5" * 10)
+    printed = zsl("predict model data --classes=data/classes.csv --out=out.csv")
+    assert "certificate is void" in printed
+    assert "among 6 candidates" in printed
+
+
+def test_missing_columns_are_refused(zsl):
+    write_classes(SIGNATURES[:, :-1], columns=ATTRIBUTES[:-1])
+    assert "classes.csv: lacks the attributes 'fur'" in zsl(WITH_CLASSES, status=1)
+
+
+@pytest.mark.parametrize("names", [NAMES, "abcde"])
+@pytest.mark.parametrize("factors", [100, 0.01, [100] + [1] * 9])
+def test_rescaled_columns_are_refused(zsl, names, factors):
+    write_classes(SIGNATURES * factors, names)
+    assert "rescaled" in zsl(WITH_CLASSES, status=1)
+
+
+@pytest.mark.parametrize("line", ["convert data --to=tables", "embed album", "fit data"])
+def test_an_output_folder_in_use(zsl, line):
+    Path("album/images").mkdir(parents=True)
+    assert "already in use" in zsl(line, "--out=data", status=1)

@@ -1,0 +1,24 @@
+"""Model files that every release must read, each with the answers that it gave when written.
+
+`python -m tests.model.format1 METHOD...` adds files. Those of a released version never change.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from zsl_jax import Candidates
+
+FOLDER = Path(__file__).parent
+FEATURES = np.abs(np.sin(np.arange(8 * 24).reshape(8, 24) ** 2)) * 4
+
+
+def answers(model):
+    found = model.predict(FEATURES)
+    return {
+        "scores": model.fitted.score(FEATURES, Candidates.of(model.candidates.attributes)),
+        "confidence": found.confidence,
+        "classes": np.array(found.classes),
+        "accepted": found.accepted,
+        "backbone": np.array(model.backbone),
+    }

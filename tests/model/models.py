@@ -1,0 +1,42 @@
+"""Data and models that the tests of the model and of the command share."""
+
+import functools
+import warnings
+
+from tests.synthetic import make_dataset
+from zsl_jax import Model, fit
+from zsl_jax.data import ClassTable
+from zsl_jax.model import Expectation
+from zsl_jax.model.classes import unseen_rows
+from zsl_jax.selective import estimate_threshold
+
+AWKWARD = "=1+1", "<b>x</b>", "a_b $5 & 50%"
+ATTRIBUTES = (
+    *("red crown", "black wing", "long bill", "@tail", "<i>crest</i>"),
+    *("spots", "stripes", "horns", "claws", "fur"),
+)
+BACKBONE = "some/model#v1-0123456789abcdef"
+DATA = make_dataset().replace(
+    class_names=[*(f"seen {n}" for n in range(15)), *AWKWARD, "okapi", "quagga"],
+    attribute_names=ATTRIBUTES,
+    backbone=BACKBONE,
+)
+
+
+@functools.cache
+def default_model():
+    with warnings.catch_warnings(action="ignore"):
+        return fit(DATA, progress=False)
+
+
+def around(fitted, data):
+    """A model of an untuned fit, with made-up findings."""
+    table = ClassTable.of(data)
+    return Model(
+        fitted=fitted,
+        table=table,
+        candidates=unseen_rows(table),
+        backbone=data.backbone,
+        expectation=Expectation((0.5, 0.7), 3.0, 0.2),
+        estimate=estimate_threshold([0.5], [True], 0.1),
+    )
