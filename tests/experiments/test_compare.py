@@ -1,0 +1,125 @@
+"""The comparison and the selective paper's figures, on a shrunken config."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from experiments import compare, szsc, szsc_figures
+from experiments.comparison import read_confidences
+from experiments.configs import custom
+from tests.synthetic import make_dataset
+from zsl_jax import InputError, selective
+from zsl_jax.data import save
+
+pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, data = tmp_path_factory.mktemp("compare"), make_dataset(per_class=20, noise=2)
+    save(data.replace(train=data.train & (np.arange(len(data)) % 4 > 0)), folder / "data", "tables")
+    return folder
+
+
+def shrunken(folder, *methods):
+    config = custom.get_config()
+    config.data.path, config.methods = str(folder / "data"), methods
+    config.compare.resamples, config.compare.reserve = 50, 0.3
+    config.figures.residual_sizes = (10,)  # The number of attributes: one size, one compilation.
+    config.grid.lad.update(latent_size=(8,), iterations=(5,), space=("latent",))
+    config.grid.lad.update(latent_weight=(0.1,), label_weight=(0.01,), attribute_ridge=(0.1,))
+    for name in ("szsc_minus", "szsc"):
+        config.grid[name].update(residual_size=(10,), residual_label_weight=(0.1,))
+    config.grid.szsc.update(criterion=("printed",), redundancy_weight=(1.0,))
+    return config
+
+
+@pytest.fixture(scope="module")
+def figures(folder):
+    config = shrunken(folder, "sae", "lad", "szsc_minus", "szsc")
+    return szsc_figures.run(config, folder / "figures")
+
+
+@pytest.fixture(scope="module")
+def comparison(folder, figures):
+    workdir = folder / "figures" / "comparison"
+    return workdir, json.loads((workdir / "results.json").read_text())
+
+
+def test_the_records_follow_from_the_predictions(comparison):
+    workdir, results = comparison
+    for name, record in results["methods"].items():
+        with (workdir / "predictions" / f"{name}.csv").open(newline="") as file:
+            rows = list(csv.DictReader(file))
+        correct = [row["true_class"] == row["predicted_class"] for row in rows]
+        assert record["accuracy"] == np.mean(correct) > 0.4
+        assert record["aurcc"] == selective.aurcc([float(r["confidence"]) for r in rows], correct)
+        kept = read_confidences(workdir, name)
+        for kind, area in record["aurcc_by_confidence"].items():
+            assert selective.aurcc(kept[kind], correct) == area
+        assert record["aurcc"] == record["aurcc_by_confidence"]["own"]
+        assert 0 < record["generalised"]["harmonic_mean"] < 1
+        assert record["generalised"]["unseen"] <= record["per_class_accuracy"]
+        assert ("mixed" in kept) == (name in ("sae", "lad"))
+    for name in ("table", "differences", "generalised"):
+        assert len((workdir / f"{name}.csv").read_text().splitlines()) == 5
+        assert r"szsc\_minus" in (workdir / f"{name}.tex").read_text()
+
+
+def test_differences_are_paired_and_taken_from_the_best_validated(comparison):
+    records, reference = comparison[1]["methods"], comparison[1]["reference"]
+    validation = {name: each["validation"]["per_class_accuracy"] for name, each in records.items()}
+    assert validation[reference] == max(validation.values())
+    assert not np.any(list(records[reference]["differences"].values()))
+    lad, same_predictions = (records[name]["differences"] for name in ("lad", "szsc"))
+    assert lad["per_class_accuracy"] == same_predictions["per_class_accuracy"]
+    for value, low, high in records["sae"]["intervals"].values():
+        assert low < value < high
+
+
+def test_the_figures_show_the_comparisons_numbers(folder, figures):
+    for number in range(2, 7):
+        with Image.open(folder / "figures" / f"figure{number}.png") as picture:
+            assert np.asarray(picture).std() > 10
+    areas = {(row["figure"], row["curve"]): row["AURCC"] for row in figures["curves"]}
+    by = {name: record["aurcc_by_confidence"] for name, record in figures["methods"].items()}
+    assert areas["figure3", "λ = 0"] == areas["figure2", "LAD"] == by["lad"]["own"]
+    assert areas["figure3", "λ = 1"] == by["szsc"]["residual"]
+    assert areas["figure6", "SAE + conf_r"] == by["sae"]["mixed"]
+    assert figures["figure4"]["AURCC"]["SZSC"] == [pytest.approx(areas["figure5", "SZSC"])]
+
+
+def test_the_figures_refuse_another_runs_comparison(folder, comparison, tmp_path):
+    config = shrunken(folder)
+    config.figures.comparison, config.seed = str(comparison[0]), 1
+    with pytest.raises(InputError, match="with this data, seed and tuning"):
+        szsc_figures.run(config, tmp_path)
+    config.figures.comparison = str(tmp_path)
+    with pytest.raises(InputError, match="missing or damaged"):
+        szsc_figures.run(config, tmp_path)
+
+
+def test_several_seeds_are_summarised(folder, tmp_path):
+    config = shrunken(folder, "sae")
+    config.compare.seeds = 2
+    results = compare.run(config, tmp_path)
+    first, second = (results["seeds"][seed]["sae"] for seed in "01")
+    assert first["validation"] != second["validation"]
+    mean = float((tmp_path / "seeds.csv").read_text().splitlines()[1].split(",")[1])
+    assert mean == pytest.approx((first["per_class_accuracy"] + second["per_class_accuracy"]) / 2)
+
+
+@pytest.mark.parametrize("launcher", [compare, szsc])
+def test_transductive_results_are_marked(folder, tmp_path, launcher):
+    config = shrunken(folder, "prototypes")
+    config.transductive = "adapt"
+    record = launcher.run(config, tmp_path)["methods"]["prototypes"]
+    assert (record["transductive"], record["hyperparameters"]["transduction"]) == ("adapt", "adapt")
+    assert record["aurcc"] == record["aurcc_by_confidence"]["learned"]
+    assert "prototypes (adapt)" in (tmp_path / "table.csv").read_text()
+    config.transductive = "yes"
+    with pytest.raises(InputError, match="transductive must be one of"):
+        launcher.run(config, tmp_path)
