@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -48,6 +49,7 @@ def fit_dictionary(gram: Array, cross: Array, duals: Array | None = None) -> Dic
         duals: the λ of a nearby problem, as a warm start.
     """
     rows, size = cross.shape
+    chex.assert_shape(gram, (size, size))
     root = cross
     if rows > 2 * size:  # Only crossᵀcross matters to the dual, so a square root of it will do.
         squared = inner(cross, cross)

@@ -3,6 +3,7 @@
 import functools
 from typing import NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -23,6 +24,7 @@ class Moments(NamedTuple):
 @functools.partial(jax.jit, static_argnames="num_classes")
 def moments_of(samples: Array, labels: Array, num_classes: int) -> Moments:
     """The moments of [n, d] samples. A row with a negative label is padding."""
+    chex.assert_shape(samples, (len(labels), None))
     weights = (labels >= 0).astype(samples.dtype)
     samples = samples * weights[:, None]
     return Moments(

@@ -6,6 +6,7 @@ import typing
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -116,7 +117,9 @@ class Method(Struct):
     def score(self, params: Params, features: Array, candidates: Candidates) -> Array:
         """[n, c] scores, −inf for a masked candidate."""
         embedded = self.embed_samples(params, features), self.embed_candidates(params, candidates)
-        return jnp.where(candidates.valid, self.compare(*embedded), -jnp.inf)
+        scores = self.compare(*embedded)
+        chex.assert_shape(scores, (len(features), len(candidates.valid)))
+        return jnp.where(candidates.valid, scores, -jnp.inf)
 
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
