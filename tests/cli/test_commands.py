@@ -31,6 +31,12 @@ def test_from_a_folder_to_certified_predictions(zsl):
     assert "accepts nothing" in zsl("calibrate sure data --risk=0.001 --out=sure")
 
 
+def test_a_tilde_is_the_home_folder(zsl, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    zsl("predict ~/model ~/data --out=~/out.csv")
+    assert read_csv("out.csv")
+
+
 def test_converting_there_and_back_loses_nothing(zsl):
     zsl("convert data --to=xlsa17 --out=mat")
     zsl("convert mat --to=tables --out=back")
@@ -77,7 +83,7 @@ def test_photos_from_embedding_to_search(zsl):
             Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{photo}.jpg")
     Path("album/classes.csv").write_text("\n".join(lines))
     zsl("embed album --out=tables --backbone", tiny_model(Path("network"), 0))
-    zsl("fit tables --method=likelihood --out=colours")
+    zsl("fit tables --method=nov --out=colours")
     zsl("predict colours tables --out=all.csv")
     zsl("predict colours album/images/c10/1.jpg --out=one.csv")
     assert read_csv("one.csv") == [read_csv("all.csv")[1] | {"id": "1.jpg"}]

@@ -156,3 +156,5 @@ def test_a_transductive_model_is_saved_and_searches(tmp_path):
     assert loaded.fitted.method == adaptive.fitted.method
     np.testing.assert_equal(vars(loaded.predict(FEATURES)), vars(adaptive.predict(FEATURES)))
     assert len(loaded.search(DATA, "fur")) == 20
+    with pytest.raises(InputError, match="cannot be certified"):
+        loaded.calibrate(DATA)

@@ -1,6 +1,8 @@
 """The command line's grammar."""
 
 import argparse
+import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -28,7 +30,8 @@ def parser() -> argparse.ArgumentParser:
         sub.set_defaults(command=function)
         for name, meaning in positionals.items():
             sub.add_argument(name, metavar=name.upper(), help=meaning)
-        return sub.add_argument
+        # Shells leave the tilde of --out=~/file alone.
+        return functools.partial(sub.add_argument, type=os.path.expanduser)
 
     command(commands.inspect, data=_DATA)
 

@@ -57,8 +57,9 @@ class Reader:
         if source == "glyphs" or (path.is_dir() and holds_data(path)):
             return self._dataset(load(source), training, f"{source}:")
         if path.is_dir():
-            folder = path / "images" if tables.find_table(path, "classes") else path
-            if not folder.is_dir() or not (files := find_photos(folder)):
+            is_album = (path / "images").is_dir() and tables.find_table(path, "classes")
+            folder = path / "images" if is_album else path
+            if not (files := find_photos(folder)):
                 raise InputError(f"{source}: holds neither photos nor data of a known layout.")
             return self._photos(files, folder)
         if not path.exists():
@@ -67,7 +68,8 @@ class Reader:
         if path.suffix.lower() != ".npy":
             return self._photos([path], path.parent)
         features, record = read_features(path), path.with_name(tables.RECORD)
-        self._check(features, tables.read_record(record)[0], f"{source}:")
+        backbone = tables.read_record(record)[0] if path.name == tables.FEATURES else None
+        self._check(features, backbone, f"{source}:")
         return _numbered(features)
 
     def _dataset(self, data: Dataset, training: bool, subject: str) -> Samples:

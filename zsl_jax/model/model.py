@@ -124,6 +124,11 @@ class Model:
         for name, rate in {"risk": risk, "confidence": confidence}.items():
             if not 0 < rate < 1:
                 raise InputError(f"{name} must lie between 0 and 1 (0.1 for 10%), not {rate:g}.")
+        if self.fitted.method.transductive:
+            raise InputError(
+                "A transductive model cannot be certified, because its predictions depend on one "
+                "another. Fit the method that it wraps."
+            )
         model, candidates, found, labels = self._prepare(data, classes)
         names, usable = model.candidates.class_names, np.flatnonzero(labels != NOT_FOUND)
         if found.data is None or not usable.size:
