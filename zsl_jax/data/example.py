@@ -5,7 +5,6 @@ import unicodedata
 import numpy as np
 from PIL import Image
 
-from zsl_jax.data.glyphs import glyphs
 from zsl_jax.files import PathLike, atomic_folder, write_csv
 
 _VOWELS = "aeiou"
@@ -14,6 +13,8 @@ _MARKS = ("acute", "grave", "circumflex", "diaeresis", "macron")
 
 def example_photos(folder: PathLike) -> None:
     """Writes pictures of 25 accented vowels in the photos layout. Five classes are unseen."""
+    from zsl_jax.data.glyphs import glyphs  # It imports matplotlib, which is slow.
+
     data, rows = glyphs(), []
     assert data.pictures is not None
     with atomic_folder(folder) as scratch:
