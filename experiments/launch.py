@@ -20,7 +20,7 @@ _CONFIGS = Path(__file__).parent / "configs"
 def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
     """Parses the command line and calls `run(config, workdir)`."""
     config = config_flags.DEFINE_config_file(
-        "config", str(_CONFIGS / "glyphs.py"), f"A file, or one of {', '.join(_packaged())}."
+        "config", None, f"A file, or one of {', '.join(_packaged())}. The default is glyphs."
     )
     workdir = flags.DEFINE_string("workdir", f"out/{name}", "The folder for the results.")
     overwrite = flags.DEFINE_bool("overwrite", False, "Replace another run in the workdir.")
