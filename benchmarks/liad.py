@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import scipy.linalg
 
-from benchmarks.measure import Measurement, timed, timed_warm
+from benchmarks.measure import Measurement, timed, timed_compiling, timed_warm
 from zsl_jax import Dataset, Folds, ZslWarning, get_method, sweep
 
 _CLASSES, _FEATURES, _ATTRIBUTES, _SIZE, _FOLDS = 100, 512, 128, 40, 3
@@ -42,7 +42,7 @@ def _sweeps() -> list[Measurement]:
             tuned = sweep(method, Folds(data, _FOLDS), _GRID, progress=False)
         return tuned.validation["per_class_accuracy"]
 
-    accuracy, seconds, compiling = timed_warm(ours)
+    accuracy, seconds, compiling = timed_compiling(ours)
     theirs, their_seconds = timed(lambda: _numpy_sweep(Folds(data, _FOLDS)))
     workload = f"LIAD sweep, 8 settings on {_FOLDS} folds, {_SAMPLES:,} × {_FEATURES}"
     return [

@@ -84,7 +84,7 @@ def _record(setup: Setup, tuned: Sweep) -> dict[str, Any]:
 
 def _best_euclidean(setup: Setup, tuned: Sweep) -> Any:
     """The model that validation picks when the distance is held to the paper's Eq. 16-17."""
-    trials = [t for t in tuned.trials if t.settings["distance"] == "euclidean" and not t.failed]
+    trials = [t for t in tuned.trials if t.settings.get("distance") == "euclidean" and not t.failed]
     if not trials:
         return None
     best = max(trials, key=lambda trial: trial.metrics["mean_hit_rate"])

@@ -85,7 +85,8 @@ def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> tuple[
                 "Mend or drop that item."
             )
         filled = len(chunk)
-        chunk = np.pad(chunk, ((0, size - filled), (0, 0))) if filled < size else chunk
+        if filled < size:  # Copies of the last item leave its block's peak as it is.
+            chunk = np.pad(chunk, ((0, size - filled), (0, 0)), "edge")
         # Waiting for the last chunk keeps unread ones from piling up in memory.
         best = _absorb(jax.block_until_ready(best), fitted, embedded, chunk, start, filled)
     numbers, _, scores = jax.device_get(best)
@@ -126,7 +127,7 @@ def _absorb(
     count, top, block = best.scores.shape
     real = (jnp.arange(len(chunk)) < filled).reshape(-1, block)
     scores = scores.reshape(-1, block, count)
-    peaks = jnp.where(real[..., None], scores, -jnp.inf).max(axis=1)
+    peaks = jnp.where(real[:, :1], scores.max(axis=1), -jnp.inf)
     peaks, places = jax.lax.top_k(jnp.concatenate([best.peaks, peaks.T], axis=1), top)
     is_new, query = places >= top, jnp.arange(count)[:, None]
     old, new = jnp.minimum(places, top - 1), jnp.maximum(places - top, 0)
