@@ -90,7 +90,9 @@ def _load(name: str) -> tuple[Any, Any, set[str]]:
         import torch
         import transformers
     except ImportError as error:
-        raise InputError("Photos need the images extra: pip install 'zsl-jax[images]'.") from error
+        raise InputError(
+            "Photos need the images extra: in the project's folder, pip install '.[images]'."
+        ) from error
     try:
         with _quiet(transformers.logging):
             processor = transformers.AutoImageProcessor.from_pretrained(

@@ -1,0 +1,87 @@
+"""The manual's examples run, its links lead somewhere, and its list of the API is complete."""
+
+import collections
+import importlib
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import zsl_jax
+from tests.data.test_photos import tiny_model
+from tests.synthetic import make_dataset
+from zsl_jax import cli
+from zsl_jax.methods.base import REGISTRY
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def lay_out_birds():
+    """The files that the examples name, with a tiny model standing in for the backbone."""
+    tiny_model(Path("facebook/dinov2-small"), 0)
+    zsl_jax.data.example_photos("birds")
+    table = Path("birds/classes.csv")
+    table.write_text(
+        table.read_text().replace("letter a,letter e,letter i", "red crown,black wing,long bill")
+    )
+    shutil.copytree("birds/images/a acute", "inbox")
+    zsl_jax.data.read_image("inbox/1.png").save("photo.jpg")
+
+
+@pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem
+)
+def test_the_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "\n".join(blocks(page, "python"))
+    if '"birds"' in code:
+        lay_out_birds()
+    confidence = np.linspace(0, 1, 200)
+    names = {"__name__": "example", "zsl_jax": zsl_jax, "data": make_dataset()}
+    names |= {"confidence": confidence, "correct": confidence > 0.2, "new_confidence": [0.1, 0.9]}
+    before = set(zsl_jax.method_names())
+    try:
+        exec(compile(code, page.name, "exec"), names)
+        for added in REGISTRY.keys() - before:
+            zsl_jax.fit(make_dataset(), added, progress=False).save("added.zsl")
+            assert zsl_jax.Model.load("added.zsl").method.name == added
+    finally:
+        for added in REGISTRY.keys() - before:
+            del REGISTRY[added]
+
+
+def test_the_walk_through_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lay_out_birds()
+    lines = "".join(blocks(ROOT / "docs/own-data.md", "sh")).splitlines()
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("zsl-jax ")]
+    assert len(commands) > 5
+    assert [cli.run(command) for command in commands] == [0] * len(commands)
+
+
+@each_page
+def test_links_lead_to_files(page):
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_api_page_lists_exactly_what_is_exported():
+    listed = collections.defaultdict(set)
+    text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    for module, names in re.findall(r"^\| `(zsl_jax[\w.]*)` \| (.*?) \|", text, re.MULTILINE):
+        listed[module] |= set(re.findall(r"`(\w+)`", names))
+    assert "zsl_jax" in listed
+    for name, names in listed.items():
+        module = importlib.import_module(name)
+        assert all(hasattr(module, each) for each in names)
+        assert names == set(getattr(module, "__all__", names))
