@@ -4,7 +4,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.linalg.basics import inner
 from zsl_jax.linalg.spectrum import eigenbasis
 from zsl_jax.methods.base import Info, Method, Params
 from zsl_jax.methods.preprocessing import Preparation
@@ -61,8 +60,8 @@ class Trained(Method):
         def direction(name: str, gradient: Array) -> Array:
             step = gradient
             if name in self.feature_params:
-                leading = (values / (values + floor))[:, None] * inner(vectors, gradient)
-                step = (gradient - vectors @ leading) / floor
+                leading = gradient @ vectors * (values / (values + floor))
+                step = (gradient - leading @ vectors.T) / floor
             squared = jnp.sum(gradient * step)
             length = self.learning_rate * lengths[name]
             return step * (length * jax.lax.rsqrt(jnp.where(squared > 0, squared, 1)))
@@ -77,15 +76,16 @@ class Trained(Method):
         def step(carry: tuple, key: Array) -> tuple[tuple, Array]:
             (trained, state), batch = carry, problem.batch(key, self.batch_size)
             value, gradients = jax.value_and_grad(
-                lambda trained: self.loss(start | trained, batch, problem)
+                lambda trained: self.loss(start | _transposed(trained), batch, problem)
             )(trained)
             updates, state = optimiser.update(gradients, state)
             return (optax.apply_updates(trained, updates), state), value
 
-        trained = {name: start[name] for name in lengths}
+        # With features on the last axis, vmap joins the grid to each product without a copy.
+        trained = _transposed({name: start[name] for name in lengths})
         keys = jax.random.split(batch_key, self.steps)
         (trained, _), objective = jax.lax.scan(step, (trained, optimiser.init(trained)), keys)
-        return start | trained, Info.of(trained, objective)
+        return start | _transposed(trained), Info.of(trained, objective)
 
 
 def zero_projection(problem: Problem, outputs: int) -> Array:
@@ -106,6 +106,10 @@ def own_class(batch: Batch, problem: Problem) -> Array:
 def rival_hinges(excess: Array, batch: Batch, problem: Problem) -> Array:
     """[excess]₊ for each sample and each other training class, and zero elsewhere."""
     return jnp.where(problem.classes.valid & ~own_class(batch, problem), jax.nn.relu(excess), 0)
+
+
+def _transposed(params: Params) -> Params:
+    return jax.tree.map(jnp.transpose, params)
 
 
 def _leading_directions(problem: Problem) -> tuple[Array, Array, Array]:
