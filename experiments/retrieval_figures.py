@@ -112,8 +112,15 @@ def _convergence(setup: Setup, fitted: Fitted) -> list[Panel]:
         "orthogonality": "Term 3: ‖VᵀV − I‖",
     }
     rounds, options = range(1, settings["iterations"] + 1), {"xlabel": "Round", "ylim": (0, None)}
+    scales = {
+        "orthogonality": {"yscale": "log", "ylim": (np.min(terms["orthogonality"]) / 10, 1e-3)}
+    }
     return [
-        Panel(list(rounds), {"cayley": np.asarray(terms[name])}, options | {"title": title})
+        Panel(
+            list(rounds),
+            {"cayley": np.asarray(terms[name])},
+            options | {"title": title} | scales.get(name, {}),
+        )
         for name, title in titles.items()
     ]
 

@@ -38,9 +38,10 @@ class Curve(NamedTuple):
     @precise
     def of(cls, point: Array, gradient: Array) -> "Curve":
         """The descent curve from V for the Euclidean gradient Δ."""
-        gram, overlap = inner(point, point), inner(point, gradient)
-        normal = (overlap + overlap.T) / 2
-        tangent, overlap = gradient - point @ normal, overlap - gram @ normal
+        along = inner(point, gradient)
+        tangent = gradient - point @ ((along + along.T) / 2)
+        # Derived from `along`, the overlap would carry rounding error that long steps magnify.
+        gram, overlap = inner(point, point), inner(point, tangent)
         products = jnp.block([[overlap, gram], [-inner(tangent, tangent), -overlap.T]])
         return cls(point, tangent, products)
 

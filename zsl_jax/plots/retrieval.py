@@ -18,6 +18,7 @@ from zsl_jax.plots.style import figure, line_style
 
 DIRECTIONS = {"a2i": "Attributes to image", "i2a": "Image to attributes"}
 _CHANCE: dict[str, Any] = {"color": "0.5", "linestyle": ":", "linewidth": 1.2}
+_MARKER: dict[str, Any] = {"marker": "o", "markersize": 2.5}
 _MOST_ATTRIBUTES_SHOWN = 8
 
 
@@ -43,7 +44,7 @@ def plot_panels(panels: Sequence[Panel], path: PathLike | None = None, columns: 
         for number, panel in enumerate(panels, 1):
             axes = canvas.add_subplot(rows, columns, number)
             for label, values in panel.curves.items():
-                style = line_style(labels.index(label)) | {"marker": "o", "markersize": 2.5}
+                style = line_style(labels.index(label)) | _MARKER
                 style = _CHANCE if label == "chance" else style
                 (lines[label],) = axes.plot(panel.x, values, **style)
             axes.set(**panel.options)
@@ -99,7 +100,6 @@ def plot_retrieved(
             _show(cells[1], pictures[own], framed=False)
             for axes, item in zip(cells[3:], items, strict=True):
                 _show(axes, pictures[item], framed=item == own)
-        grid[0, 0].set_title("Description", loc="left", fontsize=9)
         titles = ["Described", "", *(f"Rank {rank}" for rank in range(1, top + 1))]
         for axes, title in zip(grid[0, 1:], titles, strict=True):
             axes.set_title(title, fontsize=9)
@@ -110,7 +110,7 @@ def _show(axes: Axes, picture: Any, framed: bool) -> None:
     if np.ndim(picture) == 0:
         with Image.open(str(picture)) as image:
             picture = np.asarray(image.convert("RGB"))
-    axes.imshow(picture, cmap="gray_r", interpolation="lanczos")
+    axes.imshow(picture, cmap="gray", interpolation="lanczos")
     colour, width = ("#009E73", 2.5) if framed else ("0.8", 0.6)
     axes.add_patch(
         Rectangle(
