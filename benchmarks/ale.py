@@ -11,7 +11,7 @@ from zsl_jax.methods.ale import ALE
 
 WORKLOAD = "ALE grid"
 METHOD = ALE()
-RATES = np.float32(METHOD.default_grid()["learning_rate"])
+RATES = np.array(METHOD.default_grid()["learning_rate"], np.float32)
 
 
 def run() -> list[Measurement]:
@@ -34,7 +34,7 @@ def _fit_all(problem: Problem) -> jax.Array:
     def fit(rate: jax.Array) -> jax.Array:
         return METHOD.replace(learning_rate=rate).fit(jax.random.key(0), problem)[0]["projection"]
 
-    return jax.vmap(fit)(RATES)
+    return jax.vmap(fit)(jax.numpy.asarray(RATES))
 
 
 def _numpy(training: Dataset) -> list[np.ndarray]:

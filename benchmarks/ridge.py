@@ -52,7 +52,7 @@ def _numpy(training: Dataset, held_out: list[np.ndarray]) -> np.ndarray:
     sums, counts = members.astype(np.float32) @ features, members.sum(axis=1)
     rows = [np.isin(labels, classes) for classes in held_out]
     grams = [part.T @ part for part in (features[mask] for mask in rows)]
-    total = sum(grams)
+    total = sum(grams[1:], grams[0])
 
     def decompose(gram: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, ...]:
         size = np.float32(counts[kept].sum())

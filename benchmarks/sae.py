@@ -9,7 +9,7 @@ from benchmarks.measure import Measurement, real_data, timed, timed_warm
 from zsl_jax import Dataset, Folds, Problem, get_method
 
 WORKLOAD = "SAE grid"
-WEIGHTS = np.float32([0.01, 0.1, 1, 10, 100])
+WEIGHTS = np.array([0.01, 0.1, 1, 10, 100], np.float32)
 
 
 def run() -> list[Measurement]:
@@ -29,7 +29,7 @@ def _fit_all(problem: Problem) -> jax.Array:
         params, _ = get_method("sae", encoder_weight=weight).fit(jax.random.key(0), problem)
         return problem.preprocessing.basis @ params["projection"]  # type: ignore[operator]
 
-    return jax.vmap(fit)(WEIGHTS)
+    return jax.vmap(fit)(jax.numpy.asarray(WEIGHTS))
 
 
 def _scipy(data: Dataset) -> list[np.ndarray]:
