@@ -7,6 +7,8 @@ import nbclient
 import nbformat
 import pytest
 
+from tests.data.test_photos import tiny_model
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -14,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 def test_a_notebook_runs_and_shows_a_picture(path, tmp_path, monkeypatch):
     notebook = nbformat.read(path, 4)
     if "[images]" in notebook.cells[1].source:
-        pytest.importorskip("transformers", reason="needs the images extra")
+        tiny_model(tmp_path / "facebook/dinov2-small", 0)  # A folder of that name saves a download.
     monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]

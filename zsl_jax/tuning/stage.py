@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from zsl_jax.errors import InputError
 from zsl_jax.methods.base import Grid, Method, Params, Stage
