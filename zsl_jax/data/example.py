@@ -27,7 +27,7 @@ def example_photos(folder: PathLike) -> None:
             (scratch / "images" / name).mkdir(parents=True)
             for number, picture in enumerate(pictures[: 24 if i == j else 8], 1):
                 # The margin keeps the marks clear of a backbone's centre crop.
-                image = Image.fromarray(255 - np.pad(picture, 3))
+                image = Image.fromarray(np.pad(picture, 3, constant_values=255))
                 image.save(scratch / "images" / name / f"{number}.png")
             flags = np.eye(len(_VOWELS), dtype=int)[i], np.eye(len(_MARKS), dtype=int)[j]
             rows.append([name, "unseen" if i == j else "seen", *np.concatenate(flags)])

@@ -41,7 +41,7 @@ def plot_pictures(
 
 
 def draw_picture(axes: Axes, picture: Any) -> None:
-    """Fills the axes with an image file, or an array whose high values are ink."""
+    """Fills the axes with an image file or an array of pixels."""
     pixels = np.asarray(read_image(str(picture))) if np.ndim(picture) == 0 else picture
-    axes.imshow(pixels, cmap="gray_r", interpolation="lanczos")
+    axes.imshow(pixels, cmap="gray", interpolation="lanczos")
     axes.set_axis_off()
