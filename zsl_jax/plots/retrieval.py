@@ -48,6 +48,8 @@ def plot_panels(panels: Sequence[Panel], path: PathLike | None = None, columns: 
                 style = _CHANCE if label == "chance" else style
                 (lines[label],) = axes.plot(panel.x, values, **style)
             axes.set(**panel.options)
+            if axes.get_yscale() == "log":  # The default labels need mathtext, which is off.
+                axes.yaxis.set_major_formatter("{x:.0e}")
             if axes.get_xscale() == "log":
                 axes.set_xticks(panel.x, [f"{value:g}" for value in panel.x])
                 axes.minorticks_off()
