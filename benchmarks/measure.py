@@ -51,9 +51,9 @@ def timed_compiling(function: Callable[[], T]) -> tuple[T, float, float]:
     """The result of one call, its seconds while nothing compiled, and its other seconds."""
     spans: list[tuple[float, float]] = []
 
-    def record(event: str, start: float, end: float, **_: object) -> None:
+    def record(event: str, start_time: float, end_time: float, **_: str | int) -> None:
         if event.startswith("/jax/core/compile/"):
-            spans.append((start, end))
+            spans.append((start_time, end_time))
 
     jax.monitoring.register_event_time_span_listener(record)
     try:

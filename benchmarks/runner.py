@@ -36,7 +36,8 @@ def report(workloads: Sequence[str]) -> None:
             print(f"\n{name}: not measured. {error}")
             continue
         memory = f"{peak / 1e9:.2f} GB" if peak else "not measured"
-        print(f"\n{name}: peak memory without file cache, peers included, {memory}")
+        heading = f"{name}: peak memory without file cache, peers included, {memory}"
+        print("", name if name == "search" else heading, sep="\n")  # It reports its own memory.
         print(Table(_COLUMNS, _rows(measurements, rate)), flush=True)
 
 

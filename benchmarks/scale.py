@@ -1,9 +1,9 @@
 """Tuning SZSC and `prototypes` on generated, memory-mapped features of growing size."""
 
+import functools
 import tempfile
 from pathlib import Path
 
-import jax
 import numpy as np
 
 from benchmarks.measure import Measurement, timed_compiling
@@ -38,24 +38,23 @@ def _generate(path: Path, samples: int, classes: int) -> Dataset:
 
 
 def _tune(data: Dataset, size: str) -> list[Measurement]:
-    folds, test = Folds(data), data.test_set()
+    test = data.test_set()
     unseen = np.flatnonzero(~data.seen)
     measurements = []
     for method, grid in (
         (get_method("szsc", latent_size=64, residual_size=64), SZSC_GRID),
         (get_method("prototypes"), None),
     ):
-        _, preparing, _ = timed_compiling(
-            lambda method=method: jax.block_until_ready(folds.problems(method.preparation))  # type: ignore[misc]
-        )
+        folds = Folds(data)  # Each method pays for its own pass over the data.
+        _, preparing, first = timed_compiling(functools.partial(folds.problems, method.preparation))
         tuned, seconds, compiling = timed_compiling(
-            lambda method=method, grid=grid: sweep(method, folds, grid, progress=False)  # type: ignore[misc]
+            functools.partial(sweep, method, folds, grid, progress=False)
         )
         decision = tuned.fitted.decide(test.features, Candidates.of(data.attributes[unseen]))
         accuracy = np.mean(unseen[decision.predicted] == test.labels)
         quality = f"moments {preparing:.1f} s; {tuned.num_fits} fits; accuracy {accuracy:.1%}"
         workload = f"{method.name}, {size}"
         measurements.append(
-            Measurement(workload, "zsl_jax", preparing + seconds, quality, compiling)
+            Measurement(workload, "zsl_jax", preparing + seconds, quality, first + compiling)
         )
     return measurements

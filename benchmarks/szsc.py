@@ -5,10 +5,12 @@ it is timed on a sample of its fits and scaled up.
 """
 
 import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
 import numpy as np
+import threadpoolctl
 
 from benchmarks import reference
 from benchmarks.measure import Measurement, real_data, timed, timed_compiling
@@ -91,17 +93,21 @@ def _baseline(fold: _Fold, dtype: str, fits: int, workload: str) -> Measurement:
         reference.lad_scores(fit, held_X, held_A, LAD.code_ridge).argmax(axis=1)
         return fit
 
-    seconds, gaps = [], []
-    for settings in SAMPLE:
-        fit, spent = timed(lambda settings=settings: fit_and_validate(*settings))  # type: ignore[misc]
+    # The baseline gets the faster of BLAS's own threads and a single-threaded fit on each core.
+    _, threaded = timed(lambda: fit_and_validate(*SAMPLE[0]))
+    with threadpoolctl.threadpool_limits(1), ThreadPoolExecutor(len(SAMPLE)) as pool:
+        found, together = timed(
+            lambda: list(pool.map(fit_and_validate, *zip(*SAMPLE, strict=True)))
+        )
+    gaps = []
+    for settings, fit in zip(SAMPLE, found, strict=True):
         ours = _objective(
             LAD.replace(**dict(zip(GRID, settings, strict=True))), fold.key, fold.problem
         )
         gaps.append(abs(float(ours) / reference.lad_objective(X, D, H, fit, *settings[:2]) - 1))
-        seconds.append(spent)
     name = f"NumPy {np.dtype(dtype)}, from {len(SAMPLE)} of {fits} fits"
     quality = f"objective within {max(gaps):.0e} of ours"
-    return Measurement(workload, name, fits * float(np.mean(seconds)), quality)
+    return Measurement(workload, name, fits * min(threaded, together / len(SAMPLE)), quality)
 
 
 @jax.jit

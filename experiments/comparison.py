@@ -89,12 +89,13 @@ def write(
 ) -> None:
     """Writes the predictions, the tables and the figures."""
     curves = {}
-    for name, (_, predictions, _) in found.items():
+    for name, (_, predictions, record) in found.items():
         predictions.write(workdir / "predictions" / f"{name}.csv")
         columns = {"correct": predictions.correct.astype(int), **predictions.confidences}
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
         write_csv(workdir / "confidences" / f"{name}.csv", list(columns), rows)
-        curves[label(name, config)] = predictions.confidences["confidence"], predictions.correct
+        shown = label(name, config) + ", learned" * (record["confidence"] == "learned")
+        curves[shown] = predictions.confidences["confidence"], predictions.correct
     for name, table in made.items():
         table.write(workdir / name)
     plot_risk_coverage(curves, workdir / "risk_coverage.png")
@@ -103,7 +104,7 @@ def write(
         "Per-class accuracy (%)": {"": 100 * np.array([each[_ACCURACY] for each in intervals])},
         "AURCC": {k: np.array([each[f"aurcc_{k}"] for each in intervals]) for k in _CONFIDENCES},
     }
-    plot_intervals(list(curves), panels, workdir / "intervals.png")
+    plot_intervals([label(name, config) for name in found], panels, workdir / "intervals.png")
 
 
 def read_confidences(workdir: Path, name: str) -> dict[str, np.ndarray]:

@@ -35,6 +35,10 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
         try:
             if extra[1:]:
                 raise InputError(f"Unexpected argument {extra[1]!r}. Write --flag=value.")
+            if len({flag.value is None for flag in (coordinator, processes, process)}) > 1:
+                raise InputError("Give --coordinator, --num_processes and --process_id together.")
+            if config.value.supervision is not None and name != "retrieval":
+                raise InputError("--config.supervision applies to experiments.retrieval alone.")
             if coordinator.value:
                 jax.distributed.initialize(coordinator.value, processes.value, process.value)
             _set_up_jax(config.value)
@@ -43,7 +47,7 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
         except InputError as error:
             sys.exit(f"Error: {error}")
         except KeyboardInterrupt:
-            sys.exit("Interrupted. The same command resumes from the last finished chunk.")
+            sys.exit("Interrupted. The same command, without --overwrite, resumes the run.")
 
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     app.run(main, flags_parser=_parse)
@@ -80,7 +84,7 @@ def _parse(argv: list[str]) -> list[str]:
 def _set_up_jax(config: ConfigDict) -> None:
     if config.tuning.dtype == "float64":
         jax.config.update("jax_enable_x64", True)
-    if not jax.config.jax_compilation_cache_dir:
+    if not os.environ.get("JAX_COMPILATION_CACHE_DIR"):
         caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         jax.config.update("jax_compilation_cache_dir", str(caches / "zsl_jax" / "compiled"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+from jax.experimental import multihost_utils
 from ml_collections import ConfigDict
 
 import zsl_jax
@@ -24,12 +25,11 @@ def claim(workdir: Path, launcher: str, config: ConfigDict, overwrite: bool) -> 
     """Refuses a workdir that holds another run's results, or with `overwrite` clears it of them."""
     if workdir.exists() and not workdir.is_dir():
         raise InputError(f"{workdir}: is a file. Give a folder as --workdir.")
-    if overwrite and jax.process_index() == 0:
-        for manifest in list(workdir.glob("**/checkpoints/*/sweep.json")):
-            shutil.rmtree(manifest.parent)
-        for table in (*workdir.glob("predictions/*.csv"), *workdir.glob("sweep/*.csv")):
-            table.unlink()
-    if overwrite or not (path := workdir / "results.json").exists():
+    if overwrite:
+        _clear(workdir)
+        if jax.process_count() > 1:
+            multihost_utils.sync_global_devices("cleared")
+    if not (path := workdir / "results.json").exists():
         return
     try:
         earlier = json.loads(path.read_bytes())
@@ -40,6 +40,18 @@ def claim(workdir: Path, launcher: str, config: ConfigDict, overwrite: bool) -> 
         raise InputError(
             f"{workdir}: holds the results of another run. Give another --workdir, or --overwrite."
         )
+
+
+def _clear(folder: Path) -> None:
+    """Removes a run's results and checkpoints. Every process does, as disks may not be shared."""
+    for manifest in list(folder.glob("checkpoints/*/sweep.json")):
+        shutil.rmtree(manifest.parent, ignore_errors=True)
+    for pattern in ("results.json", "predictions/*.csv", "confidences/*.csv", "sweep/*.csv"):
+        for path in list(folder.glob(pattern)):
+            path.unlink(missing_ok=True)
+    for part in list(folder.glob("*/checkpoints")):
+        if not (part.parent / "results.json").exists():  # Or it is a finished run of its own.
+            _clear(part.parent)
 
 
 def tuning_record(tuned: Sweep, seconds: float) -> dict[str, Any]:

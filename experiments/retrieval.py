@@ -29,7 +29,8 @@ METHODS = ("liad", "nov", "cca", "likelihood")
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Prints the table, writes the outputs, and returns the contents of `results.json`."""
     methods = tuning.chosen_methods(config, METHODS)
-    setup = Setup.of(config, load_data(config), config.supervision)
+    level = config.supervision or "words"
+    setup = Setup.of(config, load_data(config), level)
     records = {}
     for name, method in methods.items():
         start = time.perf_counter()
@@ -46,10 +47,16 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         "generalised_size": len(setup.gallery(setup.data.seen.sum())),
     }
     results = write_results(
-        workdir, "retrieval", config, setup.data, methods=records, gallery=gallery
+        workdir,
+        "retrieval",
+        config,
+        setup.data,
+        supervision=level,
+        methods=records,
+        gallery=gallery,
     )
     print(
-        f"{setup.data}\n\nHit rate by rank, with supervision {config.supervision!r}, up to "
+        f"{setup.data}\n\nHit rate by rank, with supervision {level!r}, up to "
         f"{config.retrieval.attributes} attributes a description and a gallery of "
         f"{gallery['size']:,}.\nA2I: attributes to image. I2A: image to attributes.\n\n{table}\n\n"
         f"Results and hit_rates.png are in {workdir}"

@@ -26,7 +26,8 @@ def get_config() -> ConfigDict:
     config.tuning.max_validation = 10_000
     config.tuning.chunk_size = config_dict.placeholder(int)
 
-    config.supervision = "words"  # What a retriever's training and tuning may know.
+    # What a retriever's training and tuning may know; "words" if it is not set.
+    config.supervision = config_dict.placeholder(str)
     config.retrieval = ConfigDict()
     config.retrieval.attributes = 20  # At most this many make a description.
     config.retrieval.shorter = (1, 3, 5)  # Other lengths to report.

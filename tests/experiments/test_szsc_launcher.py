@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 
 from experiments.configs import custom
+from experiments.outputs import claim
 from experiments.tables import Table
 from tests.synthetic import make_dataset
 from zsl_jax import selective
 from zsl_jax.data import save
+from zsl_jax.files import write_text
 
 HOSTILE = ("=1+1", "<b>x</b>", "a_b $5 & 50%")
 SMALL = (
@@ -88,12 +90,23 @@ def test_a_run_writes_outputs_that_agree_and_guards_its_workdir(folder):
         (["--config.methods=('szcs',)"], "Did you mean 'szsc'"),
         (["--config.grid.lad.space=('latnet',)"], "must be one of"),
         (["--config.data.path=nowhere"], "nowhere"),
+        (["--num_processes=2"], "together"),
+        (["--config.supervision=words"], "experiments.retrieval"),
     ],
 )
 def test_bad_input_names_its_cause_without_a_traceback(tmp_path, arguments, cause):
     done = launch(tmp_path, *arguments)
     assert done.returncode and cause in done.stderr
     assert "Traceback" not in done.stderr and len(done.stderr) < 600
+
+
+def test_overwriting_clears_the_run_but_no_finished_run_inside_it(tmp_path):
+    files = "checkpoints/lad/sweep.json", "results.json", "notes.txt"
+    for name in (*files, *(f"other/{name}" for name in files), f"seed-1/{files[0]}"):
+        write_text(tmp_path / name, "{}")
+    claim(tmp_path, "szsc", custom.get_config(), overwrite=True)
+    left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
+    assert left == {"notes.txt", *(f"other/{name}" for name in files)}
 
 
 def test_szsc_follows_lads_grid_until_it_is_set_apart():

@@ -173,7 +173,7 @@ def test_all_saved_models_score_identically_in_a_new_process(tmp_path, pytestcon
 def test_score_time_settings_do_not_enter_the_fit(method, problem):
     names = {name for stage in method.stages for name in stage.scoring}
     leaves = {f.name for f in dataclasses.fields(method) if not f.metadata.get("static")}
-    other = method.replace(**{name: 0.37 for name in names & leaves})
+    other = method.replace(**dict.fromkeys(names & leaves, 0.37))
     jax.tree.map(np.testing.assert_array_equal, fit(other, problem), fit(method, problem))
 
 

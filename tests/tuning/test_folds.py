@@ -100,6 +100,7 @@ def test_six_seen_classes_give_three_folds():
         (make_dataset(per_class=2, features=50_000), {}, "50,000 features are past the limit"),
         (DATA.replace(sample_attributes=None), {"sample_attributes": True}, "no per-sample"),
         (DATA, {"dtype": np.float64}, "JAX_ENABLE_X64"),
+        (DATA.replace(attributes=100 * DATA.attributes), {"sample_attributes": True}, "one scale"),
         (DATA, {"num_folds": 1}, "at least 2 folds"),
     ],
 )

@@ -12,7 +12,7 @@ from zsl_jax.linalg.basics import add_diagonal, inner, precise
 
 _MAX_NEWTON_STEPS = 100
 _PATIENCE = 12  # steps after which a warm start is given up for a cold one
-# λ falls by at most this factor a step, since a leap to zero lands where a singular system misleads.
+# λ falls by at most this factor a step: a leap to zero lands where a singular system misleads.
 _MAX_FALL = 30
 
 
@@ -77,7 +77,7 @@ def _solve_dual(gram: Array, cross: Array, start: Array) -> tuple[Array, Array, 
     eps = float(jnp.finfo(gram.dtype).eps)
     tolerance = 8 * eps**0.5 if eps > 1e-10 else 1e-9
     scale = jnp.trace(gram) / len(gram)
-    # A floor on λ, about where its bias equals the rounding error of inverting a singular Gram matrix.
+    # A floor on λ, about where its bias equals the rounding error of inverting a singular matrix.
     floor = eps**0.55 * (jnp.diag(gram) + 1e-3 * jnp.where(scale > 0, scale, 1))
     cold = jnp.linalg.norm(cross, axis=0)  # Well inside the constraints, and well conditioned.
     start = jnp.where(start > 0, start, cold)

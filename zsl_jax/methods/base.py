@@ -78,11 +78,17 @@ class Method(Struct):
         super().__init_subclass__()
         for function in vars(cls).keys() & _NUMERIC:
             setattr(cls, function, precise(vars(cls)[function]))
+        for field in dataclasses.fields(cls):
+            if field.type in (int, bool, str) and not field.metadata.get("static"):
+                raise TypeError(
+                    f"{cls.__name__}.{field.name} cannot be vmapped: give it "
+                    "static(default=...), or annotate it as a float."
+                )
         if "name" in vars(cls):
             REGISTRY[cls.name] = cls
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):  # type: ignore[arg-type]
+        for field in dataclasses.fields(self):
             if wanted := _expectation(field.type, value := getattr(self, field.name)):
                 raise InputError(
                     f"{type(self).__name__}'s {field.name} must be {wanted}, not {value!r}."

@@ -63,7 +63,7 @@ class LAD(Method):
         alpha, beta = self.latent_weight, self.label_weight
 
         def iterate(state: _State, _: None) -> tuple[_State, Array]:
-            _, visual, latent, labels = state
+            visual, latent, labels = state[1:]
             inverse = factor.invert_positive(add_diagonal(visual.gram + beta * labels.gram, alpha))
             side = alpha * design.to_attributes @ latent.atoms.T
             side += beta * design.from_labels(labels.atoms)

@@ -58,7 +58,7 @@ class SZSCMinus(LAD):
     fit = Method.fit
 
     def base(self) -> LAD:
-        fields = dataclasses.fields(LAD)  # type: ignore[arg-type]
+        fields = dataclasses.fields(LAD)
         return LAD(**{field.name: getattr(self, field.name) for field in fields})
 
     def third_criterion(self) -> tuple[str | None, float]:

@@ -34,7 +34,7 @@ def plot_sweep(
         axes = canvas.subplots()
         image = axes.imshow(cells, origin="lower", aspect="auto")
         for (row, column), value in np.ndenumerate(cells):
-            colour = "black" if image.norm(value) > 0.6 else "white"
+            colour = "black" if value > 0.4 * np.nanmin(cells) + 0.6 * np.nanmax(cells) else "white"
             axes.text(column, row, f"{value:.3f}", ha="center", va="center", color=colour, size=8)
         axes.set_xticks(range(len(columns)), map(str, columns))
         axes.set_yticks(range(len(rows)), map(str, rows))

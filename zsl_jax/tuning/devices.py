@@ -46,8 +46,12 @@ def num_threads() -> int:
     """How many jobs run at once."""
     if jax.default_backend() != "cpu" or jax.local_device_count() > 1:
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MAX_THREADS)
+    return min(_cores(), _MAX_THREADS)
+
+
+def _cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_all(function: Callable[[T], R], jobs: Sequence[T]) -> Generator[R, None, None]:
@@ -59,14 +63,14 @@ def run_all(function: Callable[[T], R], jobs: Sequence[T]) -> Generator[R, None,
     if threads <= 1:
         yield from map(function, jobs)
         return
-    x64 = jax.config.jax_enable_x64
+    x64 = jax.enable_x64.value
 
     def run(job: T) -> R:
         with jax.enable_x64(x64):  # The caller may have set it for its own thread only.
             return jax.block_until_ready(function(job))
 
     # LAPACK's own threads would spin against XLA's.
-    with threadpoolctl.threadpool_limits(max(1, (os.cpu_count() or 1) // threads), "blas"):
+    with threadpoolctl.threadpool_limits(max(1, _cores() // threads), "blas"):
         pool = concurrent.futures.ThreadPoolExecutor(threads)
         started: collections.deque[concurrent.futures.Future[R]] = collections.deque()
         try:

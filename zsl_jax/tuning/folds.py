@@ -102,7 +102,9 @@ class Folds:
 
     def problems(self, preparation: Preparation) -> list[Problem]:
         """Every fold's training problem."""
-        self._moments(preparation)
+        self._moments(preparation)  # What folds share is made before their threads start.
+        if preparation.reads == "samples":
+            self.cached("samples", self._samples)
         return list(devices.run_all(functools.partial(self.problem, preparation), range(len(self))))
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -180,6 +182,18 @@ class Folds:
         for cause, applies in causes.items():
             if applies:
                 raise InputError(cause)
+        if self.sample_attributes and self.data.sample_attributes is not None:
+            _check_one_scale(self.data.attributes, self.data.sample_attributes)
+
+
+def _check_one_scale(signatures: np.ndarray, per_sample: np.ndarray) -> None:
+    """A signature stands for the mean of its samples' attributes, so the two share one scaling."""
+    tops = [np.nanmax(np.abs(values), initial=0) for values in (signatures, per_sample)]
+    if max(tops) > 20 * min(tops):
+        raise InputError(
+            f"The classes' attributes reach {tops[0]:g} and the samples' {tops[1]:g}. "
+            "Put both on one scale, such as 0 to 1."
+        )
 
 
 def _random_rank_in_class(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:

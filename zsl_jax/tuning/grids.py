@@ -67,7 +67,7 @@ def points(grid: Grid) -> list[Point]:
 
 def split(method: Method, grid: Grid) -> tuple[Grid, Grid]:
     """(static axes, leaf axes)."""
-    fields = dataclasses.fields(method)  # type: ignore[arg-type]
+    fields = dataclasses.fields(method)
     fixed = {field.name for field in fields if field.metadata.get("static")}
     return (
         {name: values for name, values in grid.items() if name in fixed},

@@ -74,7 +74,7 @@ def validate_chunk(
 
 
 def _each_scoring(function: Callable[[Method], Any], method: Method, scorings: Scorings) -> Any:
-    """A vmap for each axis, so that no work is repeated along an axis that it does not depend on."""
+    """A vmap for each axis, so that no work is repeated along one that it does not depend on."""
 
     def nested(method: Method, axis: int) -> Any:
         if axis == len(scorings.names):

@@ -112,7 +112,8 @@ class OwnLatents(Retrieval):
             "all prepared", lambda: prepare(whole.preprocessing, features, described)
         )
         trains = ~np.isin(data.labels, folds.held_out_classes(fold))
-        part = folds.problem(LIAD().preparation, fold), preprocessing.samples(features), trains
+        prepared = preprocessing.samples(jnp.asarray(features))
+        part = folds.problem(LIAD().preparation, fold), prepared, trains
         return jax.random.key(folds.seed), whole, everything, part, self._padded_rows(folds, fold)
 
     def outputs(self, method: Method, params: Params, inputs: Any) -> _Outputs:

@@ -162,7 +162,9 @@ class StageRunner:
         for where in np.ndindex(len(chunk), scorings):
             own = [array[where] for array in arrays]
             if finite[where[0]] and all(np.isfinite(array).all() for array in own):
-                metrics[where] = self.task.measure(structure.unflatten(own), self.folds, fold)
+                metrics[where] = self.task.measure(
+                    jax.tree.unflatten(structure, own), self.folds, fold
+                )
         return _Result(metrics, params, outputs)
 
     def _losses(self, values: np.ndarray, stage: Stage) -> np.ndarray:

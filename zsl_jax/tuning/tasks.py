@@ -22,6 +22,8 @@ class Task(Protocol):
     # The names of what `measure` returns. The first picks winners unless a stage names another.
     metrics: ClassVar[tuple[str, ...]]
 
+    def __hash__(self) -> int: ...
+
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
         """The fold's validation arrays, made once. Equal shapes let folds share a compilation."""
 
