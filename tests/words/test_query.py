@@ -57,6 +57,15 @@ def parse(text, **options):
         ("e (not bold)", "e -bold"),
         ("e, sans acute", "e -acute"),
         ("not with acute", "-acute"),
+        ("anything but bold", "-bold"),
+        ("All but bold", "-bold"),
+        ("bold rather than italic", "bold -italic"),
+        ("bold instead of italic", "bold -italic"),
+        ("minus bold", "-bold"),
+        ("doesnt have bold", "-bold"),
+        ("e \u2013bold", "e -bold"),
+        ("except bold and italic", "-bold -italic"),
+        ("e lacking bold and italic with acute", "e acute -bold -italic"),
         ("no horizon, black and white", "horizon pied"),
         ("not no horizon", "-horizon"),
         ("type B-, not type b+", "minus -plus"),
@@ -96,6 +105,8 @@ def test_aliases():
         ("bold: no, italic", "nothing after it"),
         ("acute absent and bold", "nothing after it"),
         ("acute-free", "nothing after it"),
+        ("bold=0 italic=1", "may be a negation"),
+        *((f"italic, {dash} bold", "may be a negation") for dash in "-\u2212\u2013"),
         ("bold " * 2000, "limit"),
     ],
     ids=lambda value: value[:20],
@@ -117,3 +128,7 @@ def test_exact_names_always_round_trip(wanted):
 def test_any_text_is_read_or_refused(text):
     with contextlib.suppress(InputError):
         assert parse(text)[0]
+
+
+def test_a_negation_holds_over_unknown_words():
+    assert parse("dont want bold")[0] == "-bold"

@@ -11,14 +11,22 @@ from zsl_jax.words.tokens import split_words, tokenise
 MAX_QUERY_LENGTH = 5000
 
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
-_NEGATION_WORD = (
-    rf"{_START}(?:not?|non|none|never|neither|nor|without|except|excluding|lacks?|lacking|"
-    rf"sans|missing|absent|false|cannot|(?<=\w[- ])free(?!\s+\w)|[a-z]+n['’]t){_END}"
+# These hold over "and".
+_EXCLUSION = (
+    r"without|except|exclud(?:e|ing)|lacks?|lacking|sans|missing|minus|avoid|instead\s+of|"
+    r"(?:anything|everything|any|all)\s+but|(?:rather|other)\s+than|(?:apart|aside)\s+from"
 )
-_NEGATION = rf"{_NEGATION_WORD}|(?<![^\s,;(])[-−](?=[^\W\d])|[!~¬](?=\s*\w)"
+_NEGATION_WORD = (
+    rf"{_START}(?:{_EXCLUSION}|not?|non|none|never|neither|nor|absent|false|cannot|"
+    rf"(?<=\w[- ])free(?!\s+\w)|[a-z]+n['’]t|(?:do|does|did|is|are|has|have|ca|wo)nt){_END}"
+)
+_DASH = r"(?<![^\s,;(])[-−–—]"
+# A loose dash may be a minus, a bullet or a pause.
+_UNCLEAR = rf"{_DASH}\s+(?=[^\W\d])|[=:]\s*0(?:\.0+)?(?!\.?\w)"
+_NEGATION = rf"{_NEGATION_WORD}|{_DASH}(?=[^\W\d])|[!~¬](?=\s*\w)"
 _STOP = rf"[,;\n]|\.(?!\w)|{_START}but{_END}"
 _LINK = rf"&|{_START}(?:and|or|with){_END}"
-_JOINT = rf"{_NEGATION}|{_STOP}|{_LINK}|\Z"
+_JOINT = rf"{_NEGATION}|{_UNCLEAR}|{_STOP}|{_LINK}|\Z"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +48,8 @@ def parse_query(
 ) -> Query:
     """Matches a query's phrases with attribute names, written exactly or as people say them.
 
-    A negation holds up to the next comma, "but", "with" or "and" ("without" carries over "and").
+    A negation holds up to the next comma, "but", "with" or "and". "without", "except" and their
+    like carry over "and".
 
     >>> parse_query("red crown, no spots", ["has_crown_color::red", "spotted"])
     Query(present=(0,), negated=(1,), ignored=())
@@ -82,13 +91,18 @@ def _phrases(text: str, names: Sequence[str], matcher: Matcher) -> Iterator[tupl
     pieces = re.finditer(
         rf"[^\S\n]*(?:(?P<name>{'|'.join(map(re.escape, longest_first))})(?=\s*(?:{_JOINT}))"
         rf"|(?P<negation>{_NEGATION})|(?P<stop>{_STOP}|\Z)|(?P<link>{_LINK})"
-        rf"|(?P<words>.+?)(?={_JOINT}))",
+        rf"|(?P<unclear>{_UNCLEAR})|(?P<words>.+?)(?={_JOINT}))",
         text,
         re.IGNORECASE,
     )
     negation, awaited = "", False
     for piece in pieces:
         kind, said = piece.lastgroup, piece[0].strip()
+        if kind == "unclear":
+            raise InputError(
+                f"The query's {said!r} may be a negation. Remove it, or write 'not' before the "
+                "attribute, as in 'not striped'."
+            )
         if kind == "negation":
             negation, awaited = "" if awaited and negation else said.lower(), True
         elif awaited and kind in ("stop", "link") and said.lower() != "with":
@@ -99,7 +113,9 @@ def _phrases(text: str, names: Sequence[str], matcher: Matcher) -> Iterator[tupl
         elif kind == "stop":
             negation = ""
         elif kind == "link":
-            carried = said.lower() == "or" or (negation == "without" and said.lower() != "with")
+            carried = said.lower() == "or" or (
+                said.lower() != "with" and re.fullmatch(_EXCLUSION, negation)
+            )
             negation = negation if awaited or carried else ""
         elif kind == "name" or matcher.words(said):
             yield said, bool(negation)

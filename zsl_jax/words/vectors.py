@@ -58,7 +58,8 @@ def _model_vectors(name: str, words: Sequence[str]) -> dict[str, np.ndarray]:
         import transformers
     except ImportError as error:
         raise InputError(
-            f"{name}: a Hugging Face model needs the text extra: in the project's folder, pip install '.[text]'."
+            f"{name}: a Hugging Face model needs the text extra: in the project's folder, "
+            "pip install '.[text]'."
         ) from error
     try:
         tokeniser = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
