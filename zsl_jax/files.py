@@ -17,10 +17,15 @@ PathLike = str | os.PathLike[str]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
+def expanded(path: PathLike) -> Path:
+    """The path with a leading ~ as the home folder. A name such as ~draft.csv stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextlib.contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yields a scratch path with the same suffix, which replaces `path` if the block succeeds."""
-    path = Path(path)
+    path = expanded(path)
     scratch = path.parent / f".{path.stem}.{uuid.uuid4().hex[:8]}.partial{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +44,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
 def atomic_folder(path: PathLike) -> Iterator[Path]:
     """Yields a scratch folder, which becomes the new or empty `path` if the block succeeds."""
     check_unused(path)
-    target = Path(path).resolve()
+    target = expanded(path).resolve()
     scratch = target.parent / f".{target.name}.{uuid.uuid4().hex[:8]}.partial"
     try:
         scratch.mkdir(parents=True)
@@ -58,7 +63,7 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
 
 def check_unused(folder: PathLike) -> None:
     """Refuses an output folder that holds anything, or that cannot be replaced as a whole."""
-    path = Path(folder).resolve()
+    path = expanded(folder).resolve()
     if path == Path.cwd() or (path.exists() and (not path.is_dir() or any(path.iterdir()))):
         raise InputError(f"{folder}: is already in use. Name a new folder, or remove this one.")
 

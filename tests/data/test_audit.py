@@ -51,3 +51,12 @@ def test_warnings_on_small_classes():
     text = format_audit(audit(dataset().select(np.arange(11))))
     for part in ("Only 6 seen classes", "one training sample: 'class_5'", "Unseen classes have no"):
         assert part in text
+
+
+def test_a_column_on_a_far_larger_scale_is_named():
+    warnings = audit(dataset(attributes=dataset().attributes * [500, *[1] * 7]))["warnings"]
+    assert "swamp them (rescale them): 'attribute_0'." in warnings[-1]
+
+
+def test_selecting_nothing_gives_an_empty_dataset():
+    assert len(dataset().select([])) == 0

@@ -93,7 +93,8 @@ def test_cub_answers_that_were_not_visible_are_unknown(tmp_path):
     write_cub(tmp_path)
     data = load(tmp_path)
     assert (data.labels.tolist(), data.features[:].tolist()) == ([0, 1], [[0], [1]])
-    np.testing.assert_array_equal(data.sample_attributes, [[1, np.nan], [0, 1]])
+    np.testing.assert_array_equal(data.sample_attributes, [[100, np.nan], [0, 100]])
+    assert data.attributes[0].tolist() == [1.5, 0]  # In percent, like the answers.
     add_features(tmp_path, ["a.jpg", "bb.jpg"])
     with pytest.raises(InputError, match=r"Did you mean 'b\.jpg'"):
         load(tmp_path)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.data.samples import CLASSES
 from zsl_jax.data import limits, read_classes
 from zsl_jax.errors import InputError
+from zsl_jax.files import atomic_folder, check_unused, write_csv
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +71,8 @@ def test_ordinary_ways_of_saving_give_the_clean_result(read, way):
     [
         ('class,a\nox,"1,234"\n', "B2: '1,234' may have a decimal or a thousands"),
         ("class;a\nox;1.234\nelk;0,5\n", "B2: '1.234' may have a decimal or a thousands"),
+        ("class;a\nox;1.200\nelk;220\n", "B2: '1.200' may have a decimal or a thousands"),
+        ("attribute;ox;elk\na;1.200;220\n", "B2: '1.200' may have a decimal or a thousands"),
         ("class,a\nox,50%\nelk,30\n", "B3: '30' has no percent sign"),
         ("class,a\nox,✓\nelk,x\n", "B3: 'x' may mean yes or no"),
         ("class,a\nox,0,5\n", "3 cells, but the header 2"),
@@ -143,3 +146,33 @@ def test_limits(tmp_path, monkeypatch, limit, value, things):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match=f"{things} is past the limit"):
         read_classes(tmp_path / "classes.xlsx")
+
+
+def test_three_decimals_are_read_where_the_notation_is_clear(read):
+    assert read("class;a\nox;0.125\nelk;1.200\n").attributes.tolist() == [[0.125], [1.2]]
+    assert read("class,a\nox,1.200\n").attributes.tolist() == [[1.2]]
+
+
+def test_a_question_mark_among_marks_leaves_the_blanks_zero(read):
+    table = read("class,a,b\nox,x,5\nelk,?,\nyak,,?\n")
+    np.testing.assert_array_equal(table.attributes, [[1, 5], [np.nan, np.nan], [0, np.nan]])
+
+
+@pytest.mark.parametrize("name", ["No.", "id", "#", "index", "Unnamed: 0"])
+def test_row_numbers_are_no_attribute(read, name):
+    text = f"{name},class,legs\n1,ox,1\n2,elk,2\n3,yak,3\n"
+    assert read(text).attribute_names == ("legs",)
+    assert read(text, [name, "legs"]).attribute_names == (name, "legs")
+    assert read(text.replace("3,yak", "1,yak")).attribute_names == (name, "legs")
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    with atomic_folder("~/out"):
+        pass
+    write_csv("~/out/classes.csv", ["class", "a"], [["ox", 1]])
+    assert read_classes("~/out/classes.csv").class_names == ("ox",)
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    with pytest.raises(InputError, match="already in use"):
+        check_unused("~/out")

@@ -15,6 +15,7 @@ from zsl_jax.data.rows import Matrix, batches
 
 _NEARLY_PARALLEL = 0.999
 _MAX_COMPARED_CLASSES = 5000
+_FAR_LARGER = 10
 
 
 def audit(dataset: Dataset, *, folds: int = 5) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def audit(dataset: Dataset, *, folds: int = 5) -> dict[str, Any]:
         "test_unseen": labelled & ~of_seen_class,
         "unlabelled": ~labelled,
     }
-    hashes = _row_hashes(dataset.features)
+    hashes = row_hashes(dataset.features)
     overlaps, leaks = {}, []
     for first, second in itertools.combinations(list(splits)[:3], 2):
         shared = np.flatnonzero(splits[second] & np.isin(hashes, hashes[splits[first]]))
@@ -95,7 +96,8 @@ def _sizes(labels: np.ndarray) -> dict[str, int]:
     }
 
 
-def _row_hashes(features: Matrix) -> np.ndarray:
+def row_hashes(features: Matrix) -> np.ndarray:
+    """A number for each row, equal for equal rows."""
     hashes = np.empty(len(features), np.uint64)
     for start, block in batches(features):
         rows = np.ascontiguousarray(block) + block.dtype.type(0)  # Adding zero makes -0.0 into 0.0.
@@ -164,3 +166,10 @@ def _attribute_warnings(dataset: Dataset) -> Iterator[str]:
     )
     unlearnt = varies & ~np.nan_to_num(values[dataset.seen]).any(0)
     yield from _named("No seen class has these attributes, so they are not learnt", names, unlearnt)
+    sizes = np.nan_to_num(np.abs(values)).max(0)
+    if sizes.any():
+        yield from _named(
+            "Attributes are on a far larger scale than the others, and swamp them (rescale them)",
+            names,
+            sizes > _FAR_LARGER * np.quantile(sizes[sizes > 0], 0.5, method="lower"),
+        )

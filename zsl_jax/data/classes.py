@@ -10,15 +10,16 @@ from zsl_jax.data import limits
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.grids import Grid, filled, find_header, read_grid
 from zsl_jax.data.names import NOT_FOUND, fold, positions, quoted, some
-from zsl_jax.data.sheet import HEADER, Problems, Sheet
+from zsl_jax.data.sheet import HEADER, Problems, Sheet, counts_rows
 from zsl_jax.data.values import has_numbers, read_values
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.files import PathLike
+from zsl_jax.files import PathLike, expanded
 
 CLASS = ("class", "class name")
 _CORNERS = ("attribute", "attributes")
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _NOTES = ("note", "remark", "comment", "description")
+_ROW_NUMBERS = ("no.", "no", "nr", "nr.", "id", "#", "index", "row", "unnamed: 0")
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
 
 
@@ -45,7 +46,7 @@ def read_classes(path: PathLike, attribute_names: Sequence[str] | None = None) -
             They come back in this one.
     """
     problems = Problems()
-    table = gather_classes(Path(path), problems, attribute_names)
+    table = gather_classes(expanded(path), problems, attribute_names)
     problems.check()
     return table
 
@@ -76,10 +77,13 @@ def gather_classes(
 
 
 def attribute_columns(sheet: Sheet, expected: Sequence[str] | None) -> list[int]:
-    """The columns not yet taken, notes aside, in the order of `expected` if that is given."""
+    """The columns not yet taken, but for notes and row numbers, in the order of any `expected`."""
     columns: dict[str, int] = {}
     for column, name in sheet.header.items():
         if fold(name).removesuffix("s") in _NOTES and not has_numbers(sheet.columns[column]):
+            continue
+        is_index = fold(name) in _ROW_NUMBERS and counts_rows(sheet.columns[column])
+        if is_index and fold(name) not in map(fold, expected or ()):
             continue
         if not name:
             sheet.complain(HEADER, column, "these values have no name. Name or remove them.")
@@ -132,7 +136,7 @@ def _turned(path: Path, grid: Grid, attribute_names: Sequence[str]) -> Grid | No
     lines = {**below, header: (*[""] * margin, "class", *grid[header][margin + 1 :])}
     blank = [""] * len(lines[header])
     columns = zip(*(lines.get(n, blank) for n in range(1, max(lines) + 1)), strict=True)
-    return {number: column for number, column in enumerate(columns, 1) if filled(column)}
+    return type(grid)({n: column for n, column in enumerate(columns, 1) if filled(column)})
 
 
 def _first_filled(row: Sequence[str]) -> int:

@@ -95,7 +95,8 @@ class Dataset:
 
     def select(self, samples: ArrayLike) -> "Dataset":
         """The given samples (a mask or indices) with all classes. Features are not copied."""
-        rows = np.arange(len(self))[np.asarray(samples)]
+        chosen = np.asarray(samples)
+        rows = np.arange(len(self))[chosen if chosen.size else slice(0)]  # [] has type float.
         per_sample = ("labels", "train", "sample_attributes", "pictures")
         return self.replace(
             features=Rows(self.features, rows),

@@ -20,6 +20,10 @@ _HEADER_ROWS = 50
 Grid = dict[int, Sequence[str]]
 
 
+class SemicolonGrid(Grid):
+    """Spreadsheet programs separate by semicolons where 1.200 means twelve hundred."""
+
+
 def read_grid(path: Path, keys: Collection[str]) -> Grid:
     """Reads the cells. A header with one of the `keys` tells the separator, or the worksheet."""
     limits.check_file(path, limits.TABLE_BYTES)
@@ -32,12 +36,13 @@ def read_grid(path: Path, keys: Collection[str]) -> Grid:
     separator = max(",;\t|", key=lambda separator: _header_width(start, separator, keys))
     reader = _reader(text, separator, strict=True)
     try:
-        return _collect(path, reader)
+        grid = _collect(path, reader)
     except csv.Error as error:
         raise InputError(
             f"{path}, line {reader.line_num}: a quotation mark on or above this line is unclosed "
             f"or misplaced ({error})."
         ) from error
+    return SemicolonGrid(grid) if separator == ";" else grid
 
 
 def read_text(path: Path) -> str:

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from zsl_jax.data import limits
 from zsl_jax.errors import InputError
-from zsl_jax.files import PathLike
+from zsl_jax.files import PathLike, expanded
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
@@ -18,8 +18,8 @@ _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 def find_photos(folder: PathLike) -> list[Path]:
     """The files below a folder, 2 before 10, without hidden files and thumbnail caches."""
     found: list[Path] = []
-    visited = {Path(folder).resolve()}
-    pending = [Path(folder)]
+    visited = {expanded(folder).resolve()}
+    pending = [expanded(folder)]
     while pending:
         for path in pending.pop().iterdir():
             if path.name.startswith(".") or path.name.lower() in _CLUTTER:

@@ -6,7 +6,7 @@ from pathlib import Path
 from zsl_jax.data import releases, tables, xlsa17
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.files import PathLike, atomic_folder
+from zsl_jax.files import PathLike, atomic_folder, expanded
 
 _WRITERS = {"tables": tables.write, "xlsa17": xlsa17.write}
 
@@ -18,7 +18,7 @@ def load(path: PathLike, split: PathLike | None = None) -> Dataset:
         split: for a benchmark's own release, "paper" (the default where it is known), "proposed",
             a text file that lists the unseen classes, or xlsa17's att_splits.mat.
     """
-    folder = Path(path).expanduser()
+    folder = expanded(path)
     read = _find_reader(folder, path == "glyphs")
     if read is None and (read_release := releases.find_reader(folder)):
         return read_release(folder).split(split)

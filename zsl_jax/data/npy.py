@@ -8,12 +8,12 @@ from zsl_jax.data import limits
 from zsl_jax.data.dataset import check_features
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.errors import InputError
-from zsl_jax.files import PathLike, naming
+from zsl_jax.files import PathLike, expanded, naming
 
 
 def read_features(path: PathLike) -> np.ndarray:
     """Maps a .npy file as a checked [n, d] matrix. A vector is one sample."""
-    features = map_features(Path(path))
+    features = map_features(expanded(path))
     with naming(path):
         check_features(features)
     return features

@@ -18,7 +18,7 @@ from zsl_jax.data.images import find_photos, read_image
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.sheet import Problems
 from zsl_jax.errors import InputError, ZslWarning, suggestion
-from zsl_jax.files import PathLike, atomic_folder, check_unused, naming, write_csv
+from zsl_jax.files import PathLike, atomic_folder, check_unused, expanded, naming, write_csv
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 SKIPPED = "skipped.csv"
@@ -45,7 +45,7 @@ def embed_files(
     """
     network = Backbone(backbone) if isinstance(backbone, str) else backbone
     with _store(None) as store:
-        return _embed([Path(file) for file in files], network, store, progress)
+        return _embed([expanded(file) for file in files], network, store, progress)
 
 
 def embed(
@@ -56,7 +56,7 @@ def embed(
     After an interruption the same call goes on where it stopped. Unreadable files are listed in
     skipped.csv. Photos directly in images/ become unlabelled samples.
     """
-    folder, out = Path(photos).expanduser().absolute(), Path(out)
+    folder, out = expanded(photos).absolute(), expanded(out)
     images = folder / "images"
     if not images.is_dir():
         raise InputError(f"{folder}: has no folder images/. Put photos in images/<class>/.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zsl_jax.data.grids import Grid, filled, find_header
+from zsl_jax.data.grids import Grid, SemicolonGrid, filled, find_header
 from zsl_jax.data.names import NOT_FOUND, fold, positions, quoted
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import unescape_formula
@@ -60,6 +60,7 @@ class Sheet:
         transposed: bool = False,
     ) -> None:
         self.path, self.problems, self._transposed = path, problems, transposed
+        self.has_semicolons = isinstance(grid, SemicolonGrid)
         self._header_row = _header_row(path, grid, keys)
         header = grid[self._header_row]
         self._rows = [n for n in grid if n > self._header_row and grid[n] != header]
@@ -74,7 +75,7 @@ class Sheet:
             for column in range(width)
         }
         for column, cells in list(self.columns.items()):
-            if not self.header[column] and (not any(cells) or _counts_rows(cells)):
+            if not self.header[column] and (not any(cells) or counts_rows(cells)):
                 del self.header[column], self.columns[column]
 
     def __len__(self) -> int:
@@ -186,8 +187,8 @@ def _tidy(cells: Sequence[str]) -> list[str]:
     return list(map(unescape_formula, tidy)) if "'" in joined else tidy
 
 
-def _counts_rows(cells: list[str]) -> bool:
-    """Whether this is the unnamed index that pandas and R write."""
+def counts_rows(cells: list[str]) -> bool:
+    """Whether the cells count from 0 or 1, as the index that pandas and R write."""
     return any(
         all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1)
     )

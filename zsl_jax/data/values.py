@@ -11,10 +11,11 @@ from zsl_jax.data.names import quoted
 from zsl_jax.data.sheet import HEADER, Sheet
 
 _MARKS = {"x", "×", "✓", "✔", "✔️", "☑", "✅", "yes", "y", "true"}
+_UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"}
 _WORDS = {
     **dict.fromkeys(_MARKS, 1.0),
     **dict.fromkeys(("no", "n", "false", "☐"), 0.0),
-    **dict.fromkeys(("", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"), math.nan),
+    **dict.fromkeys(_UNKNOWN, math.nan),
 }
 _TICKS, _CROSSES = {"✓", "✔", "✔️", "☑", "✅"}, {"x", "×"}
 
@@ -33,8 +34,10 @@ _PLAIN = re.compile(r"-?\d+(?:\.\d{1,2}|\.\d{4,})?")
 def read_values(sheet: Sheet, columns: Sequence[int]) -> np.ndarray:
     """The columns as numbers, with NaN where unknown. Bad cells go to the sheet's problems."""
     distinct = {column: set(sheet.columns[column]) for column in columns}
-    numbers = _interpret(set().union(*distinct.values()))
-    words = {column: {cell.casefold() for cell in distinct[column]} - {""} for column in columns}
+    numbers = _interpret(set().union(*distinct.values()), sheet.has_semicolons)
+    words = {
+        column: {cell.casefold() for cell in distinct[column]} - _UNKNOWN for column in columns
+    }
     only_marks = set().union(*words.values()) <= _MARKS
     values = np.empty((len(sheet), len(columns)))
     for index, column in enumerate(columns):
@@ -51,7 +54,7 @@ def read_values(sheet: Sheet, columns: Sequence[int]) -> np.ndarray:
                     sheet.complain(row, column, faults[cell])
         values[:, index] = np.array([numbers[cell] for cell in cells], float)
         if words[column] <= _MARKS and (words[column] or only_marks):
-            values[:, index] = np.nan_to_num(values[:, index])
+            values[[not cell for cell in cells], index] = 0
     return values
 
 
@@ -60,7 +63,7 @@ def has_numbers(cells: Sequence[str]) -> bool:
     return any(_WORDS.get(cell.casefold()) in (0, 1) or _readings(cell) for cell in cells)
 
 
-def _interpret(cells: set[str]) -> dict[str, float | None]:
+def _interpret(cells: set[str], has_semicolons: bool) -> dict[str, float | None]:
     """Each cell's number, or None. Other cells tell what 1,234 and 1.234 mean."""
     numbers: dict[str, float | None] = {}
     doubtful: dict[str, dict[str, float]] = {}
@@ -77,8 +80,8 @@ def _interpret(cells: set[str]) -> dict[str, float | None]:
         signs.update(sign for sign in readings if sign in cell and len(readings) == 1)
     for cell, readings in doubtful.items():
         own = "," if "," in cell else "."
-        # A table that shows no decimal comma follows the usual notation.
-        numbers[cell] = readings[own] if signs == {own} or (own == "." and not signs) else None
+        usual = own == "." and not signs and not has_semicolons
+        numbers[cell] = readings[own] if signs == {own} or usual else None
     return numbers
 
 

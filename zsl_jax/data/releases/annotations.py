@@ -79,13 +79,13 @@ def cub_splits(folder: Path, classes: int) -> dict[str, list[int]]:
 
 
 def _cub_answers(path: Path, images: int, attributes: int) -> np.ndarray:
-    """An answer is unknown where its certainty is "not visible"."""
+    """In percent, like the class table; unknown where the certainty is "not visible"."""
     # Some lines have a sixth field.
     answers = read_matrix(path, (images * attributes, 4), columns=range(4), dtype=np.float32)
     rows = from_one(answers[:, 0], images, f"{path}: the column of images")
     columns = from_one(answers[:, 1], attributes, f"{path}: the column of attributes")
     values = np.full((images, attributes), np.nan, np.float32)
-    values[rows, columns] = np.where(answers[:, 3] == _NOT_VISIBLE, np.nan, answers[:, 2])
+    values[rows, columns] = np.where(answers[:, 3] == _NOT_VISIBLE, np.nan, 100 * answers[:, 2])
     return values
 
 

@@ -14,7 +14,7 @@ from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.releases.text import read_lines
 from zsl_jax.data.sheet import Problems
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.files import PathLike, naming
+from zsl_jax.files import PathLike, expanded, naming
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,15 +31,15 @@ class Release:
         train = None
         if split in self.splits:
             unseen = self._classes(self.splits[str(split)], f"The {split} split")
-        elif not Path(split).is_file():
+        elif not (path := expanded(split)).is_file():
             raise InputError(
                 f"The split is {some(self.splits)}, or a file that lists the unseen classes, but "
                 f"not {str(split)!r}.{suggestion(str(split), self.splits)}"
             )
-        elif Path(split).suffix == ".mat":
-            unseen, train = self._lists(Path(split))
+        elif path.suffix == ".mat":
+            unseen, train = self._lists(path)
         else:
-            unseen = self._classes(read_lines(Path(split)), str(split))
+            unseen = self._classes(read_lines(path), str(split))
         if split == "proposed":
             notes.append(
                 "All samples of the proposed split's seen classes train. For its lists of "
