@@ -158,3 +158,34 @@ def test_a_transductive_model_is_saved_and_searches(tmp_path):
     assert len(loaded.search(DATA, "fur")) == 20
     with pytest.raises(InputError, match="cannot be certified"):
         loaded.calibrate(DATA)
+
+
+def test_training_samples_cannot_be_certified_on(model):
+    flipped = DATA.replace(seen=DATA.seen & (np.arange(20) > 2), train=None)
+    with pytest.raises(InputError, match=r"'seen 0'.*Refit, or give new samples"):
+        model.calibrate(flipped, 0.3, classes=table([0, 1, 2]))
+
+
+def test_the_saved_certificate_names_what_it_does_not_cover(model, tmp_path):
+    with pytest.warns(ZslWarning, match="does not cover"):
+        model.calibrate(DATA.select(DATA.labels != 19), risk=0.3).save(tmp_path / "model")
+    loaded = Model.load(tmp_path / "model")
+    assert "does not cover 'quagga'" in str(loaded)
+    assert "does not cover" not in str(loaded.calibrate(DATA, risk=0.3))
+    with pytest.warns(ZslWarning, match="void"):
+        assert "does not cover" not in str(loaded.with_classes(table([15, 16, 17])))
+
+
+def test_copies_among_calibration_samples_are_warned_of(model):
+    features = np.array(DATA.features)
+    first, second = np.flatnonzero(DATA.labels == 19)[:2]
+    features[second] = features[first]
+    with pytest.warns(ZslWarning, match=r"1 of the \d+ calibration samples repeat"):
+        model.calibrate(DATA.replace(features=features), risk=0.3)
+
+
+def test_a_blank_column_of_new_classes_is_warned_of(model):
+    classes = table([15, 16, 17])
+    classes.attributes[:, 0] = np.nan
+    with pytest.warns(ZslWarning, match="'red crown' are blank for every class"):
+        model.with_classes(classes)

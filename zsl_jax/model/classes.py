@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zsl_jax.data import ClassTable
+from zsl_jax.data import ClassTable, Dataset
 from zsl_jax.data.auditing import signature_warnings
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.errors import InputError
@@ -77,6 +77,29 @@ def check_scale(table: ClassTable, known: ClassTable) -> Iterator[str]:
     for columns, side in ((large > 0, "above"), (small, "below")):
         if columns.any():
             yield f"Values of {named(columns)} lie far {side} the model's. Check their units."
+
+
+def blank_columns(table: ClassTable, known: ClassTable) -> Iterator[str]:
+    """Tells of empty columns, which the full table's marks would have made zeros."""
+    blank = np.isnan(table.attributes).all(axis=0) & ~np.isnan(known.attributes).all(axis=0)
+    if blank.any():
+        yield (
+            f"The attributes {some(itertools.compress(table.attribute_names, blank))} are blank "
+            "for every class, and so unknown. Write 0 where a class lacks them."
+        )
+
+
+def check_held_out(data: Dataset, known: ClassTable) -> None:
+    """Refuses samples that are test samples only because their class is now marked unseen."""
+    assert known.seen is not None
+    names = [data.class_names[row] for row in np.unique(data.labels) if not data.seen[row]]
+    rows = positions(names, known.class_names)
+    if trained := list(itertools.compress(names, (rows != NOT_FOUND) & known.seen[rows])):
+        raise InputError(
+            f"The data marks {some(trained)} unseen, but the model was fitted on them, so these "
+            "may be its training samples. Refit, or give new samples, marked as test samples of "
+            "seen classes."
+        )
 
 
 def doubts(candidates: ClassTable, trained: np.ndarray) -> Iterator[str]:

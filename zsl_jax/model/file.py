@@ -42,6 +42,7 @@ def write(
     table: ClassTable,
     candidates: ClassTable,
     backbone: str | None,
+    uncovered: tuple[str, ...],
     **findings: Expectation | Estimate | Certificate | None,
 ) -> None:
     """Writes a model's fields."""
@@ -63,6 +64,7 @@ def write(
         "unit_length": {side: scaling.unit for side, scaling in scalings.items()},
         "backbone": backbone,
         **{name: found and dataclasses.asdict(found) for name, found in findings.items()},
+        "uncovered": uncovered,
         "attributes": table.attribute_names,
         "classes": table.class_names,
         "candidates": candidates.class_names,
@@ -122,6 +124,7 @@ def _fields(record: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
         "expectation": _finding(Expectation, record["expectation"]),
         "estimate": _finding(Estimate, record["estimate"]),
         "certificate": None if certificate is None else _finding(Certificate, certificate),
+        "uncovered": tuple(_typed(name, str) for name in _typed(record.get("uncovered", []), list)),
     }
 
 

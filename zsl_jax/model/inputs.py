@@ -16,7 +16,7 @@ from zsl_jax.data.dataset import UNLABELLED, as_matrix, check_features
 from zsl_jax.data.layouts import holds_data
 from zsl_jax.data.rows import Matrix
 from zsl_jax.errors import InputError, ZslWarning, suggestion
-from zsl_jax.files import PathLike
+from zsl_jax.files import PathLike, expanded
 
 Source = Dataset | PathLike | Sequence[PathLike] | ArrayLike
 
@@ -46,14 +46,14 @@ class Reader:
         if isinstance(source, str | os.PathLike):
             return self._path(source, training)
         if isinstance(source, Sequence) and source and isinstance(source[0], str | os.PathLike):
-            return self._photos([Path(file) for file in source], None)
+            return self._photos([expanded(file) for file in source], None)
         features = as_matrix("features", source, promote=True)
         self._check(features, self.backbone, "The array")
         check_features(features)
         return _numbered(features)
 
     def _path(self, source: PathLike, training: bool) -> Samples:
-        path = Path(source).expanduser()
+        path = expanded(source)
         if source == "glyphs" or (path.is_dir() and holds_data(path)):
             return self._dataset(load(source), training, f"{source}:")
         if path.is_dir():

@@ -4,22 +4,31 @@ import contextlib
 import dataclasses
 import functools
 import warnings
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from zsl_jax import retrieval
 from zsl_jax.data import ClassTable, Dataset, read_classes
+from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.files import PathLike, naming
+from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.methods.base import Method
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.explanation import explain
 from zsl_jax.methods.fitted import Fitted
 from zsl_jax.model import file
-from zsl_jax.model.classes import aligned, changed, check_scale, doubts, unseen_rows, unused
+from zsl_jax.model.classes import (
+    aligned,
+    blank_columns,
+    changed,
+    check_held_out,
+    check_scale,
+    doubts,
+    unseen_rows,
+    unused,
+)
 from zsl_jax.model.inputs import Reader, Samples, Source
 from zsl_jax.model.results import Expectation, Hits, Predictions
 from zsl_jax.selective import Certificate, Estimate, certify
@@ -42,6 +51,7 @@ class Model:
         backbone: what made its features, if that is recorded.
         expectation, estimate: the accuracy and the threshold that the folds suggest.
         certificate: the answer of `calibrate`, whose threshold then replaces the estimate.
+        uncovered: the candidates of which `calibrate` had no samples.
     """
 
     fitted: Fitted
@@ -51,16 +61,17 @@ class Model:
     expectation: Expectation
     estimate: Estimate
     certificate: Certificate | None = None
+    uncovered: tuple[str, ...] = ()
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Reads a model file. No code in it is run."""
-        return cls(**file.read(Path(path).expanduser()))
+        return cls(**file.read(expanded(path)))
 
     def save(self, path: PathLike) -> None:
         """Writes one file, which replaces an earlier one whole or not at all."""
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        file.write(Path(path).expanduser(), **fields)
+        file.write(expanded(path), **fields)
 
     @property
     def method(self) -> Method:
@@ -84,12 +95,13 @@ class Model:
         same_size = len(chosen.class_names) == len(self.candidates.class_names)
         if same_size and not changed(chosen, self.candidates).any():
             return self
+        _warn(*blank_columns(table, self.table))
         if self.certificate is not None:
             _warn(
                 "The candidates differ from those calibrated on, so the certificate is void and "
                 "the threshold is the estimated one. Calibrate again with these classes."
             )
-        return dataclasses.replace(self, candidates=chosen, certificate=None)
+        return dataclasses.replace(self, candidates=chosen, certificate=None, uncovered=())
 
     def predict(self, samples: Source, classes: Classes | None = None) -> Predictions:
         """Classifies samples, of a dataset only its test samples. `classes`: see `with_classes`."""
@@ -136,12 +148,19 @@ class Model:
                 f"Calibration needs test samples labelled as candidates ({some(names)}), and "
                 f"{'the data' if isinstance(data, Dataset) else data} has none."
             )
-        if absent := [names[row] for row in np.setdiff1d(np.arange(len(names)), labels)]:
-            _warn(f"The certificate does not cover {some(absent)}, of which there are no samples.")
-        decision = model.fitted.decide(found.data.select(usable).features, candidates)
+        samples = found.data.select(usable)
+        check_held_out(samples, self.table)
+        if absent := tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), labels)):
+            _warn(_caveat(absent))
+        if copies := len(samples) - len(np.unique(row_hashes(samples.features))):
+            _warn(
+                f"{copies} of the {len(samples)} calibration samples repeat another's features. "
+                "The certificate counts them as independent, so remove any copies."
+            )
+        decision = model.fitted.decide(samples.features, candidates)
         correct, delta = decision.predicted == labels[usable], round(1 - confidence, 15)
         certificate = certify(decision.confidences["confidence"], correct, risk, delta)
-        return dataclasses.replace(model, certificate=certificate)
+        return dataclasses.replace(model, certificate=certificate, uncovered=absent)
 
     def search(self, gallery: Source, query: str, top: int = 20) -> Hits:
         """The samples that best suit attribute words, such as "red crown, not long bill"."""
@@ -180,7 +199,9 @@ class Model:
     def _basis(self) -> str:
         limit = self.certificate or self.estimate
         prefix = "" if self.certificate else "No certificate. "
-        return f"{prefix}{limit}{' Nothing is accepted.' if limit.threshold is None else ''}"
+        if limit.threshold is None:
+            return f"{prefix}{limit} Nothing is accepted."
+        return f"{prefix}{limit}{f' {_caveat(self.uncovered)}' if self.uncovered else ''}"
 
     def _prepare(
         self, source: Source, classes: Classes | None
@@ -217,6 +238,10 @@ class Model:
     @functools.cached_property
     def _read(self) -> Reader:
         return Reader(self.backbone, len(self.fitted.preprocessing.features.shift))
+
+
+def _caveat(uncovered: tuple[str, ...]) -> str:
+    return f"The certificate does not cover {some(uncovered)}, of which there were no samples."
 
 
 def _warn(*messages: str) -> None:
