@@ -13,6 +13,7 @@ from zsl_jax.data.photos import DEFAULT_BACKBONE
 _DATA = "a data folder, or glyphs"
 _MODEL = "a file that fit or calibrate wrote"
 _SAMPLES = "a .npy file of features, a photo or a folder of photos"
+_SPLIT = "for a release: paper, proposed, att_splits.mat or a list of unseen classes"
 _CLASSES = "a table of other candidates: its rows marked unseen, or all rows if none is"
 
 
@@ -33,9 +34,11 @@ def parser() -> argparse.ArgumentParser:
         # Shells leave the tilde of --out=~/file alone.
         return functools.partial(sub.add_argument, type=os.path.expanduser)
 
-    command(commands.inspect, data=_DATA)
+    option = command(commands.inspect, data=_DATA)
+    option("--split", help=_SPLIT)
 
     option = command(commands.convert, data=_DATA)
+    option("--split", help=_SPLIT)
     option("--to", required=True, choices=("tables", "xlsa17"), help="the layout to write")
     option("--out", required=True, metavar="DIR", help="a new or empty folder")
 
@@ -49,6 +52,7 @@ def parser() -> argparse.ArgumentParser:
     )
 
     option = command(commands.fit, data=_DATA)
+    option("--split", help=_SPLIT)
     option("--out", required=True, metavar="MODEL", help="the file to write")
     option(
         "--method",

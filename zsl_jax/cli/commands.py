@@ -9,15 +9,15 @@ from zsl_jax.errors import InputError
 from zsl_jax.files import check_unused
 
 
-def inspect(data: str) -> None:
+def inspect(data: str, split: str | None) -> None:
     """Show a dataset's sizes, splits and overlaps, and what may spoil a result."""
-    print(datasets.format_audit(datasets.audit(datasets.load(data))))
+    print(datasets.format_audit(datasets.audit(datasets.load(data, split))))
 
 
-def convert(data: str, to: str, out: str) -> None:
+def convert(data: str, split: str | None, to: str, out: str) -> None:
     """Write a dataset in another layout."""
     check_unused(out)
-    datasets.save(dataset := datasets.load(data), out, to)
+    datasets.save(dataset := datasets.load(data, split), out, to)
     print(f"Wrote {out}: {dataset}")
 
 
@@ -26,10 +26,10 @@ def embed(photos: str, out: str, backbone: str) -> None:
     print(f"Wrote {out}: {datasets.embed(photos, out, backbone)}")
 
 
-def fit(data: str, out: str, method: str) -> None:
+def fit(data: str, split: str | None, out: str, method: str) -> None:
     """Tune and fit a model on the seen classes, and say what to expect on new ones."""
     _check_output(out)
-    model = zsl_jax.fit(data, method)
+    model = zsl_jax.fit(data if split is None else datasets.load(data, split), method)
     model.save(out)
     print(f"{model}\nWrote {out}")
 
