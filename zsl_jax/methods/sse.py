@@ -31,7 +31,7 @@ class SSE(Trained):
     name: ClassVar[str] = "sse"
     stages: ClassVar[tuple[Stage, ...]] = (
         Stage(
-            {"learning_rate": (0.1, 0.5), "code_ridge": (1.0, 10.0, 100.0)},
+            {"learning_rate": (0.5, 2.0), "code_ridge": (1.0, 10.0, 100.0)},
             {"transform": ("int", "relu")},
         ),
     )
@@ -39,6 +39,7 @@ class SSE(Trained):
 
     code_ridge: float = 1.0
     transform: Literal["int", "relu"] = static(default="int")
+    steps: int = static(default=400)
     batch_size: int = static(default=64)
 
     def start(self, key: Array, problem: Problem) -> Params:
