@@ -116,7 +116,7 @@ class _Tuned(NamedTuple):
 
 
 def _tune(method: Method, grid: Grid, runner: StageRunner) -> _Tuned:
-    key = "tuned", type(method), repr(method), repr(grid), runner.task
+    key: Any = "tuned", type(method), repr(method), repr(grid), runner.task
     return runner.folds.cached(key, lambda: _run_stages(method, grid, runner))
 
 
