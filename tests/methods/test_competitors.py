@@ -245,4 +245,4 @@ def test_every_kind_of_attribute_serves(name):
         assert np.mean(decision.predicted == LABELS) > 0.5  # Chance is 0.2.
     descriptions = Candidates.of(DATA.test_set().sample_attributes)
     scores = fit(name, Folds(DATA, sample_attributes=True)).score(FEATURES, descriptions)
-    assert np.mean(LABELS[scores.argmax(axis=1)] == LABELS) > 0.4  # Descriptions are noisy.
+    assert np.mean(LABELS[scores.argmax(axis=1)] == LABELS) > 0.5  # Descriptions are noisy.
