@@ -56,6 +56,17 @@ def test_a_poor_warm_start_reaches_the_same_gain(**case):
         np.testing.assert_allclose(fit(gram, cross, start).gain, fit(gram, cross).gain, rtol=1e-5)
 
 
+@problems
+def test_reusing_the_inverse_for_the_same_gram_changes_nothing(**case):
+    gram, cross = problem(**case)
+    moved = cross + 0.1 * gram[: len(cross)].sum(axis=0)
+    with jax.enable_x64():
+        before = fit(gram, cross)
+        reused = fit(gram, moved, before.duals, before.inverse)
+        np.testing.assert_allclose(reused.gain, fit(gram, moved, before.duals).gain, rtol=1e-6)
+        assert_optimal(gram, moved, reused, 1e-6)
+
+
 def test_agrees_with_a_general_constrained_solver():
     gram, cross = problem(0, rows=3, rank=40, scale=0.5)
     unit = np.abs(cross).sum()

@@ -24,6 +24,7 @@ class Dictionary(NamedTuple):
     gram: Array  # QᵀQ
     duals: Array  # [K] multipliers of the constraints
     gain: Array  # ‖T‖² − ‖T − ZQᵀ‖²
+    inverse: Array  # (ZᵀZ + diag duals)⁻¹
 
     @property
     @precise
@@ -36,17 +37,20 @@ class Dictionary(NamedTuple):
         """A starting point with the given atoms."""
         identity = jnp.eye(atoms.shape[1], dtype=atoms.dtype)
         zeros = jnp.zeros_like(identity[0])
-        return cls(atoms, identity, inner(atoms, atoms), zeros, zeros[0])
+        return cls(atoms, identity, inner(atoms, atoms), zeros, zeros[0], identity)
 
 
 @precise
-def fit_dictionary(gram: Array, cross: Array, duals: Array | None = None) -> Dictionary:
+def fit_dictionary(
+    gram: Array, cross: Array, duals: Array | None = None, inverse: Array | None = None
+) -> Dictionary:
     """Minimises ‖T − ZQᵀ‖² over Q with ‖q_j‖ ≤ 1: Q = TᵀZ(ZᵀZ + diag λ)⁻¹ with λ ≥ 0.
 
     Args:
         gram: ZᵀZ, [K, K]. It may be singular.
         cross: TᵀZ, [m, K].
         duals: the λ of a nearby problem, as a warm start.
+        inverse: that problem's, if it had the same `gram`. This saves the first factorisation.
     """
     rows, size = cross.shape
     chex.assert_shape(gram, (size, size))
@@ -57,7 +61,7 @@ def fit_dictionary(gram: Array, cross: Array, duals: Array | None = None) -> Dic
         jitter = (size + 16) * limits.eps * jnp.diag(squared) + limits.tiny**0.5
         root = factor.cholesky(add_diagonal(squared, jitter)).T
     start = jnp.zeros_like(gram[0]) if duals is None else duals
-    return Dictionary(cross, *_solve_dual(gram, root, start))
+    return Dictionary(cross, *_solve_dual(gram, root, start, inverse))
 
 
 class _Point(NamedTuple):
@@ -72,7 +76,7 @@ _State = tuple[_Point, Array, Array]  # with the damping and the steps taken
 
 
 @factor.looped_on_cpu
-def _solve_dual(gram: Array, cross: Array, start: Array) -> tuple[Array, Array, Array, Array]:
+def _solve_dual(gram: Array, cross: Array, start: Array, known: Array | None) -> tuple[Array, ...]:
     """Damped, projected Newton steps on 1/‖q_j‖ = 1, which is nearly linear in λ."""
     eps = float(jnp.finfo(gram.dtype).eps)
     tolerance = 8 * eps**0.5 if eps > 1e-10 else 1e-9
@@ -80,11 +84,14 @@ def _solve_dual(gram: Array, cross: Array, start: Array) -> tuple[Array, Array, 
     # A floor on λ, about where its bias equals the rounding error of inverting a singular matrix.
     floor = eps**0.55 * (jnp.diag(gram) + 1e-3 * jnp.where(scale > 0, scale, 1))
     cold = jnp.linalg.norm(cross, axis=0)  # Well inside the constraints, and well conditioned.
-    start = jnp.where(start > 0, start, cold)
+    warm, start = (start > 0).all(), jnp.where(start > 0, start, cold)
 
-    def evaluate(duals: Array) -> _Point:
+    def evaluate(duals: Array, first: Array) -> _Point:
         system = add_diagonal(gram, duals)
-        inverse = factor.invert_positive(system)
+        if known is None:
+            inverse = factor.invert_positive(system)
+        else:
+            inverse = jax.lax.cond(first & warm, lambda _: known, factor.invert_positive, system)
         atoms = cross @ inverse
         overlaps, fits = inner(atoms, atoms), jnp.sum(atoms * cross, axis=0)
         # Equal to Σ fits + Σ λ, but in this form the inverse's error is of second order.
@@ -119,7 +126,7 @@ def _solve_dual(gram: Array, cross: Array, start: Array) -> tuple[Array, Array, 
         afresh, fresh = (steps == 0) | (steps == _PATIENCE), jnp.where(steps == 0, start, cold)
         damping = jnp.where(afresh, 0, damping)
         duals = jax.lax.cond(afresh, lambda *_: fresh, newton, point, damping)
-        trial = evaluate(jnp.maximum(duals, floor))
+        trial = evaluate(jnp.maximum(duals, floor), steps == 0)
         # Near the optimum rounding hides the loss's fall, but not the violation's.
         better = afresh | (trial.loss < point.loss)
         level = trial.loss < point.loss * (1 + eps**0.5)
@@ -138,4 +145,4 @@ def _solve_dual(gram: Array, cross: Array, start: Array) -> tuple[Array, Array, 
     correction = jax.lax.rsqrt(jnp.where(active, norms, 1))
     atom_gram = point.overlaps * jnp.outer(correction, correction)
     gain = 2 * jnp.vdot(point.fits, correction) - jnp.vdot(atom_gram, gram)
-    return point.inverse * correction, atom_gram, point.duals, gain
+    return point.inverse * correction, atom_gram, point.duals, gain, point.inverse

@@ -72,7 +72,7 @@ class LAD(Method):
             gram = code.inner(cross)
             visual = fit_dictionary(gram, cross.features, visual.duals)
             latent_cross = inner(cross.side, design.to_attributes)
-            latent = fit_dictionary(attribute_gram, latent_cross, latent.duals)
+            latent = fit_dictionary(attribute_gram, latent_cross, latent.duals, latent.inverse)
             labels = fit_dictionary(gram, cross.side[:classes], labels.duals)
             objective = (
                 (problem.energy - visual.gain)

@@ -108,7 +108,7 @@ class SZSCMinus(LAD):
             objective = visual_error - residual.gain + delta * (label_error - residual_labels.gain)
             objective += RESIDUAL_RIDGE * jnp.trace(gram)
             if reading == "printed":
-                link = fit_dictionary(code_gram, overlap.T, link.duals)
+                link = fit_dictionary(code_gram, overlap.T, link.duals, link.inverse)
                 objective += eta * (jnp.trace(gram) - link.gain)
             if reading == "decorrelate":
                 objective += eta * jnp.vdot(overlap, code_inverse @ overlap)
