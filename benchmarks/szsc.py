@@ -50,7 +50,7 @@ def run() -> list[Measurement]:
 def _our_sweep(data: Dataset, rank: int | None) -> tuple[Folds, Sweep, list[Measurement]]:
     def set_up() -> Folds:
         folds = Folds(data, max_rank=rank)
-        jax.block_until_ready((folds.problems(LAD.preparation), folds.problem(LAD.preparation)))
+        jax.block_until_ready(folds.problems(LAD.preparation))
         return folds
 
     folds, preparing, compiling_first = timed_compiling(set_up)

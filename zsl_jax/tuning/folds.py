@@ -101,11 +101,12 @@ class Folds:
         return self.cached((preparation, fold), lambda: self._problem(preparation, fold))
 
     def problems(self, preparation: Preparation) -> list[Problem]:
-        """Every fold's training problem."""
+        """Every fold's training problem, and then the whole training set's."""
         self._moments(preparation)  # What folds share is made before their threads start.
         if preparation.reads == "samples":
             self.cached("samples", self._samples)
-        return list(devices.run_all(functools.partial(self.problem, preparation), range(len(self))))
+        folds = [*range(len(self)), None]
+        return list(devices.run_all(functools.partial(self.problem, preparation), folds))
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Computes a value once for these folds."""
@@ -132,21 +133,21 @@ class Folds:
 
     def _problem(self, preparation: Preparation, fold: int | None) -> Problem:
         origin, groups = self._moments(preparation)
-        kept = [i for i in range(len(groups)) if fold is None or i not in (fold, self.num_folds)]
+        kept = np.array([fold is None or i not in (fold, len(self)) for i in range(len(groups))])
         rotated = preparation.reads == "spectrum"
         shared = Preparation(preparation.features, "raw", "spectrum" if rotated else "moments")
         max_rank = self.max_rank if rotated and fold is not None else None
         view = self.cached(
             ("view", shared, fold),
             lambda: view_features(
-                [groups[i] for i in kept], origin, self.data.features.shape[1], shared, max_rank
+                groups, kept, origin, self.data.features.shape[1], shared, max_rank
             ),
         )
         classes = Candidates.of(self.data.attributes, dtype=self.dtype)
         problem = make_problem(view, classes, preparation.attributes)
         if preparation.reads != "samples":
             return problem
-        order = np.argsort(~np.isin(self._group, kept), kind="stable")
+        order = np.argsort(~kept[self._group], kind="stable")
         samples = self.cached("samples", self._samples)
         return problem.replace(samples=dataclasses.replace(samples, order=jax.device_put(order)))
 

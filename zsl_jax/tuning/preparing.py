@@ -31,10 +31,18 @@ class FeatureView(NamedTuple):
 @functools.partial(jax.jit, static_argnames=("width", "preparation", "max_rank"))
 @precise
 def view_features(
-    groups: list[Moments], origin: Array, width: int, preparation: Preparation, max_rank: int | None
+    groups: list[Moments],
+    kept: Array,
+    origin: Array,
+    width: int,
+    preparation: Preparation,
+    max_rank: int | None,
 ) -> FeatureView:
-    """Scales and rotates the features of some groups, which are their first `width` columns."""
-    moments = add(*groups)
+    """Scales and rotates the features of the kept groups, which are their first `width` columns.
+
+    A mask picks the groups, so that the folds and the whole training set share one compilation.
+    """
+    moments = add(*(Moments(*(part * kept[i] for part in group)) for i, group in enumerate(groups)))
     total = moments.counts.sum()
     mean = origin + moments.sums.sum(axis=0) / total
     is_feature = jnp.arange(len(origin)) < width
