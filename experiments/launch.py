@@ -1,5 +1,6 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
+import gc
 import os
 import sys
 import warnings
@@ -13,6 +14,7 @@ from ml_collections import ConfigDict, config_flags
 
 from experiments.outputs import claim
 from zsl_jax import InputError
+from zsl_jax.files import expanded
 
 _CONFIGS = Path(__file__).parent / "configs"
 
@@ -42,8 +44,9 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
             if coordinator.value:
                 jax.distributed.initialize(coordinator.value, processes.value, process.value)
             _set_up_jax(config.value)
-            claim(Path(workdir.value), name, config.value, overwrite.value)
-            run(config.value, Path(workdir.value))
+            gc.freeze()  # Or each full collection, and the exit, walk all that was imported.
+            claim(folder := expanded(workdir.value), name, config.value, overwrite.value)
+            run(config.value, folder)
         except InputError as error:
             sys.exit(f"Error: {error}")
         except KeyboardInterrupt:
@@ -87,4 +90,4 @@ def _set_up_jax(config: ConfigDict) -> None:
     if not os.environ.get("JAX_COMPILATION_CACHE_DIR"):
         caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         jax.config.update("jax_compilation_cache_dir", str(caches / "zsl_jax" / "compiled"))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

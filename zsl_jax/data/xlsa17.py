@@ -1,6 +1,7 @@
 """The layout of Xian et al.'s benchmark: res101.mat and att_splits.mat."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +14,21 @@ from zsl_jax.files import naming
 
 FEATURES, SPLITS = "res101.mat", "att_splits.mat"
 _LISTS = ("trainval_loc", "train_loc", "val_loc", "test_seen_loc", "test_unseen_loc")
+_NAMES = {
+    SPLITS: (
+        *("att", "original_att", "allclasses_names", *_LISTS),
+        *("zsl_jax_format", "attribute_names", "seen"),
+    ),
+    FEATURES: ("features", "labels", "image_files", "sample_attributes", "backbone"),
+}
 _FORMAT = 1  # Of the variables that `write` adds to the published ones.
 _V5_BYTES = 2**31
 
 
 def read(folder: Path) -> Dataset:
     """Reads the layout. Only `trainval_loc` trains, and samples in no list are left out."""
-    splits = MatFile(
-        folder / SPLITS,
-        *("att", "original_att", "allclasses_names", *_LISTS),
-        *("zsl_jax_format", "attribute_names", "seen"),
-    )
-    samples = MatFile(
-        folder / FEATURES, "features", "labels", "image_files", "sample_attributes", "backbone"
-    )
+    with ThreadPoolExecutor() as pool:  # Each file has a process, so they can be read at once.
+        splits, samples = pool.map(lambda name: MatFile(folder / name, *_NAMES[name]), _NAMES)
     names = splits.texts("allclasses_names") if "allclasses_names" in splits else None
     attributes = _attributes(splits, names, samples)
     labels = samples.indices("labels", len(attributes))
