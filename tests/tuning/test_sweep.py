@@ -136,6 +136,13 @@ def test_an_interrupted_sweep_repeats_no_finished_chunk(result, tmp_path, monkey
     )
 
 
+def test_a_checkpoint_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Checkpoint("~/ck", {}).save("toy", {0: np.ones((1, 1))})
+    assert list(Checkpoint("~/ck", {}).load("toy", (1, 1))) == [0]
+    assert (tmp_path / "ck/sweep.json").exists()
+
+
 def test_a_foreign_or_damaged_checkpoint_is_refused(tmp_path):
     grid = {"ridge": (1.0, 2.0)}
     run(grid, checkpoint=tmp_path)

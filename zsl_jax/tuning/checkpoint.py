@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.errors import InputError
-from zsl_jax.files import PathLike, write_text
+from zsl_jax.files import PathLike, expanded, write_text
 
 FORMAT = 1
 
@@ -19,7 +19,7 @@ class Checkpoint:
     """
 
     def __init__(self, folder: PathLike | None, identity: dict[str, Any]) -> None:
-        self._folder = None if folder is None else Path(folder)
+        self._folder = None if folder is None else expanded(folder)
         if self._folder is None:
             return
         manifest = self._folder / "sweep.json"
