@@ -6,10 +6,11 @@ import pytest
 
 from tests.model.models import ATTRIBUTES, BACKBONE, DATA
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax import InputError, Model, ZslWarning, fit, get_method
+from zsl_jax import InputError, Model, ZslWarning, fit, get_method, method_names
 from zsl_jax.data import ClassTable
 from zsl_jax.methods.transductive import with_transduction
 from zsl_jax.selective import certify
+from zsl_jax.tuning.grids import pinned_default
 
 pytestmark = pytest.mark.filterwarnings("error::zsl_jax.ZslWarning", "ignore:.*grid's edge")
 
@@ -142,6 +143,19 @@ def test_a_latent_size_above_the_rank_works():
     sized = fit(DATA, "cca", grid={"latent_size": 500}, progress=False)
     assert sized.method.latent_size == 500
     assert np.mean(np.array(sized.predict(FEATURES).classes) == np.array(NAMES)[LABELS]) > 0.8
+
+
+def test_a_changed_setting_stays_fixed_unless_the_grid_names_it():
+    method = get_method("nov", feature_ridge=0.123)
+    assert fit(DATA, method, progress=False).method.feature_ridge == 0.123
+    assert fit(DATA, method, grid={"feature_ridge": 2}, progress=False).method.feature_ridge == 2
+
+
+def test_only_changed_settings_are_pinned_also_in_a_base():
+    for name in method_names():
+        assert pinned_default(get_method(name)) == get_method(name).default_grid()
+    wrapped = with_transduction(get_method("prototypes", shrinkage=3.0), "adapt")
+    assert pinned_default(wrapped) == wrapped.default_grid() | {"shrinkage": (3.0,)}
 
 
 def test_every_grid_point_failing_is_refused():

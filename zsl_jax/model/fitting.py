@@ -13,6 +13,7 @@ from zsl_jax.model.model import Model
 from zsl_jax.model.results import Expectation
 from zsl_jax.selective import aurcc, estimate_threshold, per_class_accuracy
 from zsl_jax.selective._ranking import check_rate
+from zsl_jax.tuning import grids
 from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_confidence
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import sweep
@@ -33,8 +34,10 @@ def fit(
 
     Args:
         data: a dataset or its folder. Its unseen classes become the model's candidates.
-        method: a name, or a method with settings of your own.
-        grid: replaces these axes of the method's default grid. A lone value pins a setting.
+        method: a name, or a method. Settings that differ from its class's defaults stay fixed,
+            unless `grid` names them.
+        grid: replaces single axes of the method's default grid, whereas `sweep`'s is the whole
+            grid. A lone value pins a setting, also at its default.
         risk: the error rate that the estimated threshold aims at.
         num_folds, seed, sample_attributes: as for `Folds`.
         progress: whether to show a progress bar.
@@ -46,7 +49,9 @@ def fit(
         folds = Folds(dataset, num_folds, seed=seed, sample_attributes=sample_attributes)
         for warning in audit(dataset, folds=len(folds))["warnings"]:
             warnings.warn(warning, ZslWarning, stacklevel=2)
-        tuned = sweep(method, folds, {**method.default_grid(), **(grid or {})}, progress=progress)
+        tuned = sweep(
+            method, folds, {**grids.pinned_default(method), **(grid or {})}, progress=progress
+        )
     held_out = out_of_fold_confidence(tuned, folds)
     confidence = held_out.confidences["confidence"]
     masks = [held_out.fold == fold for fold in range(len(folds))]

@@ -34,6 +34,15 @@ def checked(method: Method, grid: Grid) -> dict[str, tuple[Any, ...]]:
     return axes
 
 
+def pinned_default(method: Method) -> Grid:
+    """The default grid, with each setting that differs from its class's default held fixed."""
+    settings, defaults = method.settings(), _defaults(method)
+    return {
+        name: (settings[name],) if name in defaults and settings[name] != defaults[name] else values
+        for name, values in method.default_grid().items()
+    }
+
+
 def with_settings(method: Method, settings: Point) -> Method:
     """A copy with these settings, be they its own or its base's."""
     if (base := method.base()) is None:
@@ -85,6 +94,12 @@ def on_edge(grid: Grid, winner: Point) -> list[str]:
         return winner[name] in (min(values), max(values)) and winner[name] != 0 and not is_share
 
     return [name for name, values in grid.items() if limits(name, values)]
+
+
+def _defaults(method: Method) -> Point:
+    base = method.base()
+    own = {field.name: field.default for field in dataclasses.fields(method)}
+    return {**(_defaults(base) if base else {}), **own}
 
 
 def _static_first(method: Method, grid: Grid) -> Grid:

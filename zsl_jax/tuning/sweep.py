@@ -66,7 +66,8 @@ def sweep(
     Args:
         method: gives the settings that the grid leaves alone.
         folds: the training set.
-        grid: values to try, by setting; by default `method.default_grid()`.
+        grid: values to try, by setting. It is the whole grid, whereas `fit`'s replaces single
+            axes. By default `method.default_grid()`, whose axes override the method's values.
         task: what to measure; by default classification.
         checkpoint: a folder that keeps finished chunks, so that an interrupted sweep resumes.
         chunk_size: at most this many points are fitted at once; by default, what memory allows.
