@@ -1,12 +1,13 @@
 """What a method asks of its inputs, and the fitted maps that provide it."""
 
 import dataclasses
-from typing import Literal
+from typing import Literal, get_args
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.errors import InputError, suggestion
 from zsl_jax.linalg.basics import precise, unit_length
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.struct import Struct, static
@@ -30,6 +31,14 @@ class Preparation:
     features: Literal["raw", "unit", "centred", "standardised"] = "centred"
     attributes: Literal["raw", "unit", "centred", "probability"] = "centred"
     reads: Literal["spectrum", "moments", "samples"] = "spectrum"
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            if (value := getattr(self, field.name)) not in (known := get_args(field.type)):
+                raise InputError(
+                    f"Preparation's {field.name} must be one of {', '.join(known)}, not "
+                    f"{value!r}.{suggestion(str(value), known)}"
+                )
 
     @property
     def unit_features(self) -> bool:
