@@ -2,17 +2,50 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pytest
 
-from zsl_jax import InputError, Preparation
+from zsl_jax import InputError, Method, Preparation, static
 
 if TYPE_CHECKING:
-    pass
+    from collections.abc import Callable
 
 
 @pytest.mark.parametrize("field", ["features", "attributes", "reads"])
 def test_an_unknown_preparation_is_refused(field):
     with pytest.raises(InputError, match=f"{field} must be one of .* not 'standardized'"):
         Preparation(**{field: "standardized"})
+
+
+class Own(Method):
+    ridge: float = 1.0
+    size: int = static(default=4)
+    warm_up: int = static(default=0)
+    kind: Literal["a", "b"] = static(default="a")
+    hook: Callable | None = static(default=None)
+
+
+def test_zero_is_allowed_where_it_is_the_default():
+    assert Own().replace(warm_up=3).replace(warm_up=0) == Own()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"size": 0}, "a positive whole number"),
+        ({"warm_up": -1}, "zero or more"),
+        ({"kind": "c"}, "one of"),
+        ({"ridge": "big"}, "a number"),
+    ],
+)
+def test_settings_are_checked(settings, message):
+    with pytest.raises(InputError, match=message):
+        Own(**settings)
+
+
+def test_an_int_must_be_static():
+    with pytest.raises(TypeError, match="cannot be vmapped"):
+
+        class Loose(Method):
+            size: int = 4

@@ -2,6 +2,8 @@
 
 import dataclasses
 import numbers
+import sys
+import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -79,6 +81,7 @@ class Method(Struct):
         for function in vars(cls).keys() & _NUMERIC:
             setattr(cls, function, precise(vars(cls)[function]))
         for field in dataclasses.fields(cls):
+            field.type = _resolved(field.type, cls.__module__)
             if field.type in (int, bool, str) and not field.metadata.get("static"):
                 raise TypeError(
                     f"{cls.__name__}.{field.name} cannot be vmapped: give it "
@@ -89,7 +92,7 @@ class Method(Struct):
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            if wanted := _expectation(field.type, value := getattr(self, field.name)):
+            if wanted := _expectation(field, value := getattr(self, field.name)):
                 raise InputError(
                     f"{type(self).__name__}'s {field.name} must be {wanted}, not {value!r}."
                 )
@@ -168,12 +171,28 @@ class Method(Struct):
                 )
 
 
-def _expectation(annotation: Any, value: Any) -> str | None:
-    """What a field of this type should hold, if `value` is not that. Leaves may be traced."""
+def _resolved(annotation: Any, module: str) -> Any:
+    """The type behind a string, as `from __future__ import annotations` leaves them."""
+    if not isinstance(annotation, str):
+        return annotation
+    # One at a time, so that a name that only a type checker sees exempts its own field alone.
+    holder = types.SimpleNamespace(__annotations__={"field": annotation})
+    names = getattr(sys.modules.get(module), "__dict__", {})
+    try:
+        return typing.get_type_hints(holder, names)["field"]
+    except (NameError, AttributeError, TypeError):
+        return annotation
+
+
+def _expectation(field: dataclasses.Field, value: Any) -> str | None:
+    """What the field should hold, if `value` is not that. Leaves may be traced."""
+    annotation = field.type
     if typing.get_origin(annotation) is Literal and value not in typing.get_args(annotation):
         return f"one of {typing.get_args(annotation)}"
-    if annotation is int and not (isinstance(value, numbers.Integral) and int(value) > 0):
-        return "a positive whole number"
+    if annotation is int:
+        least = 0 if field.default == 0 else 1
+        if not (isinstance(value, numbers.Integral) and int(value) >= least):
+            return "a positive whole number" if least else "a whole number, zero or more"
     if annotation is float and isinstance(value, str | tuple | list):
         return "a number"
     return None
