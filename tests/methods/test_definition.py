@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import pytest
 
-from zsl_jax import InputError, Method, Preparation, static
+from zsl_jax import InputError, Method, Preparation, get_method, static
+from zsl_jax.methods import base
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -49,3 +50,22 @@ def test_an_int_must_be_static():
 
         class Loose(Method):
             size: int = 4
+
+
+def test_only_the_same_class_may_take_a_name_again():
+    def define():
+        class Again(Method):
+            name: ClassVar[str] = "again"
+
+        return Again
+
+    try:
+        _, second = define(), define()
+        with pytest.raises(InputError, match=r"'again' belongs to .*Again"):
+
+            class Other(Method):
+                name: ClassVar[str] = "again"
+
+        assert type(get_method("again")) is second
+    finally:
+        del base.REGISTRY["again"]

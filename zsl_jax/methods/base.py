@@ -88,7 +88,7 @@ class Method(Struct):
                     "static(default=...), or annotate it as a float."
                 )
         if "name" in vars(cls):
-            REGISTRY[cls.name] = cls
+            _register(cls)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -169,6 +169,14 @@ class Method(Struct):
                     f"{type(self).__name__} has no setting {name!r}.{suggestion(name, known)} "
                     f"Its settings are {', '.join(known)}."
                 )
+
+
+def _register(kind: type[Method]) -> None:
+    """Only a new definition of the same class, as from a notebook's cell, may take over a name."""
+    old, new = (f"{k.__module__}.{k.__qualname__}" for k in (REGISTRY.get(kind.name, kind), kind))
+    if old != new:
+        raise InputError(f"The method name {kind.name!r} belongs to {old}. Give {new} another.")
+    REGISTRY[kind.name] = kind
 
 
 def _resolved(annotation: Any, module: str) -> Any:
