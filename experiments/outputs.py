@@ -4,6 +4,7 @@ import dataclasses
 import importlib.metadata
 import json
 import platform
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from zsl_jax.data.dataset import fingerprint
 from zsl_jax.files import write_text
 
 FORMAT = 1
+# The subfolders that launchers tune in. Any other may hold a run of the user's.
+_PARTS = re.compile(r"seed-\d+|comparison|words|class|no_class_concepts")
 
 
 def claim(workdir: Path, launcher: str, config: ConfigDict, overwrite: bool) -> None:
@@ -50,7 +53,8 @@ def _clear(folder: Path) -> None:
         for path in list(folder.glob(pattern)):
             path.unlink(missing_ok=True)
     for part in list(folder.glob("*/checkpoints")):
-        if not (part.parent / "results.json").exists():  # Or it is a finished run of its own.
+        finished = (part.parent / "results.json").exists()  # Then it is a run of its own.
+        if _PARTS.fullmatch(part.parent.name) and not finished:
             _clear(part.parent)
 
 

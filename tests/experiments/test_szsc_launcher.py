@@ -109,6 +109,13 @@ def test_overwriting_clears_the_run_but_no_finished_run_inside_it(tmp_path):
     assert left == {"notes.txt", *(f"other/{name}" for name in files)}
 
 
+def test_overwriting_spares_an_unfinished_run_inside_it(tmp_path):
+    for name in ("cub", "seed-best", "seed-2", "words", "class", "no_class_concepts", "comparison"):
+        write_text(tmp_path / name / "checkpoints/lad/sweep.json", "{}")
+    claim(tmp_path, "szsc", custom.get_config(), overwrite=True)
+    assert {path.parents[2].name for path in tmp_path.rglob("*.json")} == {"cub", "seed-best"}
+
+
 def test_szsc_follows_lads_grid_until_it_is_set_apart():
     grid = custom.get_config().grid
     grid.lad.latent_weight = (7.0,)
