@@ -36,6 +36,28 @@ def test_no_unseen_class_until_prediction(zsl):
     assert "among 5 candidates" in zsl(WITH_CLASSES)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict model data --out=data/samples.csv",
+        "predict model data --out=data/../data/Classes.TSV",
+        "search model data fur --html=data/dataset.json",
+        "calibrate model data --risk=0.3 --out=data/features.npy",
+        "fit data --out=data/classes.csv",
+    ],
+)
+def test_an_output_cannot_replace_a_file_of_the_data(zsl, line):
+    before = {path: path.read_bytes() for path in Path("data").iterdir()}
+    assert "belongs to the data" in zsl(line, status=1)
+    assert {path: path.read_bytes() for path in Path("data").iterdir()} == before
+
+
+def test_an_output_may_lie_beside_the_data_but_not_replace_an_annotation(zsl):
+    zsl("predict model data --out=data/predictions.csv")
+    write_csv("release/predicates.txt", ["fur"], [])
+    assert "belongs to the data" in zsl("fit release --out=release/predicates.txt", status=1)
+
+
 def test_an_unlabelled_gallery(zsl):
     save(DATA.replace(labels=np.full(len(DATA), -1), train=None), "gallery")
     assert "Accuracy" not in zsl("predict model gallery --out=out.csv")

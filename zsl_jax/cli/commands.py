@@ -5,6 +5,7 @@ from pathlib import Path
 
 import zsl_jax
 from zsl_jax import data as datasets
+from zsl_jax.data.layouts import is_own_file
 from zsl_jax.errors import InputError
 from zsl_jax.files import check_unused
 
@@ -28,7 +29,7 @@ def embed(photos: str, out: str, backbone: str) -> None:
 
 def fit(data: str, split: str | None, out: str, method: str) -> None:
     """Tune and fit a model on the seen classes, and say what to expect on new ones."""
-    _check_output(out)
+    _check_output(out, data, split)
     model = zsl_jax.fit(data if split is None else datasets.load(data, split), method)
     model.save(out)
     print(f"{model}\nWrote {out}")
@@ -38,7 +39,7 @@ def calibrate(
     model: str, data: str, risk: float, confidence: float, classes: str | None, out: str
 ) -> None:
     """Certify a threshold on labelled test samples of the candidate classes."""
-    _check_output(out, classes)
+    _check_output(out, data, classes)
     calibrated = zsl_jax.Model.load(model).calibrate(data, risk, confidence, classes)
     calibrated.save(out)
     assert calibrated.certificate is not None
@@ -72,6 +73,10 @@ def _check_output(out: str, *inputs: str | None) -> None:
         raise InputError(f"{out}: is already in use, and not as a file. Name a file to write.")
     if any(other and Path(other).resolve() == path for other in inputs):
         raise InputError(f"{out}: is also an input. Name another file to write.")
+    entry = Path(out).parent.resolve() / Path(out).name  # Differs from `path` if it is a link.
+    for source in (Path(other) for other in inputs if other and Path(other).is_dir()):
+        if any(is_own_file(source.resolve(), each) for each in (path, entry)):
+            raise InputError(f"{out}: belongs to the data in {source}. Name another file to write.")
     folder = next(parent for parent in path.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{out}: cannot be written, because {folder} is not a writable folder.")

@@ -31,6 +31,12 @@ def find_table(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
+def is_own_name(name: str) -> bool:
+    """Whether the layout would read a file of this name."""
+    sheets = (stem + suffix for stem in _STEMS if stem != "features" for suffix in SUFFIXES)
+    return name.lower() in (FEATURES, RECORD, *sheets)
+
+
 def require_table(folder: Path, stem: str) -> Path:
     """As `find_table`, for a table that must be there."""
     if (path := find_table(folder, stem)) is None:
