@@ -27,6 +27,11 @@ def load_data(config: ConfigDict) -> Dataset:
         raise InputError("retrieval.attributes and retrieval.shorter take positive whole numbers.")
     if config.transductive != "none":
         raise InputError("Retrieval has no transductive form. Leave --config.transductive out.")
+    if config.data.sample_attributes:
+        raise InputError(
+            "Retrieval takes no --config.data.sample_attributes. To train on each sample's "
+            "attributes, give --config.supervision=instance."
+        )
     data = tuning.load_data(config)
     require_sample_attributes(data)
     return data

@@ -62,6 +62,7 @@ def test_every_table_and_figure_of_the_paper(config, tmp_path):
         ({"retrieval.attributes": 0}, "positive whole numbers"),
         ({"retrieval.vectors": "absent.bin"}, "absent.bin"),
         ({"transductive": "adapt"}, "no transductive form"),
+        ({"data.sample_attributes": True}, "supervision=instance"),
     ],
 )
 def test_a_bad_config_is_refused(config, tmp_path, change, message):
