@@ -51,9 +51,9 @@ def _study(
         label = name if kind == "none" else f"{name}-{kind}"
         sweeps[kind] = tuning.tune(label, wrapped, grid, folds, config, workdir)
         seconds[kind] = time.perf_counter() - start
-    models = {kind: learn_confidence(tuned, folds) for kind, tuned in sweeps.items()}
+    models = {kind: learn_confidence(tuned) for kind, tuned in sweeps.items()}
     found = {kind: Predictions.of(model, data) for kind, model in models.items()}
-    held_out = out_of_fold_confidence(sweeps["none"], folds)
+    held_out = out_of_fold_confidence(sweeps["none"])
     seen = held_out.confidences["confidence"], held_out.correct
     unseen = found["none"].confidences["confidence"], found["none"].correct
     options, trials = config.abstention, studies.Trials(data, config.seed, config.abstention.draws)

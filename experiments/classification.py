@@ -102,7 +102,7 @@ def evaluate(
     tuned = tuning.tune(name, method, grid, folds, config, workdir)
     headline = "learned" if name in _LEARNED_BY_DEFAULT else "own"
     learn = learn or headline == "learned"
-    predictions = Predictions.of(learn_confidence(tuned, folds) if learn else tuned.fitted, data)
+    predictions = Predictions.of(learn_confidence(tuned) if learn else tuned.fitted, data)
     found = predictions.confidences
     found["learned" if learn else "own"] = found["confidence"]
     found["confidence"] = found[headline]

@@ -102,7 +102,7 @@ def test_it_meets_its_floors_on_birds(real_data):
     data = load(real_data / "cub-resnet")
     folds, (features, labels, candidates) = Folds(data), unseen_task(data)
     tuned = sweep(get_method("prototypes"), folds, {"shrinkage": (0.1, 1, 10)}, progress=False)
-    decision = learn_confidence(tuned, folds).decide(features, candidates)
+    decision = learn_confidence(tuned).decide(features, candidates)
     correct = decision.predicted == labels
     assert correct.mean() >= 0.63
     assert selective.aurcc(decision.confidences["confidence"], correct) <= 0.18

@@ -22,7 +22,7 @@ def tuned():
 
 @pytest.fixture(scope="module")
 def model(tuned):
-    return learn_confidence(tuned, FOLDS)
+    return learn_confidence(tuned)
 
 
 def test_predictions_and_the_methods_confidence_are_kept(tuned, model):
@@ -53,7 +53,7 @@ def test_a_masked_candidate_equals_a_removed_one(model):
 
 
 def test_out_of_fold_confidences_line_up_with_the_sweep(tuned):
-    found = out_of_fold_confidence(tuned, FOLDS)
+    found = out_of_fold_confidence(tuned)
     np.testing.assert_array_equal(found.rows, tuned.out_of_fold.rows)
     np.testing.assert_array_equal(found.predicted, tuned.out_of_fold.predicted)
     assert selective.calibration_error(found.confidences["confidence"], found.correct) < 0.05
@@ -64,7 +64,7 @@ def test_it_wraps_a_tuned_transductive_method(tuned):
     adapted = sweep(method, FOLDS, {"batch_weight": (0.0, 0.7)}, progress=False)
     assert adapted.num_fits == tuned.num_fits
     assert adapted.trials[-2].metrics == pytest.approx(tuned.validation, abs=1e-3)
-    model = learn_confidence(adapted, FOLDS)
+    model = learn_confidence(adapted)
     found = model.decide(FEATURES, CANDIDATES)
     confidence, correct = found.confidences["confidence"], found.predicted == LABELS
     assert model.method.transductive

@@ -44,12 +44,12 @@ def test_no_offset_validates_better_than_the_tuned_one(tuned):
         return 2 * unseen * seen / (unseen + seen)
 
     others = [harmonic(offset) for offset in np.linspace(-1, 1, 201) * np.ptp(cases[0][0]) / 2]
-    assert harmonic(tune_offset(tuned, FOLDS)) >= max(others) - 1e-9
+    assert harmonic(tune_offset(tuned)) >= max(others) - 1e-9
     assert max(others) > harmonic(0.0)
 
 
 def test_it_needs_samples_of_seen_classes(tuned):
     with pytest.raises(InputError, match="reserve no samples"):
-        tune_offset(tuned, Folds(DATA))
+        tune_offset(sweep(get_method("eszsl"), Folds(DATA), {}, progress=False))
     with pytest.raises(InputError, match="test samples of seen"):
         generalised_accuracy(tuned.fitted, PLAIN)

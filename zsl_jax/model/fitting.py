@@ -52,12 +52,12 @@ def fit(
         tuned = sweep(
             method, folds, {**grids.pinned_default(method), **(grid or {})}, progress=progress
         )
-    held_out = out_of_fold_confidence(tuned, folds)
+    held_out = out_of_fold_confidence(tuned)
     confidence = held_out.confidences["confidence"]
     masks = [held_out.fold == fold for fold in range(len(folds))]
     table = ClassTable.of(dataset)
     return Model(
-        fitted=learn_confidence(tuned, folds),
+        fitted=learn_confidence(tuned),
         table=table,
         candidates=unseen_rows(table),
         backbone=dataset.backbone,

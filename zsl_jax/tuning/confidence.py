@@ -13,7 +13,6 @@ from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.fitted import Fitted
 from zsl_jax.methods.learned import LearnedConfidence
 from zsl_jax.selective._logistic import Logistic
-from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import Classification, OutOfFold
 
@@ -29,25 +28,25 @@ class _Examples(NamedTuple):
     correct: np.ndarray
 
 
-def learn_confidence(tuned: Sweep, folds: Folds) -> Fitted:
+def learn_confidence(tuned: Sweep) -> Fitted:
     """The tuned method, with the estimated probability of being right as its "confidence".
 
     The estimate assumes that the sample's class is a candidate, so one candidate gets 1. The
-    method's own confidence moves to the key "own". `folds` are those that `tuned` was swept on.
+    method's own confidence moves to the key "own".
     """
-    method = LearnedConfidence(inner=tuned.method)
+    method, folds = LearnedConfidence(inner=tuned.method), tuned.folds
     problem = folds.problem(method.preparation)
     means, basis = np.asarray(problem.class_means), problem.preprocessing.basis
     means = means if basis is None else means @ np.asarray(basis).T  # As in the finished model.
     params = jax.device_get(_cue_params(method, tuned.fitted.params, means, problem.classes))
-    for name, value in _fit(_examples(tuned, folds))._asdict().items():
+    for name, value in _fit(_examples(tuned))._asdict().items():
         params[f"cue_{name}"] = np.asarray(value, folds.dtype)
     return tuned.fitted.replace(method=method, params=tuned.fitted.params | params)
 
 
-def out_of_fold_confidence(tuned: Sweep, folds: Folds) -> OutOfFold:
+def out_of_fold_confidence(tuned: Sweep) -> OutOfFold:
     """The predictions for held-out classes, each fold's confidence learned on the other folds."""
-    examples = _examples(tuned, folds)
+    examples, folds = _examples(tuned), tuned.folds
     parts = []
     for fold, own in enumerate(examples):
         rows, model = folds.held_out_rows(fold), _fit(examples[:fold] + examples[fold + 1 :])
@@ -62,8 +61,8 @@ def _fit(examples: list[_Examples]) -> Logistic:
     return Logistic.fit(cues, np.concatenate([fold.correct.ravel() for fold in examples]))
 
 
-def _examples(tuned: Sweep, folds: Folds) -> list[_Examples]:
-    method, task = LearnedConfidence(inner=tuned.method), Classification()
+def _examples(tuned: Sweep) -> list[_Examples]:
+    method, task, folds = LearnedConfidence(inner=tuned.method), Classification(), tuned.folds
     random, examples = np.random.default_rng(folds.seed), []
     for fold, fitted in enumerate(tuned.fold_fits):
         features, candidates = folds.cached(

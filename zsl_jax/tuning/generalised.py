@@ -12,7 +12,6 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.fitted import Fitted
-from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 
 
@@ -32,12 +31,12 @@ class _Contests(NamedTuple):
     unseen_credit: np.ndarray
 
 
-def tune_offset(tuned: Sweep, folds: Folds) -> float:
+def tune_offset(tuned: Sweep) -> float:
     """The offset with the best harmonic mean on the folds, which need `reserve` above zero.
 
     Held-out classes play the unseen ones, and reserved samples test the seen ones.
     """
-    parts = []
+    folds, parts = tuned.folds, []
     for fold, fitted in enumerate(tuned.fold_fits):
         if not len(reserved := folds.reserved_rows(fold)):
             raise InputError("The folds reserve no samples of seen classes. Raise their reserve.")

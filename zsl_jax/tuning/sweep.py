@@ -31,6 +31,7 @@ class Sweep:
         fold_fits: the winner as fitted on each fold.
         num_fits: the grid points that needed a fit, times the folds.
         edges: the settings whose best value lies on the edge of its grid.
+        folds: what it was tuned on. Their cached work lives as long as this result.
     """
 
     fitted: Fitted
@@ -41,6 +42,7 @@ class Sweep:
     fold_fits: tuple[Fitted, ...]
     num_fits: int
     edges: tuple[str, ...]
+    folds: Folds
 
     @property
     def method(self) -> Method:
@@ -102,6 +104,7 @@ def sweep(
         tuple(fitted(params, fold) for fold, params in enumerate(tuned.fold_params)),
         tuned.num_fits,
         tuple(edges),
+        folds,
     )
 
 
