@@ -12,6 +12,15 @@ class ZslWarning(UserWarning):
     """Something that does not stop the work but may spoil its result."""
 
 
+def check_rate(name: str, value: float, *, strict: bool = False) -> None:
+    """Refuses what is no fraction, and if `strict` also 0 and 1."""
+    if not (0 < value < 1 if strict else 0 <= value <= 1):
+        between = "strictly between" if strict else "between"
+        raise InputError(
+            f"{name} must be a fraction {between} 0 and 1 (0.1 for 10%), not {value:g}."
+        )
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Returns " Did you mean 'x'?" for the known name nearest to `name`, or "" if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

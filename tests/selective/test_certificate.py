@@ -143,5 +143,5 @@ def test_an_estimate_is_the_best_observed_threshold_and_says_so():
 
 @pytest.mark.parametrize(("risk", "delta"), [(0, 0.05), (10, 0.05), (0.1, 95), (np.nan, 0.05)])
 def test_rates_must_be_fractions(risk, delta):
-    with pytest.raises(InputError, match="fractions"):
+    with pytest.raises(InputError, match="must be a fraction"):
         certify([1], [1], risk, delta)

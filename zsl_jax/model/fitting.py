@@ -4,7 +4,7 @@ import contextlib
 import warnings
 
 from zsl_jax.data import ClassTable, Dataset, audit, load
-from zsl_jax.errors import ZslWarning
+from zsl_jax.errors import ZslWarning, check_rate
 from zsl_jax.files import PathLike, naming
 from zsl_jax.methods import get_method
 from zsl_jax.methods.base import Grid, Method
@@ -12,7 +12,6 @@ from zsl_jax.model.classes import unseen_rows
 from zsl_jax.model.model import Model
 from zsl_jax.model.results import Expectation
 from zsl_jax.selective import aurcc, estimate_threshold, per_class_accuracy
-from zsl_jax.selective._ranking import check_rate
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_confidence
 from zsl_jax.tuning.folds import Folds

@@ -12,7 +12,7 @@ from zsl_jax import retrieval
 from zsl_jax.data import ClassTable, Dataset, read_classes
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions, some
-from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.methods.base import Method
 from zsl_jax.methods.candidates import Candidates
@@ -133,9 +133,8 @@ class Model:
         With probability `confidence`, it errs on at most `risk` of the samples that it accepts, if
         they are drawn like these. Where that cannot be certified, it accepts none.
         """
-        for name, rate in {"risk": risk, "confidence": confidence}.items():
-            if not 0 < rate < 1:
-                raise InputError(f"{name} must lie between 0 and 1 (0.1 for 10%), not {rate:g}.")
+        check_rate("risk", risk, strict=True)
+        check_rate("confidence", confidence, strict=True)
         if self.fitted.method.transductive:
             raise InputError(
                 "A transductive model cannot be certified, because its predictions depend on one "

@@ -46,11 +46,6 @@ def as_outcomes(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.ndarray, 
     return confidence, flags == 1
 
 
-def check_rate(name: str, value: float) -> None:
-    if not 0 <= value <= 1:
-        raise InputError(f"{name} must be a fraction between 0 and 1 (0.05 for 5%), not {value}.")
-
-
 def _vector(name: str, values: ArrayLike) -> np.ndarray:
     try:
         vector = np.asarray(values, np.float64)

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError
-from zsl_jax.selective._ranking import as_outcomes, check_rate
+from zsl_jax.selective._ranking import as_outcomes
 
 K = TypeVar("K", bound=Hashable)
+
+_LEVEL = 0.95
 
 
 class Draws(NamedTuple):
@@ -44,10 +46,9 @@ def paired_bootstrap(
     return {key: Draws(*draws) for key, draws in zip(outcomes, values, strict=True)}
 
 
-def interval(draws: ArrayLike, level: float = 0.95) -> tuple[float, float]:
-    """The central share `level` of the draws."""
-    check_rate("level", level)
-    low, high = np.quantile(np.asarray(draws), [(1 - level) / 2, (1 + level) / 2])
+def interval(draws: ArrayLike) -> tuple[float, float]:
+    """The central 95% of the draws."""
+    low, high = np.quantile(np.asarray(draws), [(1 - _LEVEL) / 2, (1 + _LEVEL) / 2])
     return float(low), float(high)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, check_rate
 from zsl_jax.selective._boundary import staircase
-from zsl_jax.selective._ranking import OperatingPoints, as_confidence, check_rate, operating_points
+from zsl_jax.selective._ranking import OperatingPoints, as_confidence, operating_points
 
 MIN_DELTA = 1e-12
 _RISKS = [step / 1000 for step in (*range(1, 10), *range(10, 1000, 10))]
@@ -104,11 +104,10 @@ def certify(
     had no part in fitting or tuning the model. Nothing else is assumed: confidences may be tied,
     uncalibrated or useless. "Cannot certify" is a normal answer.
     """
-    if not (0 < risk < 1 and MIN_DELTA <= delta < 1):
-        raise InputError(
-            f"risk and delta must be fractions strictly between 0 and 1 (0.05 for 5%), delta at "
-            f"least {MIN_DELTA}, but they are {risk} and {delta}."
-        )
+    check_rate("risk", risk, strict=True)
+    check_rate("delta", delta, strict=True)
+    if delta < MIN_DELTA:
+        raise InputError(f"delta must be a fraction of at least {MIN_DELTA}, not {delta}.")
     risk, delta = float(risk), float(delta)
     points = operating_points(confidence, correct)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax.errors import InputError
-from zsl_jax.selective._ranking import as_confidence, as_outcomes, check_rate, operating_points
+from zsl_jax.errors import InputError, check_rate
+from zsl_jax.selective._ranking import as_confidence, as_outcomes, operating_points
 
 
 class Reliability(NamedTuple):
