@@ -9,10 +9,11 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from experiments import tuning
+from experiments.own_latents import OwnLatents
 from zsl_jax import Dataset, Fitted, Folds, Info, InputError, Method, Params, Problem, Sweep
 from zsl_jax.methods.liad import LIAD
 from zsl_jax.retrieval import HitRates, dominant_attributes, hit_rates
-from zsl_jax.tuning.retrieval import OwnLatents, Retrieval
+from zsl_jax.tuning.retrieval import Retrieval
 from zsl_jax.tuning.supervision import Supervision, require_sample_attributes, supervise
 
 

@@ -3,16 +3,12 @@
 import dataclasses
 from typing import Any, ClassVar, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.errors import InputError
-from zsl_jax.linalg.basics import inner, unit_length
 from zsl_jax.methods.base import Method, Params
 from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.liad import LIAD
 from zsl_jax.methods.preprocessing import Preprocessing, prepare
 from zsl_jax.retrieval.descriptions import dominant_attributes, on_scale
 from zsl_jax.retrieval.hits import Standing, distinct
@@ -20,7 +16,7 @@ from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.supervision import Level, require_sample_attributes
 
 
-class _Outputs(NamedTuple):
+class Outputs(NamedTuple):
     a2i: Standing
     i2a: Standing
     checksum: Array  # A score that is not finite shows here, and fails the grid point.
@@ -46,19 +42,19 @@ class Retrieval:
     gallery_size: int = 2000
 
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
-        rows, real = self._padded_rows(folds, fold)
+        rows, real = self.padded_rows(folds, fold)
         values = self._descriptions(folds, rows)
         first, place = distinct(values)
         features = np.asarray(folds.data.features[rows], folds.dtype)
         prepared = prepare(preprocessing, features, Candidates.of(values, dtype=folds.dtype))
         return *prepared, first[place], real
 
-    def outputs(self, method: Method, params: Params, inputs: Any) -> _Outputs:
+    def outputs(self, method: Method, params: Params, inputs: Any) -> Outputs:
         features, descriptions, first_copy, real = inputs
         # Equal descriptions share one column, since rounding could otherwise break their tie.
-        return _standings(method.score(params, features, descriptions)[:, first_copy], real)
+        return standings(method.score(params, features, descriptions)[:, first_copy], real)
 
-    def measure(self, outputs: _Outputs, folds: Folds, fold: int) -> tuple[float, ...]:
+    def measure(self, outputs: Outputs, folds: Folds, fold: int) -> tuple[float, ...]:
         labels = folds.data.labels[self._rows(folds, fold)]
         a2i, i2a = (
             Standing(*(counts[: len(labels)] for counts in standing)).hit_rates(labels)
@@ -72,7 +68,8 @@ class Retrieval:
     def _rows(self, folds: Folds, fold: int) -> np.ndarray:
         return folds.held_out_rows(fold)[: self.gallery_size]
 
-    def _padded_rows(self, folds: Folds, fold: int) -> tuple[np.ndarray, np.ndarray]:
+    def padded_rows(self, folds: Folds, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        """The fold's gallery, repeated to the length of the longest, and which rows are real."""
         most = max(len(self._rows(folds, each)) for each in range(len(folds)))
         rows = self._rows(folds, fold)
         return np.resize(rows, most), np.arange(most) < len(rows)
@@ -91,49 +88,10 @@ class Retrieval:
         return on_scale(dominant_attributes(values, self.attributes, folds.seed), scale)
 
 
-@dataclasses.dataclass(frozen=True)
-class OwnLatents(Retrieval):
-    """The retrieval paper's cross-validation, for LIAD.
-
-    V is fitted on the whole training set and P₁ on the fold's. Each held-out image is then matched
-    with its own row of V. That row was computed from the image, so the rates flatter. This task
-    holds all training samples in memory.
-    """
-
-    def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
-        data, whole = folds.data, folds.problem(LIAD().preparation)
-        features = np.asarray(data.features, folds.dtype)
-        signatures = data.attributes[data.labels]
-        if folds.sample_attributes:
-            own = require_sample_attributes(data)
-            signatures = np.where(np.isnan(own), signatures, own)
-        described = Candidates.of(signatures, dtype=folds.dtype)
-        everything = folds.cached(
-            "all prepared", lambda: prepare(whole.preprocessing, features, described)
-        )
-        trains = ~np.isin(data.labels, folds.held_out_classes(fold))
-        prepared = preprocessing.samples(jnp.asarray(features))
-        part = folds.problem(LIAD().preparation, fold), prepared, trains
-        return jax.random.key(folds.seed), whole, everything, part, self._padded_rows(folds, fold)
-
-    def outputs(self, method: Method, params: Params, inputs: Any) -> _Outputs:
-        if not isinstance(method, LIAD):
-            raise InputError("The paper's cross-validation applies to LIAD only.")
-        key, whole, (features, described), (part, seen_by_part, trains), (rows, real) = inputs
-        maps, _ = method.fit(key, whole)
-        semantic = described.attributes @ maps["attribute_projection"]
-        # At the optimum, XP₁ + γAP₂ is V with its columns stretched.
-        latent = unit_length(features @ maps["projection"] + method.attribute_weight * semantic, 0)
-        spectrum = part.gram + method.feature_ridge * part.mean_eigenvalue
-        projection = inner(seen_by_part, jnp.where(trains[:, None], latent, 0)) / spectrum[:, None]
-        visual = seen_by_part[rows] @ projection
-        return _standings(method.compare(method.kept(visual), method.kept(latent[rows])), real)
-
-
-def _standings(scores: Array, real: Array) -> _Outputs:
+def standings(scores: Array, real: Array) -> Outputs:
     """From square scores [samples, descriptions], whose diagonal holds the true pairs."""
     own = np.arange(len(scores))
-    return _Outputs(
+    return Outputs(
         Standing.of(jnp.where(real, scores.T, -jnp.inf), own),
         Standing.of(jnp.where(real, scores, -jnp.inf), own),
         jnp.trace(scores),
