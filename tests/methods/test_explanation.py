@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.methods.linear import linear
+from tests.methods.linear import Dot, linear
 from zsl_jax import Candidates, InputError
 from zsl_jax.methods.explanation import explain
 
@@ -46,3 +46,12 @@ def test_the_differences_are_found_among_many_attributes():
 def test_top_must_be_positive():
     with pytest.raises(InputError, match="top"):
         explain(linear(4), np.ones((2, 4)), Candidates.of(np.eye(4)), top=0)
+
+
+def test_a_score_of_the_methods_own_is_refused():
+    class Reversed(Dot):
+        def score(self, params, features, candidates):
+            return -super().score(params, features, candidates)
+
+    with pytest.raises(InputError, match="score of its own"):
+        explain(linear(4).replace(method=Reversed()), np.ones((2, 4)), Candidates.of(np.eye(4)))

@@ -171,6 +171,11 @@ class Method(Struct):
                 )
 
 
+def scores_by_embeddings(method: Method) -> bool:
+    """Whether its score is `compare` of the two embeddings, and not one of its own."""
+    return type(method).score is Method.score
+
+
 def _register(kind: type[Method]) -> None:
     """Only a new definition of the same class, as from a notebook's cell, may take over a name."""
     old, new = (f"{k.__module__}.{k.__qualname__}" for k in (REGISTRY.get(kind.name, kind), kind))

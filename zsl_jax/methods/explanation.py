@@ -10,8 +10,10 @@ from jax import Array
 
 from zsl_jax.errors import InputError
 from zsl_jax.linalg.basics import precise
+from zsl_jax.methods.base import scores_by_embeddings
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.fitted import Fitted
+from zsl_jax.methods.wrapper import unwrapped
 
 _BATCH = 256
 # Each attribute tried costs an embedding of both classes, so only the most different are.
@@ -32,10 +34,15 @@ def explain(fitted: Fitted, features: Any, candidates: Candidates, top: int = 3)
     An attribute's weight is half the margin lost when the two classes swap their values of it.
     For a score that is linear in the attributes, the weights of all attributes add up to the
     margin. An attribute that is unknown for either class gets none. Of a transductive score, only
-    the wrapped method's part is explained.
+    the wrapped method's part is explained. A method that overrides `score` is refused.
     """
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}.")
+    if not scores_by_embeddings(method := unwrapped(fitted.method)):
+        raise InputError(
+            f"{type(method).__name__} has a score of its own, which cannot be explained. Define "
+            "embed_samples, embed_candidates and compare instead."
+        )
     decision = fitted.decide(features, candidates)
     pairs = np.stack([decision.predicted, decision.runner_up])
     shared, parts = jax.device_put((fitted, candidates)), []

@@ -46,3 +46,8 @@ class Wrapper(Method):
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
         return self.inner.confidences(params, features, candidates, scores)
+
+
+def unwrapped(method: Method) -> Method:
+    """The method inside all wrappers."""
+    return unwrapped(method.inner) if isinstance(method, Wrapper) else method

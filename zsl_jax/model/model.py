@@ -14,10 +14,11 @@ from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
-from zsl_jax.methods.base import Method
+from zsl_jax.methods.base import Method, scores_by_embeddings
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.explanation import explain
 from zsl_jax.methods.fitted import Fitted
+from zsl_jax.methods.wrapper import unwrapped
 from zsl_jax.model import file
 from zsl_jax.model.classes import (
     aligned,
@@ -76,10 +77,7 @@ class Model:
     @property
     def method(self) -> Method:
         """The tuned method, without its learned confidence or transduction."""
-        method = self.fitted.method
-        while type(method) in file.WRAPPERS.values():
-            method = vars(method)["inner"]
-        return method
+        return unwrapped(self.fitted.method)
 
     def with_classes(self, classes: Classes) -> Self:
         """The model with other candidates, which needs no refit but voids a certificate.
@@ -222,7 +220,7 @@ class Model:
         return model, Candidates.of(model.candidates.attributes, seen), found, labels
 
     def _reasons(self, found: Samples, candidates: Candidates) -> tuple[tuple[str, ...], ...]:
-        if type(self.method).score is not Method.score:  # It has no embeddings to explain by.
+        if not scores_by_embeddings(self.method):
             return ((),) * len(found.ids)
         why, names = explain(self.fitted, found.features, candidates), self.table.attribute_names
         return tuple(

@@ -10,7 +10,7 @@ from jax import Array
 
 from zsl_jax.errors import InputError
 from zsl_jax.linalg.basics import precise
-from zsl_jax.methods.base import Method
+from zsl_jax.methods.base import scores_by_embeddings
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.fitted import Fitted
 
@@ -105,7 +105,7 @@ def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> tuple[
 def _embed(fitted: Fitted, queries: Candidates) -> Array | Candidates:
     """The queries' embeddings, unless the method scores in a way of its own."""
     method, prepared = fitted.method, fitted.preprocessing.candidates(queries)
-    plain = type(method).score is Method.score
+    plain = scores_by_embeddings(method)
     return method.embed_candidates(fitted.params, prepared) if plain else prepared
 
 
