@@ -57,7 +57,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     )
     print(
         f"{setup.data}\n\nHit rate by rank, with supervision {level!r}, up to "
-        f"{config.retrieval.attributes} attributes a description and a gallery of "
+        f"{config.retrieval.max_attributes} attributes a description and a gallery of "
         f"{gallery['size']:,}.\nA2I: attributes to image. I2A: image to attributes.\n\n{table}\n\n"
         f"Results and hit_rates.png are in {workdir}"
     )

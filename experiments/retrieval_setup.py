@@ -24,8 +24,10 @@ def load_data(config: ConfigDict) -> Dataset:
         raise InputError(
             f"retrieval.validation must be classes or paper, not {options.validation!r}."
         )
-    if not all(isinstance(n, int) and n > 0 for n in (options.attributes, *options.shorter)):
-        raise InputError("retrieval.attributes and retrieval.shorter take positive whole numbers.")
+    if not all(isinstance(n, int) and n > 0 for n in (options.max_attributes, *options.shorter)):
+        raise InputError(
+            "retrieval.max_attributes and retrieval.shorter take positive whole numbers."
+        )
     if config.transductive != "none":
         raise InputError("Retrieval has no transductive form. Leave --config.transductive out.")
     if config.data.sample_attributes:
@@ -58,7 +60,8 @@ class Setup:
         """Cross-validates over the seen classes, and refits the winner."""
         options, grid = self.config.retrieval, tuning.grid_of(self.config, name)
         as_printed = options.validation == "paper" and isinstance(method, LIAD)
-        task = (OwnLatents if as_printed else Retrieval)(self.supervision.level, options.attributes)
+        kind = OwnLatents if as_printed else Retrieval
+        task = kind(self.supervision.level, max_attributes=options.max_attributes)
         return tuning.tune(name, method, grid, self.folds, self.config, workdir, task)
 
     def fit(self, method: Method) -> tuple[Fitted, Info]:
@@ -70,7 +73,7 @@ class Setup:
 
     def descriptions(self, attributes: int | None = None) -> np.ndarray:
         """[samples, k] flags of every sample's dominant attributes."""
-        count = attributes or self.config.retrieval.attributes
+        count = attributes or self.config.retrieval.max_attributes
         return dominant_attributes(require_sample_attributes(self.data), count, self.config.seed)
 
     def gallery(self, seen_classes: int = 0) -> np.ndarray:
@@ -93,7 +96,7 @@ class Setup:
         described = self.supervision.describe(self.descriptions(attributes)[rows], self.folds.dtype)
         labels = self.data.labels[rows]
         features = self.data.features[rows]
-        return hit_rates(fitted, features, described, labels, ~self.data.seen[labels])
+        return hit_rates(fitted, features, described, labels, rows=~self.data.seen[labels])
 
 
 @jax.jit

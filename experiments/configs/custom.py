@@ -29,7 +29,7 @@ def get_config() -> ConfigDict:
     # What a retriever's training and tuning may know; "words" if it is not set.
     config.supervision = config_dict.placeholder(str)
     config.retrieval = ConfigDict()
-    config.retrieval.attributes = 20  # At most this many make a description.
+    config.retrieval.max_attributes = 20  # At most this many make a description.
     config.retrieval.shorter = (1, 3, 5)  # Other lengths to report.
     config.retrieval.validation = "classes"  # Or "paper", which applies to LIAD.
     config.retrieval.vectors = "ngrams"

@@ -59,7 +59,7 @@ def test_every_table_and_figure_of_the_paper(config, tmp_path):
     [
         ({"supervision": "none"}, "words, class or instance"),
         ({"retrieval.validation": "test"}, "classes or paper"),
-        ({"retrieval.attributes": 0}, "positive whole numbers"),
+        ({"retrieval.max_attributes": 0}, "positive whole numbers"),
         ({"retrieval.vectors": "absent.bin"}, "absent.bin"),
         ({"transductive": "adapt"}, "no transductive form"),
         ({"data.sample_attributes": True}, "supervision=instance"),

@@ -26,7 +26,7 @@ def test_predictions_follow_the_scores(model):
     found = model.predict(DATA)
     order = model.fitted.score(FEATURES, CANDIDATES).argsort(axis=1)
     assert found.ids == DATA.test_set().ids
-    assert found.classes == tuple(NAMES[row] for row in order[:, -1])
+    assert found.predicted == tuple(NAMES[row] for row in order[:, -1])
     assert found.runner_up == tuple(NAMES[row] for row in order[:, -2])
     assert np.mean(order[:, -1] == LABELS) > 0.8
     np.testing.assert_array_equal(found.accepted, found.confidence >= model.estimate.threshold)
@@ -37,7 +37,7 @@ def test_deciding_attributes_tell_the_two_classes_apart(model):
     found = model.predict(FEATURES)
     signatures = dict(zip(DATA.class_names, DATA.attributes, strict=True))
     for row, reasons in enumerate(found.deciding_attributes):
-        difference = signatures[found.classes[row]] - signatures[found.runner_up[row]]
+        difference = signatures[found.predicted[row]] - signatures[found.runner_up[row]]
         words = np.where(difference > 0, "more", "less")
         assert set() < set(reasons) <= set(map(" ".join, zip(words, ATTRIBUTES, strict=True)))
 
@@ -59,7 +59,7 @@ def test_fitting_never_reads_unseen_classes(model):
 
 def test_calibration_uses_only_test_samples_of_candidates(model):
     found = model.predict(FEATURES)
-    wanted = certify(found.confidence, np.array(found.classes) == np.array(NAMES)[LABELS], 0.3)
+    wanted = certify(found.confidence, np.array(found.predicted) == np.array(NAMES)[LABELS], 0.3)
     assert wanted.certified
     with_seen_tests = DATA.replace(train=DATA.train & (np.arange(len(DATA)) % 2 == 0))
     calibrated = model.calibrate(with_seen_tests, risk=0.3)
@@ -94,10 +94,10 @@ def test_a_new_class_needs_no_refit(model):
     known = ClassTable(DATA.class_names[rows], ATTRIBUTES, DATA.attributes[rows], DATA.seen[rows])
     older = dataclasses.replace(model, table=known, candidates=table([15, 16, 17, 18]))
     with pytest.warns(ZslWarning, match="new or changed unseen classes.*'quagga'"):
-        assert "quagga" not in older.predict(DATA).classes
-    assert older.predict(DATA, ClassTable.of(DATA)).classes == model.predict(DATA).classes
-    certificate = older.calibrate(DATA, 0.3, classes=ClassTable.of(DATA)).certificate
-    assert certificate == model.calibrate(DATA, 0.3).certificate
+        assert "quagga" not in older.predict(DATA).predicted
+    assert older.predict(DATA, ClassTable.of(DATA)).predicted == model.predict(DATA).predicted
+    certificate = older.calibrate(DATA, risk=0.3, classes=ClassTable.of(DATA)).certificate
+    assert certificate == model.calibrate(DATA, risk=0.3).certificate
 
 
 def test_seen_among_unseen_candidates_are_warned_of(model):
@@ -142,7 +142,7 @@ def test_search_honours_negation_and_reports_what_it_ignored(model):
 def test_a_latent_size_above_the_rank_works():
     sized = fit(DATA, "cca", grid={"latent_size": 500}, progress=False)
     assert sized.method.latent_size == 500
-    assert np.mean(np.array(sized.predict(FEATURES).classes) == np.array(NAMES)[LABELS]) > 0.8
+    assert np.mean(np.array(sized.predict(FEATURES).predicted) == np.array(NAMES)[LABELS]) > 0.8
 
 
 def test_a_changed_setting_stays_fixed_unless_the_grid_names_it():
@@ -177,7 +177,7 @@ def test_a_transductive_model_is_saved_and_searches(tmp_path):
 def test_training_samples_cannot_be_certified_on(model):
     flipped = DATA.replace(seen=DATA.seen & (np.arange(20) > 2), train=None)
     with pytest.raises(InputError, match=r"'seen 0'.*Refit, or give new samples"):
-        model.calibrate(flipped, 0.3, classes=table([0, 1, 2]))
+        model.calibrate(flipped, risk=0.3, classes=table([0, 1, 2]))
 
 
 def test_the_saved_certificate_names_what_it_does_not_cover(model, tmp_path):

@@ -37,7 +37,7 @@ def test_chunked_rates_equal_those_of_the_whole_score_matrix(fitted, monkeypatch
     monkeypatch.setattr(hits, "_CHUNK_VALUES", len(TEST) ** 2 // 3)
     described = Candidates.of(TEST.sample_attributes + np.arange(len(TEST))[:, None] / 1000)
     asking = np.flatnonzero(TEST.labels != TEST.labels[0])
-    found = hit_rates(fitted, TEST.features, described, TEST.labels, asking)
+    found = hit_rates(fitted, TEST.features, described, TEST.labels, rows=asking)
     scores, labels = fitted.score(TEST.features, described), TEST.labels[asking]
 
     def averaged(flags):

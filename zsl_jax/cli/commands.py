@@ -40,7 +40,8 @@ def calibrate(
 ) -> None:
     """Certify a threshold on labelled test samples of the candidate classes."""
     _check_output(out, data, classes)
-    calibrated = zsl_jax.Model.load(model).calibrate(data, risk, confidence, classes)
+    loaded = zsl_jax.Model.load(model)
+    calibrated = loaded.calibrate(data, risk=risk, confidence=confidence, classes=classes)
     calibrated.save(out)
     assert calibrated.certificate is not None
     outcome = "" if calibrated.certificate.certified else ", which accepts nothing"

@@ -18,11 +18,11 @@ _MAX_COMPARED_CLASSES = 5000
 _FAR_LARGER = 10
 
 
-def audit(dataset: Dataset, *, folds: int = 5) -> dict[str, Any]:
+def audit(dataset: Dataset, *, num_folds: int = 5) -> dict[str, Any]:
     """Sizes, splits, hashes, overlaps and warnings, as plain values that JSON can hold.
 
     Args:
-        folds: the number of class folds that tuning will need.
+        num_folds: the number of class folds that tuning will need.
     """
     labelled = dataset.labels != UNLABELLED
     of_seen_class = labelled & dataset.seen[dataset.labels]
@@ -56,7 +56,7 @@ def audit(dataset: Dataset, *, folds: int = 5) -> dict[str, Any]:
         "warnings": [
             *dataset.notes,
             *leaks,
-            *_class_warnings(dataset, folds),
+            *_class_warnings(dataset, num_folds),
             *signature_warnings(dataset.class_names, dataset.attributes),
             *_attribute_warnings(dataset),
         ],
@@ -111,12 +111,12 @@ def _named(message: str, names: tuple[str, ...], mask: np.ndarray) -> Iterator[s
         yield f"{message}: {some(itertools.compress(names, mask))}."
 
 
-def _class_warnings(dataset: Dataset, folds: int) -> Iterator[str]:
+def _class_warnings(dataset: Dataset, num_folds: int) -> Iterator[str]:
     counts = np.bincount(dataset.labels[dataset.train], minlength=len(dataset.seen))
-    if (trained := int((counts > 0).sum())) < 2 * folds:
+    if (trained := int((counts > 0).sum())) < 2 * num_folds:
         yield (
-            f"Only {trained} seen classes have training samples, but {folds} folds need "
-            f"{2 * folds} to hold out two each. Tuning will be unreliable."
+            f"Only {trained} seen classes have training samples, but {num_folds} folds need "
+            f"{2 * num_folds} to hold out two each. Tuning will be unreliable."
         )
     if dataset.seen.all():
         yield "No class is unseen, so there is nothing to test zero-shot prediction on."

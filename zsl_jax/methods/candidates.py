@@ -13,7 +13,8 @@ class Candidates(Struct):
     Attributes:
         attributes: [c, k] signatures.
         known: [c, k] booleans. An unknown value is not an absent attribute.
-        seen: [c] booleans: whether the candidate had training samples.
+        seen: [c] booleans: whether the candidate had training samples. It is there for method
+            authors: no built-in method reads it.
         valid: [c] booleans. Other rows are padding, and enter no decision, margin or softmax.
     """
 
@@ -26,6 +27,7 @@ class Candidates(Struct):
     def of(
         cls,
         attributes: ArrayLike,
+        *,
         seen: ArrayLike = False,
         valid: ArrayLike = True,
         dtype: DTypeLike = np.float32,

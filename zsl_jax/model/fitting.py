@@ -46,7 +46,7 @@ def fit(
     dataset = data if isinstance(data, Dataset) else load(data)
     with contextlib.nullcontext() if isinstance(data, Dataset) else naming(data):
         folds = Folds(dataset, num_folds, seed=seed, sample_attributes=sample_attributes)
-        for warning in audit(dataset, folds=len(folds))["warnings"]:
+        for warning in audit(dataset, num_folds=len(folds))["warnings"]:
             warnings.warn(warning, ZslWarning, stacklevel=2)
         tuned = sweep(
             method, folds, {**grids.pinned_default(method), **(grid or {})}, progress=progress

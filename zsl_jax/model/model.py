@@ -122,6 +122,7 @@ class Model:
     def calibrate(
         self,
         data: Dataset | PathLike,
+        *,
         risk: float = 0.1,
         confidence: float = 0.95,
         classes: Classes | None = None,
@@ -217,7 +218,7 @@ class Model:
         if classes is None and found.data is not None:
             _warn(*unused(ClassTable.of(found.data), self.candidates))
         labels = positions(found.classes or [""] * len(found.ids), names)
-        return model, Candidates.of(model.candidates.attributes, seen), found, labels
+        return model, Candidates.of(model.candidates.attributes, seen=seen), found, labels
 
     def _reasons(self, found: Samples, candidates: Candidates) -> tuple[tuple[str, ...], ...]:
         if not scores_by_embeddings(self.method):

@@ -41,6 +41,7 @@ class Predictions:
     """An entry a sample.
 
     Attributes:
+        predicted: the name of the best candidate.
         confidence: the estimated probability of being right, if the true class is a candidate.
         runner_up: "" if there is one candidate.
         deciding_attributes: what most favours the prediction over the runner-up, as "more NAME"
@@ -51,7 +52,7 @@ class Predictions:
     """
 
     ids: tuple[str, ...]
-    classes: tuple[str, ...]
+    predicted: tuple[str, ...]
     confidence: np.ndarray
     accepted: np.ndarray
     runner_up: tuple[str, ...]
@@ -71,7 +72,7 @@ class Predictions:
         )
         truth = np.array(self.true_classes, object)
         if (labelled := truth != "").any():
-            right = truth == np.array(self.classes, object)
+            right = truth == np.array(self.predicted, object)
             lines.append(
                 f"Accuracy {right[labelled].mean():.1%} on the {labelled.sum():,} samples labelled "
                 f"as a candidate; {(labelled & self.accepted & ~right).sum():,} of the "
@@ -83,12 +84,12 @@ class Predictions:
         """Writes a row a sample, with confidences at full precision."""
         accepted = np.where(self.accepted, "true", "false").tolist()
         reasons = map("; ".join, self.deciding_attributes)
-        columns = self.ids, self.classes, self.confidence.tolist(), accepted, self.runner_up
+        columns = self.ids, self.predicted, self.confidence.tolist(), accepted, self.runner_up
         write_csv(path, _HEADER, zip(*columns, reasons, strict=True))
 
     def _describe(self, row: int) -> str:
         verdict = "accepted" if self.accepted[row] else "not accepted"
-        line = f"{self.ids[row]}: {self.classes[row]} ({self.confidence[row]:.1%}, {verdict})"
+        line = f"{self.ids[row]}: {self.predicted[row]} ({self.confidence[row]:.1%}, {verdict})"
         reasons = "; ".join(self.deciding_attributes[row])
         return f"{line}\n  rather than {self.runner_up[row]}: {reasons}" if reasons else line
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def plot_sweep(
-    tuned: "Sweep", x: str, y: str, path: PathLike | None = None, metric: str | None = None
+    tuned: "Sweep", x: str, y: str, path: PathLike | None = None, *, metric: str | None = None
 ) -> Figure:
     """A heat map of the metric, each cell at its best other settings. A failed cell is blank."""
     from zsl_jax.tuning.tasks import MINIMISED  # Imports JAX, which other plots do without.

@@ -20,6 +20,7 @@ def plot_pictures(
     pictures: Sequence[Any] | np.ndarray,
     captions: Sequence[str] | np.ndarray,
     path: PathLike | None = None,
+    *,
     title: str = "",
     most: int = 16,
 ) -> Figure:

@@ -35,7 +35,9 @@ class Panel:
     options: Mapping[str, Any]
 
 
-def plot_panels(panels: Sequence[Panel], path: PathLike | None = None, columns: int = 2) -> Figure:
+def plot_panels(
+    panels: Sequence[Panel], path: PathLike | None = None, *, columns: int = 2
+) -> Figure:
     """The panels in a grid, with one legend below them if there are several labels."""
     labels = list(dict.fromkeys(label for panel in panels for label in panel.curves))
     rows = -(-len(panels) // columns)

@@ -14,7 +14,10 @@ _MOST_POINTS = 2000
 
 
 def plot_risk_coverage(
-    curves: Mapping[str, tuple[ArrayLike, ArrayLike]], path: PathLike | None = None, title: str = ""
+    curves: Mapping[str, tuple[ArrayLike, ArrayLike]],
+    path: PathLike | None = None,
+    *,
+    title: str = "",
 ) -> Figure:
     """A curve for each label's (confidence, correct), with its AURCC in the legend."""
     with figure(path, width=6.4) as canvas:

@@ -55,15 +55,16 @@ def hit_rates(
     features: Any,
     descriptions: Candidates,
     labels: ArrayLike,
-    queries: ArrayLike | None = None,
+    *,
+    rows: ArrayLike | None = None,
     ranks: Sequence[int] = RANKS,
 ) -> HitRates:
     """Evaluates both directions on a gallery of samples, each with a description and a class.
 
-    `queries` are the rows that ask, by default all. The others only crowd the gallery.
+    `rows` (indices or a mask) are those that ask, by default all. The others only crowd the gallery.
     """
     labels = np.asarray(labels)
-    rows = np.arange(len(labels))[slice(None) if queries is None else np.asarray(queries)]
+    rows = np.arange(len(labels))[slice(None) if rows is None else np.asarray(rows)]
     if not len(rows):
         raise InputError("The gallery is empty, or none of its items is a query.")
     if not len(features) == len(descriptions.valid) == len(labels):

@@ -62,7 +62,8 @@ def generalised_accuracy(fitted: Fitted, data: Dataset, offset: float = 0.0) -> 
 
 
 def _contests(fitted: Fitted, samples: Dataset, seen: np.ndarray) -> _Contests:
-    candidates = Candidates.of(samples.attributes, seen, dtype=fitted.preprocessing.typical.dtype)
+    dtype = fitted.preprocessing.typical.dtype
+    candidates = Candidates.of(samples.attributes, seen=seen, dtype=dtype)
     scores, labels = fitted.score(samples.features, candidates), samples.labels
     sizes = np.bincount(labels, minlength=len(seen))
     tops, credits = [], []

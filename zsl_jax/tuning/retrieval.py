@@ -31,14 +31,15 @@ class Retrieval:
     Attributes:
         level: under `instance` a sample is described by its own attributes; under `class` by a
             random draw from its class's; under `words` by its class's name.
-        attributes: at most this many make a description.
+        max_attributes: at most this many make a description.
         gallery_size: at most this many samples of a fold take part.
     """
 
     metrics: ClassVar[tuple[str, ...]] = ("mean_hit_rate", "a2i_at_10", "i2a_at_10")
 
     level: Level
-    attributes: int = 20
+    _: dataclasses.KW_ONLY
+    max_attributes: int = 20
     gallery_size: int = 2000
 
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
@@ -85,7 +86,7 @@ class Retrieval:
         else:
             limits = np.nanmin(scale, initial=0), np.nanmax(scale, initial=0)
             values = values > np.random.default_rng([folds.seed, 1]).uniform(*limits, values.shape)
-        return on_scale(dominant_attributes(values, self.attributes, folds.seed), scale)
+        return on_scale(dominant_attributes(values, self.max_attributes, folds.seed), scale)
 
 
 def standings(scores: Array, real: Array) -> Outputs:

@@ -1,7 +1,6 @@
 """What a retriever's training and tuning may know."""
 
 import dataclasses
-from collections.abc import Mapping
 from typing import Literal, get_args
 
 import numpy as np
@@ -47,7 +46,6 @@ def supervise(
     vectors: PathLike = NGRAMS,
     *,
     phrases: bool = False,
-    aliases: Mapping[str, str] | None = None,
     class_concepts: bool = True,
 ) -> Supervision:
     """Restricts the training set to a level of supervision.
@@ -64,7 +62,7 @@ def supervise(
     if level == "class":
         return Supervision(level, training)
     concepts = training.class_names if class_concepts else ()
-    encoder = augment(data.attribute_names, concepts, vectors, phrases=phrases, aliases=aliases)
+    encoder = augment(data.attribute_names, concepts, vectors, phrases=phrases)
     signatures = encoder.encode_names(training.class_names)
     if np.allclose(signatures, signatures[0]):
         raise InputError(

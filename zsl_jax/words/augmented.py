@@ -132,19 +132,20 @@ class AugmentedAttributes:
 def augment(
     attribute_names: Sequence[str],
     class_names: Sequence[str],
-    source: PathLike = NGRAMS,
+    vectors: PathLike = NGRAMS,
     *,
     phrases: bool = False,
     aliases: Mapping[str, str] | None = None,
 ) -> AugmentedAttributes:
     """Builds the encoder from the attributes' and the seen classes' names.
 
-    `source` is as in `word_vectors`, and `aliases` as in `tokenise`. Warns of unknown words.
+    `vectors` is a source for `word_vectors`, and `aliases` are as in `tokenise`. Warns of unknown
+    words.
     """
     encoder = AugmentedAttributes(
         attribute_names=tuple(attribute_names),
         class_names=tuple(class_names),
-        source=os.fspath(source),
+        source=os.fspath(vectors),
         aliases=dict(aliases or {}),
         phrases=phrases,
         words=(),
@@ -153,7 +154,7 @@ def augment(
     ).including([*attribute_names, *class_names])
     if len(encoder._concept_names) < 2:
         raise InputError(
-            f"{source}: fewer than two class or attribute names have a word that it knows. "
+            f"{vectors}: fewer than two class or attribute names have a word that it knows. "
             "Use names made of words, aliases, or vectors of the names' language."
         )
     return encoder

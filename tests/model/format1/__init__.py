@@ -18,7 +18,7 @@ def answers(model):
     return {
         "scores": model.fitted.score(FEATURES, Candidates.of(model.candidates.attributes)),
         "confidence": found.confidence,
-        "classes": np.array(found.classes),
+        "classes": np.array(found.predicted),
         "accepted": found.accepted,
         "backbone": np.array(model.backbone),
     }
