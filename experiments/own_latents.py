@@ -27,6 +27,9 @@ class OwnLatents(Retrieval):
     holds all training samples in memory.
     """
 
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"name": "own_latents"}
+
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
         data, whole = folds.data, folds.problem(LIAD().preparation)
         features = np.asarray(data.features, folds.dtype)

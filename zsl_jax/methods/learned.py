@@ -20,9 +20,10 @@ _CODE_RIDGE = 1.0
 class LearnedConfidence(Wrapper):
     """The predictions of `inner`, with a logistic model of whether each is right.
 
-    `zsl_jax.tuning.confidence.learn_confidence` makes one, and its params.
+    `zsl_jax.learn_confidence` makes one, and its params.
     """
 
+    wrapper_name: ClassVar[str] = "learned_confidence"
     feature_params: ClassVar[tuple[str, ...]] = ("cue_feature_coder",)
 
     def confidences(

@@ -31,6 +31,7 @@ class Transductive(Wrapper):
         transduction: `balanced` also assumes that the candidates are equally frequent.
     """
 
+    wrapper_name: ClassVar[str] = "transductive"
     stages: ClassVar[tuple[Stage, ...]] = (
         Stage(
             scoring={

@@ -12,6 +12,8 @@ from zsl_jax.methods.preprocessing import Preparation
 class Wrapper(Method):
     """Behaves as `inner` does, but for what a subclass overrides."""
 
+    # Stands in for `name` in checkpoints and trials, whatever the class comes to be called.
+    wrapper_name: ClassVar[str]
     feature_params: ClassVar[tuple[str, ...]] = ()
 
     inner: Method

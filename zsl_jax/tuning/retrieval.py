@@ -42,6 +42,14 @@ class Retrieval:
     max_attributes: int = 20
     gallery_size: int = 2000
 
+    def identity(self) -> dict[str, Any]:
+        return {
+            "name": "retrieval",
+            "level": self.level,
+            "max_attributes": self.max_attributes,
+            "gallery_size": self.gallery_size,
+        }
+
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
         rows, real = self.padded_rows(folds, fold)
         values = self._descriptions(folds, rows)

@@ -70,7 +70,7 @@ def sweep(
         folds: the training set.
         grid: values to try, by setting. It is the whole grid, whereas `fit`'s replaces single
             axes. By default `method.default_grid()`, whose axes override the method's values.
-        task: what to measure; by default classification.
+        task: None to tune for classification, or a `Retrieval` to tune for search.
         checkpoint: a folder that keeps finished chunks, so that an interrupted sweep resumes.
         chunk_size: at most this many points are fitted at once; by default, what memory allows.
         progress: whether to show a progress bar.
@@ -79,8 +79,7 @@ def sweep(
     grid = grids.checked(method, method.default_grid() if grid is None else grid)
     if chunk_size is not None and chunk_size < 1:
         raise InputError(f"chunk_size must be positive, not {chunk_size}.")
-    identity = {"method": _label(method), "settings": method.settings(), "grid": grid}
-    identity |= {} if checkpoint is None else {"task": repr(task), **folds.identity()}
+    identity = {} if checkpoint is None else _identity(method, grid, task, folds)
     runner = StageRunner(folds, task, Checkpoint(checkpoint, identity), chunk_size, progress)
     tuned = _tune(method, grid, runner)
     failures = sum(trial.failed for trial in tuned.trials)
@@ -164,8 +163,26 @@ def _run_stages(method: Method, grid: Grid, runner: StageRunner) -> _Tuned:
     )
 
 
+def _identity(method: Method, grid: Grid, task: Task, folds: Folds) -> dict[str, Any]:
+    """What a checkpoint must match. The order of a grid's axes numbers its points, so it counts."""
+    return {
+        "method": _labels(method),
+        "settings": dict(sorted(method.settings().items())),
+        "grid": grid,
+        "task": task.identity(),
+        **folds.identity(),
+    }
+
+
+def _labels(method: Method) -> list[str]:
+    """Of the method, and of those that it builds on."""
+    base = method.base()
+    return [_label(method), *(_labels(base) if base else ())]
+
+
 def _label(method: Method) -> str:
-    return vars(type(method)).get("name", type(method).__name__)
+    own = vars(type(method))
+    return own.get("name") or own.get("wrapper_name") or type(method).__name__
 
 
 def _warn(method: Method, message: str) -> None:

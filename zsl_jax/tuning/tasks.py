@@ -17,12 +17,15 @@ MINIMISED = frozenset({"aurcc"})
 
 
 class Task(Protocol):
-    """A frozen dataclass: it is hashed, and its repr identifies it in a checkpoint."""
+    """A frozen dataclass, because it is hashed."""
 
     # The names of what `measure` returns. The first picks winners unless a stage names another.
     metrics: ClassVar[tuple[str, ...]]
 
     def __hash__(self) -> int: ...
+
+    def identity(self) -> dict[str, Any]:
+        """JSON values that tell it from other tasks. Checkpoints hold them, so they must last."""
 
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
         """The fold's validation arrays, made once. Equal shapes let folds share a compilation."""
@@ -56,6 +59,9 @@ class Classification:
     """Classifies a fold's held-out samples among its held-out classes."""
 
     metrics: ClassVar[tuple[str, ...]] = ("per_class_accuracy", "accuracy", "aurcc")
+
+    def identity(self) -> dict[str, Any]:
+        return {"name": "classification"}
 
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
         most_rows = max(len(folds.held_out_rows(each)) for each in range(len(folds)))

@@ -1,0 +1,37 @@
+"""Checkpoints that every release must resume.
+
+`python -m tests.tuning.format1` adds those that are missing. Released ones never change.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from zsl_jax import Dataset, Folds, get_method, sweep
+from zsl_jax.methods.transductive import with_transduction
+from zsl_jax.tuning.retrieval import Retrieval
+
+FOLDER = Path(__file__).parent
+
+# Whole numbers and no random generator, so that the data's hash is the same everywhere.
+_LABELS = np.arange(48) % 8
+_SIGNATURES = (np.arange(1, 9)[:, None] >> np.arange(4)) & 1
+_NOISE = np.arange(48 * 6).reshape(48, 6) ** 2 % 7
+_FEATURES = 4 * _SIGNATURES[_LABELS][:, np.arange(6) % 4] + _NOISE
+DATA = Dataset(_FEATURES.astype(float), _LABELS, _SIGNATURES.astype(float), np.ones(8, bool))
+
+_GRID = {"feature_ridge": (0.1, 10.0)}
+SWEEPS = {
+    "classification": (
+        with_transduction(get_method("nov"), "adapt"),
+        _GRID | {"batch_weight": (0.0, 0.5)},
+        None,
+    ),
+    "retrieval": (get_method("nov"), _GRID, Retrieval("class")),
+}
+
+
+def run(name, folder):
+    method, grid, task = SWEEPS[name]
+    folds = Folds(DATA, 2)
+    return sweep(method, folds, grid, task=task, checkpoint=folder, chunk_size=1, progress=False)
