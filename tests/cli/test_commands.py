@@ -115,7 +115,10 @@ def test_features_of_another_backbone_are_refused_at_equal_width(zsl):
         ("predict model data --out=model", "also an input"),
         ("predict model data --classes=none.csv --out=x", "none.csv: there is no such file"),
         ("calibrate model data --risk=10 --out=x", "0.1 for 10%"),
-        ("calibrate model data --risk=0.1 --confidence=95 --out=x", "confidence must lie"),
+        (
+            "calibrate model data --risk=0.1 --confidence=95 --out=x",
+            "confidence must be a fraction",
+        ),
         ("calibrate model data/features.npy --risk=0.1 --out=x", "labelled as candidates"),
         ("search model data strips --top=0", "top must be at least 1"),
         ("search model data qqq --html=x", "no known attribute"),
