@@ -17,10 +17,17 @@ from experiments.classification import Predictions
 from experiments.launch import launch
 from experiments.outputs import tuning_record, write_results
 from experiments.tables import Table
-from zsl_jax import Dataset, Folds, InputError, Method
-from zsl_jax.methods.transductive import KINDS, with_transduction
+from zsl_jax import (
+    Dataset,
+    Folds,
+    InputError,
+    Method,
+    learn_confidence,
+    out_of_fold_confidence,
+    with_transduction,
+)
+from zsl_jax.methods.transductive import KINDS
 from zsl_jax.plots.reliability import plot_reliability
-from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_confidence
 
 METHODS = ("prototypes",)
 

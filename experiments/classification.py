@@ -10,10 +10,18 @@ from ml_collections import ConfigDict
 
 from experiments import tuning
 from experiments.outputs import tuning_record
-from zsl_jax import Candidates, Dataset, Fitted, Folds, Method, Sweep, selective
+from zsl_jax import (
+    Candidates,
+    Dataset,
+    Fitted,
+    Folds,
+    Method,
+    Sweep,
+    learn_confidence,
+    selective,
+    with_transduction,
+)
 from zsl_jax.files import write_csv
-from zsl_jax.methods.transductive import with_transduction
-from zsl_jax.tuning.confidence import learn_confidence
 
 # The papers' methods are judged by their own confidence, and ours by the learned one.
 _LEARNED_BY_DEFAULT = ("prototypes",)

@@ -10,11 +10,22 @@ from ml_collections import ConfigDict
 
 from experiments import tuning
 from experiments.own_latents import OwnLatents
-from zsl_jax import Dataset, Fitted, Folds, Info, InputError, Method, Params, Problem, Sweep
+from zsl_jax import (
+    Dataset,
+    Fitted,
+    Folds,
+    Info,
+    InputError,
+    Method,
+    Params,
+    Problem,
+    Retrieval,
+    Sweep,
+    supervise,
+)
 from zsl_jax.methods.liad import LIAD
 from zsl_jax.retrieval import HitRates, dominant_attributes, hit_rates
-from zsl_jax.tuning.retrieval import Retrieval
-from zsl_jax.tuning.supervision import Supervision, require_sample_attributes, supervise
+from zsl_jax.tuning.supervision import Supervision, require_sample_attributes
 
 
 def load_data(config: ConfigDict) -> Dataset:

@@ -14,6 +14,7 @@ import zsl_jax
 from tests.data.test_photos import tiny_model
 from tests.synthetic import make_dataset
 from zsl_jax import cli
+from zsl_jax.data.images import read_image
 from zsl_jax.methods.base import REGISTRY
 
 ROOT = Path(__file__).parents[1]
@@ -34,7 +35,7 @@ def lay_out_birds():
         table.read_text().replace("letter a,letter e,letter i", "red crown,black wing,long bill")
     )
     shutil.copytree("birds/images/a acute", "inbox")
-    zsl_jax.data.read_image("inbox/1.png").save("photo.jpg")
+    read_image("inbox/1.png").save("photo.jpg")
 
 
 @pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
@@ -78,7 +79,9 @@ def test_links_lead_to_files(page):
 def test_the_api_page_lists_exactly_what_is_exported():
     listed = collections.defaultdict(set)
     text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    for module, names in re.findall(r"^\| `(zsl_jax[\w.]*)` \| (.*?) \|", text, re.MULTILINE):
+    for module, names in re.findall(
+        r"^\| `((?:zsl_jax|experiments)[\w.]*)` \| (.*?) \|", text, re.MULTILINE
+    ):
         listed[module] |= set(re.findall(r"`(\w+)`", names))
     assert "zsl_jax" in listed
     for name, names in listed.items():

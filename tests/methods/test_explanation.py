@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.methods.linear import Dot, linear
-from zsl_jax import Candidates, InputError
-from zsl_jax.methods.explanation import explain
+from zsl_jax import Candidates, InputError, explain
 
 
 @given(st.integers(0, 2**32 - 1))

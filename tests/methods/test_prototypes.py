@@ -4,8 +4,7 @@ import pytest
 from scipy import linalg, special
 
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax import Dataset, Fitted, Folds, get_method, load, selective, sweep
-from zsl_jax.tuning.confidence import learn_confidence
+from zsl_jax import Dataset, Fitted, Folds, get_method, learn_confidence, load, selective, sweep
 
 METHOD = get_method("prototypes", shrinkage=0.7, error_weight=0.6, hubness=0.4)
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from tests.methods.linear import linear
-from zsl_jax import Candidates, InputError, get_method
-from zsl_jax.methods.transductive import _nearness, with_transduction
+from zsl_jax import Candidates, InputError, get_method, with_transduction
+from zsl_jax.methods.transductive import _nearness
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.arange(200) % 4

@@ -6,9 +6,8 @@ import pytest
 
 from tests.model.models import ATTRIBUTES, BACKBONE, DATA
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax import InputError, Model, ZslWarning, fit, get_method, method_names
+from zsl_jax import InputError, Model, ZslWarning, fit, get_method, method_names, with_transduction
 from zsl_jax.data import ClassTable
-from zsl_jax.methods.transductive import with_transduction
 from zsl_jax.selective import certify
 from zsl_jax.tuning.grids import pinned_default
 

@@ -3,10 +3,8 @@ import pytest
 
 from experiments.own_latents import OwnLatents
 from tests.retrieval.named import named_dataset
-from zsl_jax import Folds, InputError, get_method, sweep
+from zsl_jax import Folds, InputError, Retrieval, get_method, supervise, sweep
 from zsl_jax.retrieval import hit_rates
-from zsl_jax.tuning.retrieval import Retrieval
-from zsl_jax.tuning.supervision import supervise
 
 DATA = named_dataset()
 TEST = DATA.test_set()

@@ -4,11 +4,9 @@ import shutil
 import pytest
 
 from tests.tuning import format1
-from zsl_jax import Folds, InputError, sweep
-from zsl_jax.methods.transductive import with_transduction
+from zsl_jax import Folds, InputError, Retrieval, sweep, with_transduction
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.group import Group
-from zsl_jax.tuning.retrieval import Retrieval
 
 
 def copy(name, tmp_path):

@@ -5,10 +5,17 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax import Candidates, Folds, get_method, selective, sweep
-from zsl_jax.methods.transductive import with_transduction
+from zsl_jax import (
+    Candidates,
+    Folds,
+    get_method,
+    learn_confidence,
+    out_of_fold_confidence,
+    selective,
+    sweep,
+    with_transduction,
+)
 from zsl_jax.selective._logistic import Logistic
-from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_confidence
 
 DATA = make_dataset(seen=62, unseen=30, per_class=20, noise=2)
 FEATURES, LABELS, CANDIDATES = unseen_task(DATA)

@@ -2,9 +2,16 @@ import numpy as np
 import pytest
 
 from tests.synthetic import make_dataset
-from zsl_jax import Candidates, Folds, InputError, get_method, sweep
+from zsl_jax import (
+    Candidates,
+    Folds,
+    InputError,
+    generalised_accuracy,
+    get_method,
+    sweep,
+    tune_offset,
+)
 from zsl_jax.selective import per_class_accuracy
-from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
 
 PLAIN = make_dataset(per_class=20, noise=1.5)
 DATA = PLAIN.replace(train=PLAIN.train & (np.arange(len(PLAIN)) % 4 > 0))

@@ -4,9 +4,8 @@ from zsl_jax.data.auditing import audit, format_audit
 from zsl_jax.data.classes import ClassTable, read_classes
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.example import example_photos
-from zsl_jax.data.images import find_photos, read_image
+from zsl_jax.data.images import find_photos
 from zsl_jax.data.layouts import load, save
-from zsl_jax.data.npy import read_features
 from zsl_jax.data.photos import Embedded, embed, embed_files
 
 __all__ = [
@@ -21,7 +20,5 @@ __all__ = [
     "format_audit",
     "load",
     "read_classes",
-    "read_features",
-    "read_image",
     "save",
 ]

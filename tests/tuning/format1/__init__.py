@@ -7,9 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zsl_jax import Dataset, Folds, get_method, sweep
-from zsl_jax.methods.transductive import with_transduction
-from zsl_jax.tuning.retrieval import Retrieval
+from zsl_jax import Dataset, Folds, Retrieval, get_method, sweep, with_transduction
 
 FOLDER = Path(__file__).parent
 
