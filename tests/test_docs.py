@@ -2,6 +2,8 @@
 
 import collections
 import importlib
+import inspect
+import pkgutil
 import re
 import shlex
 import shutil
@@ -88,3 +90,27 @@ def test_the_api_page_lists_exactly_what_is_exported():
         module = importlib.import_module(name)
         assert all(hasattr(module, each) for each in names)
         assert names == set(getattr(module, "__all__", names))
+
+
+def library_classes():
+    paths = [found.name for found in pkgutil.walk_packages(zsl_jax.__path__, "zsl_jax.")]
+    modules = [importlib.import_module(path) for path in paths if not path.endswith("__main__")]
+    return {
+        name: value
+        for module in modules
+        for name, value in vars(module).items()
+        if isinstance(value, type) and value.__module__ == module.__name__
+    }
+
+
+def test_the_members_on_the_api_page_exist():
+    text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    rows = dict(re.findall(r"^\| `([A-Z]\w*)`.*? \| (.*) \|$", text, re.MULTILINE))
+    exported = re.findall(r"`([A-Z]\w*)`", text.partition("## Members")[0])
+    assert set(exported) - rows.keys() == {"InputError", "ZslWarning", "Params"}
+    classes, data = library_classes(), make_dataset()
+    instances = {"Dataset": data, "Folds": zsl_jax.Folds(data)}  # They declare no fields.
+    for name, members in rows.items():
+        known = {*dir(instances.get(name, classes[name]))}
+        known.update(*map(inspect.get_annotations, classes[name].__mro__))
+        assert set(re.findall(r"`(\w+)`", members)) <= known, name
