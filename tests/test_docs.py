@@ -107,7 +107,7 @@ def test_the_members_on_the_api_page_exist():
     text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| `([A-Z]\w*)`.*? \| (.*) \|$", text, re.MULTILINE))
     exported = re.findall(r"`([A-Z]\w*)`", text.partition("## Members")[0])
-    assert set(exported) - rows.keys() == {"InputError", "ZslWarning", "Params"}
+    assert set(exported) - rows.keys() == {"InputError", "ValueError", "ZslWarning", "Params"}
     classes, data = library_classes(), make_dataset()
     instances = {"Dataset": data, "Folds": zsl_jax.Folds(data)}  # They declare no fields.
     for name, members in rows.items():

@@ -43,7 +43,7 @@ def test_deciding_attributes_tell_the_two_classes_apart(model):
 
 def test_a_sample_alone_is_predicted_as_in_a_batch(model):
     together, alone = model.predict(FEATURES), model.predict(FEATURES[7])
-    for name in ("classes", "confidence", "runner_up", "deciding_attributes"):
+    for name in ("predicted", "confidence", "runner_up", "deciding_attributes"):
         assert vars(alone)[name][0] == vars(together)[name][7]
 
 

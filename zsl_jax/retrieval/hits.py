@@ -61,7 +61,7 @@ def hit_rates(
 ) -> HitRates:
     """Evaluates both directions on a gallery of samples, each with a description and a class.
 
-    `rows` (indices or a mask) are those that ask, by default all. The others only crowd the gallery.
+    `rows` (indices or a mask) are those that ask, by default all. The rest only crowd the gallery.
     """
     labels = np.asarray(labels)
     rows = np.arange(len(labels))[slice(None) if rows is None else np.asarray(rows)]
