@@ -81,7 +81,7 @@ def _generalised(tuned: Sweep, data: Dataset, folds: Folds) -> dict[str, float] 
         message = "The classes are too small for compare.reserve: no generalised accuracy."
         warnings.warn(message, ZslWarning, stacklevel=1)
         return None
-    offset = tune_offset(tuned, folds)
+    offset = tune_offset(tuned)
     return generalised_accuracy(tuned.fitted, data, offset)._asdict() | {"offset": offset}
 
 
