@@ -1,4 +1,7 @@
-"""ALE trained at five learning rates on cub-resnet, against the same steps in float32 NumPy."""
+"""ALE trained at five learning rates on cub-resnet, against the same steps in float32 NumPy.
+
+The peer trains all of W, as the paper does. Ours works in the span of the 150 signatures.
+"""
 
 import jax
 import numpy as np

@@ -15,6 +15,7 @@ from sklearn.svm import LinearSVC
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Candidates, Fitted, Folds, get_method, load
 from zsl_jax.linalg.sylvester import solve_sylvester
+from zsl_jax.methods.trained import Trained
 from zsl_jax.selective import per_class_accuracy
 
 KEY = jax.random.key(0)
@@ -139,6 +140,14 @@ def test_ale_has_the_weighted_ranking_loss():
     assert loss == pytest.approx(np.mean(losses), rel=1e-3)
     assert 0 < loss < 1.5  # It starts at 3.25, the 14th harmonic number.
     assert_predicts(fitted, TEST @ weights @ UNSEEN.T, (TEST @ weights @ UNSEEN.T).max(axis=1))
+
+
+def test_ale_takes_the_same_steps_in_the_span_of_few_signatures():
+    method = get_method("ale", learning_rate=0.01, steps=5)
+    problem = Folds(make_dataset(attributes=40)).problem(method.preparation, 0)
+    fits = type(method).fit, Trained.fit
+    short, whole = (jax.jit(each)(method, KEY, problem)[0]["projection"] for each in fits)
+    np.testing.assert_allclose(short, whole, atol=1e-3 * np.abs(whole).max())
 
 
 def test_latem_ranks_by_its_best_map():

@@ -5,7 +5,8 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.methods.base import Params, Stage
+from zsl_jax.linalg import factor
+from zsl_jax.methods.base import Info, Params, Stage
 from zsl_jax.methods.problem import Batch, Problem
 from zsl_jax.methods.trained import Trained, rival_hinges, zero_projection
 
@@ -19,6 +20,16 @@ class ALE(Trained):
 
     name: ClassVar[str] = "ale"
     stages: ClassVar[tuple[Stage, ...]] = (Stage({"learning_rate": (0.01, 0.03, 0.1, 0.3, 1.0)}),)
+
+    def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
+        signatures = problem.classes.attributes
+        if problem.per_sample is not None or len(signatures) >= signatures.shape[1]:
+            return super().fit(key, problem)
+        # W never leaves the signatures' span, so the same steps can be taken in a basis of it.
+        basis = factor.orthonormalise(signatures.T)
+        classes = problem.classes.replace(attributes=signatures @ basis)
+        params, info = super().fit(key, problem.replace(classes=classes))
+        return {"projection": params["projection"] @ basis.T}, info
 
     def start(self, key: Array, problem: Problem) -> Params:
         return {"projection": zero_projection(problem, problem.classes.attributes.shape[1])}
