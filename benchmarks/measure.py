@@ -1,15 +1,20 @@
 """What a workload reports, and how it is timed."""
 
 import dataclasses
+import multiprocessing
 import os
+import re
+import threading
 import time
+import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 
-from zsl_jax import Dataset, InputError, load
+from zsl_jax import Dataset, InputError, ZslWarning, load
 
 T = TypeVar("T")
 
@@ -65,6 +70,30 @@ def timed_compiling(function: Callable[[], T]) -> tuple[T, float, float]:
         compiling += max(end - max(start, reached), 0)
         reached = max(reached, end)
     return result, seconds - compiling, compiling
+
+
+def isolated(function: Callable[..., T], *arguments: Any) -> tuple[T, str]:
+    """The result of a call in a new process with no compilation cache, and its peak memory.
+
+    File cache is not counted, so a memory-mapped file is free.
+    """
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_watched, function, *arguments).result()
+
+
+def _watched(function: Callable[..., T], *arguments: Any) -> tuple[T, str]:
+    jax.config.update("jax_enable_compilation_cache", False)
+    warnings.simplefilter("ignore", ZslWarning)
+    status, peak = Path("/proc/self/status"), 0
+
+    def watch() -> None:
+        nonlocal peak
+        while status.exists() and (held := re.search(r"RssAnon:\s*(\d+)", status.read_text())):
+            peak = max(peak, 1024 * int(held[1]))
+            time.sleep(0.05)
+
+    threading.Thread(target=watch, daemon=True).start()
+    return function(*arguments), f"{peak / 1e9:.2f} GB" if peak else "not measured"
 
 
 def real_data(name: str) -> Dataset:

@@ -1,7 +1,5 @@
 """Exact top-20 search of a million items for 1,000 queries, against faiss's flat index."""
 
-import concurrent.futures
-import multiprocessing
 import resource
 import sys
 from collections.abc import Callable
@@ -9,7 +7,7 @@ from collections.abc import Callable
 import jax.numpy as jnp
 import numpy as np
 
-from benchmarks.measure import Measurement, timed, timed_warm
+from benchmarks.measure import Measurement, isolated, timed, timed_warm
 from zsl_jax import Candidates, Fitted, get_method
 from zsl_jax.methods.preprocessing import Preprocessing, Scaling
 from zsl_jax.retrieval import search
@@ -24,12 +22,7 @@ def run() -> list[Measurement]:
     faiss's time leaves out the projection and the building of its index. Each runs in a process
     of its own, so that peak memory is its own.
     """
-    results = []
-    for contender in (_ours, _faiss):
-        with concurrent.futures.ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn")
-        ) as pool:
-            results.append(pool.submit(_measure, contender).result())
+    results = [isolated(_measure, contender)[0] for contender in (_ours, _faiss)]
     shared = np.mean([np.isin(*pair).mean() for pair in zip(*(r[0] for r in results), strict=True)])
     return [
         Measurement(
