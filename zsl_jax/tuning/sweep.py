@@ -145,7 +145,8 @@ def _run_stages(method: Method, grid: Grid, runner: StageRunner) -> _Tuned:
     assert winner is not None
     whole = folds.problem(method.preparation)
     group = last_fit.group
-    if folds.max_rank is not None:  # The shapes differ from the folds', so this compiles anyway.
+    # A shorter chunk compiles again. Screening does so anyway, and training on batches costs more.
+    if folds.max_rank is not None or method.preparation.reads == "samples":
         group.size = group.mesh.size
     chunk = group.fit([last_fit.point], whole, before.params if before else None)
     params, info = jax.tree.map(lambda array: np.array(np.asarray(array)[0]), chunk)
