@@ -169,7 +169,7 @@ def _report(source: str, missing: Sequence[str]) -> None:
     more = len(missing) - _MAX_WORDS_REPORTED
     warnings.warn(
         f"{source} has no vector for: {listed}{f' and {more} more' if more > 0 else ''}. "
-        "These words are left out; give aliases to replace them.",
+        "These words are left out. Rename them, or give `augment` aliases for them.",
         ZslWarning,
         stacklevel=4,
     )
