@@ -32,9 +32,11 @@ SAMPLE = ((0.1, 0.01, 0.1), (1.0, 0.1, 1.0))  # On the first fold.
 def run() -> list[Measurement]:
     data = real_data("cub-vgg")
     folds, exact, ours = _our_sweep(data, None)
-    fits, classes = exact.num_fits + 1, len(folds.data.class_names)
-    large_products = 2 * data.features.shape[1] * SIZE * (3 * SIZE + 2 * classes)
-    steady = dataclasses.replace(ours[1], flops=fits * ITERATIONS * large_products)
+    fits = exact.num_fits + 1
+    steady = [
+        dataclasses.replace(ours[1], flops=flops, quality=f"counting {counted}")
+        for counted, flops in _operations(folds, fits).items()
+    ]
 
     jax.clear_caches()
     _, screened, (screening, _) = _our_sweep(data, SCREENING_RANK)
@@ -44,7 +46,19 @@ def run() -> list[Measurement]:
 
     fold = _Fold(folds)
     baselines = [_baseline(fold, dtype, fits, screening.workload) for dtype in ("f8", "f4")]
-    return [ours[0], screening, *baselines, steady, *_residual_stage(folds, fold, exact)]
+    return [ours[0], screening, *baselines, *steady, *_residual_stage(folds, fold, exact)]
+
+
+def _operations(folds: Folds, fits: int) -> dict[str, int]:
+    """Lower bounds, which leave out factorisations, further Newton steps and padded fits."""
+    (n, d), (c, k), size = folds.data.features.shape, folds.data.attributes.shape, SIZE
+    large = d * size * (3 * size + 2 * c)
+    small = size * (6 * size**2 + 5 * size * c + c**2 + 2 * c * k + 3 * k**2)
+    validation = n * d * (d + fits // len(folds) * size)
+    return {
+        "every product that must run": 2 * (fits * ITERATIONS * (large + small) + validation),
+        "only an iteration's five large products": 2 * fits * ITERATIONS * large,
+    }
 
 
 def _our_sweep(data: Dataset, rank: int | None) -> tuple[Folds, Sweep, list[Measurement]]:
