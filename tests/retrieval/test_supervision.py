@@ -80,3 +80,10 @@ def test_the_papers_validation_equals_a_sample_level_one():
 def test_what_cannot_be_supervised_is_refused(data, level, message):
     with pytest.raises(InputError, match=message):
         supervise(data, level)
+
+
+def test_a_mistyped_task_is_refused():
+    with pytest.raises(InputError, match="not 'instanse'"):
+        Retrieval("instanse")
+    with pytest.raises(InputError, match="positive"):
+        Retrieval("class", max_attributes=0)

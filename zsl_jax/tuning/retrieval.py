@@ -7,13 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.errors import InputError
 from zsl_jax.methods.base import Method, Params
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.preprocessing import Preprocessing, prepare
 from zsl_jax.retrieval.descriptions import dominant_attributes, on_scale
 from zsl_jax.retrieval.hits import Standing, distinct
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.supervision import Level, require_sample_attributes
+from zsl_jax.tuning.supervision import Level, check_level, require_sample_attributes
 
 
 class Outputs(NamedTuple):
@@ -41,6 +42,11 @@ class Retrieval:
     _: dataclasses.KW_ONLY
     max_attributes: int = 20
     gallery_size: int = 2000
+
+    def __post_init__(self) -> None:
+        check_level(self.level)
+        if min(self.max_attributes, self.gallery_size) < 1:
+            raise InputError("max_attributes and gallery_size must be positive.")
 
     def identity(self) -> dict[str, Any]:
         return {

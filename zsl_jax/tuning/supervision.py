@@ -40,6 +40,12 @@ class Supervision:
         return Candidates.of(on_scale(np.asarray(present), scale), dtype=dtype)
 
 
+def check_level(level: str) -> None:
+    """Refuses what is no level of supervision."""
+    if level not in get_args(Level):
+        raise InputError(f"The supervision must be words, class or instance, not {level!r}.")
+
+
 def supervise(
     data: Dataset,
     level: Level,
@@ -50,11 +56,10 @@ def supervise(
 ) -> Supervision:
     """Restricts the training set to a level of supervision.
 
-    The other arguments matter under `words`, and are those of `zsl_jax.words.augment`. Without
-    `class_concepts`, only the attributes' names are concepts.
+    The other arguments matter under `words`. `vectors` and `phrases` are those of
+    `zsl_jax.words.augment`. Without `class_concepts`, only the attributes' names are concepts.
     """
-    if level not in get_args(Level):
-        raise InputError(f"supervision must be words, class or instance, not {level!r}.")
+    check_level(level)
     if level == "instance":
         require_sample_attributes(data)
         return Supervision(level, data.training_set())
