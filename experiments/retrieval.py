@@ -23,13 +23,14 @@ from zsl_jax.methods.shared_space import SharedSpace
 from zsl_jax.plots.retrieval import DIRECTIONS, plot_hit_rates
 from zsl_jax.retrieval.hits import RANKS
 
-METHODS = ("liad", "nov", "cca", "likelihood")
+METHODS = ("liad", "nov", "cca")
 
 
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Prints the table, writes the outputs, and returns the contents of `results.json`."""
-    methods = tuning.chosen_methods(config, METHODS)
     level = config.supervision or "words"
+    # `likelihood` predicts the attributes' values, which words do not give.
+    methods = tuning.chosen_methods(config, METHODS + ("likelihood",) * (level != "words"))
     setup = Setup.of(config, load_data(config), level)
     records = {}
     for name, method in methods.items():

@@ -25,7 +25,7 @@ from zsl_jax import Dataset, Fitted, get_method
 from zsl_jax.plots.retrieval import DIRECTIONS, Panel, plot_panels, plot_retrieved
 from zsl_jax.retrieval import HitRates, search
 
-METHODS = ("dap", "ale", "eszsl", "latem", "cca", "nov", "liad", "likelihood")
+METHODS = ("dap", "ale", "eszsl", "latem", "cca", "nov", "liad")
 _LEVELS = {"words": "augmented attributes", "class": "class attributes"}
 _LENGTHS = (1, 2, 3, 5, 10, 15, 20, 25, 30)
 _SHARES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
