@@ -91,3 +91,5 @@ def _set_up_jax(config: ConfigDict) -> None:
         caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         jax.config.update("jax_compilation_cache_dir", str(caches / "zsl_jax" / "compiled"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    # The cache only saves time, so an unwritable or damaged one is no news.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
