@@ -69,7 +69,8 @@ def test_format_1_still_gives_its_answers(path):
     np.testing.assert_equal(found, {name: wanted[name] for name in found})
 
 
-def test_the_default_method_has_a_file_of_format_1():
+def test_format_1_has_a_file_for_each_of_its_methods():
+    assert {path.stem for path in format1.FOLDER.glob("*.zsl")} >= set(format1.METHODS)
     assert Model.load(format1.FOLDER / "prototypes.zsl").certificate.certified
 
 

@@ -1,6 +1,7 @@
 """Model files that every release must read, each with the answers that it gave when written.
 
-`python -m tests.model.format1 METHOD...` adds files. Those of a released version never change.
+`python -m tests.model.format1 METHOD[+TRANSDUCTION]...` adds files.
+Those of a released version never change.
 """
 
 from pathlib import Path
@@ -10,6 +11,10 @@ import numpy as np
 from zsl_jax import Candidates
 
 FOLDER = Path(__file__).parent
+METHODS = (
+    *("lad", "szsc_minus", "szsc", "liad", "nov", "cca", "eszsl", "sae", "sse", "sync", "score"),
+    *("dap", "ale", "latem", "prototypes", "likelihood", "eszsl+adapt", "eszsl+balanced"),
+)
 FEATURES = np.abs(np.sin(np.arange(8 * 24).reshape(8, 24) ** 2)) * 4
 
 
