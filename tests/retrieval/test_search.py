@@ -29,6 +29,7 @@ def fitted():
 def small_chunks(monkeypatch):
     monkeypatch.setattr(top_k, "_CHUNK_VALUES", 256 * 100)
     monkeypatch.setattr(top_k, "_MOST_QUERIES", 4)
+    monkeypatch.setattr(top_k, "_MOST_CHUNKS", 2)
 
 
 @pytest.mark.parametrize(("method", "top"), [(NoV(), 1), (NoV(), 999), (Coarse(), 3)])

@@ -13,11 +13,15 @@ from zsl_jax.linalg.basics import precise
 from zsl_jax.methods.base import scores_by_embeddings
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.fitted import Fitted
+from zsl_jax.threads import num_threads, run_all
 
 _CHUNK_VALUES = 1 << 22  # of a chunk's scores, and of its features
 _MOST_QUERIES = 1024
 _MOST_BLOCK = 16
+_MOST_CHUNKS = 64  # of a stretch, which an interrupt waits for
 MAX_GALLERY = 2**31 - _CHUNK_VALUES
+
+_Items = tuple[np.ndarray, np.ndarray]  # indices and scores, a row a query
 
 
 class _Blocks(NamedTuple):
@@ -65,39 +69,55 @@ def search(
     return indices, scores
 
 
-def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> tuple[Any, Any]:
+def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> _Items:
     count, dtype = len(queries.valid), fitted.preprocessing.typical.dtype
     size = min(len(gallery), _CHUNK_VALUES // max(count, gallery.shape[1], 256))
     block = int(np.clip(size // (8 * top), 1, _MOST_BLOCK))
     size += -size % block
-    # Placeholders are numbered past every real block, so they lose even a tie at −inf.
-    best: Any = _Blocks(
-        np.full((count, top), -(-len(gallery) // block), np.int32),  # type: ignore[arg-type]
-        np.full((count, top), -np.inf, dtype),  # type: ignore[arg-type]
-        np.full((count, top, block), -np.inf, dtype),  # type: ignore[arg-type]
-    )
     embedded = _embed(fitted, queries)
-    for start in range(0, len(gallery), size):
-        chunk = np.asarray(gallery[start : start + size], dtype)
-        if not (finite := np.isfinite(chunk)).all():
-            raise InputError(
-                f"The gallery's row {start + np.argwhere(~finite)[0, 0]} holds NaN or infinity. "
-                "Mend or drop that item."
-            )
-        filled = len(chunk)
-        if filled < size:  # Copies of the last item leave its block's peak as it is.
-            chunk = np.pad(chunk, ((0, size - filled), (0, 0)), "edge")
-        # Waiting for the last chunk keeps unread ones from piling up in memory.
-        best = _absorb(jax.block_until_ready(best), fitted, embedded, chunk, start, filled)
-    numbers, _, scores = jax.device_get(best)
-    indices = (numbers[..., None].astype(np.int64) * block + np.arange(block)).reshape(count, -1)
-    scores = scores.reshape(count, -1)
-    order = np.lexsort((indices, -scores))[:, :top]
+
+    def best_of(starts: range) -> _Items:
+        # Placeholders are numbered past every real block, so they lose even a tie at −inf.
+        best: Any = _Blocks(
+            np.full((count, top), -(-len(gallery) // block), np.int32),  # type: ignore[arg-type]
+            np.full((count, top), -np.inf, dtype),  # type: ignore[arg-type]
+            np.full((count, top, block), -np.inf, dtype),  # type: ignore[arg-type]
+        )
+        for start in starts:
+            chunk, filled = _read(gallery, start, size, dtype), min(size, len(gallery) - start)
+            # Waiting for the last chunk keeps unread ones from piling up in memory.
+            best = _absorb(jax.block_until_ready(best), fitted, embedded, chunk, start, filled)
+        numbers, _, scores = jax.device_get(best)
+        indices = numbers[..., None].astype(np.int64) * block + np.arange(block)
+        return _leading(top, (indices.reshape(count, -1), scores.reshape(count, -1)))
+
+    # Selecting uses one core, so stretches of the gallery are searched side by side.
+    starts = range(0, len(gallery), size)
+    length = min(_MOST_CHUNKS, -(-len(starts) // num_threads()))
+    stretches = [starts[first : first + length] for first in range(0, len(starts), length)]
+    found = run_all(best_of, stretches)
+    indices, scores = functools.reduce(functools.partial(_leading, top), found)
     valid = np.asarray(queries.valid)[:, None]
-    return (
-        np.where(valid, np.take_along_axis(indices, order, 1), np.arange(top)),
-        np.where(valid, np.take_along_axis(scores, order, 1), -np.inf),
-    )
+    return np.where(valid, indices, np.arange(top)), np.where(valid, scores, -np.inf)
+
+
+def _read(gallery: Any, start: int, size: int, dtype: np.dtype) -> np.ndarray:
+    chunk = np.asarray(gallery[start : start + size], dtype)
+    if not (finite := np.isfinite(chunk)).all():
+        raise InputError(
+            f"The gallery's row {start + np.argwhere(~finite)[0, 0]} holds NaN or infinity. "
+            "Mend or drop that item."
+        )
+    if len(chunk) == size:
+        return chunk
+    # Copies of the last item leave its block's peak as it is.
+    return np.pad(chunk, ((0, size - len(chunk)), (0, 0)), "edge")
+
+
+def _leading(top: int, *parts: _Items) -> _Items:
+    indices, scores = map(np.hstack, zip(*parts, strict=True))
+    order = np.lexsort((indices, -scores))[:, :top]
+    return np.take_along_axis(indices, order, 1), np.take_along_axis(scores, order, 1)
 
 
 @jax.jit

@@ -15,7 +15,7 @@ from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.preprocessing import Preparation
 from zsl_jax.methods.problem import Problem, Samples
-from zsl_jax.tuning import devices
+from zsl_jax.threads import run_all
 from zsl_jax.tuning.gather import RowReader, gather
 from zsl_jax.tuning.preparing import make_problem, view_features
 
@@ -106,7 +106,7 @@ class Folds:
         if preparation.reads == "samples":
             self.cached("samples", self._samples)
         folds = [*range(len(self)), None]
-        return list(devices.run_all(functools.partial(self.problem, preparation), folds))
+        return list(run_all(functools.partial(self.problem, preparation), folds))
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Computes a value once for these folds."""

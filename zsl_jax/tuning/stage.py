@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from zsl_jax.errors import InputError
 from zsl_jax.methods.base import Grid, Method, Params, Stage
+from zsl_jax.threads import run_all
 from zsl_jax.tuning import devices, grids
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.folds import Folds
@@ -75,7 +76,7 @@ class StageRunner:
         for group in groups:
             self.folds.problems(group.method.preparation)
         if fitted is None:
-            list(devices.run_all(lambda group: group.compile(self.chunk_size), groups))
+            list(run_all(lambda group: group.compile(self.chunk_size), groups))
         values, kept = self._measure(label, groups, stage, fitted)
         settings = grids.points({**fixed, **leaves, **stage.scoring})
         trials = [
@@ -91,7 +92,7 @@ class StageRunner:
         group, point = groups[best // len(groups[0].points)], int(best % len(groups[0].points))
         if best not in kept:  # It came from the checkpoint or from another process.
             jobs = [(group, [point], fold) for fold in range(len(self.folds))]
-            results = devices.run_all(lambda job: self._job(*job, stage.scoring, fitted), jobs)
+            results = run_all(lambda job: self._job(*job, stage.scoring, fitted), jobs)
             kept = {int(best): [_member(result, 0) for result in results]}
         return trials, Winner(
             trials[best * values.shape[1] + scoring],
@@ -115,7 +116,7 @@ class StageRunner:
         mine, done = devices.own_share(chunks), self.checkpoint.load(label, shape)
         todo = [chunk for chunk in mine if not done.keys() >= set(chunk[2])]
         jobs = [(group, chunk, fold) for group, chunk, _ in todo for fold in folds]
-        results = devices.run_all(lambda job: self._job(*job, stage.scoring, fitted), jobs)
+        results = run_all(lambda job: self._job(*job, stage.scoring, fitted), jobs)
         kept: dict[int, list[Any]] = {}
         least = np.inf
         total = len(folds) * sum(len(chunk) for _, chunk, _ in todo)
