@@ -1,5 +1,6 @@
 """Exact top-20 search of a million items for 1,000 queries, against faiss's flat index."""
 
+import functools
 import resource
 import sys
 from collections.abc import Callable
@@ -17,26 +18,20 @@ _WORKLOAD = f"Top-{_TOP} search, {_QUERIES:,} queries in {_ITEMS:,} items"
 
 
 def run() -> list[Measurement]:
-    """Both start from raw features and rank by cosine after a projection.
-
-    faiss's time leaves out the projection and the building of its index. Each runs in a process
-    of its own, so that peak memory is its own.
-    """
-    results = [isolated(_measure, contender)[0] for contender in (_ours, _faiss)]
-    shared = np.mean([np.isin(*pair).mean() for pair in zip(*(r[0] for r in results), strict=True)])
-    return [
-        Measurement(
-            _WORKLOAD,
-            name,
-            seconds,
-            f"{shared:.2%} of hits shared; peak {peak / 1e9:.2f} GB beyond the gallery",
-            compiling,
-            2.0 * _ITEMS * _WIDTH * (_QUERIES + _FEATURES * (compiling is not None)),
-        )
-        for name, (_, seconds, compiling, peak) in zip(
-            ("zsl_jax", "faiss IndexFlatIP"), results, strict=True
-        )
-    ]
+    """All rank by cosine after a projection. Each has its own process, for its own peak memory."""
+    contenders = {
+        "zsl_jax, from raw features": _ours,
+        "faiss IndexFlatIP, from raw features": functools.partial(_faiss, built=False),
+        "faiss IndexFlatIP, index already built": functools.partial(_faiss, built=True),
+    }
+    results = {name: isolated(_measure, each)[0] for name, each in contenders.items()}
+    ours, measurements = next(iter(results.values()))[0], []
+    for name, (indices, seconds, compiling, peak) in results.items():
+        shared = np.mean([np.isin(*pair).mean() for pair in zip(ours, indices, strict=True)])
+        quality = f"{shared:.2%} of hits shared; peak {peak / 1e9:.2f} GB beyond the gallery"
+        flops = 2.0 * _ITEMS * _WIDTH * (_QUERIES + _FEATURES * ("raw" in name))
+        measurements.append(Measurement(_WORKLOAD, name, seconds, quality, compiling, flops))
+    return measurements
 
 
 _Timed = tuple[np.ndarray, float, float | None]
@@ -66,13 +61,16 @@ def _ours(gallery: np.ndarray, projection: np.ndarray, queries: np.ndarray) -> _
     return indices, seconds, compiling
 
 
-def _faiss(gallery: np.ndarray, projection: np.ndarray, queries: np.ndarray) -> _Timed:
+def _faiss(gallery: np.ndarray, projection: np.ndarray, queries: np.ndarray, built: bool) -> _Timed:
     import faiss
 
     index = faiss.IndexFlatIP(_WIDTH)
-    for chunk in np.array_split(gallery, 100):
-        embedded = chunk @ projection
+
+    def build() -> None:
+        embedded = gallery @ projection
         faiss.normalize_L2(embedded)
         index.add(embedded)
+
+    _, building = timed(build)
     (_, indices), seconds = timed(lambda: index.search(queries, _TOP))
-    return indices, seconds, None
+    return indices, seconds + (0 if built else building), None
