@@ -14,7 +14,7 @@ from zsl_jax.methods.fitted import Fitted
 from zsl_jax.methods.learned import LearnedConfidence
 from zsl_jax.selective._logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
-from zsl_jax.tuning.tasks import Classification, OutOfFold
+from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs
 
 # Each sample is also classified among these shares of its wrong candidates.
 _SHARES = (1.0, 0.5, 0.25, 0.1)
@@ -65,10 +65,7 @@ def _examples(tuned: Sweep) -> list[_Examples]:
     method, task, folds = LearnedConfidence(inner=tuned.method), Classification(), tuned.folds
     random, examples = np.random.default_rng(folds.seed), []
     for fold, fitted in enumerate(tuned.fold_fits):
-        features, candidates = folds.cached(
-            ("inputs", task, method.preparation, fold),
-            lambda: task.inputs(folds, fold, fitted.preprocessing),  # noqa: B023
-        )
+        features, candidates = fold_inputs(task, folds, fold, method.preparation)
         classes, rows = folds.held_out_classes(fold), folds.held_out_rows(fold)
         labels = np.searchsorted(classes, folds.data.labels[rows])
         kept = _subsets(np.resize(labels, len(features)), np.asarray(candidates.valid), random)

@@ -12,7 +12,7 @@ from zsl_jax.methods.problem import Problem
 from zsl_jax.tuning import devices, grids
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.kernels import Chunk, Scorings, fit_chunk, validate_chunk
-from zsl_jax.tuning.tasks import Task
+from zsl_jax.tuning.tasks import Task, fold_inputs
 
 # Points a device fits at once. A CPU gains nothing from more, an accelerator does.
 _CPU_POINTS, _ACCELERATOR_POINTS = 8, 128
@@ -73,12 +73,7 @@ class Group:
             names=tuple(leaves),
             fixed=tuple(tuple(point.items()) for point in grids.points(fixed)),
         )
-        preparation = self.method.preparation
-        preprocessing = self.folds.problem(preparation, fold).preprocessing
-        inputs = self.folds.cached(
-            ("inputs", task, preparation, fold),
-            lambda: task.inputs(self.folds, fold, preprocessing),
-        )
+        inputs = fold_inputs(task, self.folds, fold, self.method.preparation)
         chunk = self._chunk(indices)
         return jax.device_get(validate_chunk(chunk, params, scorings, inputs, task, self.mesh))
 

@@ -9,7 +9,7 @@ import numpy as np
 from zsl_jax.methods.base import Method, Params
 from zsl_jax.methods.candidates import Candidates
 from zsl_jax.methods.decision import Decision, decide
-from zsl_jax.methods.preprocessing import Preprocessing, prepare
+from zsl_jax.methods.preprocessing import Preparation, Preprocessing, prepare
 from zsl_jax.selective import metrics
 from zsl_jax.tuning.folds import Folds
 
@@ -38,6 +38,13 @@ class Task(Protocol):
 
     def collect(self, outputs: list[Any], folds: Folds) -> Any:
         """Joins the winner's outputs on all folds into `Sweep.out_of_fold`."""
+
+
+def fold_inputs(task: Task, folds: Folds, fold: int, preparation: Preparation) -> Any:
+    """The task's validation arrays, made once for all methods of one preparation."""
+    preprocessing = folds.problem(preparation, fold).preprocessing
+    key = "inputs", task, preparation, fold
+    return folds.cached(key, lambda: task.inputs(folds, fold, preprocessing))
 
 
 class OutOfFold(NamedTuple):
