@@ -1,7 +1,6 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
 import gc
-import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -14,7 +13,7 @@ from ml_collections import ConfigDict, config_flags
 
 from experiments.outputs import claim
 from zsl_jax import InputError
-from zsl_jax.files import expanded
+from zsl_jax.files import compilation_cache, expanded
 
 _CONFIGS = Path(__file__).parent / "configs"
 
@@ -87,9 +86,7 @@ def _parse(argv: list[str]) -> list[str]:
 def _set_up_jax(config: ConfigDict) -> None:
     if config.tuning.dtype == "float64":
         jax.config.update("jax_enable_x64", True)
-    if not os.environ.get("JAX_COMPILATION_CACHE_DIR"):
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        jax.config.update("jax_compilation_cache_dir", str(caches / "zsl_jax" / "compiled"))
+    jax.config.update("jax_compilation_cache_dir", compilation_cache())
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     # The cache only saves time, so an unwritable or damaged one is no news.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

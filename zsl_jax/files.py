@@ -98,3 +98,9 @@ def _escape_formula(cell: object) -> object:
 def unescape_formula(cell: str) -> str:
     """Removes the apostrophe that `write_csv` adds."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def compilation_cache() -> str:
+    """The folder in which the programs keep compiled code."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(caches / "zsl_jax" / "compiled")

@@ -4,16 +4,15 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 
 from zsl_jax.cli.arguments import parser
 from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.files import compilation_cache
 
 
 def main() -> None:
     """The program's entry, which alone may change settings of the process."""
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(caches / "zsl_jax" / "compiled"))
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = compilation_cache()
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     # The cache only saves time, so an unwritable or damaged one is no news.
