@@ -53,8 +53,7 @@ def _study(
     sweeps, seconds = {}, {}
     for kind in KINDS:
         start, wrapped = time.perf_counter(), with_transduction(method, kind)
-        grid = dict(tuning.grid_of(config, name))
-        grid |= {axis: v for axis, v in wrapped.default_grid().items() if axis not in grid}
+        grid = tuning.grid_for(config, name, wrapped)
         label = name if kind == "none" else f"{name}-{kind}"
         sweeps[kind] = tuning.tune(label, wrapped, grid, folds, config, workdir)
         seconds[kind] = time.perf_counter() - start

@@ -104,9 +104,7 @@ def evaluate(
     learn: bool = False,
 ) -> Evaluation:
     """Tunes and predicts. The confidences include "own", and with `learn` also "learned"."""
-    start, grid = time.perf_counter(), dict(tuning.grid_of(config, name))
-    if config.transductive != "none":
-        grid |= {axis: v for axis, v in method.default_grid().items() if axis not in grid}
+    start, grid = time.perf_counter(), tuning.grid_for(config, name, method)
     tuned = tuning.tune(name, method, grid, folds, config, workdir)
     headline = "learned" if name in _LEARNED_BY_DEFAULT else "own"
     learn = learn or headline == "learned"

@@ -27,6 +27,13 @@ def grid_of(config: ConfigDict, name: str) -> Grid:
     return dict(sorted(config.grid[name].items()))
 
 
+def grid_for(config: ConfigDict, name: str, method: Method) -> Grid:
+    """The config's axes, and after them the default ones that a transductive wrapper adds."""
+    grid = dict(grid_of(config, name))
+    added = method.default_grid() if method.transductive else {}
+    return grid | {axis: values for axis, values in added.items() if axis not in grid}
+
+
 def load_data(config: ConfigDict) -> Dataset:
     """The dataset, which must have something to test on."""
     if not config.data.path:
