@@ -11,9 +11,8 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import abstention_studies as studies
-from experiments import tuning
-from experiments.classification import Predictions
+from experiments import abstention_studies as studies, tuning
+from experiments.classification import Scored
 from experiments.launch import launch
 from experiments.outputs import tuning_record, write_results
 from experiments.tables import Table
@@ -26,8 +25,8 @@ from zsl_jax import (
     out_of_fold_confidence,
     with_transduction,
 )
-from zsl_jax.methods.transductive import KINDS
 from zsl_jax.plots.reliability import plot_reliability
+from zsl_jax.wrappers.transductive import KINDS
 
 METHODS = ("prototypes",)
 
@@ -58,7 +57,7 @@ def _study(
         sweeps[kind] = tuning.tune(label, wrapped, grid, folds, config, workdir)
         seconds[kind] = time.perf_counter() - start
     models = {kind: learn_confidence(tuned) for kind, tuned in sweeps.items()}
-    found = {kind: Predictions.of(model, data) for kind, model in models.items()}
+    found = {kind: Scored.of(model, data) for kind, model in models.items()}
     held_out = out_of_fold_confidence(sweeps["none"])
     seen = held_out.confidences["confidence"], held_out.correct
     unseen = found["none"].confidences["confidence"], found["none"].correct

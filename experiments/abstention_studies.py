@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import stats
 
-from experiments.classification import Predictions
+from experiments.classification import Scored
 from experiments.tables import Table
 from zsl_jax import Candidates, Dataset, Fitted, selective
 
@@ -15,7 +15,7 @@ _CANDIDATE_COUNTS = (2, 5, 10, 25)
 _IMBALANCES = (10, 100)
 
 
-def summary(found: Mapping[str, Predictions]) -> Table:
+def summary(found: Mapping[str, Scored]) -> Table:
     """Each kind of transduction on the whole test set."""
     columns = {"transduction": "", "accuracy": ".1%", "per class": ".1%", "AURCC": ".3f"}
     rows = []

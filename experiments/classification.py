@@ -28,7 +28,7 @@ _LEARNED_BY_DEFAULT = ("prototypes",)
 
 
 @dataclasses.dataclass(frozen=True)
-class Predictions:
+class Scored:
     """An entry for each unseen test sample. Classes index `test.class_names`."""
 
     test: Dataset
@@ -36,7 +36,7 @@ class Predictions:
     confidences: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, fitted: Fitted, data: Dataset) -> "Predictions":
+    def of(cls, fitted: Fitted, data: Dataset) -> "Scored":
         test, unseen = data.test_set(), np.flatnonzero(~data.seen)
         candidates = Candidates.of(
             data.attributes[unseen], dtype=fitted.preprocessing.typical.dtype
@@ -79,7 +79,7 @@ class Evaluation(NamedTuple):
     """A tuned method, its test predictions, and its entry in `results.json`."""
 
     tuned: Sweep
-    predictions: Predictions
+    predictions: Scored
     record: dict[str, Any]
 
 
@@ -108,7 +108,7 @@ def evaluate(
     tuned = tuning.tune(name, method, grid, folds, config, workdir)
     headline = "learned" if name in _LEARNED_BY_DEFAULT else "own"
     learn = learn or headline == "learned"
-    predictions = Predictions.of(learn_confidence(tuned) if learn else tuned.fitted, data)
+    predictions = Scored.of(learn_confidence(tuned) if learn else tuned.fitted, data)
     found = predictions.confidences
     found["learned" if learn else "own"] = found["confidence"]
     found["confidence"] = found[headline]

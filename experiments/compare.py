@@ -14,10 +14,10 @@ from ml_collections import ConfigDict
 from experiments import comparison, tuning
 from experiments.classification import Evaluation, chosen_classifiers, evaluate
 from experiments.launch import launch
+from experiments.mixing import tune_mix
 from experiments.outputs import write_results
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, selective
 from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
-from zsl_jax.tuning.mixing import tune_mix
 
 METHODS = (
     *("dap", "sse", "latem", "ale", "cca", "sae", "eszsl", "sync", "score"),

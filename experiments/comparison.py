@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from ml_collections import ConfigDict
 
+from experiments.bootstrap import interval, paired_bootstrap
 from experiments.classification import Evaluation, label
+from experiments.plots.intervals import plot_intervals
 from experiments.tables import Table
 from zsl_jax import InputError
 from zsl_jax.files import write_csv
-from zsl_jax.plots.intervals import plot_intervals
 from zsl_jax.plots.risk_coverage import plot_risk_coverage
-from zsl_jax.selective.bootstrap import interval, paired_bootstrap
 
 Records = dict[str, dict[str, Any]]
 

@@ -16,11 +16,11 @@ from ml_collections import ConfigDict
 from experiments import tuning
 from experiments.launch import launch
 from experiments.outputs import tuning_record, write_results
+from experiments.plots.retrieval import DIRECTIONS, plot_hit_rates
 from experiments.retrieval_setup import Setup, load_data
 from experiments.tables import Table
 from zsl_jax import Sweep
-from zsl_jax.methods.shared_space import SharedSpace
-from zsl_jax.plots.retrieval import DIRECTIONS, plot_hit_rates
+from zsl_jax.parts.shared_space import SharedSpace
 from zsl_jax.retrieval.hits import RANKS
 
 METHODS = ("liad", "nov", "cca")

@@ -18,11 +18,11 @@ from ml_collections import ConfigDict
 from experiments import tuning
 from experiments.launch import launch
 from experiments.outputs import write_results
+from experiments.plots.retrieval import DIRECTIONS, Panel, plot_panels, plot_retrieved
 from experiments.retrieval import hit_table
 from experiments.retrieval_setup import Setup, load_data
 from experiments.tables import Table
 from zsl_jax import Dataset, Fitted, get_method
-from zsl_jax.plots.retrieval import DIRECTIONS, Panel, plot_panels, plot_retrieved
 from zsl_jax.retrieval import HitRates, search
 
 METHODS = ("dap", "ale", "eszsl", "latem", "cca", "nov", "liad")

@@ -16,16 +16,16 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from experiments import compare, tuning
-from experiments.classification import Predictions
+from experiments.bootstrap import interval, paired_bootstrap
+from experiments.classification import Scored
 from experiments.comparison import Records, read_confidences
 from experiments.launch import launch
 from experiments.outputs import write_results
+from experiments.plots.trends import plot_trends
 from experiments.tables import Table
 from zsl_jax import Dataset, InputError, get_method, selective
 from zsl_jax.data.dataset import fingerprint
 from zsl_jax.plots.risk_coverage import plot_risk_coverage
-from zsl_jax.plots.trends import plot_trends
-from zsl_jax.selective.bootstrap import interval, paired_bootstrap
 
 NAMES = {"sse": "SSE", "sync": "SynC", "score": "SCoRe", "sae": "SAE", "lad": "LAD", "szsc": "SZSC"}
 VARIANTS = {"szsc_minus": "SZSC⁻", "szsc": "SZSC"}
@@ -134,7 +134,7 @@ def _vary_size(
         for size in sizes:
             sized = grid | {"residual_size": (size,)}
             tuned = tuning.tune(f"{name}-{size}", get_method(name), sized, folds, config, workdir)
-            predictions = Predictions.of(tuned.fitted, data)
+            predictions = Scored.of(tuned.fitted, data)
             curves[size][shown] = predictions.confidences["confidence"], predictions.correct
             areas[shown].append(selective.aurcc(*curves[size][shown]))
             mixes[shown].append(tuned.method.settings()["residual_mix"])

@@ -9,7 +9,7 @@ from ml_collections import ConfigDict
 
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, get_method, load, sweep
 from zsl_jax.files import write_csv
-from zsl_jax.methods.base import Grid
+from zsl_jax.interface.method import Grid
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.tasks import Task
 

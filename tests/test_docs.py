@@ -16,8 +16,8 @@ import zsl_jax
 from tests.data.test_photos import tiny_model
 from tests.synthetic import make_dataset
 from zsl_jax import cli
-from zsl_jax.data.images import read_image
-from zsl_jax.methods.base import REGISTRY
+from zsl_jax.data.photos.images import read_image
+from zsl_jax.interface.method import REGISTRY
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -1,6 +1,7 @@
 import pytest
 
-from zsl_jax.data import limits, mat, mat_process
+from zsl_jax.data import limits
+from zsl_jax.data.benchmarks import mat, mat_process
 
 
 @pytest.fixture

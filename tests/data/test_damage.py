@@ -5,15 +5,14 @@ import contextlib
 import numpy as np
 import pytest
 import scipy.io
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from PIL import Image
 
 from tests.data.samples import awkward_dataset, save_v73, write_xlsa17
 from tests.data.test_releases import write_apy, write_awa, write_cub
 from tests.data.test_spreadsheets import TURNED, workbook
 from zsl_jax.data import Dataset, load, read_classes, save
-from zsl_jax.data.images import read_image
+from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from zsl_jax.data.glyph_images import gradient_histograms
-from zsl_jax.data.glyphs import glyphs
+from zsl_jax.data.glyphs.drawing import gradient_histograms
+from zsl_jax.data.glyphs.letters import glyphs
 
 
 @pytest.fixture(scope="module")

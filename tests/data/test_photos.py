@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from zsl_jax.data import embed, embed_files, find_photos, limits, load, photos
-from zsl_jax.data.images import read_image
+from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError, ZslWarning
 
 

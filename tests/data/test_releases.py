@@ -5,7 +5,7 @@ import pytest
 import scipy.io
 
 from zsl_jax.data import load
-from zsl_jax.data.releases import splits, vgg
+from zsl_jax.data.benchmarks import splits, vgg
 from zsl_jax.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("parse_mat_in_process")

@@ -4,8 +4,7 @@ import io
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.data.samples import CLASSES
 from zsl_jax.data import limits, read_classes

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from tests.data.samples import CLASSES, SAMPLES, assert_same, awkward_dataset, write_tables
-from zsl_jax.data import limits, load, save, tables
+from zsl_jax.data import limits, load, save
 from zsl_jax.data.npy import read_features
+from zsl_jax.data.tables import layout as tables
 from zsl_jax.errors import InputError
 
 

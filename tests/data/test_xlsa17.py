@@ -4,7 +4,8 @@ import pytest
 import scipy.io
 
 from tests.data.samples import awkward_dataset, save_v73, write_tables, write_xlsa17
-from zsl_jax.data import audit, load, mat_process, save
+from zsl_jax.data import audit, load, save
+from zsl_jax.data.benchmarks import mat_process
 from zsl_jax.errors import InputError
 
 

@@ -5,8 +5,7 @@ import functools
 import jax
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import linalg, special
 from scipy.spatial.distance import cdist, pdist
 from sklearn.linear_model import LogisticRegression
@@ -15,7 +14,7 @@ from sklearn.svm import LinearSVC
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Candidates, Fitted, Folds, get_method, load
 from zsl_jax.linalg.sylvester import solve_sylvester
-from zsl_jax.methods.trained import Trained
+from zsl_jax.parts.trained import Trained
 from zsl_jax.selective import per_class_accuracy
 
 KEY = jax.random.key(0)

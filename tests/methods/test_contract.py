@@ -11,9 +11,9 @@ import pytest
 from tests.model.models import around
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Candidates, Folds, Model, get_method, method_names
-from zsl_jax.methods.decision import decide
-from zsl_jax.methods.fitted import Fitted
-from zsl_jax.methods.preprocessing import prepare
+from zsl_jax.interface.decision import decide
+from zsl_jax.interface.fitted import Fitted
+from zsl_jax.interface.preprocessing import prepare
 from zsl_jax.tuning.grids import with_settings
 
 KEY = jax.random.key(0)

@@ -7,15 +7,14 @@ from typing import ClassVar
 import jax
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tests.data.test_damage import survives
 from tests.model import format1
 from tests.model.models import DATA, default_model
 from zsl_jax import Info, InputError, Method, Model, fit, static
 from zsl_jax.data import limits
-from zsl_jax.methods.base import REGISTRY
+from zsl_jax.interface.method import REGISTRY
 
 
 @pytest.fixture(scope="module")

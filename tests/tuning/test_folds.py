@@ -4,8 +4,7 @@ import pytest
 
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, Preparation, ZslWarning
-from zsl_jax.tuning import folds as folds_module
-from zsl_jax.tuning import gather
+from zsl_jax.tuning import folds as folds_module, gather
 
 DATA = make_dataset()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from zsl_jax import __version__
 from zsl_jax.cli import commands
-from zsl_jax.data.photos import DEFAULT_BACKBONE
+from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE
 
 _DATA = "a data folder, or glyphs"
 _MODEL = "a file that fit or calibrate wrote"

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from zsl_jax.data import releases, tables, xlsa17
+from zsl_jax.data.benchmarks import releases, xlsa17
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.tables import layout as tables
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, atomic_folder, expanded
 
@@ -46,7 +47,7 @@ def is_own_file(folder: Path, path: Path) -> bool:
 
 def _find_reader(folder: Path, built_in: bool) -> Callable[[Path], Dataset] | None:
     if built_in:
-        from zsl_jax.data.glyphs import glyphs
+        from zsl_jax.data.glyphs.letters import glyphs
 
         return lambda _: glyphs()
     if folder.is_file():

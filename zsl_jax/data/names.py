@@ -9,7 +9,7 @@ import numpy as np
 NOT_FOUND = -1
 
 
-def fold(name: str) -> str:
+def folded(name: str) -> str:
     """A name without what differs between typists: letter case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
@@ -20,9 +20,9 @@ def positions(names: Sequence[str], known: Sequence[str]) -> np.ndarray:
     if inexact := set(names) - index.keys():
         alike = collections.defaultdict(list)
         for position, name in enumerate(known):
-            alike[fold(name)].append(position)
+            alike[folded(name)].append(position)
         for name in inexact:
-            matches = alike[fold(name)]
+            matches = alike[folded(name)]
             index[name] = matches[0] if len(matches) == 1 else NOT_FOUND
     return np.array([index[name] for name in names], np.int64)
 

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.methods.base import REGISTRY, Method
+from zsl_jax.interface.method import REGISTRY, Method
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")

@@ -5,10 +5,10 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.interface.method import Info, Params, Stage
+from zsl_jax.interface.problem import Batch, Problem
 from zsl_jax.linalg import factor
-from zsl_jax.methods.base import Info, Params, Stage
-from zsl_jax.methods.problem import Batch, Problem
-from zsl_jax.methods.trained import Trained, rival_hinges, zero_projection
+from zsl_jax.parts.trained import Trained, rival_hinges, zero_projection
 
 
 class ALE(Trained):

@@ -6,12 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.methods.base import Params, Stage
-from zsl_jax.methods.bits import bit_loss, bits, seen_mean
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.preprocessing import Preparation
-from zsl_jax.methods.problem import Batch, Problem
-from zsl_jax.methods.trained import Trained, decay, zero_projection
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Params, Stage
+from zsl_jax.interface.preprocessing import Preparation
+from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax.parts.bits import bit_loss, bits, seen_mean
+from zsl_jax.parts.trained import Trained, decay, zero_projection
 
 
 class DAP(Trained):

@@ -5,13 +5,13 @@ from typing import ClassVar, Literal
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Info, Method, Params, Stage
+from zsl_jax.interface.preprocessing import Preparation
+from zsl_jax.interface.problem import Problem
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import inner
-from zsl_jax.methods.base import Info, Method, Params, Stage
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.confidences import top_cosine
-from zsl_jax.methods.preprocessing import Preparation
-from zsl_jax.methods.problem import Problem
+from zsl_jax.parts.scores import top_cosine
 from zsl_jax.struct import static
 
 _DECADES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)

@@ -6,10 +6,10 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.methods.base import Params, Stage
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.problem import Batch, Problem
-from zsl_jax.methods.trained import Trained, rival_hinges
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Params, Stage
+from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax.parts.trained import Trained, rival_hinges
 from zsl_jax.struct import static
 
 

@@ -6,12 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Info, Params, Stage
+from zsl_jax.interface.problem import Problem
 from zsl_jax.linalg import factor, stiefel
 from zsl_jax.linalg.basics import inner
-from zsl_jax.methods.base import Info, Params, Stage
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.problem import Problem
-from zsl_jax.methods.shared_space import DISTANCES, SharedSpace, Whitened
+from zsl_jax.parts.shared_space import DISTANCES, SharedSpace, Whitened
 from zsl_jax.struct import static
 
 # P₁ and P₂ of the whitened sides, and the histories of the objective and its terms.

@@ -6,12 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Info, Method, Params, Stage
+from zsl_jax.interface.preprocessing import Preparation
+from zsl_jax.interface.problem import Problem
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.ridge import with_ridge
-from zsl_jax.methods.base import Info, Method, Params, Stage
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.preprocessing import Preparation
-from zsl_jax.methods.problem import Problem
 from zsl_jax.struct import static
 
 _BATCH = 256

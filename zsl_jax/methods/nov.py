@@ -4,9 +4,9 @@ from typing import ClassVar
 
 from jax import Array
 
-from zsl_jax.methods.base import Info, Params, Stage
-from zsl_jax.methods.problem import Problem
-from zsl_jax.methods.shared_space import DISTANCES, SharedSpace
+from zsl_jax.interface.method import Info, Params, Stage
+from zsl_jax.interface.problem import Problem
+from zsl_jax.parts.shared_space import DISTANCES, SharedSpace
 
 
 class NoV(SharedSpace):

@@ -6,13 +6,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Info, Method, Params, Stage
+from zsl_jax.interface.preprocessing import Preparation
+from zsl_jax.interface.problem import Problem
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
-from zsl_jax.methods.base import Info, Method, Params, Stage
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.preprocessing import Preparation
-from zsl_jax.methods.problem import Problem
-from zsl_jax.methods.scores import rival_gaps
+from zsl_jax.parts.scores import rival_gaps
 
 _HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
 # Makes a soft maximum of cosines, which the few nearest seen classes decide.

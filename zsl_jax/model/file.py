@@ -13,17 +13,17 @@ from zsl_jax import __version__
 from zsl_jax.data import ClassTable, limits
 from zsl_jax.errors import InputError
 from zsl_jax.files import naming
-from zsl_jax.methods.base import REGISTRY, Method
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.decision import decide
-from zsl_jax.methods.fitted import Fitted
-from zsl_jax.methods.learned import LearnedConfidence
-from zsl_jax.methods.preprocessing import Preprocessing, Scaling, prepare
-from zsl_jax.methods.transductive import Transductive
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.decision import decide
+from zsl_jax.interface.fitted import Fitted
+from zsl_jax.interface.method import REGISTRY, Method
+from zsl_jax.interface.preprocessing import Preprocessing, Scaling, prepare
 from zsl_jax.model import archive
 from zsl_jax.model.archive import Arrays
 from zsl_jax.model.results import Expectation
 from zsl_jax.selective import Certificate, Estimate
+from zsl_jax.wrappers.learned import LearnedConfidence
+from zsl_jax.wrappers.transductive import Transductive
 
 FORMAT = 1
 # These names are in users' files, whatever the classes come to be called.

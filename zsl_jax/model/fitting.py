@@ -6,8 +6,8 @@ import warnings
 from zsl_jax.data import ClassTable, Dataset, audit, load
 from zsl_jax.errors import ZslWarning, check_rate
 from zsl_jax.files import PathLike, naming
+from zsl_jax.interface.method import Grid, Method
 from zsl_jax.methods import get_method
-from zsl_jax.methods.base import Grid, Method
 from zsl_jax.model.classes import unseen_rows
 from zsl_jax.model.model import Model
 from zsl_jax.model.results import Expectation

@@ -10,12 +10,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from zsl_jax.data import Dataset, embed_files, find_photos, load, tables
-from zsl_jax.data.backbone import Backbone, digest_of
+from zsl_jax.data import Dataset, embed_files, find_photos, load
 from zsl_jax.data.dataset import UNLABELLED, as_matrix, check_features
 from zsl_jax.data.layouts import holds_data
 from zsl_jax.data.npy import read_features
+from zsl_jax.data.photos.backbone import Backbone, digest_of
 from zsl_jax.data.rows import Matrix
+from zsl_jax.data.tables import layout as tables
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, expanded
 

@@ -14,11 +14,9 @@ from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
-from zsl_jax.methods.base import Method, scores_by_embeddings
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.explanation import explain
-from zsl_jax.methods.fitted import Fitted
-from zsl_jax.methods.wrapper import unwrapped
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.fitted import Fitted
+from zsl_jax.interface.method import Method, scores_by_embeddings
 from zsl_jax.model import file
 from zsl_jax.model.classes import (
     aligned,
@@ -30,10 +28,12 @@ from zsl_jax.model.classes import (
     unseen_rows,
     unused,
 )
+from zsl_jax.model.explanation import explain
 from zsl_jax.model.inputs import Reader, Samples, Source
 from zsl_jax.model.results import Expectation, Hits, Predictions
 from zsl_jax.selective import Certificate, Estimate, certify
 from zsl_jax.words import parse_query
+from zsl_jax.wrappers.wrapper import unwrapped
 
 Classes = ClassTable | PathLike
 

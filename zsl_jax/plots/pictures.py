@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from zsl_jax.data.images import read_image
+from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike
 from zsl_jax.plots.style import figure

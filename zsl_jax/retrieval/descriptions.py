@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError
-from zsl_jax.methods.candidates import Candidates
+from zsl_jax.interface.candidates import Candidates
 
 
 class Description(Protocol):

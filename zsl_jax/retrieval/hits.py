@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.fitted import Fitted
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.fitted import Fitted
 
 RANKS = (1, 5, 10, 20, 50)
 _CHUNK_VALUES = 1 << 25

@@ -9,10 +9,10 @@ import numpy as np
 from jax import Array
 
 from zsl_jax.errors import InputError
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.fitted import Fitted
+from zsl_jax.interface.method import scores_by_embeddings
 from zsl_jax.linalg.basics import precise
-from zsl_jax.methods.base import scores_by_embeddings
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.fitted import Fitted
 from zsl_jax.threads import num_threads, run_all
 
 _CHUNK_VALUES = 1 << 22  # of a chunk's scores, and of its features

@@ -7,14 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.fitted import Fitted
+from zsl_jax.interface.method import Params
 from zsl_jax.linalg.basics import precise
-from zsl_jax.methods.base import Params
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.fitted import Fitted
-from zsl_jax.methods.learned import LearnedConfidence
 from zsl_jax.selective._logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs
+from zsl_jax.wrappers.learned import LearnedConfidence
 
 # Each sample is also classified among these shares of its wrong candidates.
 _SHARES = (1.0, 0.5, 0.25, 0.1)

@@ -12,9 +12,9 @@ from numpy.typing import DTypeLike
 
 from zsl_jax.data.dataset import Dataset, fingerprint
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.preprocessing import Preparation
-from zsl_jax.methods.problem import Problem, Samples
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.preprocessing import Preparation
+from zsl_jax.interface.problem import BatchSource, Problem
 from zsl_jax.threads import run_all
 from zsl_jax.tuning.gather import RowReader, gather
 from zsl_jax.tuning.preparing import make_problem, view_features
@@ -151,11 +151,11 @@ class Folds:
         samples = self.cached("samples", self._samples)
         return problem.replace(samples=dataclasses.replace(samples, order=jax.device_put(order)))
 
-    def _samples(self) -> Samples:
+    def _samples(self) -> BatchSource:
         rows, labels = jax.device_put((np.arange(len(self.data)), self.data.labels))
         if len(self.data) * self._reader.width * self.dtype.itemsize > _DEVICE_BYTES:
-            return Samples(labels=labels, order=rows, fetch=self._reader)
-        return Samples(labels=labels, order=rows, table=jax.device_put(self._reader(rows)))
+            return BatchSource(labels=labels, order=rows, fetch=self._reader)
+        return BatchSource(labels=labels, order=rows, table=jax.device_put(self._reader(rows)))
 
     def _check(self, num_folds: int) -> None:
         (classes, attributes), features = self.data.attributes.shape, self.data.features.shape[1]

@@ -10,8 +10,8 @@ import numpy as np
 
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.fitted import Fitted
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.fitted import Fitted
 from zsl_jax.tuning.sweep import Sweep
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.errors import InputError
-from zsl_jax.methods.base import Grid, Method, Stage
+from zsl_jax.interface.method import Grid, Method, Stage
 
 Point = dict[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from zsl_jax.methods.base import Grid, Info, Method, Params
-from zsl_jax.methods.problem import Problem
+from zsl_jax.interface.method import Grid, Info, Method, Params
+from zsl_jax.interface.problem import Problem
 from zsl_jax.tuning import devices, grids
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.kernels import Chunk, Scorings, fit_chunk, validate_chunk

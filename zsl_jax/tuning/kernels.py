@@ -14,9 +14,9 @@ import numpy as np
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
+from zsl_jax.interface.method import Info, Method, Params
+from zsl_jax.interface.problem import Problem
 from zsl_jax.linalg.basics import precise
-from zsl_jax.methods.base import Info, Method, Params
-from zsl_jax.methods.problem import Problem
 from zsl_jax.struct import Struct, static
 from zsl_jax.tuning import devices
 from zsl_jax.tuning.tasks import Task

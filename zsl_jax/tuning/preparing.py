@@ -7,12 +7,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.preprocessing import Preparation, Preprocessing, Scaling
+from zsl_jax.interface.problem import AttributeMoments, Problem
 from zsl_jax.linalg.basics import inner, precise, unit_length
 from zsl_jax.linalg.moments import Moments, add, affine
 from zsl_jax.linalg.spectrum import eigenbasis
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.preprocessing import Preparation, Preprocessing, Scaling
-from zsl_jax.methods.problem import AttributeMoments, Problem
 
 
 class FeatureView(NamedTuple):

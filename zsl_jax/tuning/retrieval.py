@@ -8,9 +8,9 @@ import numpy as np
 from jax import Array
 
 from zsl_jax.errors import InputError
-from zsl_jax.methods.base import Method, Params
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.preprocessing import Preprocessing, prepare
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Method, Params
+from zsl_jax.interface.preprocessing import Preprocessing, prepare
 from zsl_jax.retrieval.descriptions import dominant_attributes, on_scale
 from zsl_jax.retrieval.hits import Standing, distinct
 from zsl_jax.tuning.folds import Folds

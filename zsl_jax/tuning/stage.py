@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from zsl_jax.errors import InputError
-from zsl_jax.methods.base import Grid, Method, Params, Stage
+from zsl_jax.interface.method import Grid, Method, Params, Stage
 from zsl_jax.threads import run_all
 from zsl_jax.tuning import devices, grids
 from zsl_jax.tuning.checkpoint import Checkpoint

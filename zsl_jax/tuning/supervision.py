@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike
-from zsl_jax.methods.candidates import Candidates
+from zsl_jax.interface.candidates import Candidates
 from zsl_jax.retrieval.descriptions import on_scale
 from zsl_jax.words import AugmentedAttributes, augment
 from zsl_jax.words.vectors import NGRAMS

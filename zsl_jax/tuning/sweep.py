@@ -9,8 +9,8 @@ import numpy as np
 
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
-from zsl_jax.methods.base import Grid, Info, Method, Params
-from zsl_jax.methods.fitted import Fitted
+from zsl_jax.interface.fitted import Fitted
+from zsl_jax.interface.method import Grid, Info, Method, Params
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.folds import Folds

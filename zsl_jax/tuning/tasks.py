@@ -6,10 +6,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import jax
 import numpy as np
 
-from zsl_jax.methods.base import Method, Params
-from zsl_jax.methods.candidates import Candidates
-from zsl_jax.methods.decision import Decision, decide
-from zsl_jax.methods.preprocessing import Preparation, Preprocessing, prepare
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.decision import Decision, decide
+from zsl_jax.interface.method import Method, Params
+from zsl_jax.interface.preprocessing import Preparation, Preprocessing, prepare
 from zsl_jax.selective import metrics
 from zsl_jax.tuning.folds import Folds
 

@@ -1,0 +1,1 @@
+"""The layouts in which benchmarks are published: xlsa17, and their own releases."""

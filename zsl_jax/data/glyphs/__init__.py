@@ -1,0 +1,1 @@
+"""The built-in dataset of accented letters."""

@@ -1,0 +1,1 @@
+"""Photos: finding and decoding them, and turning them into features."""

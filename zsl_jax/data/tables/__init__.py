@@ -1,0 +1,1 @@
+"""Spreadsheets: their cells, the class table, and the tables layout."""

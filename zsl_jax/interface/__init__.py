@@ -1,0 +1,1 @@
+"""What a method is, what it is given, and how a fitted one is applied."""

@@ -1,0 +1,33 @@
+"""From a method's scores to a prediction and its confidences."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Method, Params
+
+
+class Decision(NamedTuple):
+    """An entry a sample. Classes are rows of the candidates."""
+
+    predicted: Array
+    runner_up: Array  # the prediction again if there is one candidate
+    confidences: dict[str, Array]  # the method's own, and "margin": the top score less the next
+
+
+def decide(method: Method, params: Params, features: Array, candidates: Candidates) -> Decision:
+    """Classifies prepared features among prepared candidates."""
+    scores = method.score(params, features, candidates)
+    predicted, best = scores.argmax(axis=1), scores.max(axis=1)
+    others = jnp.where(jnp.arange(scores.shape[1]) == predicted[:, None], -jnp.inf, scores)
+    alone = candidates.valid.sum() < 2
+    return Decision(
+        predicted,
+        jnp.where(alone, predicted, others.argmax(axis=1)),
+        {
+            "margin": best - jnp.where(alone, best, others.max(axis=1)),
+            **method.confidences(params, features, candidates, scores),
+        },
+    )

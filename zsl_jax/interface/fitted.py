@@ -1,0 +1,97 @@
+"""A method with its params and preprocessing, applied to raw features in bounded memory."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax import Array
+
+from zsl_jax.errors import InputError
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.decision import Decision, decide
+from zsl_jax.interface.method import Method, Params
+from zsl_jax.interface.preprocessing import Preprocessing
+from zsl_jax.linalg.basics import precise
+from zsl_jax.struct import Struct
+
+T = TypeVar("T")
+
+# Every batch has this many rows, so a sample scores the same whatever comes with it.
+_BATCH = 512
+
+
+class Fitted(Struct):
+    """Takes raw features [n, d], memory-mapped ones too, and raw candidates; returns NumPy."""
+
+    method: Method
+    params: Params
+    preprocessing: Preprocessing
+
+    @precise
+    def unrotated(self) -> "Fitted":
+        """The same function of raw features, without the d × d basis."""
+        if (basis := self.preprocessing.basis) is None:
+            return self
+        rotated = {name: basis @ self.params[name] for name in _feature_params(self.method)}
+        preprocessing = self.preprocessing.replace(basis=None)
+        return self.replace(params=self.params | rotated, preprocessing=preprocessing)
+
+    def score(self, features: Any, candidates: Candidates) -> np.ndarray:
+        """[n, c] scores."""
+        return self.apply(_score, features, candidates)
+
+    def decide(self, features: Any, candidates: Candidates) -> Decision:
+        """Predictions and confidences."""
+        return self.apply(decide, features, candidates)
+
+    def apply(
+        self,
+        function: Callable[[Method, Params, Array, Candidates], T],
+        features: Any,
+        candidates: Candidates,
+    ) -> T:
+        """Jits `function(method, params, prepared features, prepared candidates)` over batches.
+
+        Its outputs must have a row a sample.
+        """
+        self.check(features, candidates)
+        size = len(features) if self.method.transductive else _BATCH
+        shared = jax.device_put((self, candidates))
+        parts = []
+        for start in range(0, len(features), size):
+            batch = np.asarray(features[start : start + size], self.preprocessing.typical.dtype)
+            padded = np.pad(batch, ((0, size - len(batch)), (0, 0)))
+            parts.append(jax.device_get(_apply(function, padded, *shared)))
+        return jax.tree.map(lambda *arrays: np.concatenate(arrays)[: len(features)], *parts)
+
+    def check(self, features: Any, candidates: Candidates) -> None:
+        """Refuses features or candidates that do not suit the model."""
+        width, attributes = len(self.preprocessing.features.shift), len(self.preprocessing.typical)
+        if np.shape(features)[1:] != (width,) or not len(features):
+            raise InputError(
+                f"The features have shape {np.shape(features)}, but the model needs at least one "
+                f"row of {width} values."
+            )
+        if candidates.attributes.shape[1:] != (attributes,) or not np.any(candidates.valid):
+            raise InputError(
+                f"The candidates have shape {candidates.attributes.shape}, but the model needs at "
+                f"least one valid row of {attributes} attributes."
+            )
+
+
+def _feature_params(method: Method) -> set[str]:
+    base = method.base()
+    return {*method.feature_params, *(_feature_params(base) if base else ())}
+
+
+def _score(method: Method, params: Params, features: Array, candidates: Candidates) -> Any:
+    return method.score(params, features, candidates)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+@precise
+def _apply(function: Callable, features: Array, fitted: Fitted, candidates: Candidates) -> Any:
+    prepared = fitted.preprocessing.samples(features), fitted.preprocessing.candidates(candidates)
+    return function(fitted.method, fitted.params, *prepared)

@@ -1,0 +1,211 @@
+"""The interface of a zero-shot method."""
+
+import dataclasses
+import numbers
+import sys
+import types
+import typing
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.errors import InputError, suggestion
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.preprocessing import Preparation
+from zsl_jax.interface.problem import Problem
+from zsl_jax.linalg.basics import cosine, precise
+from zsl_jax.struct import Struct
+
+Params = dict[str, Array]
+Grid = Mapping[str, Sequence[Any]]
+
+REGISTRY: dict[str, type["Method"]] = {}
+_NUMERIC = ("fit", "refine", "embed_samples", "embed_candidates", "compare", "score", "confidences")
+
+
+class Info(NamedTuple):
+    """How a fit went."""
+
+    objective: Array  # [iterations] its history; empty for a closed form
+    finite: Array
+    converged: Array  # whether the last iteration changed the objective by under 0.1%
+    terms: dict[str, Array]  # other histories
+
+    @classmethod
+    def of(cls, params: Params, objective: Array | None = None, **terms: Array) -> "Info":
+        """Judges the params and the objective's history."""
+        objective = jnp.zeros(0) if objective is None else objective
+        arrays = jax.tree.leaves((params, objective))
+        finite = jnp.stack([jnp.isfinite(array).all() for array in arrays]).all()
+        settled = jnp.abs(jnp.diff(objective[-2:])) <= 1e-3 * jnp.abs(objective[-1:])
+        return cls(objective, finite, finite & settled.all(), terms)
+
+
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    """One round of tuning, which starts from the winner of the round before.
+
+    Attributes:
+        grid: default values of the settings that need a fit.
+        scoring: default values of the settings that act at score time, tried on each fit.
+        metric: what picks the winner; by default the task's own metric.
+    """
+
+    grid: Grid = dataclasses.field(default_factory=dict)
+    scoring: Grid = dataclasses.field(default_factory=dict)
+    metric: str | None = None
+
+
+class Method(Struct):
+    """A frozen pytree of hyperparameters, with pure functions to fit and to score.
+
+    Fields are leaves that a sweep may vmap, unless marked `static`. A subclass that sets `name`
+    is known to the launchers and to saved models by that name. Features and candidates given to
+    these functions have been through `problem.preprocessing`.
+    """
+
+    name: ClassVar[str]
+    stages: ClassVar[tuple[Stage, ...]] = (Stage(),)
+    # Params whose first axis runs over features. A finished model rotates them out of the
+    # eigenbasis, so a method that reads the spectrum may meet features only through them.
+    feature_params: ClassVar[tuple[str, ...]] = ("projection",)
+    # Whether a sample's scores depend on the other samples, which must then come in one batch.
+    transductive: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for function in vars(cls).keys() & _NUMERIC:
+            setattr(cls, function, precise(vars(cls)[function]))
+        for field in dataclasses.fields(cls):
+            field.type = _resolved(field.type, cls.__module__)
+            if field.type in (int, bool, str) and not field.metadata.get("static"):
+                raise TypeError(
+                    f"{cls.__name__}.{field.name} cannot be vmapped: give it "
+                    "static(default=...), or annotate it as a float."
+                )
+        if "name" in vars(cls):
+            _register(cls)
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            if wanted := _expectation(field, value := getattr(self, field.name)):
+                raise InputError(
+                    f"{type(self).__name__}'s {field.name} must be {wanted}, not {value!r}."
+                )
+
+    @property
+    def preparation(self) -> Preparation:
+        """The preprocessing and the view of the data to fit on. Static fields may decide it."""
+        return Preparation()
+
+    def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
+        """Learns the params. A method with a base need only define `refine`."""
+        if (base := self.base()) is None:
+            raise NotImplementedError(f"{type(self).__name__} defines no fit.")
+        params, first = base.fit(key, problem)
+        params, info = self.refine(key, problem, params)
+        return params, info._replace(finite=info.finite & first.finite)
+
+    @precise
+    def embed_samples(self, params: Params, features: Array) -> Array:
+        """[n, d] to [n, e]."""
+        return features @ params["projection"]
+
+    def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
+        """[c, e], each row from that candidate alone."""
+        return candidates.attributes
+
+    def compare(self, samples: Array, candidates: Array) -> Array:
+        """[n, c] scores of the two embeddings, each from its own pair alone; higher is better."""
+        return cosine(samples, candidates)
+
+    def score(self, params: Params, features: Array, candidates: Candidates) -> Array:
+        """[n, c] scores, −inf for a masked candidate."""
+        embedded = self.embed_samples(params, features), self.embed_candidates(params, candidates)
+        scores = self.compare(*embedded)
+        chex.assert_shape(scores, (len(features), len(candidates.valid)))
+        return jnp.where(candidates.valid, scores, -jnp.inf)
+
+    def confidences(
+        self, params: Params, features: Array, candidates: Candidates, scores: Array
+    ) -> dict[str, Array]:
+        """[n] signs that the top score is right. The one under "confidence" decides abstention."""
+        return {"confidence": scores.max(axis=1)}
+
+    def base(self) -> "Method | None":
+        """The method that this one builds on. A sweep tunes it first, and reuses its fits."""
+        return None
+
+    def with_base(self, base: "Method") -> Self:
+        """A copy that builds on `base`."""
+        return self.replace(**vars(base))
+
+    def refine(self, key: Array, problem: Problem, params: Params) -> tuple[Params, Info]:
+        """Continues from the base's params."""
+        return params, Info.of(params)
+
+    def settings(self) -> dict[str, Any]:
+        """All hyperparameters by name, the base's included."""
+        base = self.base()
+        own = {name: value for name, value in vars(self).items() if not isinstance(value, Method)}
+        return {**(base.settings() if base else {}), **own}
+
+    def default_grid(self) -> dict[str, tuple[Any, ...]]:
+        """The axes of all stages, the base's included."""
+        base = self.base()
+        axes = [axis for stage in self.stages for axis in {**stage.grid, **stage.scoring}.items()]
+        return {**(base.default_grid() if base else {}), **{n: tuple(v) for n, v in axes}}
+
+    def check_names(self, names: Iterable[str]) -> None:
+        """Refuses a name that is none of the settings."""
+        known = self.settings()
+        for name in names:
+            if name not in known:
+                raise InputError(
+                    f"{type(self).__name__} has no setting {name!r}.{suggestion(name, known)} "
+                    f"Its settings are {', '.join(known)}."
+                )
+
+
+def scores_by_embeddings(method: Method) -> bool:
+    """Whether its score is `compare` of the two embeddings, and not one of its own."""
+    return type(method).score is Method.score
+
+
+def _register(kind: type[Method]) -> None:
+    """Only a new definition of the same class, as from a notebook's cell, may take over a name."""
+    old, new = (f"{k.__module__}.{k.__qualname__}" for k in (REGISTRY.get(kind.name, kind), kind))
+    if old != new:
+        raise InputError(f"The method name {kind.name!r} belongs to {old}. Give {new} another.")
+    REGISTRY[kind.name] = kind
+
+
+def _resolved(annotation: Any, module: str) -> Any:
+    """The type behind a string, as `from __future__ import annotations` leaves them."""
+    if not isinstance(annotation, str):
+        return annotation
+    # One at a time, so that a name that only a type checker sees exempts its own field alone.
+    holder = types.SimpleNamespace(__annotations__={"field": annotation})
+    names = getattr(sys.modules.get(module), "__dict__", {})
+    try:
+        return typing.get_type_hints(holder, names)["field"]
+    except (NameError, AttributeError, TypeError):
+        return annotation
+
+
+def _expectation(field: dataclasses.Field, value: Any) -> str | None:
+    """What the field should hold, if `value` is not that. Leaves may be traced."""
+    annotation = field.type
+    if typing.get_origin(annotation) is Literal and value not in typing.get_args(annotation):
+        return f"one of {typing.get_args(annotation)}"
+    if annotation is int:
+        least = 0 if field.default == 0 else 1
+        if not (isinstance(value, numbers.Integral) and int(value) >= least):
+            return "a positive whole number" if least else "a whole number, zero or more"
+    if annotation is float and isinstance(value, str | tuple | list):
+        return "a number"
+    return None

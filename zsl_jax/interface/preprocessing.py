@@ -1,0 +1,85 @@
+"""What a method asks of its inputs, and the fitted maps that provide it."""
+
+import dataclasses
+from typing import Literal, get_args
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.errors import InputError, suggestion
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.linalg.basics import precise, unit_length
+from zsl_jax.struct import Struct, static
+
+
+@dataclasses.dataclass(frozen=True)
+class Preparation:
+    """The work done once a fold for a method. Methods that ask for the same share it.
+
+    Attributes:
+        features: `raw`; `unit` length; `centred` (unit length, less the mean); or `standardised`
+            (each feature to mean 0 and variance 1).
+        attributes: `raw`, `unit` or `centred` likewise, with each class counting once in the
+            mean; or `probability` (the training values' range mapped to 0..1). With per-sample
+            attributes one common factor replaces unit length, so that a signature stays the mean
+            of its samples'.
+        reads: `spectrum` (moments, rotated so that XᵀX is diagonal), `moments` (not rotated) or
+            `samples` (those moments, and batches).
+    """
+
+    features: Literal["raw", "unit", "centred", "standardised"] = "centred"
+    attributes: Literal["raw", "unit", "centred", "probability"] = "centred"
+    reads: Literal["spectrum", "moments", "samples"] = "spectrum"
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            if (value := getattr(self, field.name)) not in (known := get_args(field.type)):
+                raise InputError(
+                    f"Preparation's {field.name} must be one of {', '.join(known)}, not "
+                    f"{value!r}.{suggestion(str(value), known)}"
+                )
+
+    @property
+    def unit_features(self) -> bool:
+        return self.features in ("unit", "centred")
+
+
+class Scaling(Struct):
+    """Rows to unit length if `unit`, then (row − shift) / scale."""
+
+    shift: Array
+    scale: Array
+    unit: bool = static(default=False)
+
+    def __call__(self, rows: Array) -> Array:
+        rows = jnp.asarray(rows, self.shift.dtype)
+        return ((unit_length(rows) if self.unit else rows) - self.shift) / self.scale
+
+
+class Preprocessing(Struct):
+    """Maps raw features and signatures to the coordinates that a method works in."""
+
+    features: Scaling
+    attributes: Scaling
+    typical: Array  # [k] the training classes' mean raw signature, which stands in for unknowns
+    basis: Array | None = None  # [d, rank] for methods that read the spectrum
+
+    @precise
+    def samples(self, features: Array) -> Array:
+        """Prepares [n, d] raw features."""
+        scaled = self.features(features)
+        return scaled if self.basis is None else scaled @ self.basis
+
+    def candidates(self, candidates: Candidates) -> Candidates:
+        """Prepares raw signatures. `known` still tells which values were filled in."""
+        filled = jnp.where(candidates.known, candidates.attributes, self.typical)
+        return candidates.replace(attributes=self.attributes(filled))
+
+
+@jax.jit
+def prepare(
+    preprocessing: Preprocessing, features: Array, candidates: Candidates
+) -> tuple[Array, Candidates]:
+    """Prepares raw features and candidates in one compiled call."""
+    return preprocessing.samples(features), preprocessing.candidates(candidates)

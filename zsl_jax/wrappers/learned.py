@@ -1,0 +1,74 @@
+"""A confidence that estimates the probability of being right, for any method."""
+
+from typing import ClassVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.method import Params
+from zsl_jax.linalg.basics import precise, unit_length
+from zsl_jax.linalg.ridge import ridge_coder
+from zsl_jax.parts.scores import rival_gaps, spread
+from zsl_jax.wrappers.wrapper import Wrapper
+
+_SHARPNESS = (1.0, 2.0, 4.0, 8.0)
+_CODE_RIDGE = 1.0
+
+
+class LearnedConfidence(Wrapper):
+    """The predictions of `inner`, with a logistic model of whether each is right.
+
+    `zsl_jax.learn_confidence` makes one, and its params.
+    """
+
+    wrapper_name: ClassVar[str] = "learned_confidence"
+    feature_params: ClassVar[tuple[str, ...]] = ("cue_feature_coder",)
+
+    def confidences(
+        self, params: Params, features: Array, candidates: Candidates, scores: Array
+    ) -> dict[str, Array]:
+        cues = self.cues(params, features, candidates, scores)
+        inside = jnp.clip(cues, params["cue_lowest"], params["cue_highest"])
+        probability = jax.nn.sigmoid(inside @ params["cue_weights"] + params["cue_bias"])
+        own = self.inner.confidences(params, features, candidates, scores)
+        alone = candidates.valid.sum() < 2
+        return own | {"own": own["confidence"], "confidence": jnp.where(alone, 1, probability)}
+
+    @precise
+    def cues(self, params: Params, features: Array, candidates: Candidates, scores: Array) -> Array:
+        """[n, cues]. A score of −inf takes a candidate away from that sample alone."""
+        own = self.inner.confidences(params, features, candidates, scores)
+        scores = scores / params["cue_score_unit"]
+        gaps = rival_gaps(scores)
+        # conf_r for any method: do the sample and its class resemble the same seen classes?
+        by_features = unit_length(features @ params["cue_feature_coder"])
+        by_attributes = unit_length(candidates.attributes @ params["cue_attribute_coder"])
+        length = jnp.linalg.norm(self.embed_samples(params, features), axis=1)
+        cues = (
+            -gaps.max(axis=1),
+            *(-jax.nn.logsumexp(sharpness * gaps, axis=1) for sharpness in _SHARPNESS),
+            scores.max(axis=1),
+            jnp.log(jnp.isfinite(scores).sum(axis=1, dtype=scores.dtype)),
+            jnp.sum(by_features * by_attributes[scores.argmax(axis=1)], axis=1),
+            jnp.log(length / params["cue_length_unit"] + 1e-3),
+            *(own[name] for name in sorted(own)),
+        )
+        return jnp.stack(cues, axis=1)
+
+    @precise
+    def cue_params(self, params: Params, means: Array, classes: Candidates) -> Params:
+        """What the cues need of the training classes, given with their [classes, d] means.
+
+        The units let one logistic model serve fits whose scores differ in scale.
+        """
+        size, embedded = classes.valid.sum(dtype=means.dtype), self.embed_samples(params, means)
+        scores = self.compare(embedded, self.embed_candidates(params, classes))
+        length = jnp.linalg.norm(embedded, axis=1).mean(where=classes.valid)
+        return {
+            "cue_feature_coder": ridge_coder(means, _CODE_RIDGE, size),
+            "cue_attribute_coder": ridge_coder(classes.attributes, _CODE_RIDGE, size),
+            "cue_score_unit": spread(scores, classes.valid, rows=classes.valid),
+            "cue_length_unit": jnp.where(length > 0, length, 1),
+        }
