@@ -15,7 +15,7 @@ import threadpoolctl
 from benchmarks import reference
 from benchmarks.measure import Measurement, real_data, timed, timed_compiling
 from zsl_jax import Dataset, Folds, Sweep, get_method, sweep
-from zsl_jax.methods import szsc
+from zsl_jax.parts.residual import PROJECTION_RIDGE, RESIDUAL_RIDGE
 
 SIZE, ITERATIONS, SCREENING_RANK = 150, 20, 512
 TOLERANCE = 3e-3  # Of the baseline's dictionary step: the same as ours in float32.
@@ -141,7 +141,7 @@ def _residual_stage(folds: Folds, fold: _Fold, lad: Sweep) -> list[Measurement]:
 
     def baseline() -> np.ndarray:
         start = fold.basis @ Q_r, V[fold.seen], W
-        ridges = szsc.RESIDUAL_RIDGE, szsc.PROJECTION_RIDGE
+        ridges = RESIDUAL_RIDGE, PROJECTION_RIDGE
         atoms = reference.fit_residual(fold.X, fold.H, latent, start, *settings, ridges, TOLERANCE)
         seen, ridges = (fold.X, fold.H, fold.seen_A), (best.code_ridge, best.similarity_ridge)
         return reference.residual_confidence(latent, atoms, fold.held_X, seen, *ridges)

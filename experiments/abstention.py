@@ -16,6 +16,7 @@ from experiments.classification import Scored
 from experiments.launch import launch
 from experiments.outputs import tuning_record, write_results
 from experiments.tables import Table
+from experiments.workdir import output
 from zsl_jax import (
     Dataset,
     Folds,
@@ -31,11 +32,16 @@ from zsl_jax.wrappers.transductive import KINDS
 METHODS = ("prototypes",)
 
 
-def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
-    """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
+def prepare(config: ConfigDict) -> tuple[dict[str, Method], Dataset, Folds]:
+    """Reads and checks the inputs."""
     _check(config)
     methods, data = tuning.chosen_methods(config, METHODS), tuning.load_data(config)
-    folds = tuning.make_folds(config, data)
+    return methods, data, tuning.make_folds(config, data)
+
+
+def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
+    """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
+    methods, data, folds = prepare(config)
     records = {
         name: _study(name, method, data, folds, config, workdir) for name, method in methods.items()
     }
@@ -72,11 +78,11 @@ def _study(
         ),
     }
     if jax.process_index() == 0:
-        found["none"].write(workdir / "predictions" / f"{name}.csv")
+        found["none"].write(output(workdir, f"predictions/{name}.csv"))
         curves = {"held-out seen classes": seen, "unseen classes": unseen}
-        plot_reliability(curves, workdir / f"{name}-reliability.png")
+        plot_reliability(curves, output(workdir, f"{name}-reliability.png"))
         for title, table in tables.items():
-            table.write(workdir / f"{name}-{title}")
+            table.write(workdir, f"{name}-{title}")
             print(f"{name}: {title}\n{table}\n")
     records = {k: found[k].record() | tuning_record(sweeps[k], seconds[k]) for k in KINDS}
     return records.pop("none") | records | {"tables": {t: _rows(v) for t, v in tables.items()}}
@@ -98,4 +104,4 @@ def _check(config: ConfigDict) -> None:
 
 
 if __name__ == "__main__":
-    launch(run, "abstention")
+    launch(run, "abstention", prepare)

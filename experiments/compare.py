@@ -16,6 +16,7 @@ from experiments.classification import Evaluation, chosen_classifiers, evaluate
 from experiments.launch import launch
 from experiments.mixing import tune_mix
 from experiments.outputs import write_results
+from experiments.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, selective
 from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
 
@@ -25,16 +26,25 @@ METHODS = (
 )
 
 
-def run(config: ConfigDict, workdir: Path, default: Sequence[str] = METHODS) -> dict[str, Any]:
-    """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
+def prepare(
+    config: ConfigDict, default: Sequence[str] = METHODS
+) -> tuple[dict[str, Method], Dataset]:
+    """Reads and checks the inputs."""
     for name in ("seeds", "resamples"):
         if config.compare[name] < 1:
             raise InputError(f"compare.{name} must be at least 1, not {config.compare[name]}.")
     methods, data = chosen_classifiers(config, tuple(default)), tuning.load_data(config)
+    make_folds(config, data, config.seed)
+    return methods, data
+
+
+def run(config: ConfigDict, workdir: Path, default: Sequence[str] = METHODS) -> dict[str, Any]:
+    """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
+    methods, data = prepare(config, default)
     found = _evaluate_all(methods, data, config, config.seed, workdir)
     by_seed = {config.seed: {name: each.record for name, each in found.items()}}
     for seed in range(config.seed + 1, config.seed + config.compare.seeds):
-        again = _evaluate_all(methods, data, config, seed, workdir / f"seed-{seed}")
+        again = _evaluate_all(methods, data, config, seed, output(workdir, f"seed-{seed}"))
         by_seed[seed] = {name: each.record for name, each in again.items()}
     records = by_seed[config.seed]
     if jax.process_index() != 0:
@@ -95,4 +105,4 @@ def _mix_in(target: Evaluation, source: Evaluation) -> None:
 
 
 if __name__ == "__main__":
-    launch(run, "compare")
+    launch(run, "compare", prepare)

@@ -10,6 +10,7 @@ from experiments.bootstrap import interval, paired_bootstrap
 from experiments.classification import Evaluation, label
 from experiments.plots.intervals import plot_intervals
 from experiments.tables import Table
+from experiments.workdir import output
 from zsl_jax import InputError
 from zsl_jax.files import write_csv
 from zsl_jax.plots.risk_coverage import plot_risk_coverage
@@ -90,21 +91,23 @@ def write(
     """Writes the predictions, the tables and the figures."""
     curves = {}
     for name, (_, predictions, record) in found.items():
-        predictions.write(workdir / "predictions" / f"{name}.csv")
+        predictions.write(output(workdir, f"predictions/{name}.csv"))
         columns = {"correct": predictions.correct.astype(int), **predictions.confidences}
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-        write_csv(workdir / "confidences" / f"{name}.csv", list(columns), rows)
+        write_csv(output(workdir, f"confidences/{name}.csv"), list(columns), rows)
         shown = label(name, config) + ", learned" * (record["confidence"] == "learned")
         curves[shown] = predictions.confidences["confidence"], predictions.correct
     for name, table in made.items():
-        table.write(workdir / name)
-    plot_risk_coverage(curves, workdir / "risk_coverage.png")
+        table.write(workdir, name)
+    plot_risk_coverage(curves, output(workdir, "risk_coverage.png"))
     intervals = [each.record["intervals"] for each in found.values()]
     panels = {
         "Per-class accuracy (%)": {"": 100 * np.array([each[_ACCURACY] for each in intervals])},
         "AURCC": {k: np.array([each[f"aurcc_{k}"] for each in intervals]) for k in _CONFIDENCES},
     }
-    plot_intervals([label(name, config) for name in found], panels, workdir / "intervals.png")
+    plot_intervals(
+        [label(name, config) for name in found], panels, output(workdir, "intervals.png")
+    )
 
 
 def read_confidences(workdir: Path, name: str) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
 import gc
+import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -9,17 +10,23 @@ from typing import Any
 
 import jax
 from absl import app, flags, logging
+from jax.experimental import multihost_utils
 from ml_collections import ConfigDict, config_flags
 
-from experiments.outputs import claim
+from experiments.workdir import check_free, clear, locked
 from zsl_jax import InputError
 from zsl_jax.files import compilation_cache, expanded
 
 _CONFIGS = Path(__file__).parent / "configs"
 
 
-def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
-    """Parses the command line and calls `run(config, workdir)`."""
+def launch(
+    run: Callable[[ConfigDict, Path], Any], name: str, prepare: Callable[[ConfigDict], Any]
+) -> None:
+    """Parses the command line and calls `run(config, workdir)`.
+
+    `prepare(config)` reads and checks the run's inputs. It must pass before a run is overwritten.
+    """
     config = config_flags.DEFINE_config_file(
         "config", None, f"A file, or one of {', '.join(_packaged())}. The default is glyphs."
     )
@@ -40,12 +47,16 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
                 raise InputError("Give --coordinator, --num_processes and --process_id together.")
             if config.value.supervision is not None and name != "retrieval":
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
-            if coordinator.value:
-                jax.distributed.initialize(coordinator.value, processes.value, process.value)
-            _set_up_jax(config.value)
-            gc.freeze()  # Or each full collection, and the exit, walk all that was imported.
-            claim(folder := expanded(workdir.value), name, config.value, overwrite.value)
-            run(config.value, folder)
+            with locked(folder := expanded(workdir.value), process.value or 0):
+                if coordinator.value:
+                    connect(coordinator.value, processes.value, process.value)
+                _set_up_jax(config.value)
+                gc.freeze()  # Or each full collection, and the exit, walk all that was imported.
+                check_free(folder, name, config.value, overwrite.value)
+                if overwrite.value:
+                    prepare(config.value)
+                    _clear_together(folder)
+                run(config.value, folder)
         except InputError as error:
             sys.exit(f"Error: {error}")
         except KeyboardInterrupt:
@@ -53,6 +64,24 @@ def launch(run: Callable[[ConfigDict, Path], Any], name: str) -> None:
 
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     app.run(main, flags_parser=_parse)
+
+
+def connect(coordinator: str, processes: int | None, process: int | None) -> None:
+    """Joins the other processes. One that has a machine to itself gets all its accelerators."""
+    # Left to detect Slurm, JAX gives each process one GPU.
+    tasks, machines = os.environ.get("SLURM_NTASKS"), os.environ.get("SLURM_STEP_NUM_NODES")
+    detection = "deactivate" if tasks and tasks == machines else None
+    jax.distributed.initialize(coordinator, processes, process, cluster_detection_method=detection)
+
+
+def _clear_together(folder: Path) -> None:
+    """Every process clears, as disks may not be shared: after all checks, and before any writes."""
+    several = jax.process_count() > 1
+    if several:
+        multihost_utils.sync_global_devices("checked")
+    clear(folder)
+    if several:
+        multihost_utils.sync_global_devices("cleared")
 
 
 def _packaged() -> list[str]:

@@ -15,6 +15,7 @@ from zsl_jax.interface.preprocessing import Preprocessing, prepare
 from zsl_jax.linalg.basics import inner, unit_length
 from zsl_jax.methods.liad import LIAD
 from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.memo import once
 from zsl_jax.tuning.retrieval import Outputs, standings
 from zsl_jax.tuning.supervision import require_sample_attributes
 
@@ -39,8 +40,8 @@ class OwnLatents(Retrieval):
             own = require_sample_attributes(data)
             signatures = np.where(np.isnan(own), signatures, own)
         described = Candidates.of(signatures, dtype=folds.dtype)
-        everything = folds.cached(
-            "all prepared", lambda: prepare(whole.preprocessing, features, described)
+        everything = once(
+            folds, "all prepared", lambda: prepare(whole.preprocessing, features, described)
         )
         trains = ~np.isin(data.labels, folds.held_out_classes(fold))
         prepared = preprocessing.samples(jnp.asarray(features))

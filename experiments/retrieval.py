@@ -19,20 +19,27 @@ from experiments.outputs import tuning_record, write_results
 from experiments.plots.retrieval import DIRECTIONS, plot_hit_rates
 from experiments.retrieval_setup import Setup, load_data
 from experiments.tables import Table
-from zsl_jax import Sweep
+from experiments.workdir import output
+from zsl_jax import Method, Retrieval, Sweep
 from zsl_jax.parts.shared_space import SharedSpace
 from zsl_jax.retrieval.hits import RANKS
 
 METHODS = ("liad", "nov", "cca")
 
 
+def prepare(config: ConfigDict) -> tuple[dict[str, Method], Setup]:
+    """Reads and checks the inputs."""
+    level: Any = config.supervision or "words"
+    # `likelihood` predicts the attributes' values, which words do not give.
+    default = METHODS if level == "words" else (*METHODS, "likelihood")
+    methods = tuning.chosen_methods(config, default, Retrieval(level))
+    return methods, Setup.of(config, load_data(config), level)
+
+
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Prints the table, writes the outputs, and returns the contents of `results.json`."""
-    level = config.supervision or "words"
-    # `likelihood` predicts the attributes' values, which words do not give.
-    methods = tuning.chosen_methods(config, METHODS + ("likelihood",) * (level != "words"))
-    setup = Setup.of(config, load_data(config), level)
-    records = {}
+    methods, setup = prepare(config)
+    level, records = setup.supervision.level, {}
     for name, method in methods.items():
         start = time.perf_counter()
         tuned = setup.tune(name, method, workdir)
@@ -41,8 +48,8 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         return {"methods": records}
 
     table = hit_table(records)
-    table.write(workdir / "table")
-    plot_hit_rates(records, workdir / "hit_rates.png")
+    table.write(workdir, "table")
+    plot_hit_rates(records, output(workdir, "hit_rates.png"))
     gallery = {
         "size": len(setup.gallery()),
         "generalised_size": len(setup.gallery(setup.data.seen.sum())),
@@ -100,4 +107,4 @@ def _best_euclidean(setup: Setup, tuned: Sweep) -> Any:
 
 
 if __name__ == "__main__":
-    launch(run, "retrieval")
+    launch(run, "retrieval", prepare)

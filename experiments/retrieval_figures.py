@@ -22,7 +22,8 @@ from experiments.plots.retrieval import DIRECTIONS, Panel, plot_panels, plot_ret
 from experiments.retrieval import hit_table
 from experiments.retrieval_setup import Setup, load_data
 from experiments.tables import Table
-from zsl_jax import Dataset, Fitted, get_method
+from experiments.workdir import output
+from zsl_jax import Dataset, Fitted, Method, Retrieval, get_method
 from zsl_jax.retrieval import HitRates, search
 
 METHODS = ("dap", "ale", "eszsl", "latem", "cca", "nov", "liad")
@@ -36,22 +37,28 @@ _EXAMPLES, _SHOWN = 6, 5
 _Models = Mapping[str, tuple[Setup, Fitted]]
 
 
+def prepare(config: ConfigDict) -> tuple[dict[str, Method], Setup]:
+    """Reads and checks the inputs, the word vectors among them."""
+    methods = tuning.chosen_methods(config, METHODS, Retrieval("words"))
+    methods.setdefault("liad", get_method("liad"))
+    return methods, Setup.of(config, load_data(config), "words")
+
+
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Prints the tables, writes them and the figures, and returns what `results.json` holds."""
-    methods = tuning.chosen_methods(config, METHODS)
-    methods.setdefault("liad", get_method("liad"))
-    data = load_data(config)
+    methods, words_setup = prepare(config)
+    data = words_setup.data
     records: dict[str, dict[str, Any]] = {level: {} for level in _LEVELS}
     models = {}
     for level, label in _LEVELS.items():
-        setup = Setup.of(config, data, level)
+        setup = words_setup if level == "words" else Setup.of(config, data, level)
         for name, method in methods.items():
-            fitted = setup.tune(name, method, workdir / level).fitted
+            fitted = setup.tune(name, method, output(workdir, level)).fitted
             records[level][name] = dataclasses.asdict(setup.evaluate(fitted))
             if name == "liad":
                 models[label] = setup, fitted
     setup = Setup.of(config, data, "words", class_concepts=False)
-    fitted = setup.tune("liad", methods["liad"], workdir / "no_class_concepts").fitted
+    fitted = setup.tune("liad", methods["liad"], output(workdir, "no_class_concepts")).fitted
     if jax.process_index() != 0:
         return {"methods": records["words"]}
 
@@ -63,15 +70,15 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         "figure4": _by_setting(models),
     }
     for name, panels in figures.items():
-        plot_panels(panels, workdir / f"{name}.png", columns=3 if name == "figure2" else 2)
+        plot_panels(panels, output(workdir, f"{name}.png"), columns=3 if name == "figure2" else 2)
     if data.pictures is None:
         print("The data has no pictures, so Fig. 5 is left out.")
     else:
-        _examples(*words, workdir / "figure5.png")
+        _examples(*words, output(workdir, "figure5.png"))
     tables = {f"table1_{level}": hit_table(records[level]) for level in _LEVELS}
     tables |= {"table2": _statistics(data, words[0]), "table3": _classification(records)}
     for name, table in tables.items():
-        table.write(workdir / name)
+        table.write(workdir, name)
         print(f"{name}\n{table}\n")
     print(f"The tables and figures are in {workdir}")
     curves = {name: list(map(dataclasses.asdict, panels)) for name, panels in figures.items()}
@@ -184,4 +191,4 @@ def _examples(setup: Setup, fitted: Fitted, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    launch(run, "retrieval_figures")
+    launch(run, "retrieval_figures", prepare)

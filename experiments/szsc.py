@@ -14,16 +14,22 @@ from experiments.classification import chosen_classifiers, evaluate, label
 from experiments.launch import launch
 from experiments.outputs import write_results
 from experiments.tables import Table
+from experiments.workdir import output
+from zsl_jax import Dataset, Folds, Method
 from zsl_jax.plots.risk_coverage import plot_risk_coverage
 
 METHODS = ("lad", "szsc_minus", "szsc")
 
 
+def prepare(config: ConfigDict) -> tuple[dict[str, Method], Dataset, Folds]:
+    """Reads and checks the inputs."""
+    methods, data = chosen_classifiers(config, METHODS), tuning.load_data(config)
+    return methods, data, tuning.make_folds(config, data)
+
+
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Prints the table, writes the outputs, and returns the contents of `results.json`."""
-    methods = chosen_classifiers(config, METHODS)
-    data = tuning.load_data(config)
-    folds = tuning.make_folds(config, data)
+    methods, data, folds = prepare(config)
     records, predictions = {}, {}
     for name, method in methods.items():
         _, predictions[name], records[name] = evaluate(name, method, data, folds, config, workdir)
@@ -31,14 +37,14 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         return {"methods": records}
 
     for name, found in predictions.items():
-        found.write(workdir / "predictions" / f"{name}.csv")
+        found.write(output(workdir, f"predictions/{name}.csv"))
     curves = {
         label(n, config): (p.confidences["confidence"], p.correct) for n, p in predictions.items()
     }
     curves[f"{label(name, config)}, margin"] = found.confidences["margin"], found.correct
-    plot_risk_coverage(curves, workdir / "risk_coverage.png")
+    plot_risk_coverage(curves, output(workdir, "risk_coverage.png"))
     table = _table(records, config)
-    table.write(workdir / "table")
+    table.write(workdir, "table")
     results = write_results(workdir, "szsc", config, data, methods=records)
     print(f"{data}\n\n{table}\n\nResults and risk_coverage.png are in {workdir}")
     return results
@@ -59,4 +65,4 @@ def _table(records: dict[str, Any], config: ConfigDict) -> Table:
 
 
 if __name__ == "__main__":
-    launch(run, "szsc")
+    launch(run, "szsc", prepare)

@@ -23,6 +23,7 @@ from experiments.launch import launch
 from experiments.outputs import write_results
 from experiments.plots.trends import plot_trends
 from experiments.tables import Table
+from experiments.workdir import output
 from zsl_jax import Dataset, InputError, get_method, selective
 from zsl_jax.data.dataset import fingerprint
 from zsl_jax.plots.risk_coverage import plot_risk_coverage
@@ -34,14 +35,22 @@ _MIXES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 Curves = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
-def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
-    """Writes figure2.png to figure6.png and their numbers, and returns `results.json`."""
+def prepare(config: ConfigDict) -> Dataset:
+    """Reads and checks the inputs, a comparison to reuse among them."""
     if config.transductive != "none" or jax.process_count() > 1:
         raise InputError("The paper's figures are inductive, and are drawn by one process.")
     if config.methods and not set(config.methods) >= {"lad", *VARIANTS}:
         raise InputError("The figures need lad, szsc_minus and szsc among the methods.")
-    data = tuning.load_data(config)
-    source = Path(config.figures.comparison or workdir / "comparison")
+    _, data = compare.prepare(config, tuple(NAMES | VARIANTS))
+    if config.figures.comparison:
+        _read_records(Path(config.figures.comparison), data, config)
+    return data
+
+
+def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
+    """Writes figure2.png to figure6.png and their numbers, and returns `results.json`."""
+    data = prepare(config)
+    source = Path(config.figures.comparison or output(workdir, "comparison"))
     if not config.figures.comparison:
         compare.run(config, source, tuple(NAMES | VARIANTS))
     records = _read_records(source, data, config)
@@ -73,12 +82,12 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     rows = []
     for name, groups in figures.items():
         if curves := {label: pair for group in groups for label, pair in group.items()}:
-            plot_risk_coverage(curves, workdir / f"{name}.png")
+            plot_risk_coverage(curves, output(workdir, f"{name}.png"))
         rows += [(name, *row) for group in groups for row in _areas(group, data, config)]
-    plot_trends("Residual attributes, K_r", sizes, trends, workdir / "figure4.png")
+    plot_trends("Residual attributes, K_r", sizes, trends, output(workdir, "figure4.png"))
     columns = {"figure": "", "curve": "", "AURCC": ".3f"}
     table = Table(columns | dict.fromkeys(("difference", "from", "to"), "+.3f"), rows)
-    table.write(workdir / "table")
+    table.write(workdir, "table")
     curves_by_row = [dict(zip(table.columns, row, strict=True)) for row in rows]
     figure4 = {"residual_size": sizes, **trends}
     results = write_results(
@@ -154,4 +163,4 @@ def _areas(curves: Curves, data: Dataset, config: ConfigDict) -> list[tuple]:
 
 
 if __name__ == "__main__":
-    launch(run, "szsc_figures")
+    launch(run, "szsc_figures", prepare)

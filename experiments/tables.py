@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tabulate import tabulate
+
+from experiments.workdir import output
 from zsl_jax.files import write_csv, write_text
 
 _LATEX = str.maketrans(
@@ -23,23 +26,20 @@ class Table:
     rows: Sequence[Sequence[Any]]
 
     def __str__(self) -> str:
-        cells = self._cells()
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        sides = [">" if style else "<" for style in self.columns.values()]
-        cells.insert(1, ["-" * width for width in widths])
-        layout = "  ".join(f"{{:{s}{w}}}" for s, w in zip(sides, widths, strict=True))
-        return "\n".join(layout.format(*row).rstrip() for row in cells)
+        head, *body = self._cells()
+        sides = ["right" if style else "left" for style in self.columns.values()]
+        return tabulate(body, head, colalign=sides if body else None, disable_numparse=True)
 
-    def write(self, stem: Path) -> None:
+    def write(self, workdir: Path, stem: str) -> None:
         """Writes STEM.csv at full precision, and STEM.tex, which needs booktabs."""
-        write_csv(stem.with_name(f"{stem.name}.csv"), list(self.columns), self.rows)
+        write_csv(output(workdir, f"{stem}.csv"), list(self.columns), self.rows)
         head, *body = (
             " & ".join(c.translate(_LATEX) for c in row) + r" \\" for row in self._cells()
         )
         sides = "".join("r" if style else "l" for style in self.columns.values())
         lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body]
         lines += [r"\bottomrule", r"\end{tabular}", ""]
-        write_text(stem.with_name(f"{stem.name}.tex"), "\n".join(lines))
+        write_text(output(workdir, f"{stem}.tex"), "\n".join(lines))
 
     def _cells(self) -> list[list[str]]:
         styles = self.columns.values()

@@ -7,18 +7,22 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
+from experiments.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, get_method, load, sweep
 from zsl_jax.files import write_csv
 from zsl_jax.interface.method import Grid
 from zsl_jax.tuning import grids
-from zsl_jax.tuning.tasks import Task
+from zsl_jax.tuning.sweep import check_plan
+from zsl_jax.tuning.tasks import Classification, Task
 
 
-def chosen_methods(config: ConfigDict, default: Sequence[str]) -> dict[str, Method]:
+def chosen_methods(
+    config: ConfigDict, default: Sequence[str], task: Task | None = None
+) -> dict[str, Method]:
     """The config's methods, or else the launcher's. Their grids are checked before any work."""
     methods = {str(name): get_method(str(name)) for name in config.methods or default}
     for name, method in methods.items():
-        grids.checked(method, grid_of(config, name))
+        check_plan(method, grids.checked(method, grid_of(config, name)), task or Classification())
     return methods
 
 
@@ -48,6 +52,8 @@ def make_folds(config: ConfigDict, data: Dataset, **options: Any) -> Folds:
     """The folds that the config asks for; `options` override arguments of `Folds`."""
     if config.tuning.dtype not in ("float32", "float64"):
         raise InputError(f"tuning.dtype must be float32 or float64, not {config.tuning.dtype!r}.")
+    if (size := config.tuning.chunk_size) is not None and size < 1:
+        raise InputError(f"tuning.chunk_size must be positive, not {size}.")
     asked = {
         "seed": config.seed,
         "sample_attributes": config.data.sample_attributes,
@@ -74,7 +80,7 @@ def tune(
         folds,
         grid,
         task=task,
-        checkpoint=workdir / "checkpoints" / name,
+        checkpoint=output(workdir, f"checkpoints/{name}"),
         chunk_size=config.tuning.chunk_size,
         progress=first,
     )
@@ -85,5 +91,5 @@ def tune(
     )
     if first:
         header = ["stage", *axes, *tuned.validation, "failed"]
-        write_csv(workdir / "sweep" / f"{name}.csv", header, rows)
+        write_csv(output(workdir, f"sweep/{name}.csv"), header, rows)
     return tuned

@@ -9,7 +9,6 @@ import shlex
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import zsl_jax
@@ -49,12 +48,9 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     code = "\n".join(blocks(page, "python"))
     if '"birds"' in code:
         lay_out_birds()
-    confidence = np.linspace(0, 1, 200)
-    names = {"__name__": "example", "zsl_jax": zsl_jax, "data": make_dataset()}
-    names |= {"confidence": confidence, "correct": confidence > 0.2, "new_confidence": [0.1, 0.9]}
     before = set(zsl_jax.method_names())
     try:
-        exec(compile(code, page.name, "exec"), names)
+        exec(compile(code, page.name, "exec"), {"__name__": "example"})
         for added in REGISTRY.keys() - before:
             zsl_jax.fit(make_dataset(), added, progress=False).save("added.zsl")
             assert zsl_jax.Model.load("added.zsl").method.name == added
@@ -89,7 +85,21 @@ def test_the_api_page_lists_exactly_what_is_exported():
     for name, names in listed.items():
         module = importlib.import_module(name)
         assert all(hasattr(module, each) for each in names)
-        assert names == set(getattr(module, "__all__", names))
+        if hasattr(module, "__path__"):  # A package, whose exports are all public.
+            assert names == set(module.__all__)
+
+
+def test_every_package_with_exports_is_on_the_api_page():
+    text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    for found in pkgutil.walk_packages(zsl_jax.__path__, "zsl_jax."):
+        if found.ispkg and hasattr(importlib.import_module(found.name), "__all__"):
+            assert f"| `{found.name}` |" in text
+
+
+def test_every_name_of_release_1_imports_from_where_it_did():
+    for line in (ROOT / "tests/released_names.txt").read_text().splitlines():
+        module, *names = line.split()
+        assert not [name for name in names if not hasattr(importlib.import_module(module), name)]
 
 
 def library_classes():

@@ -2,7 +2,13 @@ from .data import Dataset as Dataset, load as load
 from .errors import InputError as InputError, ZslWarning as ZslWarning
 from .interface.candidates import Candidates as Candidates
 from .interface.fitted import Fitted as Fitted
-from .interface.method import Info as Info, Method as Method, Params as Params, Stage as Stage
+from .interface.method import (
+    Info as Info,
+    Method as Method,
+    Params as Params,
+    Stage as Stage,
+    Upgrade as Upgrade,
+)
 from .interface.preprocessing import Preparation as Preparation
 from .interface.problem import Problem as Problem
 from .linalg.basics import cosine as cosine, unit_length as unit_length

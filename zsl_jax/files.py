@@ -9,6 +9,8 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import platformdirs
+
 from zsl_jax.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -102,5 +104,5 @@ def unescape_formula(cell: str) -> str:
 
 def compilation_cache() -> str:
     """The folder in which the programs keep compiled code."""
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(caches / "zsl_jax" / "compiled")
+    default = platformdirs.user_cache_path("zsl_jax") / "compiled"
+    return os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(default)

@@ -1,6 +1,7 @@
 """Figures of retrieval: panels of curves, and rows of retrieved pictures."""
 
 import dataclasses
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -40,7 +41,7 @@ def plot_panels(
 ) -> Figure:
     """The panels in a grid, with one legend below them if there are several labels."""
     labels = list(dict.fromkeys(label for panel in panels for label in panel.curves))
-    rows = -(-len(panels) // columns)
+    rows = math.ceil(len(panels) / columns)
     with figure(path, 7.0, 0.3 + rows * 5.0 / columns) as canvas:
         lines = {}
         for number, panel in enumerate(panels, 1):

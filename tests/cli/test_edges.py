@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.cli.conftest import read_csv
 from tests.model.models import ATTRIBUTES, DATA
 from tests.synthetic import make_dataset
+from zsl_jax import InputError, Model
 from zsl_jax.data import save
 from zsl_jax.files import write_csv
 
@@ -44,6 +46,9 @@ def test_no_unseen_class_until_prediction(zsl):
         "search model data fur --html=data/dataset.json",
         "calibrate model data --risk=0.3 --out=data/features.npy",
         "fit data --out=data/classes.csv",
+        "predict model data/features.npy --out=data/samples.csv",
+        "search model data/features.npy fur --html=data/classes.csv",
+        "fit glyphs --out=data/samples.csv",
     ],
 )
 def test_an_output_cannot_replace_a_file_of_the_data(zsl, line):
@@ -56,6 +61,41 @@ def test_an_output_may_lie_beside_the_data_but_not_replace_an_annotation(zsl):
     zsl("predict model data --out=data/predictions.csv")
     write_csv("release/predicates.txt", ["fur"], [])
     assert "belongs to the data" in zsl("fit release --out=release/predicates.txt", status=1)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("predict model album/images --out=album/classes.csv", "belongs to the data"),
+        ("predict model album --out=album/images/a/1.png", "is a photo"),
+        ("predict model album --out=album/images/a/unnamed", "is a photo"),
+        ("predict model album --out=album/images/a/2.heic", "is a photo"),
+        ("predict model album/images --out=linked.csv", "belongs to the data"),
+    ],
+)
+def test_an_output_cannot_replace_part_of_a_photo_folder(zsl, line, cause):
+    write_csv("album/classes.csv", ["class"], [])
+    (photos := Path("album/images/a")).mkdir(parents=True)
+    for name in ("1.png", "unnamed"):
+        Image.new("L", (4, 4)).save(photos / name, "PNG")
+    (photos / "2.heic").write_bytes(b"A format that is not read.")
+    Path("linked.csv").symlink_to("album/classes.csv")
+    before = {path: path.read_bytes() for path in Path("album").rglob("*") if path.is_file()}
+    assert cause in zsl(line, status=1)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_an_output_cannot_replace_what_the_data_links_to(zsl):
+    Path("data/samples.csv").rename("labels.csv")
+    Path("data/samples.csv").symlink_to("../labels.csv")
+    assert "belongs to" in zsl("predict model data/features.npy --out=labels.csv", status=1)
+
+
+def test_python_cannot_replace_data_either(zsl):
+    model = Model.load("model")
+    for write in (model.save, model.predict(DATA).write_csv, model.search(DATA, "fur").write_html):
+        with pytest.raises(InputError, match="belongs to the data"):
+            write("data/samples.csv")
 
 
 def test_an_unlabelled_gallery(zsl):

@@ -7,12 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
 from experiments.configs import custom
-from experiments.outputs import claim
+from experiments.launch import connect
 from experiments.tables import Table
+from experiments.workdir import locked
 from tests.synthetic import make_dataset
 from zsl_jax import selective
 from zsl_jax.data import save
@@ -78,6 +80,18 @@ def test_a_run_writes_outputs_that_agree_and_guards_its_workdir(folder):
     assert refused.returncode and "--overwrite" in refused.stderr
     assert json.loads((out / "results.json").read_text()) == results
 
+    own = [out / "predictions/mine.csv", out / "checkpoints/lad/notes.txt"]
+    for path in own:
+        write_text(path, "mine")
+    before = set(out.rglob("*"))
+    mistyped = launch(folder, *arguments, "--config.data.path=nowhere", "--overwrite")
+    assert mistyped.returncode and set(out.rglob("*")) == before
+
+    again = launch(folder, *arguments, "--config.methods=('lad',)", "--overwrite")
+    assert again.returncode == 0, again.stderr
+    assert all(path.exists() for path in own)
+    assert not list(out.rglob("*szsc*"))
+
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
@@ -100,20 +114,20 @@ def test_bad_input_names_its_cause_without_a_traceback(tmp_path, arguments, caus
     assert "Traceback" not in done.stderr and len(done.stderr) < 600
 
 
-def test_overwriting_clears_the_run_but_no_finished_run_inside_it(tmp_path):
-    files = "checkpoints/lad/sweep.json", "results.json", "notes.txt"
-    for name in (*files, *(f"other/{name}" for name in files), f"seed-1/{files[0]}"):
-        write_text(tmp_path / name, "{}")
-    claim(tmp_path, "szsc", custom.get_config(), overwrite=True)
-    left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
-    assert left == {"notes.txt", *(f"other/{name}" for name in files)}
+def test_a_second_launcher_in_one_workdir_is_refused(tmp_path):
+    with locked(tmp_path / "out", 0):
+        done = launch(tmp_path)
+    assert done.returncode and "in use by another run" in done.stderr
 
 
-def test_overwriting_spares_an_unfinished_run_inside_it(tmp_path):
-    for name in ("cub", "seed-best", "seed-2", "words", "class", "no_class_concepts", "comparison"):
-        write_text(tmp_path / name / "checkpoints/lad/sweep.json", "{}")
-    claim(tmp_path, "szsc", custom.get_config(), overwrite=True)
-    assert {path.parents[2].name for path in tmp_path.rglob("*.json")} == {"cub", "seed-best"}
+@pytest.mark.parametrize(("tasks", "detection"), [("2", "deactivate"), ("8", None)])
+def test_under_slurm_one_process_a_machine_keeps_all_its_devices(monkeypatch, tasks, detection):
+    calls = []
+    monkeypatch.setenv("SLURM_STEP_NUM_NODES", "2")
+    monkeypatch.setenv("SLURM_NTASKS", tasks)
+    monkeypatch.setattr(jax.distributed, "initialize", lambda *_, **options: calls.append(options))
+    connect("127.0.0.1:1", int(tasks), 0)
+    assert calls == [{"cluster_detection_method": detection}]
 
 
 def test_szsc_follows_lads_grid_until_it_is_set_apart():
@@ -125,7 +139,7 @@ def test_szsc_follows_lads_grid_until_it_is_set_apart():
 
 
 def test_names_stay_text_in_latex(tmp_path):
-    Table({"name": "", "rate": ".0%"}, [(name, 0.5) for name in HOSTILE]).write(tmp_path / "t")
+    Table({"name": "", "rate": ".0%"}, [(name, 0.5) for name in HOSTILE]).write(tmp_path, "t")
     latex = (tmp_path / "t.tex").read_text()
     assert r"a\_b \$5 \& 50\% & 50\% \\" in latex
     assert r"\textless{}b\textgreater{}x" in latex

@@ -1,6 +1,5 @@
 """What every registered method promises. A new method is tested with no edit here."""
 
-import dataclasses
 import subprocess
 import sys
 
@@ -14,7 +13,6 @@ from zsl_jax import Candidates, Folds, Model, get_method, method_names
 from zsl_jax.interface.decision import decide
 from zsl_jax.interface.fitted import Fitted
 from zsl_jax.interface.preprocessing import prepare
-from zsl_jax.tuning.grids import with_settings
 
 KEY = jax.random.key(0)
 DATA = make_dataset()
@@ -51,7 +49,7 @@ def small(name):
     """At its defaults, but with sizes that suit the small data."""
     method = get_method(name)
     sizes = {"latent_size": 8, "residual_size": 6, "hidden_size": 16}
-    return with_settings(method, {n: sizes[n] for n in sizes.keys() & method.settings().keys()})
+    return method.replace(**{n: sizes[n] for n in sizes.keys() & method.settings().keys()})
 
 
 def finished(method):
@@ -171,15 +169,15 @@ def test_all_saved_models_score_identically_in_a_new_process(tmp_path, pytestcon
 
 
 def test_score_time_settings_do_not_enter_the_fit(method, problem):
-    names = {name for stage in method.stages for name in stage.scoring}
-    leaves = {f.name for f in dataclasses.fields(method) if not f.metadata.get("static")}
-    other = method.replace(**dict.fromkeys(names & leaves, 0.37))
-    jax.tree.map(np.testing.assert_array_equal, fit(other, problem), fit(method, problem))
+    for name, values in (axis for stage in method.stages for axis in stage.scoring.items()):
+        value = next(value for value in values if value != method.settings()[name])
+        other = method.replace(**{name: value})
+        jax.tree.map(np.testing.assert_array_equal, fit(other, problem), fit(method, problem))
 
 
 def test_the_default_grid_holds_valid_settings(method):
     for name, values in method.default_grid().items():
-        assert [with_settings(method, {name: v}).settings()[name] for v in values] == list(values)
+        assert [method.replace(**{name: v}).settings()[name] for v in values] == list(values)
 
 
 def test_it_lowers_for_accelerators_at_full_precision(method, problem):

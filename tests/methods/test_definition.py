@@ -69,3 +69,10 @@ def test_only_the_same_class_may_take_a_name_again():
         assert type(get_method("again")) is second
     finally:
         del base.REGISTRY["again"]
+
+
+def test_a_bases_settings_are_read_and_replaced_as_its_own():
+    method = get_method("szsc", latent_size=8).replace(space="joint", residual_size=4)
+    assert (method.latent_size, method.space, method.residual_size) == (8, "joint", 4)
+    assert method.base() == get_method("lad", latent_size=8, space="joint")
+    assert not hasattr(method, "latent_sise")

@@ -7,7 +7,7 @@ import pytest
 from benchmarks import reference
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Fitted, Folds, get_method
-from zsl_jax.methods import szsc
+from zsl_jax.parts.residual import PROJECTION_RIDGE, RESIDUAL_RIDGE
 
 KEY = jax.random.key(3)
 fit = jax.jit(lambda method, problem: method.fit(KEY, problem))
@@ -48,7 +48,7 @@ def both_ways(method, data, dtype, per_sample=False):
     if confidence is None:
         return (scores, objective), (wanted, reference.lad_objective(X, D, H, latent, *weights))
     criterion, eta = method.third_criterion()
-    ridges = szsc.RESIDUAL_RIDGE, szsc.PROJECTION_RIDGE
+    ridges = RESIDUAL_RIDGE, PROJECTION_RIDGE
     settings = method.residual_label_weight, eta, criterion, method.iterations, ridges
     Q_r = reference.fit_residual(X, H, latent, (basis @ Q_r, V, W), *settings)
     ridges = method.code_ridge, method.similarity_ridge

@@ -135,8 +135,10 @@ def test_a_model_past_the_limits_is_not_written(model, monkeypatch, tmp_path):
 
 
 def test_a_later_format_and_a_missing_setting_are_explained(saved):
-    with pytest.raises(InputError, match=r"has format 2.*Upgrade"):
-        Model.load(edited(saved, ["format"], 2))
+    with pytest.raises(InputError, match=r"has format 99, so a newer release wrote it.*Upgrade"):
+        Model.load(edited(saved, ["format"], 99))
+    with pytest.raises(InputError, match="'prototypes' version 9, so a newer release wrote it"):
+        Model.load(edited(saved, ["method", "settings", "inner", "version"], 9))
     with pytest.raises(InputError, match="differs in the setting 'shrinkage'"):
         Model.load(edited(saved, ["method", "settings", "inner", "settings", "shrinkage"]))
 

@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 
 import jax
@@ -8,8 +9,8 @@ from tests.model.models import ATTRIBUTES, BACKBONE, DATA
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import InputError, Model, ZslWarning, fit, get_method, method_names, with_transduction
 from zsl_jax.data import ClassTable
+from zsl_jax.model.fitting import pinned_default
 from zsl_jax.selective import certify
-from zsl_jax.tuning.grids import pinned_default
 
 pytestmark = pytest.mark.filterwarnings("error::zsl_jax.ZslWarning", "ignore:.*grid's edge")
 
@@ -147,7 +148,20 @@ def test_a_latent_size_above_the_rank_works():
 def test_a_changed_setting_stays_fixed_unless_the_grid_names_it():
     method = get_method("nov", feature_ridge=0.123)
     assert fit(DATA, method, progress=False).method.feature_ridge == 0.123
-    assert fit(DATA, method, grid={"feature_ridge": 2}, progress=False).method.feature_ridge == 2
+    with pytest.warns(ZslWarning, match="overrides the setting feature_ridge = 0.123"):
+        overridden = fit(DATA, method, grid={"feature_ridge": 2}, progress=False)
+    assert overridden.method.feature_ridge == 2
+
+
+def test_a_setting_given_at_its_default_stays_fixed():
+    nov = get_method("nov")
+    for method in (get_method("nov", feature_ridge=1.0), type(nov)(feature_ridge=1.0)):
+        assert method == nov
+        assert pinned_default(copy.deepcopy(method))["feature_ridge"] == (1.0,)
+    assert fit(DATA, nov, progress=False).method.feature_ridge != 1.0
+    assert fit(DATA, nov.replace(feature_ridge=1.0), progress=False).method.feature_ridge == 1.0
+    szsc = get_method("szsc", latent_weight=0.1)
+    assert pinned_default(szsc) == szsc.default_grid() | {"latent_weight": (0.1,)}
 
 
 def test_only_changed_settings_are_pinned_also_in_a_base():

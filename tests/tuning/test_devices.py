@@ -10,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from zsl_jax import InputError
+from zsl_jax.tuning.devices import join_rows
+
 
 def start(*arguments, devices=1):
     return subprocess.Popen(
@@ -49,10 +52,15 @@ def test_four_devices_and_a_grid_that_does_not_divide(alone):
     assert_same(found, alone)
 
 
-def test_two_processes_over_loopback(alone):
+def test_two_processes_with_unequal_memory(alone):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{free.getsockname()[1]}"
     for found in finish(start(address, "0"), start(address, "1")):
         assert found["devices"] == 2
         assert_same(found, alone)
+
+
+def test_a_point_that_no_process_measured_is_an_error():
+    with pytest.raises(InputError, match="grid point 1 0 times"):
+        join_rows({0: np.ones(2), 2: np.ones(2)}, (3, 2))

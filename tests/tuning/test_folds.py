@@ -4,7 +4,7 @@ import pytest
 
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, Preparation, ZslWarning
-from zsl_jax.tuning import folds as folds_module, gather
+from zsl_jax.tuning import gather, problems
 
 DATA = make_dataset()
 
@@ -78,7 +78,7 @@ def test_batches_from_the_host_equal_those_from_the_device(monkeypatch):
     )
     folds = Folds(DATA, sample_attributes=True)
     on_device = draw(folds.problem(preparation, 1))
-    monkeypatch.setattr(folds_module, "_DEVICE_BYTES", 0)
+    monkeypatch.setattr(problems, "_DEVICE_BYTES", 0)
     streamed = Folds(DATA, sample_attributes=True).problem(preparation, 1)
     assert streamed.samples.table is None
     jax.tree.map(

@@ -1,4 +1,7 @@
+import gc
 import json
+import warnings
+import weakref
 
 import jax
 import numpy as np
@@ -7,7 +10,7 @@ import pytest
 from tests.synthetic import make_dataset
 from tests.tuning.toy import Toy
 from zsl_jax import Candidates, Fitted, Folds, InputError, ZslWarning, get_method, selective, sweep
-from zsl_jax.tuning import group
+from zsl_jax.tuning import fitter
 from zsl_jax.tuning.checkpoint import Checkpoint
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*grid's edge")
@@ -65,16 +68,16 @@ def test_the_winner_is_the_best_trial_and_owns_the_out_of_fold_predictions(resul
 
 def test_chunks_shrink_to_fit_memory_and_change_nothing(result, monkeypatch):
     sizes = []
-    monkeypatch.setattr(group, "_budget", lambda: 12_000)
-    monkeypatch.setattr(group.Group, "fit", spy(sizes))
+    monkeypatch.setattr(fitter, "_budget", lambda: 12_000)
+    monkeypatch.setattr(fitter.Fitter, "measure", spy(sizes))
     np.testing.assert_allclose(table(run(chunk_size=None)), table(result), atol=1e-3)
     assert 0 < max(size for size, _ in sizes) < 5
 
 
-def spy(calls, fit=group.Group.fit):
+def spy(calls, measure=fitter.Fitter.measure):
     def recorded(self, indices, *args):
-        calls.append((self.size, (self.method.keep, *indices)))
-        return fit(self, indices, *args)
+        calls.append((self.size, tuple(indices)))
+        return measure(self, indices, *args)
 
     return recorded
 
@@ -124,11 +127,11 @@ def test_an_interrupted_sweep_repeats_no_finished_chunk(result, tmp_path, monkey
         patch.setattr(Checkpoint, "save", save_then_stop)
         run(checkpoint=tmp_path)
     calls = []
-    monkeypatch.setattr(group.Group, "fit", spy(calls))
+    monkeypatch.setattr(fitter.Fitter, "measure", spy(calls))
     resumed = run(checkpoint=tmp_path)
     assert saved == [0, 1, 2, 3, 4]  # All points with keep = 6.
-    assert {chunk for _, chunk in calls[:15]} == {(100, 0, 1), (100, 2, 3), (100, 4)}
-    assert len(calls) <= 15 + 5 + 1  # The winner may be refitted on each fold, and is on all data.
+    assert {chunk for _, chunk in calls[:15]} == {(5, 6), (7, 8), (9,)}
+    assert len(calls) <= 15 + 5  # The winner may be refitted on each fold.
     assert resumed.trials == result.trials
     jax.tree.map(np.testing.assert_array_equal, resumed.fitted, result.fitted)
     jax.tree.map(
@@ -138,9 +141,32 @@ def test_an_interrupted_sweep_repeats_no_finished_chunk(result, tmp_path, monkey
 
 def test_a_checkpoint_may_start_with_a_tilde(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    Checkpoint("~/ck", {}).save("toy", {0: np.ones((1, 1))})
-    assert list(Checkpoint("~/ck", {}).load("toy", (1, 1))) == [0]
-    assert (tmp_path / "ck/sweep.json").exists()
+    run({"ridge": (1.0, 2.0)}, checkpoint="~/ck")
+    assert {path.name for path in (tmp_path / "ck").iterdir()} == {"sweep.json", "Toy.0-1.json"}
+
+
+def test_a_repeated_sweep_fits_nothing_and_still_fills_its_checkpoint(tmp_path, monkeypatch):
+    folds, grid, calls = Folds(DATA), {"ridge": (1.0, 2.0)}, []
+    first = sweep(Toy(), folds, grid, progress=False)
+    monkeypatch.setattr(fitter.Fitter, "measure", spy(calls))
+    sweep(Toy(), folds, grid, checkpoint=tmp_path, progress=False)
+    assert not calls
+    assert run(grid, checkpoint=tmp_path).trials == first.trials
+    assert {len(chunk) for _, chunk in calls} == {1}  # Only the winner is fitted again.
+
+
+def test_finished_work_is_freed_with_its_folds():
+    folds = weakref.ref(run({"ridge": (1.0, 2.0)}).folds)
+    gc.collect()
+    assert folds() is None
+
+
+@pytest.mark.parametrize("ridge", [1.0, 55.0])
+def test_a_grid_does_not_override_an_explicit_setting_in_silence(ridge):
+    with pytest.warns(ZslWarning, match=f"overrides the setting ridge = {ridge}"):
+        sweep(Toy(ridge=ridge), Folds(DATA), progress=False)
+    with warnings.catch_warnings(action="error", category=ZslWarning):
+        sweep(Toy(ridge=ridge), Folds(DATA), {"ridge": ridge}, progress=False)
 
 
 def test_a_foreign_or_damaged_checkpoint_is_refused(tmp_path):

@@ -1,12 +1,8 @@
 """A function a command. Its docstring is its help. Only those that use a model import JAX."""
 
-import os
-from pathlib import Path
-
 import zsl_jax
 from zsl_jax import data as datasets
-from zsl_jax.data.layouts import is_own_file
-from zsl_jax.errors import InputError
+from zsl_jax.data.outputs import check_output
 from zsl_jax.files import check_unused
 
 
@@ -29,7 +25,7 @@ def embed(photos: str, out: str, backbone: str) -> None:
 
 def fit(data: str, split: str | None, out: str, method: str) -> None:
     """Tune and fit a model on the seen classes, and say what to expect on new ones."""
-    _check_output(out, data, split)
+    check_output(out, data, split)
     model = zsl_jax.fit(data if split is None else datasets.load(data, split), method)
     model.save(out)
     print(f"{model}\nWrote {out}")
@@ -39,7 +35,7 @@ def calibrate(
     model: str, data: str, risk: float, confidence: float, classes: str | None, out: str
 ) -> None:
     """Certify a threshold on labelled test samples of the candidate classes."""
-    _check_output(out, data, classes)
+    check_output(out, data, classes)
     loaded = zsl_jax.Model.load(model)
     calibrated = loaded.calibrate(data, risk=risk, confidence=confidence, classes=classes)
     calibrated.save(out)
@@ -50,7 +46,7 @@ def calibrate(
 
 def predict(model: str, input: str, classes: str | None, out: str) -> None:
     """Classify samples, and say which predictions to accept."""
-    _check_output(out, model, input, classes)
+    check_output(out, model, input, classes)
     loaded = zsl_jax.Model.load(model)
     predictions = loaded.predict(input, classes)
     predictions.write_csv(out)
@@ -60,24 +56,8 @@ def predict(model: str, input: str, classes: str | None, out: str) -> None:
 def search(model: str, gallery: str, query: str, top: int, html: str | None) -> None:
     """Find the samples that suit a description."""
     if html is not None:
-        _check_output(html, model, gallery)
+        check_output(html, model, gallery)
     hits = zsl_jax.Model.load(model).search(gallery, query, top)
     if html is not None:
         hits.write_html(html)
     print(hits if html is None else f"{hits}\nWrote {html}")
-
-
-def _check_output(out: str, *inputs: str | None) -> None:
-    """Refuses before the work what would fail after it, or would destroy an input."""
-    path = Path(out).resolve()
-    if path.exists() and not path.is_file():
-        raise InputError(f"{out}: is already in use, and not as a file. Name a file to write.")
-    if any(other and Path(other).resolve() == path for other in inputs):
-        raise InputError(f"{out}: is also an input. Name another file to write.")
-    entry = Path(out).parent.resolve() / Path(out).name  # Differs from `path` if it is a link.
-    for source in (Path(other) for other in inputs if other and Path(other).is_dir()):
-        if any(is_own_file(source.resolve(), each) for each in (path, entry)):
-            raise InputError(f"{out}: belongs to the data in {source}. Name another file to write.")
-    folder = next(parent for parent in path.parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"{out}: cannot be written, because {folder} is not a writable folder.")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
 from zsl_jax.data.dataset import UNLABELLED, Dataset, fingerprint
 from zsl_jax.data.names import quoted, some
@@ -65,6 +66,10 @@ def audit(dataset: Dataset, *, num_folds: int = 5) -> dict[str, Any]:
 
 def format_audit(summary: Mapping[str, Any]) -> str:
     """The result of `audit` as text."""
+    rows = []
+    for name, split in summary["splits"].items():
+        spread = f"{split['smallest_class']:,} to {split['largest_class']:,}"
+        rows.append((name, split["samples"], split["classes"], spread if split["classes"] else ""))
     lines = [
         f"Samples     {summary['samples']:,}, of {summary['features']:,} features",
         f"Backbone    {summary['backbone'] or 'not recorded'}",
@@ -73,14 +78,8 @@ def format_audit(summary: Mapping[str, Any]) -> str:
         + ("; also for each sample" if summary["sample_attributes"] else ""),
         "Hashes      data {data:.12}, split {split:.12}".format(**summary["hashes"]),
         "",
-        f"{'Split':<12}{'samples':>10}{'classes':>9}  samples a class",
+        tabulate(rows, ("Split", "samples", "classes", "samples a class"), "plain", intfmt=","),
     ]
-    for name, split in summary["splits"].items():
-        spread = f"{split['smallest_class']:,} to {split['largest_class']:,}"
-        lines.append(
-            f"{name:<12}{split['samples']:>10,}{split['classes']:>9,}"
-            + (f"  {spread}" if split["classes"] else "")
-        )
     shared = ", ".join(f"{pair} {count:,}" for pair, count in summary["identical_rows"].items())
     warnings = [f"Warning: {warning}" for warning in summary["warnings"]]
     return "\n".join([*lines, "", f"Identical feature rows: {shared}", *warnings])

@@ -34,17 +34,6 @@ def holds_data(folder: Path) -> bool:
     return any((folder / mark).exists() for mark in marks) or bool(releases.find_reader(folder))
 
 
-def is_own_file(folder: Path, path: Path) -> bool:
-    """Whether writing `path` would change what is read from the folder. Both are absolute."""
-    if path.parent == folder and (
-        tables.is_own_name(path.name) or path.name in (xlsa17.FEATURES, xlsa17.SPLITS)
-    ):
-        return True
-    # A release has many files, in subfolders too, and all are of these two kinds.
-    annotation = folder in path.parents and path.suffix in (".txt", ".mat") and path.exists()
-    return annotation and bool(releases.find_reader(folder))
-
-
 def _find_reader(folder: Path, built_in: bool) -> Callable[[Path], Dataset] | None:
     if built_in:
         from zsl_jax.data.glyphs.letters import glyphs

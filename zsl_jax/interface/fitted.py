@@ -11,7 +11,7 @@ from jax import Array
 from zsl_jax.errors import InputError
 from zsl_jax.interface.candidates import Candidates
 from zsl_jax.interface.decision import Decision, decide
-from zsl_jax.interface.method import Method, Params
+from zsl_jax.interface.method import Method, Params, lineage
 from zsl_jax.interface.preprocessing import Preprocessing
 from zsl_jax.linalg.basics import precise
 from zsl_jax.struct import Struct
@@ -20,6 +20,10 @@ T = TypeVar("T")
 
 # Every batch has this many rows, so a sample scores the same whatever comes with it.
 _BATCH = 512
+ROTATION_MEND = (
+    "Let `preparation` return Preparation(reads='moments'), which rotates nothing. Or let features "
+    "meet only params whose first axis runs over features, and list those in `feature_params`."
+)
 
 
 class Fitted(Struct):
@@ -34,7 +38,13 @@ class Fitted(Struct):
         """The same function of raw features, without the d × d basis."""
         if (basis := self.preprocessing.basis) is None:
             return self
-        rotated = {name: basis @ self.params[name] for name in _feature_params(self.method)}
+        names = {name for each in lineage(self.method) for name in each.feature_params}
+        if unsuited := [n for n in names if np.shape(self.params.get(n, 0))[:1] != basis.shape[1:]]:
+            raise InputError(
+                f"{type(self.method).__name__}'s feature_params names {min(unsuited)!r}, but its "
+                f"fit gives no such param with a row for each feature. {ROTATION_MEND}"
+            )
+        rotated = {name: basis @ self.params[name] for name in names}
         preprocessing = self.preprocessing.replace(basis=None)
         return self.replace(params=self.params | rotated, preprocessing=preprocessing)
 
@@ -58,12 +68,18 @@ class Fitted(Struct):
         """
         self.check(features, candidates)
         size = len(features) if self.method.transductive else _BATCH
-        shared = jax.device_put((self, candidates))
+        kernel = functools.partial(_apply, function, *jax.device_put((self, candidates)))
+        return self.in_batches(kernel, size, features)
+
+    def in_batches(self, kernel: Callable[..., T], size: int, features: Any, *more: Any) -> T:
+        """Joins `kernel(features, *more)` over batches of rows, each padded to `size`."""
         parts = []
         for start in range(0, len(features), size):
-            batch = np.asarray(features[start : start + size], self.preprocessing.typical.dtype)
-            padded = np.pad(batch, ((0, size - len(batch)), (0, 0)))
-            parts.append(jax.device_get(_apply(function, padded, *shared)))
+            rows = slice(start, start + size)
+            batch = np.asarray(features[rows], self.preprocessing.typical.dtype)
+            padding = (0, size - len(batch)), (0, 0)
+            arrays = batch, *(array[rows] for array in more)
+            parts.append(jax.device_get(kernel(*(np.pad(array, padding) for array in arrays))))
         return jax.tree.map(lambda *arrays: np.concatenate(arrays)[: len(features)], *parts)
 
     def check(self, features: Any, candidates: Candidates) -> None:
@@ -81,17 +97,12 @@ class Fitted(Struct):
             )
 
 
-def _feature_params(method: Method) -> set[str]:
-    base = method.base()
-    return {*method.feature_params, *(_feature_params(base) if base else ())}
-
-
 def _score(method: Method, params: Params, features: Array, candidates: Candidates) -> Any:
     return method.score(params, features, candidates)
 
 
 @functools.partial(jax.jit, static_argnums=0)
 @precise
-def _apply(function: Callable, features: Array, fitted: Fitted, candidates: Candidates) -> Any:
+def _apply(function: Callable, fitted: Fitted, candidates: Candidates, features: Array) -> Any:
     prepared = fitted.preprocessing.samples(features), fitted.preprocessing.candidates(candidates)
     return function(fitted.method, fitted.params, *prepared)

@@ -1,20 +1,18 @@
 """The interface of a zero-shot method."""
 
 import dataclasses
-import numbers
-import sys
-import types
-import typing
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.fields import check_definition, check_values, field_values
 from zsl_jax.interface.preprocessing import Preparation
 from zsl_jax.interface.problem import Problem
 from zsl_jax.linalg.basics import cosine, precise
@@ -60,6 +58,19 @@ class Stage:
     metric: str | None = None
 
 
+@dataclasses.dataclass(frozen=True)
+class Upgrade:
+    """Turns what one version of a method stored into what the next version needs.
+
+    Attributes:
+        settings: each new setting, with the value at which the method behaves as it did.
+        params: maps a model's old params to its new ones.
+    """
+
+    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    params: Callable[[Params], Params] = dict
+
+
 class Method(Struct):
     """A frozen pytree of hyperparameters, with pure functions to fit and to score.
 
@@ -75,27 +86,26 @@ class Method(Struct):
     feature_params: ClassVar[tuple[str, ...]] = ("projection",)
     # Whether a sample's scores depend on the other samples, which must then come in one batch.
     transductive: ClassVar[bool] = False
+    # One for each change to the settings or params since the method was first saved.
+    upgrades: ClassVar[tuple[Upgrade, ...]] = ()
+    # The fields that a caller named. It is no part of the pytree, nor of equality.
+    _given: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         for function in vars(cls).keys() & _NUMERIC:
             setattr(cls, function, precise(vars(cls)[function]))
-        for field in dataclasses.fields(cls):
-            field.type = _resolved(field.type, cls.__module__)
-            if field.type in (int, bool, str) and not field.metadata.get("static"):
-                raise TypeError(
-                    f"{cls.__name__}.{field.name} cannot be vmapped: give it "
-                    "static(default=...), or annotate it as a float."
-                )
+        check_definition(cls)
         if "name" in vars(cls):
             _register(cls)
 
+    def __new__(cls, **settings: Any) -> Self:
+        method = super().__new__(cls)
+        vars(method)["_given"] = frozenset(settings)
+        return method
+
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            if wanted := _expectation(field, value := getattr(self, field.name)):
-                raise InputError(
-                    f"{type(self).__name__}'s {field.name} must be {wanted}, not {value!r}."
-                )
+        check_values(self)
 
     @property
     def preparation(self) -> Preparation:
@@ -142,16 +152,27 @@ class Method(Struct):
 
     def with_base(self, base: "Method") -> Self:
         """A copy that builds on `base`."""
-        return self.replace(**vars(base))
+        return self.replace(**field_values(base))
 
     def refine(self, key: Array, problem: Problem, params: Params) -> tuple[Params, Info]:
         """Continues from the base's params."""
         return params, Info.of(params)
 
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed, be they its own or its base's."""
+        base, fields = self.base(), field_values(self)
+        own = {name: value for name, value in changes.items() if name in fields or base is None}
+        method = super().replace(**own)
+        vars(method)["_given"] = self._given | own.keys()
+        inherited = {name: value for name, value in changes.items() if name not in own}
+        if inherited and (base := method.base()):
+            return method.with_base(base.replace(**inherited))
+        return method
+
     def settings(self) -> dict[str, Any]:
         """All hyperparameters by name, the base's included."""
         base = self.base()
-        own = {name: value for name, value in vars(self).items() if not isinstance(value, Method)}
+        own = {n: value for n, value in field_values(self).items() if not isinstance(value, Method)}
         return {**(base.settings() if base else {}), **own}
 
     def default_grid(self) -> dict[str, tuple[Any, ...]]:
@@ -171,9 +192,25 @@ class Method(Struct):
                 )
 
 
-def scores_by_embeddings(method: Method) -> bool:
-    """Whether its score is `compare` of the two embeddings, and not one of its own."""
-    return type(method).score is Method.score
+def lineage(method: Method) -> list[Method]:
+    """The method, its base, that one's base, and so on."""
+    base = method.base()
+    return [method, *(lineage(base) if base else ())]
+
+
+def label(method: Method) -> str:
+    """What trials, checkpoints and messages call it."""
+    return vars(type(method)).get("name", type(method).__name__).removeprefix("+")
+
+
+def explicit_settings(method: Method) -> dict[str, Any]:
+    """The settings that a caller gave, even at their defaults, or that differ from those."""
+    explicit: dict[str, bool] = {}
+    for each in reversed(lineage(method)):
+        for field in dataclasses.fields(each):
+            at_default = np.array_equal(getattr(each, field.name), field.default)  # type: ignore[arg-type]
+            explicit[field.name] = field.name in each._given or not at_default
+    return {name: value for name, value in method.settings().items() if explicit[name]}
 
 
 def _register(kind: type[Method]) -> None:
@@ -182,30 +219,3 @@ def _register(kind: type[Method]) -> None:
     if old != new:
         raise InputError(f"The method name {kind.name!r} belongs to {old}. Give {new} another.")
     REGISTRY[kind.name] = kind
-
-
-def _resolved(annotation: Any, module: str) -> Any:
-    """The type behind a string, as `from __future__ import annotations` leaves them."""
-    if not isinstance(annotation, str):
-        return annotation
-    # One at a time, so that a name that only a type checker sees exempts its own field alone.
-    holder = types.SimpleNamespace(__annotations__={"field": annotation})
-    names = getattr(sys.modules.get(module), "__dict__", {})
-    try:
-        return typing.get_type_hints(holder, names)["field"]
-    except (NameError, AttributeError, TypeError):
-        return annotation
-
-
-def _expectation(field: dataclasses.Field, value: Any) -> str | None:
-    """What the field should hold, if `value` is not that. Leaves may be traced."""
-    annotation = field.type
-    if typing.get_origin(annotation) is Literal and value not in typing.get_args(annotation):
-        return f"one of {typing.get_args(annotation)}"
-    if annotation is int:
-        least = 0 if field.default == 0 else 1
-        if not (isinstance(value, numbers.Integral) and int(value) >= least):
-            return "a positive whole number" if least else "a whole number, zero or more"
-    if annotation is float and isinstance(value, str | tuple | list):
-        return "a number"
-    return None

@@ -1,14 +1,14 @@
 """What a method asks of its inputs, and the fitted maps that provide it."""
 
 import dataclasses
-from typing import Literal, get_args
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.errors import InputError, suggestion
 from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.fields import check_values
 from zsl_jax.linalg.basics import precise, unit_length
 from zsl_jax.struct import Struct, static
 
@@ -33,12 +33,7 @@ class Preparation:
     reads: Literal["spectrum", "moments", "samples"] = "spectrum"
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            if (value := getattr(self, field.name)) not in (known := get_args(field.type)):
-                raise InputError(
-                    f"Preparation's {field.name} must be one of {', '.join(known)}, not "
-                    f"{value!r}.{suggestion(str(value), known)}"
-                )
+        check_values(self)
 
     @property
     def unit_features(self) -> bool:

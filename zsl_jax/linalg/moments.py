@@ -1,6 +1,7 @@
 """Second moments and class sums: all that the closed-form methods need of the samples."""
 
 import functools
+import math
 from typing import NamedTuple
 
 import chex
@@ -53,7 +54,7 @@ def affine(moments: Moments, shift: Array, scale: Array) -> Moments:
 
 def _symmetric_product(samples: Array) -> Array:
     """samplesᵀ·samples from the blocks on and below the diagonal: nearly half the work."""
-    blocks = jnp.array_split(samples, min(4, -(-samples.shape[1] // _BLOCK)), axis=1)
+    blocks = jnp.array_split(samples, min(4, math.ceil(samples.shape[1] / _BLOCK)), axis=1)
     lower = [[inner(block, other) for other in blocks[: i + 1]] for i, block in enumerate(blocks)]
     order = range(len(blocks))
     return jnp.block([[lower[i][j] if j <= i else lower[j][i].T for j in order] for i in order])

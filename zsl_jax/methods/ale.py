@@ -5,8 +5,8 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.method import Info, Params, Stage
-from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax import Info, Params, Problem, Stage
+from zsl_jax.interface.problem import Batch
 from zsl_jax.linalg import factor
 from zsl_jax.parts.trained import Trained, rival_hinges, zero_projection
 

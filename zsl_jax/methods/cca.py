@@ -5,13 +5,10 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Info, Params, Stage
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Candidates, Info, Params, Problem, Stage, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import inner
 from zsl_jax.parts.shared_space import DISTANCES, SharedSpace, Whitened
-from zsl_jax.struct import static
 
 
 class CCA(SharedSpace):

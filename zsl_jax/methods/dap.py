@@ -6,10 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Params, Stage
-from zsl_jax.interface.preprocessing import Preparation
-from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax import Candidates, Params, Preparation, Problem, Stage
+from zsl_jax.interface.problem import Batch
 from zsl_jax.parts.bits import bit_loss, bits, seen_mean
 from zsl_jax.parts.trained import Trained, decay, zero_projection
 

@@ -5,14 +5,10 @@ from typing import ClassVar, Literal
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Info, Method, Params, Stage
-from zsl_jax.interface.preprocessing import Preparation
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import inner
 from zsl_jax.parts.scores import top_cosine
-from zsl_jax.struct import static
 
 _DECADES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
 

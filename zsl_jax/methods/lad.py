@@ -6,16 +6,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Info, Method, Params, Stage
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Candidates, Info, Method, Params, Problem, Stage, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner, unit_length
 from zsl_jax.linalg.dictionary import Dictionary, fit_dictionary
 from zsl_jax.linalg.ridge import ridge_coder, with_ridge
 from zsl_jax.linalg.simplex import project_on_simplex
 from zsl_jax.parts.codes import Design, Stacked
-from zsl_jax.struct import static
 
 _State = tuple[Stacked, Dictionary, Dictionary, Dictionary]
 

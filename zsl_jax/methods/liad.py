@@ -6,13 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Info, Params, Stage
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Candidates, Info, Params, Problem, Stage, static
 from zsl_jax.linalg import factor, stiefel
 from zsl_jax.linalg.basics import inner
 from zsl_jax.parts.shared_space import DISTANCES, SharedSpace, Whitened
-from zsl_jax.struct import static
 
 # P₁ and P₂ of the whitened sides, and the histories of the objective and its terms.
 _Solved = tuple[Array, Array, dict[str, Array]]

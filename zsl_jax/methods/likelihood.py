@@ -6,17 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Info, Method, Params, Stage
-from zsl_jax.interface.preprocessing import Preparation
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, Upgrade, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.ridge import with_ridge
-from zsl_jax.struct import static
 
 _BATCH = 256
 _REFERENCES = 512
-_LEAST = 0.002  # No attribute is taken for impossible or for certain.
 
 
 class Likelihood(Method):
@@ -30,6 +25,7 @@ class Likelihood(Method):
         feature_ridge: in units of the mean eigenvalue of XᵀX.
         softness: how gradually the regression's outputs are bent into 0..1.
         network_share: the network's weight in the mean of the two log-probabilities.
+        floor: added to each probability, so that no attribute is impossible or certain.
         noise: added to the network's inputs in training, in units of their spread.
         dropout, learning_rate, hidden_size, steps: of the network, which has one ReLU layer.
     """
@@ -41,6 +37,7 @@ class Likelihood(Method):
             scoring={"softness": (0.003, 0.01, 0.03, 0.1), "network_share": (0.0, 0.5, 0.75, 1.0)},
         ),
     )
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"floor": 0.002}),)
 
     feature_ridge: float = 0.3
     softness: float = 0.02
@@ -48,6 +45,7 @@ class Likelihood(Method):
     noise: float = 0.7
     dropout: float = 0.3
     learning_rate: float = 0.003
+    floor: float = static(default=0.002)
     hidden_size: int = static(default=256)
     steps: int = static(default=400)
 
@@ -93,7 +91,8 @@ class Likelihood(Method):
 
         def mixed(values: Array, logits: Array) -> Array:
             bent = jnp.minimum(self.softness * jax.nn.softplus(values / self.softness - 1), 1)
-            regression, network = jnp.log(bent + _LEAST), jnp.log(jax.nn.sigmoid(logits) + _LEAST)
+            regression = jnp.log(bent + self.floor)
+            network = jnp.log(jax.nn.sigmoid(logits) + self.floor)
             return regression + self.network_share * (network - regression)
 
         return jnp.hstack([jax.nn.log_softmax(mixed(values, logits)), mixed(1 - values, -logits)])
@@ -126,7 +125,7 @@ class Likelihood(Method):
             "hidden": problem.random_directions(start_key, self.hidden_size) / 2,
             "hidden_bias": jnp.zeros(self.hidden_size, mean.dtype),
             "output": jnp.zeros((self.hidden_size, len(mean)), mean.dtype),
-            "output_bias": jax.scipy.special.logit(jnp.clip(mean, _LEAST, 1 - _LEAST)),
+            "output_bias": jax.scipy.special.logit(jnp.clip(mean, self.floor, 1 - self.floor)),
         }
         keys = jax.random.split(steps_key, self.steps)
         (network, _), objective = jax.lax.scan(step, (start, optimiser.init(start)), keys)

@@ -4,8 +4,7 @@ from typing import ClassVar
 
 from jax import Array
 
-from zsl_jax.interface.method import Info, Params, Stage
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Info, Params, Problem, Stage
 from zsl_jax.parts.shared_space import DISTANCES, SharedSpace
 
 

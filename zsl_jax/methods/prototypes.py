@@ -6,17 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Info, Method, Params, Stage
-from zsl_jax.interface.preprocessing import Preparation
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, Upgrade, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
 from zsl_jax.parts.scores import rival_gaps
 
 _HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
-# Makes a soft maximum of cosines, which the few nearest seen classes decide.
-_HUB_SHARPNESS = 10.0
 
 
 class Prototypes(Method):
@@ -32,6 +27,7 @@ class Prototypes(Method):
         error_weight: how far to discount directions in which the regression misses the mean of a
             class that it has not seen.
         hubness: a candidate's score loses this share of what the nearest seen means would score.
+        hub_sharpness: of the soft maximum of cosines that tells which seen means are nearest.
     """
 
     name: ClassVar[str] = "prototypes"
@@ -49,6 +45,7 @@ class Prototypes(Method):
             _HUBNESS,
         ),
     )
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"hub_sharpness": 10.0}),)
 
     shrinkage: float = 1.0
     attribute_power: float = 0.5
@@ -56,6 +53,7 @@ class Prototypes(Method):
     kernel_ridge: float = 0.1
     error_weight: float = 0.3
     hubness: float = 0.25
+    hub_sharpness: float = static(default=10.0)
 
     @property
     def preparation(self) -> Preparation:
@@ -85,10 +83,10 @@ class Prototypes(Method):
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
         """The predicted mean, and in one more column the penalty for being a hub."""
         means = self._kernel(params, candidates) @ params["coefficients"]
-        nearness = _HUB_SHARPNESS * cosine(means, params["seen_means"])
+        nearness = self.hub_sharpness * cosine(means, params["seen_means"])
         nearest = jax.nn.logsumexp(nearness, axis=1, where=params["seen_mask"])
         nearest -= jnp.log(params["seen_mask"].sum(dtype=means.dtype))
-        return jnp.column_stack([means, self.hubness * nearest / _HUB_SHARPNESS])
+        return jnp.column_stack([means, self.hubness * nearest / self.hub_sharpness])
 
     def compare(self, samples: Array, candidates: Array) -> Array:
         return cosine(samples, candidates[:, :-1]) - candidates[:, -1]

@@ -5,12 +5,9 @@ from typing import ClassVar, Literal
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Info, Method, Params, Stage
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Candidates, Info, Method, Params, Problem, Stage, static
 from zsl_jax.linalg.basics import unit_length
 from zsl_jax.linalg.sylvester import solve_sylvester
-from zsl_jax.struct import static
 
 
 class SAE(Method):

@@ -6,14 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Params, Stage
-from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax import Candidates, Params, Problem, Stage, static
+from zsl_jax.interface.problem import Batch
 from zsl_jax.linalg.basics import cosine
 from zsl_jax.linalg.ridge import ridge_coder
 from zsl_jax.linalg.simplex import project_on_simplex
 from zsl_jax.parts.trained import Trained, rival_hinges
-from zsl_jax.struct import static
 
 
 class SSE(Trained):

@@ -6,15 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Params, Stage
-from zsl_jax.interface.preprocessing import Preparation
-from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax import Candidates, Params, Preparation, Problem, Stage, static
+from zsl_jax.interface.problem import Batch
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal
 from zsl_jax.parts.scores import top_cosine
 from zsl_jax.parts.trained import Trained, decay, own_class, rival_hinges, zero_projection
-from zsl_jax.struct import static
 
 
 class SynC(Trained):

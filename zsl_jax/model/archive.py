@@ -37,15 +37,16 @@ def check_sizes(path: Path, archive: zipfile.ZipFile) -> None:
 
 def read_arrays(archive: zipfile.ZipFile) -> Arrays:
     """Every .npy member, by its name without the suffix."""
-    names = [name for name in archive.namelist() if name.endswith(".npy")]
-    return {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
+    arrays = {}
+    for name in (name for name in archive.namelist() if name.endswith(".npy")):
+        # Read whole, so that its checksum is tested whatever its header declares.
+        array = np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
+        if array.dtype.kind not in "biufc":
+            raise ValueError(f"an array holds {array.dtype}")
+        arrays[name.removesuffix(".npy")] = array
+    return arrays
 
 
-def _array(content: bytes) -> np.ndarray:
-    # Not numpy.load, which allocates whatever the header declares.
-    np.lib.format.read_magic(stream := io.BytesIO(content))
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-    if dtype.kind not in "biufc":
-        raise ValueError(f"an array holds {dtype}")
-    values = np.frombuffer(content, dtype, offset=stream.tell())
-    return values.reshape(shape, order="F" if fortran else "C")
+def with_prefix(arrays: Arrays, prefix: str) -> Arrays:
+    """The arrays whose names start so, by the rest of their names."""
+    return {n.removeprefix(prefix): array for n, array in arrays.items() if n.startswith(prefix)}

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from zsl_jax import InputError
 from zsl_jax.data import ClassTable, Dataset
 from zsl_jax.data.auditing import signature_warnings
 from zsl_jax.data.names import NOT_FOUND, positions, some
-from zsl_jax.errors import InputError
 
 # Fewer values than this may be an edit or an odd class, and say nothing of a column's scale.
 _ENOUGH = 3

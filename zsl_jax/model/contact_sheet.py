@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from zsl_jax import InputError
 from zsl_jax.data.photos.images import read_image
-from zsl_jax.errors import InputError
 
 _SIDE = 320
 _HEAD = """<!doctype html>

@@ -8,12 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.errors import InputError
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.fitted import Fitted
-from zsl_jax.interface.method import scores_by_embeddings
+from zsl_jax import Candidates, Fitted, InputError
 from zsl_jax.linalg.basics import precise
-from zsl_jax.wrappers.wrapper import unwrapped
+from zsl_jax.wrappers.wrapper import scores_by_embeddings, unwrapped
 
 _BATCH = 256
 # Each attribute tried costs an embedding of both classes, so only the most different are.
@@ -44,14 +41,9 @@ def explain(fitted: Fitted, features: Any, candidates: Candidates, top: int = 3)
             "embed_samples, embed_candidates and compare instead."
         )
     decision = fitted.decide(features, candidates)
-    pairs = np.stack([decision.predicted, decision.runner_up])
-    shared, parts = jax.device_put((fitted, candidates)), []
-    for start in range(0, len(features), _BATCH):
-        batch = np.asarray(features[start : start + _BATCH], fitted.preprocessing.typical.dtype)
-        rows = np.arange(_BATCH) % len(batch)
-        parts.append(jax.device_get(_explain(*shared, batch[rows], pairs[:, start + rows], top)))
-    joined = (np.concatenate(arrays)[: len(features)] for arrays in zip(*parts, strict=True))
-    return Explanation(*joined)
+    pairs = np.column_stack([decision.predicted, decision.runner_up])
+    kernel = functools.partial(_explain, *jax.device_put((fitted, candidates)), top=top)
+    return Explanation(*fitted.in_batches(kernel, _BATCH, features, pairs))
 
 
 @functools.partial(jax.jit, static_argnames="top")
@@ -60,6 +52,7 @@ def _explain(
     fitted: Fitted, candidates: Candidates, features: Array, pairs: Array, top: int
 ) -> tuple[Array, Array, Array]:
     method, params, preprocessing = fitted.method, fitted.params, fitted.preprocessing
+    pairs = pairs.T
     samples = method.embed_samples(params, preprocessing.samples(features))
     both = jax.tree.map(lambda array: array[pairs.ravel()], candidates)
     values = both.attributes.reshape(*pairs.shape, -1)

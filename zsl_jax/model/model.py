@@ -8,32 +8,22 @@ from typing import Self
 
 import numpy as np
 
-from zsl_jax import retrieval
+from zsl_jax import Candidates, Fitted, retrieval
 from zsl_jax.data import ClassTable, Dataset, read_classes
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax.data.outputs import check_output
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.fitted import Fitted
-from zsl_jax.interface.method import Method, scores_by_embeddings
-from zsl_jax.model import file
-from zsl_jax.model.classes import (
-    aligned,
-    blank_columns,
-    changed,
-    check_held_out,
-    check_scale,
-    doubts,
-    unseen_rows,
-    unused,
-)
+from zsl_jax.interface.method import Method, label
+from zsl_jax.model import classes as checks, file
+from zsl_jax.model.classes import aligned, changed, unseen_rows
 from zsl_jax.model.explanation import explain
 from zsl_jax.model.inputs import Reader, Samples, Source
 from zsl_jax.model.results import Expectation, Hits, Predictions
 from zsl_jax.selective import Certificate, Estimate, certify
 from zsl_jax.words import parse_query
-from zsl_jax.wrappers.wrapper import unwrapped
+from zsl_jax.wrappers.wrapper import scores_by_embeddings, unwrapped
 
 Classes = ClassTable | PathLike
 
@@ -71,8 +61,8 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Writes one file, which replaces an earlier one whole or not at all."""
-        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        file.write(expanded(path), **fields)
+        check_output(path)
+        file.write(expanded(path), self)
 
     @property
     def method(self) -> Method:
@@ -88,12 +78,12 @@ class Model:
         table = classes if isinstance(classes, ClassTable) else read_classes(classes, names)
         with naming(str(classes)) if is_file else contextlib.nullcontext():
             table = aligned(table, names)
-            _warn(*check_scale(table, self.table))
+            _warn(*checks.check_scale(table, self.table))
         chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
         same_size = len(chosen.class_names) == len(self.candidates.class_names)
         if same_size and not changed(chosen, self.candidates).any():
             return self
-        _warn(*blank_columns(table, self.table))
+        _warn(*checks.blank_columns(table, self.table))
         if self.certificate is not None:
             _warn(
                 "The candidates differ from those calibrated on, so the certificate is void and "
@@ -147,7 +137,7 @@ class Model:
                 f"{'the data' if isinstance(data, Dataset) else data} has none."
             )
         samples = found.data.select(usable)
-        check_held_out(samples, self.table)
+        checks.check_held_out(samples, self.table)
         if absent := tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), labels)):
             _warn(_caveat(absent))
         if copies := len(samples) - len(np.unique(row_hashes(samples.features))):
@@ -181,13 +171,15 @@ class Model:
         )
 
     def __repr__(self) -> str:
-        name = getattr(self.method, "name", type(self.method).__name__)
-        return f"Model({name}, {len(self.candidates.class_names)} candidates)"
+        return f"Model({label(self.method)}, {len(self.candidates.class_names)} candidates)"
 
     def __str__(self) -> str:
-        names, settings = self.candidates.class_names, self.fitted.method.settings()
+        names, settings = (
+            self.candidates.class_names,
+            (self.fitted.method.base() or self.method).settings(),
+        )
         lines = [
-            f"Method      {getattr(self.method, 'name', type(self.method).__name__)}",
+            f"Method      {label(self.method)}",
             f"Settings    {', '.join(f'{name}={value}' for name, value in settings.items())}",
             f"Backbone    {self.backbone or 'not recorded'}",
             f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
@@ -214,9 +206,9 @@ class Model:
         found = self._read(source, training=False)
         rows = positions(names, self.table.class_names)
         seen = (rows != NOT_FOUND) & np.asarray(self.table.seen)[rows]
-        _warn(*doubts(model.candidates, seen))
+        _warn(*checks.doubts(model.candidates, seen))
         if classes is None and found.data is not None:
-            _warn(*unused(ClassTable.of(found.data), self.candidates))
+            _warn(*checks.unused(ClassTable.of(found.data), self.candidates))
         labels = positions(found.classes or [""] * len(found.ids), names)
         return model, Candidates.of(model.candidates.attributes, seen=seen), found, labels
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from zsl_jax.data.outputs import check_output
 from zsl_jax.files import PathLike, write_csv, write_text
 from zsl_jax.model.contact_sheet import contact_sheet
 
@@ -82,6 +83,7 @@ class Predictions:
 
     def write_csv(self, path: PathLike) -> None:
         """Writes a row a sample, with confidences at full precision."""
+        check_output(path)
         accepted = np.where(self.accepted, "true", "false").tolist()
         reasons = map("; ".join, self.deciding_attributes)
         columns = self.ids, self.predicted, self.confidence.tolist(), accepted, self.runner_up
@@ -130,6 +132,7 @@ class Hits:
 
     def write_html(self, path: PathLike) -> None:
         """Writes a contact sheet: one file that holds its thumbnails and runs no script."""
+        check_output(path)
         captions = [
             (f"{rank}. Score {score:.4g}", true_class, name)
             for rank, (score, name, true_class) in enumerate(

@@ -4,7 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax import Problem
+from zsl_jax.interface.problem import Batch
 
 
 def seen_mean(rows: Array, problem: Problem) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Problem
 from zsl_jax.linalg.basics import inner
 
 

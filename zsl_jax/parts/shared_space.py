@@ -6,11 +6,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.method import Method
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Method, Problem, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import cosine, precise
-from zsl_jax.struct import static
 
 DISTANCES = ("cosine", "euclidean")
 

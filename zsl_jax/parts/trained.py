@@ -4,11 +4,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.method import Info, Method, Params
-from zsl_jax.interface.preprocessing import Preparation
-from zsl_jax.interface.problem import Batch, Problem
+from zsl_jax import Info, Method, Params, Preparation, Problem, static
+from zsl_jax.interface.problem import Batch
 from zsl_jax.linalg.spectrum import eigenbasis
-from zsl_jax.struct import static
 
 _WHITENED_DIRECTIONS = 64
 _MOMENTUM = 0.7

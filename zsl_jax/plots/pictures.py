@@ -1,5 +1,6 @@
 """Samples' pictures with captions."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -28,7 +29,7 @@ def plot_pictures(
     if pictures is None or len(pictures) != len(captions) or any(p is None for p in pictures):
         raise InputError("Give a picture for each caption. Features alone have no pictures.")
     shown = np.linspace(0, len(pictures) - 1, min(most, len(pictures)), dtype=int)
-    rows = max(1, -(-len(shown) // _COLUMNS))
+    rows = max(1, math.ceil(len(shown) / _COLUMNS))
     with figure(path, 7.0, 0.3 + 1.35 * rows) as canvas:
         canvas.suptitle(title)
         for number, index in enumerate(shown, 1):

@@ -1,26 +1,15 @@
 """Descriptions: a few attributes that are wanted or negated, the rest being unknown."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax.errors import InputError
-from zsl_jax.interface.candidates import Candidates
+from zsl_jax import Candidates, InputError
+from zsl_jax.words import Query
 
 
-class Description(Protocol):
-    """Indices of attributes, as in `zsl_jax.words.Query`."""
-
-    @property
-    def present(self) -> Sequence[int]: ...
-
-    @property
-    def negated(self) -> Sequence[int]: ...
-
-
-def query_candidates(queries: Sequence[Description], signatures: ArrayLike) -> Candidates:
+def query_candidates(queries: Sequence[Query], signatures: ArrayLike) -> Candidates:
     """A candidate a query, on the scale of the training classes' [classes, k] `signatures`.
 
     A present attribute takes the scale's top. A negated one lies as far below its usual value as

@@ -1,6 +1,7 @@
 """Hit rates: how often a sample and its own description find each other (LIAD, Eq. 16-17)."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,9 +9,7 @@ import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax.errors import InputError
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.fitted import Fitted
+from zsl_jax import Candidates, Fitted, InputError
 
 RANKS = (1, 5, 10, 20, 50)
 _CHUNK_VALUES = 1 << 25
@@ -84,7 +83,7 @@ def hit_rates(
         return scores
 
     parts = []
-    for own in np.array_split(rows, -(-len(rows) * len(labels) // _CHUNK_VALUES)):
+    for own in np.array_split(rows, math.ceil(len(rows) * len(labels) / _CHUNK_VALUES)):
         to_images, to_texts = score(images, own)[image_of].T, score(own, texts)[:, text_of]
         top = to_texts == to_texts.max(axis=1, keepdims=True)
         right = (top & (labels == labels[own, None])).sum(axis=1) / top.sum(axis=1)

@@ -1,6 +1,7 @@
 """Exact top-k search of a gallery of any size, a chunk at a time."""
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import jax
@@ -8,12 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.errors import InputError
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.fitted import Fitted
-from zsl_jax.interface.method import scores_by_embeddings
+from zsl_jax import Candidates, Fitted, InputError
 from zsl_jax.linalg.basics import precise
+from zsl_jax.sizes import round_up
 from zsl_jax.threads import num_threads, run_all
+from zsl_jax.wrappers.wrapper import scores_by_embeddings
 
 _CHUNK_VALUES = 1 << 22  # of a chunk's scores, and of its features
 _MOST_QUERIES = 1024
@@ -73,13 +73,13 @@ def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> _Items
     count, dtype = len(queries.valid), fitted.preprocessing.typical.dtype
     size = min(len(gallery), _CHUNK_VALUES // max(count, gallery.shape[1], 256))
     block = int(np.clip(size // (8 * top), 1, _MOST_BLOCK))
-    size += -size % block
+    size = round_up(size, block)
     embedded = _embed(fitted, queries)
 
     def best_of(starts: range) -> _Items:
         # Placeholders are numbered past every real block, so they lose even a tie at −inf.
         best: Any = _Blocks(
-            np.full((count, top), -(-len(gallery) // block), np.int32),  # type: ignore[arg-type]
+            np.full((count, top), math.ceil(len(gallery) / block), np.int32),  # type: ignore[arg-type]
             np.full((count, top), -np.inf, dtype),  # type: ignore[arg-type]
             np.full((count, top, block), -np.inf, dtype),  # type: ignore[arg-type]
         )
@@ -93,7 +93,7 @@ def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> _Items
 
     # Selecting uses one core, so stretches of the gallery are searched side by side.
     starts = range(0, len(gallery), size)
-    length = min(_MOST_CHUNKS, -(-len(starts) // num_threads()))
+    length = min(_MOST_CHUNKS, math.ceil(len(starts) / num_threads()))
     stretches = [starts[first : first + length] for first in range(0, len(starts), length)]
     found = run_all(best_of, stretches)
     indices, scores = functools.reduce(functools.partial(_leading, top), found)

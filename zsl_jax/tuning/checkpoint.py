@@ -1,15 +1,20 @@
 """A sweep's finished chunks on disk, so that it can resume."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zsl_jax.errors import InputError
-from zsl_jax.files import PathLike, expanded, write_text
+from zsl_jax import InputError, formats
+from zsl_jax.files import PathLike, expanded, naming, write_text
+from zsl_jax.interface.method import Grid, Method, label, lineage
+from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.tasks import Task
 
-FORMAT = 1
+# Steps from each format of sweep.json to the next.
+_UPGRADES = (lambda stored: stored | {"versions": [1] * len(stored["method"])},)
 
 
 class Checkpoint:
@@ -18,27 +23,37 @@ class Checkpoint:
     With no folder, nothing is kept.
     """
 
-    def __init__(self, folder: PathLike | None, identity: dict[str, Any]) -> None:
-        self._folder = None if folder is None else expanded(folder)
-        if self._folder is None:
-            return
-        manifest = self._folder / "sweep.json"
-        text = json.dumps({"format": FORMAT, **identity}, indent=1, default=float)
-        if not manifest.exists() or not any(self._folder.glob("[!.]*.*-*.json")):
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    @classmethod
+    def of(
+        cls, path: PathLike | None, method: Method, grid: Grid, task: Task, folds: Folds
+    ) -> "Checkpoint":
+        """Starts this sweep's checkpoint, or opens it. That of another sweep is refused."""
+        if path is None:
+            return cls(None)
+        folder, methods = expanded(path), lineage(method)
+        identity = {
+            "format": formats.newest(_UPGRADES),
+            "method": [label(each) for each in methods],
+            "versions": [formats.newest(each.upgrades) for each in methods],
+            "settings": dict(sorted(method.settings().items())),
+            "grid": grid,  # The order of its axes numbers the points, so it counts.
+            "task": task.identity(),
+            **folds.identity(),
+        }
+        manifest, text = folder / "sweep.json", json.dumps(identity, indent=1, default=float)
+        if not manifest.exists() or not chunk_files(folder):
             write_text(manifest, text)
-        stored, wanted = _read(manifest), json.loads(text)
-        if stored.get("format") != FORMAT:
+        if other := _differences(manifest, json.loads(text), methods):
             raise InputError(
-                f"{manifest}: has format {stored.get('format')}, but this version of zsl_jax reads "
-                f"format {FORMAT}. Upgrade zsl_jax, or delete the folder."
-            )
-        if other := [n for n in wanted if json.dumps(stored.get(n)) != json.dumps(wanted[n])]:
-            raise InputError(
-                f"{self._folder}: is the checkpoint of a sweep with other {', '.join(other)}. "
+                f"{folder}: is the checkpoint of a sweep with other {', '.join(other)}. "
                 "Use another folder, or delete this one to start again."
             )
+        return cls(folder)
 
-    def load(self, stage: str, shape: tuple[int, int]) -> dict[int, np.ndarray]:
+    def load(self, stage: str, shape: tuple[int, ...]) -> dict[int, np.ndarray]:
         """Each finished grid point's metrics, [scorings, metrics], by its index in the stage."""
         paths = self._folder.glob(f"{stage}.*.json") if self._folder else ()
         try:
@@ -57,6 +72,40 @@ class Checkpoint:
             plain = {i: np.where(np.isnan(v), None, v).tolist() for i, v in results.items()}  # type: ignore[call-overload]
             name = f"{stage}.{min(results)}-{max(results)}.json"
             write_text(self._folder / name, json.dumps(plain))
+
+    def complete(self, stage: str, table: np.ndarray) -> None:
+        """Keeps whichever rows of a finished stage it lacks."""
+        held = self.load(stage, table.shape[1:])
+        if missing := {number: row for number, row in enumerate(table) if number not in held}:
+            self.save(stage, missing)
+
+
+def chunk_files(folder: Path) -> list[Path]:
+    """The chunks that a checkpoint's folder holds."""
+    return [path for path in folder.glob("*.json") if re.fullmatch(r".+\.\d+-\d+", path.stem)]
+
+
+def _differences(manifest: Path, wanted: dict[str, Any], methods: list[Method]) -> list[str]:
+    """The entries of a sweep's identity that the manifest has otherwise, once it is upgraded."""
+    stored = _read(manifest)
+    gained: dict[str, Any] = {}
+    try:
+        with naming(manifest):
+            for step in formats.pending(_UPGRADES, stored["format"]):
+                stored = step(stored)
+            if stored["method"] != wanted["method"]:
+                return ["method"]
+            for method, version in zip(methods, stored["versions"], strict=True):
+                kind = f"{label(method)!r} version"
+                for upgrade in formats.pending(method.upgrades, version, kind):
+                    gained |= json.loads(json.dumps(dict(upgrade.settings)))
+        stored["settings"] = dict(sorted((gained | stored["settings"]).items()))
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{manifest}: is damaged. Delete the folder to start again.") from error
+    # An axis that holds a new setting at its old value changes no point.
+    grid = {n: v for n, v in wanted["grid"].items() if n not in gained or v != [gained[n]]}
+    wanted = wanted | {"grid": grid, "format": stored["format"], "versions": stored["versions"]}
+    return [name for name in wanted if json.dumps(stored.get(name)) != json.dumps(wanted[name])]
 
 
 def _read(path: Path) -> dict[str, Any]:

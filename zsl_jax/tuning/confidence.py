@@ -7,14 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.fitted import Fitted
-from zsl_jax.interface.method import Params
+from zsl_jax import Candidates, Fitted, Params
 from zsl_jax.linalg.basics import precise
 from zsl_jax.selective._logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs
-from zsl_jax.wrappers.learned import LearnedConfidence
+from zsl_jax.wrappers.learned import CUE, LearnedConfidence
 
 # Each sample is also classified among these shares of its wrong candidates.
 _SHARES = (1.0, 0.5, 0.25, 0.1)
@@ -23,6 +21,7 @@ _SHARES = (1.0, 0.5, 0.25, 0.1)
 class _Examples(NamedTuple):
     """A fold's predictions, with the leading axes [shares, samples]."""
 
+    names: tuple[str, ...]  # of the cues
     cues: np.ndarray
     predicted: np.ndarray
     correct: np.ndarray
@@ -39,21 +38,21 @@ def learn_confidence(tuned: Sweep) -> Fitted:
     means, basis = np.asarray(problem.class_means), problem.preprocessing.basis
     means = means if basis is None else means @ np.asarray(basis).T  # As in the finished model.
     params = jax.device_get(_cue_params(method, tuned.fitted.params, means, problem.classes))
-    for name, value in _fit(_examples(tuned))._asdict().items():
-        params[f"cue_{name}"] = np.asarray(value, folds.dtype)
+    examples = _examples(tuned)
+    model = _fit(examples)
+    rows = np.column_stack([model.weights, model.lowest, model.highest]).astype(folds.dtype)
+    params |= {CUE + name: row for name, row in zip(examples[0].names, rows, strict=True)}
+    params["cue_bias"] = np.asarray(model.bias, folds.dtype)
     return tuned.fitted.replace(method=method, params=tuned.fitted.params | params)
 
 
 def out_of_fold_confidence(tuned: Sweep) -> OutOfFold:
     """The predictions for held-out classes, each fold's confidence learned on the other folds."""
-    examples, folds = _examples(tuned), tuned.folds
-    parts = []
+    examples, decisions = _examples(tuned), []
     for fold, own in enumerate(examples):
-        rows, model = folds.held_out_rows(fold), _fit(examples[:fold] + examples[fold + 1 :])
-        predicted = folds.held_out_classes(fold)[own.predicted[0]]
-        found = rows, np.full(len(rows), fold), folds.data.labels[rows], predicted
-        parts.append(OutOfFold(*found, {"confidence": model(own.cues[0])}))
-    return jax.tree.map(lambda *arrays: np.concatenate(arrays), *parts)
+        model = _fit(examples[:fold] + examples[fold + 1 :])
+        decisions.append((own.predicted[0], {"confidence": model(own.cues[0])}))
+    return OutOfFold.of(decisions, tuned.folds)
 
 
 def _fit(examples: list[_Examples]) -> Logistic:
@@ -71,9 +70,10 @@ def _examples(tuned: Sweep) -> list[_Examples]:
         kept = _subsets(np.resize(labels, len(features)), np.asarray(candidates.valid), random)
         problem = folds.problem(method.preparation, fold)
         extra = _cue_params(method, fitted.params, problem.class_means, problem.classes)
-        found = jax.device_get(_cues(method, fitted.params | extra, features, candidates, kept))
-        cues, predicted = (array[:, : len(rows)] for array in found)
-        examples.append(_Examples(cues, predicted, predicted == labels))
+        named, predicted = _cues(method, fitted.params | extra, features, candidates, kept)
+        cues = np.stack(list(named.values()), axis=-1)[:, : len(rows)]
+        predicted = np.asarray(predicted)[:, : len(rows)]
+        examples.append(_Examples(tuple(named), cues, predicted, predicted == labels))
     return examples
 
 
@@ -92,7 +92,7 @@ _cue_params = jax.jit(LearnedConfidence.cue_params)
 @precise
 def _cues(
     method: LearnedConfidence, params: Params, features: Array, candidates: Candidates, kept: Array
-) -> tuple[Array, Array]:
+) -> tuple[dict[str, Array], Array]:
     scores = jnp.where(kept, method.score(params, features, candidates), -jnp.inf)
     cues = jax.vmap(lambda each: method.cues(params, features, candidates, each))(scores)
     return cues, scores.argmax(axis=2)

@@ -1,12 +1,14 @@
 """Sharing work among a process's devices, and among processes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import AxisType, Mesh
+
+from zsl_jax import InputError
 
 T = TypeVar("T")
 
@@ -34,3 +36,24 @@ def sum_over_processes(arrays: T) -> T:
         return np.asarray(parts).view(array.dtype).sum(axis=0)
 
     return jax.tree.map(total, arrays)
+
+
+def least_of_processes(number: int) -> int:
+    """The least of the numbers that the processes hold. All of them must call this."""
+    if jax.process_count() == 1:
+        return number
+    return int(np.min(multihost_utils.process_allgather(np.int32(number))))
+
+
+def join_rows(rows: Mapping[int, np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """One table from the numbered rows that each process holds. All of them must call this."""
+    table, counts = np.zeros(shape), np.zeros(shape[0])
+    for number, row in rows.items():
+        table[number], counts[number] = row, 1
+    table, counts = sum_over_processes((table, counts))
+    if (wrong := np.flatnonzero(counts != 1)).size:
+        raise InputError(
+            f"The processes measured grid point {wrong[0]} {counts[wrong[0]]:.0f} times instead "
+            "of once. Start each with the same data, config and release of zsl-jax."
+        )
+    return table

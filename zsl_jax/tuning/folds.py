@@ -1,34 +1,25 @@
 """Cross-validation folds that hold out whole classes."""
 
-import dataclasses
-import functools
 import warnings
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
 from numpy.typing import DTypeLike
 
+from zsl_jax import InputError, Preparation, Problem, ZslWarning
 from zsl_jax.data.dataset import Dataset, fingerprint
-from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.preprocessing import Preparation
-from zsl_jax.interface.problem import BatchSource, Problem
-from zsl_jax.threads import run_all
-from zsl_jax.tuning.gather import RowReader, gather
-from zsl_jax.tuning.preparing import make_problem, view_features
-
-T = TypeVar("T")
+from zsl_jax.tuning.gather import RowReader
+from zsl_jax.tuning.memo import once
+from zsl_jax.tuning.problems import Preparer
 
 # Each fold keeps d × d matrices: 1 GB apiece at this limit.
 MAX_FEATURES = 16_384
 MAX_ATTRIBUTES = 16_384
-_DEVICE_BYTES = 1 << 29
 
 
 class Folds:
-    """Splits a dataset's training set by class, and keeps the work done on each fold.
+    """Splits a dataset's training set by class.
 
     Test samples and unseen signatures are dropped here, so no sweep can read them. Sweeps that
     share one `Folds` share its moments, its eigenbases and the tuning of a common base method.
@@ -75,8 +66,10 @@ class Folds:
         self._rank = _random_rank_in_class(labels, random)
         reserved = self._rank < (reserve * np.bincount(labels)).astype(int)[labels]
         self._group = np.where(reserved, self.num_folds, self._fold_of_class[labels])
-        self._reader = RowReader(self.data, sample_attributes, self.dtype)
-        self._cache: dict[Hashable, Any] = {}
+        fold_of_row = self._fold_of_class[labels]
+        self._held_out = [self._draw(fold_of_row == fold) for fold in range(self.num_folds)]
+        reader = RowReader(self.data, sample_attributes, self.dtype)
+        self._preparer = Preparer(reader, self._group, self.num_folds, max_rank)
 
     def __len__(self) -> int:
         return self.num_folds
@@ -87,9 +80,7 @@ class Folds:
 
     def held_out_rows(self, fold: int) -> np.ndarray:
         """The fold's validation samples, as rows of `self.data`."""
-        return self.cached(
-            ("held out", fold), lambda: self._draw(self._fold_of_class[self.data.labels] == fold)
-        )
+        return self._held_out[fold]
 
     def reserved_rows(self, fold: int) -> np.ndarray:
         """Samples of the fold's training classes that it does not train on."""
@@ -98,26 +89,16 @@ class Folds:
 
     def problem(self, preparation: Preparation, fold: int | None = None) -> Problem:
         """A fold's training problem, or with no fold that of the whole training set."""
-        return self.cached((preparation, fold), lambda: self._problem(preparation, fold))
+        return self._preparer.problem(preparation, fold)
 
     def problems(self, preparation: Preparation) -> list[Problem]:
         """Every fold's training problem, and then the whole training set's."""
-        self._moments(preparation)  # What folds share is made before their threads start.
-        if preparation.reads == "samples":
-            self.cached("samples", self._samples)
-        folds = [*range(len(self)), None]
-        return list(run_all(functools.partial(self.problem, preparation), folds))
-
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Computes a value once for these folds."""
-        if key not in self._cache:
-            self._cache[key] = compute()
-        return self._cache[key]
+        return self._preparer.problems(preparation)
 
     def identity(self) -> dict[str, Any]:
         """All that decides these folds, as JSON values."""
         options = "num_folds", "seed", "sample_attributes", "reserve", "max_rank", "max_validation"
-        digest = self.cached("fingerprint", lambda: fingerprint(self.data).data)
+        digest = once(self, "fingerprint", lambda: fingerprint(self.data).data)
         return {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
 
     def _draw(self, mask: np.ndarray) -> np.ndarray:
@@ -125,37 +106,6 @@ class Folds:
         rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(mask))
         share = self._rank[rows] / np.bincount(self.data.labels)[self.data.labels[rows]]
         return rows[np.sort(share.argsort(kind="stable")[: self.max_validation])]
-
-    def _moments(self, preparation: Preparation) -> tuple[np.ndarray, list]:
-        groups = [np.flatnonzero(self._group == group) for group in range(self._group.max() + 1)]
-        unit = preparation.unit_features
-        return self.cached(("moments", unit), lambda: gather(self._reader, groups, unit))
-
-    def _problem(self, preparation: Preparation, fold: int | None) -> Problem:
-        origin, groups = self._moments(preparation)
-        kept = np.array([fold is None or i not in (fold, len(self)) for i in range(len(groups))])
-        rotated = preparation.reads == "spectrum"
-        shared = Preparation(preparation.features, "raw", "spectrum" if rotated else "moments")
-        max_rank = self.max_rank if rotated and fold is not None else None
-        view = self.cached(
-            ("view", shared, fold),
-            lambda: view_features(
-                groups, kept, origin, self.data.features.shape[1], shared, max_rank
-            ),
-        )
-        classes = Candidates.of(self.data.attributes, dtype=self.dtype)
-        problem = make_problem(view, classes, preparation.attributes)
-        if preparation.reads != "samples":
-            return problem
-        order = np.argsort(~kept[self._group], kind="stable")
-        samples = self.cached("samples", self._samples)
-        return problem.replace(samples=dataclasses.replace(samples, order=jax.device_put(order)))
-
-    def _samples(self) -> BatchSource:
-        rows, labels = jax.device_put((np.arange(len(self.data)), self.data.labels))
-        if len(self.data) * self._reader.width * self.dtype.itemsize > _DEVICE_BYTES:
-            return BatchSource(labels=labels, order=rows, fetch=self._reader)
-        return BatchSource(labels=labels, order=rows, table=jax.device_put(self._reader(rows)))
 
     def _check(self, num_folds: int) -> None:
         (classes, attributes), features = self.data.attributes.shape, self.data.features.shape[1]

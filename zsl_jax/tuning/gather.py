@@ -8,9 +8,10 @@ import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding, PartitionSpec
 
-from zsl_jax.data.dataset import Dataset
+from zsl_jax import Dataset
 from zsl_jax.linalg.basics import unit_length
 from zsl_jax.linalg.moments import Moments, add, moments_of
+from zsl_jax.sizes import even_size, round_up
 from zsl_jax.tuning import devices
 
 _BATCH_VALUES = 1 << 23
@@ -51,16 +52,17 @@ def gather(
     few = np.linspace(0, len(data) - 1, min(len(data), 256), dtype=int)
     origin = np.asarray(_normalise(reader(few), num_unit)).mean(axis=0)
     longest = max(map(len, groups))
-    size = -(-longest // -(-longest * reader.width // _BATCH_VALUES))
-    size += -size % mesh.size
+    # Every process must cut the same batches, however many devices it pads them for.
+    stride = even_size(longest, max(1, _BATCH_VALUES // reader.width))
+    size = round_up(stride, mesh.size)
     by_row = NamedSharding(mesh, PartitionSpec(devices.AXIS))
     classes = len(data.class_names)
 
     def total(rows: np.ndarray) -> Moments:
         shapes = (reader.width, reader.width), (classes, reader.width), (classes,)
         moments = Moments(*(np.zeros(shape, reader.dtype) for shape in shapes))  # type: ignore[arg-type]
-        for start in devices.own_share(range(0, len(rows), size)):
-            batch = rows[start : start + size]
+        for start in devices.own_share(range(0, len(rows), stride)):
+            batch = rows[start : start + stride]
             labels = np.pad(data.labels[batch], (0, size - len(batch)), constant_values=-1)
             arrays = jax.device_put((reader(np.resize(batch, size)), labels), by_row)
             # Waiting for the last batch keeps unread ones from piling up in memory.

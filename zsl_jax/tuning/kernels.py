@@ -14,11 +14,11 @@ import numpy as np
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
-from zsl_jax.interface.method import Info, Method, Params
-from zsl_jax.interface.problem import Problem
+from zsl_jax import Info, Method, Params, Problem
 from zsl_jax.linalg.basics import precise
 from zsl_jax.struct import Struct, static
 from zsl_jax.tuning import devices
+from zsl_jax.tuning.grids import Axes, Point, points
 from zsl_jax.tuning.tasks import Task
 
 
@@ -29,6 +29,14 @@ class Chunk(Struct):
     swept: dict[str, np.ndarray]
     slots: np.ndarray  # 0..size − 1, which gives vmap an axis when nothing is swept
 
+    @classmethod
+    def of(cls, method: Method, points: list[Point], swept: list[str], dtype: np.dtype) -> "Chunk":
+        return cls(
+            method=jax.tree.map(dtype.type, method.replace(**points[0])),
+            swept={name: np.array([point[name] for point in points], dtype) for name in swept},
+            slots=np.arange(len(points), dtype=np.int32),
+        )
+
 
 class Scorings(Struct):
     """Score-time settings: each static combination with every combination of the leaves."""
@@ -36,6 +44,14 @@ class Scorings(Struct):
     leaves: tuple[np.ndarray, ...]
     names: tuple[str, ...] = static(default=())
     fixed: tuple[tuple[tuple[str, Any], ...], ...] = static(default=((),))
+
+    @classmethod
+    def of(cls, axes: Axes, dtype: np.dtype) -> "Scorings":
+        return cls(
+            leaves=tuple(np.array(values, dtype) for values in axes.leaves.values()),
+            names=tuple(axes.leaves),
+            fixed=tuple(tuple(point.items()) for point in points(axes.static)),
+        )
 
 
 @functools.partial(jax.jit, static_argnames="mesh")

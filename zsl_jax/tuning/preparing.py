@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
+from zsl_jax import Candidates
 from zsl_jax.interface.preprocessing import Preparation, Preprocessing, Scaling
 from zsl_jax.interface.problem import AttributeMoments, Problem
 from zsl_jax.linalg.basics import inner, precise, unit_length

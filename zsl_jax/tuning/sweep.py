@@ -1,21 +1,27 @@
 """Tuning a method by staged, class-wise cross-validation."""
 
 import dataclasses
+import functools
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
-from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax import Candidates, Fitted, InputError, ZslWarning
 from zsl_jax.files import PathLike
-from zsl_jax.interface.fitted import Fitted
-from zsl_jax.interface.method import Grid, Info, Method, Params
+from zsl_jax.interface.method import Grid, Info, Method, Params, explicit_settings, label, lineage
+from zsl_jax.interface.rotation import checked_unrotated
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.checkpoint import Checkpoint
+from zsl_jax.tuning.choosing import Outcome, Trial
+from zsl_jax.tuning.fitter import Fitter
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.stage import StageRunner, Trial
+from zsl_jax.tuning.memo import once
+from zsl_jax.tuning.rounds import run_round
 from zsl_jax.tuning.tasks import Classification, Task
+
+_PROBES = 16  # Samples and classes on which the finished fit is checked.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,7 +75,8 @@ def sweep(
         method: gives the settings that the grid leaves alone.
         folds: the training set.
         grid: values to try, by setting. It is the whole grid, whereas `fit`'s replaces single
-            axes. By default `method.default_grid()`, whose axes override the method's values.
+            axes. By default `method.default_grid()`. An axis overrides the method's own value,
+            with a warning if that was given explicitly.
         task: None to tune for classification, or a `Retrieval` to tune for search.
         checkpoint: a folder that keeps finished chunks, so that an interrupted sweep resumes.
         chunk_size: at most this many points are fitted at once; by default, what memory allows.
@@ -79,14 +86,18 @@ def sweep(
     grid = grids.checked(method, method.default_grid() if grid is None else grid)
     if chunk_size is not None and chunk_size < 1:
         raise InputError(f"chunk_size must be positive, not {chunk_size}.")
-    identity = {} if checkpoint is None else _identity(method, grid, task, folds)
-    runner = StageRunner(folds, task, Checkpoint(checkpoint, identity), chunk_size, progress)
-    tuned = _tune(method, grid, runner)
-    failures = sum(trial.failed for trial in tuned.trials)
-    edges, best = grids.on_edge(grid, tuned.method.settings()), tuned.method.settings()
-    if failures:
-        _warn(method, f"{failures} of {len(tuned.trials)} grid points failed and were left out.")
-    if edges:
+    check_plan(method, grid, task)
+    for name, value in explicit_settings(method).items():
+        if grid.get(name, (value,)) != (value,):
+            mend = f"To keep it, give the grid {name!r}: {value!r}."
+            _warn(method, f"the grid overrides the setting {name} = {value!r}. {mend}")
+    store = Checkpoint.of(checkpoint, method, grid, task, folds)
+    tuned = _Tuner(folds, task, store, chunk_size, progress).tune(method, grid)
+    trials = tuple(trial for outcome in tuned.outcomes for trial in outcome.trials)
+    last, best = tuned.outcomes[-1], tuned.method.settings()
+    if failures := sum(trial.failed for trial in trials):
+        _warn(method, f"{failures} of {len(trials)} grid points failed and were left out.")
+    if edges := grids.on_edge(grid, best):
         values = ", ".join(f"{name} = {best[name]:g}" for name in edges)
         _warn(method, f"the winner lies on the grid's edge ({values}). A wider grid may do better.")
 
@@ -94,97 +105,80 @@ def sweep(
         preprocessing = folds.problem(tuned.method.preparation, fold).preprocessing
         return Fitted(method=tuned.method, params=params, preprocessing=preprocessing)
 
+    samples = np.asarray(folds.data.features[folds.held_out_rows(0)[:_PROBES]], folds.dtype)
+    classes = Candidates.of(folds.data.attributes[:_PROBES], dtype=folds.dtype)
     return Sweep(
-        fitted(tuned.params, None).unrotated(),
+        checked_unrotated(fitted(tuned.params, None), samples, classes),
         tuned.info,
-        tuned.trials,
-        tuned.validation,
-        task.collect(tuned.fold_outputs, folds),
-        tuple(fitted(params, fold) for fold, params in enumerate(tuned.fold_params)),
+        trials,
+        last.winner.metrics,
+        task.collect(last.fold_outputs, folds),
+        tuple(fitted(params, fold) for fold, params in enumerate(last.fold_params)),
         tuned.num_fits,
         tuple(edges),
         folds,
     )
 
 
+def check_plan(method: Method, grid: Grid, task: Task) -> None:
+    """Refuses, before any work, a stage that is too large or that the task cannot judge."""
+    for each in lineage(method):
+        for round_ in grids.plan(each, grid):
+            if round_.metric not in (None, *task.metrics):
+                raise InputError(
+                    f"{label(each)} is tuned by {round_.metric}, which this task lacks."
+                )
+        grid = grids.inherited(each, grid)
+
+
 class _Tuned(NamedTuple):
     method: Method
     params: Params
     info: Info
-    trials: tuple[Trial, ...]
-    validation: dict[str, float]
-    fold_params: list[Params]
-    fold_outputs: list[Any]
+    outcomes: list[Outcome]  # its base's first
     num_fits: int
 
 
-def _tune(method: Method, grid: Grid, runner: StageRunner) -> _Tuned:
-    key: Any = "tuned", type(method), repr(method), repr(grid), runner.task
-    return runner.folds.cached(key, lambda: _run_stages(method, grid, runner))
+@dataclasses.dataclass(frozen=True)
+class _Tuner:
+    folds: Folds
+    task: Task
+    checkpoint: Checkpoint
+    chunk_size: int | None
+    progress: bool
 
+    def tune(self, method: Method, grid: Grid) -> _Tuned:
+        """Once for these folds, so that methods share their base. Each checkpoint gets a copy."""
+        key = tuple(map(type, lineage(method))), repr(method), repr(grid), self.task
+        tuned = once(self.folds, key, lambda: self._run(method, grid))
+        for outcome in tuned.outcomes:
+            self.checkpoint.complete(outcome.label, outcome.table)
+        return tuned
 
-def _run_stages(method: Method, grid: Grid, runner: StageRunner) -> _Tuned:
-    folds, base = runner.folds, method.base()
-    inherited = {name: values for name, values in grid.items() if base and name in base.settings()}
-    stages = grids.plan(method, {name: grid[name] for name in grid if name not in inherited})
-    if unmeasured := {stage.metric for stage in stages} - {None, *runner.task.metrics}:
-        raise InputError(f"{_label(method)} is tuned by {unmeasured.pop()}, which this task lacks.")
-    before = base and _tune(base, inherited, runner)
-    starts = before.fold_params if before else [None] * len(folds)
-    trials, num_fits = (before.trials, before.num_fits) if before else ((), 0)
-    method = method.with_base(before.method) if before else method
-    winner = None
-    for number, stage in enumerate(stages, 1):
-        label = _label(method) + (f"-{number}" if len(stages) > 1 else "")
-        fitted = None if winner is None or stage.grid else winner.fold_params
-        tried, winner = runner.run(label, method, stage, starts, fitted)
-        method, trials = method.replace(**winner.trial.settings), (*trials, *tried)
-        if fitted is None:
-            last_fit = winner
-            num_fits += len(folds) * len(grids.points(stage.grid)) * (bool(stage.grid) or not base)
-    assert winner is not None
-    whole = folds.problem(method.preparation)
-    group = last_fit.group
-    # A shorter chunk compiles again. Screening does so anyway, and training on batches costs more.
-    if folds.max_rank is not None or method.preparation.reads == "samples":
-        group.size = group.mesh.size
-    chunk = group.fit([last_fit.point], whole, before.params if before else None)
-    params, info = jax.tree.map(lambda array: np.array(np.asarray(array)[0]), chunk)
-    if not info.finite:
-        raise InputError(f"{_label(method)} validated well, but failed on the whole training set.")
-    return _Tuned(
-        method,
-        params,
-        info,
-        trials,
-        winner.trial.metrics,
-        winner.fold_params,
-        winner.fold_outputs,
-        num_fits,
-    )
-
-
-def _identity(method: Method, grid: Grid, task: Task, folds: Folds) -> dict[str, Any]:
-    """What a checkpoint must match. The order of a grid's axes numbers its points, so it counts."""
-    return {
-        "method": _labels(method),
-        "settings": dict(sorted(method.settings().items())),
-        "grid": grid,
-        "task": task.identity(),
-        **folds.identity(),
-    }
-
-
-def _labels(method: Method) -> list[str]:
-    """Of the method, and of those that it builds on."""
-    base = method.base()
-    return [_label(method), *(_labels(base) if base else ())]
-
-
-def _label(method: Method) -> str:
-    own = vars(type(method))
-    return own.get("name") or own.get("wrapper_name") or type(method).__name__
+    def _run(self, method: Method, grid: Grid) -> _Tuned:
+        starts: Sequence[Params | None] = [None] * len(self.folds)
+        start, outcomes, num_fits = None, [], 0
+        if base := method.base():
+            before = self.tune(base, grids.inherited(method, grid))
+            method, start = method.with_base(before.method), before.params
+            outcomes, num_fits = list(before.outcomes), before.num_fits
+            starts = outcomes[-1].fold_params
+        for index, round_ in enumerate(grids.plan(method, grid)):
+            fitted = None if index == 0 or round_.fit.grid else outcomes[-1].fold_params
+            fitter = Fitter(method, round_, self.folds, self.task, starts, fitted, self.chunk_size)
+            outcomes.append(outcome := run_round(fitter, self.checkpoint, self.progress))
+            method = method.replace(**outcome.winner.settings)
+            if fitted is None:
+                refit = functools.partial(fitter.refit, outcome.number, start)
+            if round_.fit.grid or (index == 0 and not base):
+                num_fits += len(self.folds) * len(fitter.points)
+        params, info = refit()
+        if not info.finite:
+            raise InputError(
+                f"{label(method)} validated well, but failed on the whole training set."
+            )
+        return _Tuned(method, params, info, outcomes, num_fits)
 
 
 def _warn(method: Method, message: str) -> None:
-    warnings.warn(f"{_label(method)}: {message}", ZslWarning, stacklevel=3)
+    warnings.warn(f"{label(method)}: {message}", ZslWarning, stacklevel=3)

@@ -1,17 +1,18 @@
 """What a sweep measures on a fold's held-out classes."""
 
 import dataclasses
+import operator
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import jax
 import numpy as np
 
-from zsl_jax.interface.candidates import Candidates
+from zsl_jax import Candidates, Method, Params
 from zsl_jax.interface.decision import Decision, decide
-from zsl_jax.interface.method import Method, Params
 from zsl_jax.interface.preprocessing import Preparation, Preprocessing, prepare
 from zsl_jax.selective import metrics
 from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.memo import once
 
 MINIMISED = frozenset({"aurcc"})
 
@@ -44,7 +45,7 @@ def fold_inputs(task: Task, folds: Folds, fold: int, preparation: Preparation) -
     """The task's validation arrays, made once for all methods of one preparation."""
     preprocessing = folds.problem(preparation, fold).preprocessing
     key = "inputs", task, preparation, fold
-    return folds.cached(key, lambda: task.inputs(folds, fold, preprocessing))
+    return once(folds, key, lambda: task.inputs(folds, fold, preprocessing))
 
 
 class OutOfFold(NamedTuple):
@@ -55,6 +56,17 @@ class OutOfFold(NamedTuple):
     labels: np.ndarray
     predicted: np.ndarray
     confidences: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, answers: list[tuple[Any, dict[str, Any]]], folds: Folds) -> "OutOfFold":
+        """Joins each fold's predictions and confidences, without their padding."""
+        parts = []
+        for fold, answer in enumerate(answers):
+            rows, classes = folds.held_out_rows(fold), folds.held_out_classes(fold)
+            predicted, confidences = jax.tree.map(operator.itemgetter(slice(len(rows))), answer)
+            places = rows, np.full(len(rows), fold), folds.data.labels[rows]
+            parts.append(cls(*places, classes[predicted], confidences))
+        return jax.tree.map(lambda *arrays: np.concatenate(arrays), *parts)
 
     @property
     def correct(self) -> np.ndarray:
@@ -74,10 +86,8 @@ class Classification:
         most_rows = max(len(folds.held_out_rows(each)) for each in range(len(folds)))
         most_classes = max(len(folds.held_out_classes(each)) for each in range(len(folds)))
         # Padding repeats rows, so that a method that adapts to the batch sees only real ones.
-        rows, classes = (
-            np.resize(folds.held_out_rows(fold), most_rows),
-            folds.held_out_classes(fold),
-        )
+        rows = np.resize(folds.held_out_rows(fold), most_rows)
+        classes = folds.held_out_classes(fold)
         candidates = Candidates.of(
             folds.data.attributes[np.resize(classes, most_classes)],
             valid=np.arange(most_classes) < len(classes),
@@ -90,24 +100,11 @@ class Classification:
         return decide(method, params, *inputs)
 
     def measure(self, outputs: Decision, folds: Folds, fold: int) -> tuple[float, ...]:
-        found = _unpadded(outputs, folds, fold)
-        return (
-            metrics.per_class_accuracy(found.labels, found.predicted),
-            float(found.correct.mean()),
-            metrics.aurcc(found.confidences["confidence"], found.correct),
-        )
+        labels = folds.data.labels[folds.held_out_rows(fold)]
+        predicted = folds.held_out_classes(fold)[outputs.predicted[: len(labels)]]
+        confidence, correct = outputs.confidences["confidence"][: len(labels)], predicted == labels
+        accuracy = metrics.per_class_accuracy(labels, predicted)
+        return accuracy, float(correct.mean()), metrics.aurcc(confidence, correct)
 
     def collect(self, outputs: list[Decision], folds: Folds) -> OutOfFold:
-        parts = [_unpadded(decision, folds, fold) for fold, decision in enumerate(outputs)]
-        return jax.tree.map(lambda *arrays: np.concatenate(arrays), *parts)
-
-
-def _unpadded(decision: Decision, folds: Folds, fold: int) -> OutOfFold:
-    rows = folds.held_out_rows(fold)
-    return OutOfFold(
-        rows,
-        np.full(len(rows), fold),
-        folds.data.labels[rows],
-        folds.held_out_classes(fold)[decision.predicted[: len(rows)]],
-        {name: np.asarray(values[: len(rows)]) for name, values in decision.confidences.items()},
-    )
+        return OutOfFold.of([(each.predicted, each.confidences) for each in outputs], folds)

@@ -50,7 +50,7 @@ def tokenise(name: str, aliases: Mapping[str, str] | None = None) -> tuple[str, 
     >>> tokenise("001.Black_footed_Albatross")
     ('black', 'footed', 'albatross')
     """
-    replacements = ALIASES | {unaccented(word): words for word, words in (aliases or {}).items()}
+    replacements = ALIASES | {canonical(word): words for word, words in (aliases or {}).items()}
     written = split_words(_NUMBERING_OR_REMARK.sub(" ", name)) or split_words(name)
     words = [part for word in written for part in split_words(replacements.get(word, word))]
     return tuple([word for word in words if word not in FILLER] or words)
@@ -58,11 +58,11 @@ def tokenise(name: str, aliases: Mapping[str, str] | None = None) -> tuple[str, 
 
 def split_words(text: str) -> list[str]:
     """Every run of letters and digits, in lower case."""
-    text = unaccented(_CAMEL_HUMP.sub(" ", _POSSESSIVE.sub("", text)))
+    text = canonical(_CAMEL_HUMP.sub(" ", _POSSESSIVE.sub("", text)))
     # Unlike \w, this keeps the vowel signs of Indic scripts inside their words.
     return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
 
 
-def unaccented(text: str) -> str:
+def canonical(text: str) -> str:
     """The form in which two spellings of a word are equal."""
     return unicodedata.normalize("NFKC", text).lower()

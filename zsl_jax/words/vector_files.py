@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from zsl_jax.errors import InputError
-from zsl_jax.words.tokens import unaccented
+from zsl_jax.words.tokens import canonical
 
 SUFFIXES = (".bin", ".gz", ".txt", ".vec")
 _MAX_RECORD_BYTES = 1 << 20
@@ -27,7 +27,7 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, np.ndarray]:
     """The vectors of those `words` that the file has. An exact spelling beats another case."""
     spellings = collections.defaultdict(list)
     for word in words:
-        spellings[unaccented(word)].append(word)
+        spellings[canonical(word)].append(word)
     name = path.name.lower()
     opener: Callable = gzip.open if name.endswith(".gz") else open
     read = _binary_records if name.removesuffix(".gz").endswith(".bin") else _text_records
@@ -35,7 +35,7 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, np.ndarray]:
     other_case: dict[str, np.ndarray] = {}
     try:
         for stored, record in read(path, opener):
-            for word in spellings.get(unaccented(stored), ()):
+            for word in spellings.get(canonical(stored), ()):
                 found = exact if word == stored else other_case
                 found.setdefault(word, _vector(path, stored, record))
     except (EOFError, zlib.error) as error:

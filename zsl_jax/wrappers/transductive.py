@@ -6,20 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.errors import InputError
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Method, Params, Stage
+from zsl_jax import Candidates, InputError, Method, Params, Stage, Upgrade, static
 from zsl_jax.linalg.basics import inner, unit_length
 from zsl_jax.parts.scores import spread
-from zsl_jax.struct import static
 from zsl_jax.wrappers.wrapper import Wrapper
 
 KINDS = ("none", "adapt", "balanced")
-_ROUNDS, _BALANCING_ROUNDS = 15, 5
-# With this many other samples a candidate, the batch gets half of its full say.
-_HALF_TRUST = 3.0
-# Keeps the mean of a class with no samples at the origin.
-_PSEUDO_COUNT = 0.1
 
 
 class Transductive(Wrapper):
@@ -29,9 +21,12 @@ class Transductive(Wrapper):
         batch_sharpness: of the assignment's softmax, for scores of unit spread.
         batch_weight: the assigned means' share in the score, for a large batch.
         transduction: `balanced` also assumes that the candidates are equally frequent.
+        half_trust: with this many other samples a candidate, the batch gets half its full say.
+        pseudo_count: keeps the mean of a class with no samples at the origin.
+        batch_rounds, balancing_rounds: of the assignment, and of the balancing within each.
     """
 
-    wrapper_name: ClassVar[str] = "transductive"
+    name: ClassVar[str] = "+transductive"
     stages: ClassVar[tuple[Stage, ...]] = (
         Stage(
             scoring={
@@ -41,10 +36,19 @@ class Transductive(Wrapper):
         ),
     )
     transductive: ClassVar[bool] = True
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (
+        Upgrade(
+            {"half_trust": 3.0, "pseudo_count": 0.1, "batch_rounds": 15, "balancing_rounds": 5}
+        ),
+    )
 
     batch_sharpness: float = 3.0
     batch_weight: float = 0.7
     transduction: Literal["adapt", "balanced"] = static(default="adapt")
+    half_trust: float = static(default=3.0)
+    pseudo_count: float = static(default=0.1)
+    batch_rounds: int = static(default=15)
+    balancing_rounds: int = static(default=5)
 
     def score(self, params: Params, features: Array, candidates: Candidates) -> Array:
         valid, samples = candidates.valid, unit_length(self.embed_samples(params, features))
@@ -52,39 +56,41 @@ class Transductive(Wrapper):
         unit = spread(start, valid)
         sharpness = self.batch_sharpness / unit
         others = (len(samples) - 1) / valid.sum(dtype=start.dtype)
-        trust = others / (others + _HALF_TRUST)
+        trust = others / (others + self.half_trust)
 
         def with_prior(scores: Array) -> Array:
             if self.transduction == "adapt":
                 return scores
-            return scores + trust * _balancing_offsets(sharpness * scores, valid) / sharpness
+            offsets = _balancing_offsets(sharpness * scores, valid, self.balancing_rounds)
+            return scores + trust * offsets / sharpness
 
         def step(scores: Array, _: None) -> tuple[Array, None]:
-            nearness = _nearness(samples, jax.nn.softmax(sharpness * scores, where=valid))
+            shares = jax.nn.softmax(sharpness * scores, where=valid)
+            nearness = _nearness(samples, shares, self.pseudo_count)
             nearness *= unit / spread(nearness, valid)
             return with_prior(start + trust * self.batch_weight * (nearness - start)), None
 
-        scores, _ = jax.lax.scan(step, with_prior(start), length=_ROUNDS)
+        scores, _ = jax.lax.scan(step, with_prior(start), length=self.batch_rounds)
         return jnp.where(valid, scores, -jnp.inf)
 
 
-def _nearness(samples: Array, shares: Array) -> Array:
+def _nearness(samples: Array, shares: Array, pseudo_count: float) -> Array:
     """[n, c] x·m − ‖m‖²/2 for a unit sample x and the mean m of a class's other samples."""
     sums = inner(shares, samples)
     products = samples @ sums.T
     squares = jnp.sum(sums**2, axis=1) - 2 * shares * products + shares**2
-    counts = shares.sum(axis=0) - shares + _PSEUDO_COUNT
+    counts = shares.sum(axis=0) - shares + pseudo_count
     return (products - shares) / counts - squares / (2 * counts**2)
 
 
-def _balancing_offsets(logits: Array, valid: Array) -> Array:
+def _balancing_offsets(logits: Array, valid: Array, rounds: int) -> Array:
     """[c] additions to the logits that even out the candidates' shares (Sinkhorn scaling)."""
 
     def step(offsets: Array, _: None) -> tuple[Array, None]:
         shares = jax.nn.softmax(logits + offsets, where=valid).mean(axis=0)
         return offsets - jnp.log(shares * valid.sum(dtype=shares.dtype) + 1e-9), None
 
-    return jax.lax.scan(step, jnp.zeros_like(logits[0]), length=_BALANCING_ROUNDS)[0]
+    return jax.lax.scan(step, jnp.zeros_like(logits[0]), length=rounds)[0]
 
 
 def with_transduction(method: Method, kind: str) -> Method:

@@ -1,22 +1,28 @@
-"""A method that adds something to another."""
+"""How one method builds on another: it holds it as its base, and changes only what it adds."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from jax import Array
 
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Method, Params
-from zsl_jax.interface.preprocessing import Preparation
+from zsl_jax import Candidates, Method, Params, Preparation
 
 
 class Wrapper(Method):
-    """Behaves as `inner` does, but for what a subclass overrides."""
+    """Behaves as `inner` does, but for what a subclass overrides.
 
-    # Stands in for `name` in checkpoints and trials, whatever the class comes to be called.
-    wrapper_name: ClassVar[str]
+    The name of one that suits any method starts with "+". It is saved like other methods, but
+    `get_method` does not offer it.
+    """
+
     feature_params: ClassVar[tuple[str, ...]] = ()
 
     inner: Method
+
+    def __getattr__(self, name: str) -> Any:
+        """The base's settings read as its own."""
+        if name != "inner" and name in (settings := self.inner.settings()):
+            return settings[name]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     @property
     def preparation(self) -> Preparation:
@@ -51,5 +57,14 @@ class Wrapper(Method):
 
 
 def unwrapped(method: Method) -> Method:
-    """The method inside all wrappers."""
-    return unwrapped(method.inner) if isinstance(method, Wrapper) else method
+    """The method inside all wrappers that suit any method."""
+    while isinstance(method, Wrapper) and method.name.startswith("+"):
+        method = method.inner
+    return method
+
+
+def scores_by_embeddings(method: Method) -> bool:
+    """Whether its score is `compare` of the two embeddings, and not one of its own."""
+    if isinstance(method, Wrapper) and type(method).score is Wrapper.score:
+        return scores_by_embeddings(method.inner)
+    return type(method).score is Method.score

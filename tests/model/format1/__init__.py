@@ -1,7 +1,6 @@
 """Model files that every release must read, each with the answers that it gave when written.
 
-`python -m tests.model.format1 METHOD[+TRANSDUCTION]...` adds files.
-Those of a released version never change.
+Release 1 wrote them, so they never change.
 """
 
 from pathlib import Path

@@ -1,8 +1,9 @@
 """Checkpoints that every release must resume.
 
-`python -m tests.tuning.format1` adds those that are missing. Released ones never change.
+Release 1 wrote them, so they never change.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,15 @@ SWEEPS = {
     "retrieval": (get_method("nov"), _GRID, Retrieval("class")),
 }
 
+# Release 1 wrote a checkpoint of each of its methods, with the grid that sweep.json holds.
+METHODS = sorted(f"methods/{path.name}" for path in (FOLDER / "methods").iterdir())
+
 
 def run(name, folder):
-    method, grid, task = SWEEPS[name]
+    if name in METHODS:
+        grid = json.loads((FOLDER / name / "sweep.json").read_text())["grid"]
+        method, task = get_method(Path(name).name), None
+    else:
+        method, grid, task = SWEEPS[name]
     folds = Folds(DATA, 2)
     return sweep(method, folds, grid, task=task, checkpoint=folder, chunk_size=1, progress=False)

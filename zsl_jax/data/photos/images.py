@@ -1,5 +1,8 @@
 """Finding and decoding photos. Everything that reads a photo goes through here."""
 
+import contextlib
+import functools
+import mimetypes
 import re
 import warnings
 from pathlib import Path
@@ -29,11 +32,15 @@ def find_photos(folder: PathLike) -> list[Path]:
             elif path.resolve() not in visited:  # Links are followed, but not in circles.
                 visited.add(path.resolve())
                 pending.append(path)
-    return sorted(found, key=lambda path: (re.sub(r"\d+", _padded, path.as_posix()), path))
+    padded = functools.partial(re.sub, r"\d+", lambda digits: digits[0].zfill(20))
+    return sorted(found, key=lambda path: (padded(path.as_posix()), path))
 
 
-def _padded(digits: re.Match[str]) -> str:
-    return digits[0].zfill(20)
+def is_photo(path: Path) -> bool:
+    """Whether a file exists and is a photo, by its name or by its content."""
+    with contextlib.suppress(InputError):
+        return bool(read_image(path))
+    return path.is_file() and (mimetypes.guess_type(path)[0] or "").startswith("image/")
 
 
 def read_image(path: PathLike) -> Image.Image:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from zsl_jax import formats
 from zsl_jax.data import limits, npy
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.names import NOT_FOUND, quoted, some
@@ -123,8 +124,8 @@ def read_record(path: Path) -> tuple[str | None, Path | None]:
         version, backbone, photos = record["format"], record.get("backbone"), record.get("photos")
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f'{path}: must be a JSON object with "format": {_FORMAT}.') from error
-    if version != _FORMAT:
-        raise InputError(f"{path}: has format {version!r}, not {_FORMAT}. Upgrade zsl-jax.")
+    with naming(path):
+        formats.pending((), version)
     if not all(isinstance(value, str | None) for value in (backbone, photos)):
         raise InputError(f'{path}: "backbone" and "photos" must be text.')
     return backbone, None if photos is None else (path.parent / photos).absolute()

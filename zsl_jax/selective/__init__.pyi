@@ -1,0 +1,18 @@
+from .certificate import (
+    Certificate as Certificate,
+    Estimate as Estimate,
+    certify as certify,
+    estimate_threshold as estimate_threshold,
+)
+from .metrics import (
+    augrc as augrc,
+    aurcc as aurcc,
+    calibration_error as calibration_error,
+    coverage as coverage,
+    coverage_at_risk as coverage_at_risk,
+    excess_aurcc as excess_aurcc,
+    per_class_accuracy as per_class_accuracy,
+    reliability as reliability,
+    risk as risk,
+    risk_coverage_curve as risk_coverage_curve,
+)

@@ -1,0 +1,17 @@
+"""Work that is done once for a `Folds`, and freed with it."""
+
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_KEPT: weakref.WeakKeyDictionary[object, dict[Hashable, Any]] = weakref.WeakKeyDictionary()
+
+
+def once(owner: object, key: Hashable, compute: Callable[[], T]) -> T:
+    """Computes a value once for this owner. The value must not refer to the owner."""
+    kept = _KEPT.setdefault(owner, {})
+    if key not in kept:
+        kept[key] = compute()
+    return kept[key]

@@ -1,0 +1,71 @@
+"""Reading a training set once, and making from that each fold's `Problem`."""
+
+import jax
+import numpy as np
+
+from zsl_jax import Candidates, Preparation
+from zsl_jax.interface.problem import BatchSource, Problem
+from zsl_jax.linalg.moments import Moments
+from zsl_jax.threads import run_all
+from zsl_jax.tuning.gather import RowReader, gather
+from zsl_jax.tuning.memo import once
+from zsl_jax.tuning.preparing import FeatureView, make_problem, view_features
+
+_DEVICE_BYTES = 1 << 29
+
+
+class Preparer:
+    """Makes problems, and keeps them and the moments and eigenbases that they share.
+
+    Args:
+        group: for each sample, the fold that holds it out, or `num_folds` if all do.
+        max_rank: as for `Folds`.
+    """
+
+    def __init__(
+        self, reader: RowReader, group: np.ndarray, num_folds: int, max_rank: int | None
+    ) -> None:
+        self._reader, self._group = reader, group
+        self._num_folds, self._max_rank = num_folds, max_rank
+
+    def problem(self, preparation: Preparation, fold: int | None) -> Problem:
+        """A fold's problem, or with no fold that of the whole training set."""
+        return once(self, (preparation, fold), lambda: self._problem(preparation, fold))
+
+    def problems(self, preparation: Preparation) -> list[Problem]:
+        """Every fold's problem and then the whole training set's, made side by side."""
+        self._moments(preparation)  # What folds share is made before their threads start.
+        if preparation.reads == "samples":
+            once(self, "source", self._source)
+        folds = [*range(self._num_folds), None]
+        return list(run_all(lambda fold: self.problem(preparation, fold), folds))
+
+    def _problem(self, preparation: Preparation, fold: int | None) -> Problem:
+        groups = np.arange(self._group.max() + 1)
+        kept = ~np.isin(groups, () if fold is None else (fold, self._num_folds))
+        classes = Candidates.of(self._reader.data.attributes, dtype=self._reader.dtype)
+        problem = make_problem(self._view(preparation, fold, kept), classes, preparation.attributes)
+        if preparation.reads != "samples":
+            return problem
+        order = jax.device_put(np.argsort(~kept[self._group], kind="stable"))
+        return problem.replace(samples=once(self, "source", self._source).replace(order=order))
+
+    def _view(self, preparation: Preparation, fold: int | None, kept: np.ndarray) -> FeatureView:
+        origin, moments = self._moments(preparation)
+        rotated, width = preparation.reads == "spectrum", self._reader.data.features.shape[1]
+        shared = Preparation(preparation.features, "raw", "spectrum" if rotated else "moments")
+        max_rank = self._max_rank if rotated and fold is not None else None
+        arguments = moments, kept, origin, width, shared, max_rank
+        return once(self, ("view", shared, fold), lambda: view_features(*arguments))
+
+    def _moments(self, preparation: Preparation) -> tuple[np.ndarray, list[Moments]]:
+        groups = [np.flatnonzero(self._group == group) for group in range(self._group.max() + 1)]
+        unit = preparation.unit_features
+        return once(self, ("moments", unit), lambda: gather(self._reader, groups, unit))
+
+    def _source(self) -> BatchSource:
+        reader = self._reader
+        rows, labels = jax.device_put((np.arange(len(reader.data)), reader.data.labels))
+        if len(reader.data) * reader.width * reader.dtype.itemsize > _DEVICE_BYTES:
+            return BatchSource(labels=labels, order=rows, fetch=reader)
+        return BatchSource(labels=labels, order=rows, table=jax.device_put(reader(rows)))
