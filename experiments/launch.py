@@ -55,7 +55,7 @@ def launch(
                 check_free(folder, name, config.value, overwrite.value)
                 if overwrite.value:
                     prepare(config.value)
-                    _clear_together(folder)
+                    _clear_together(folder, config.value.figures.comparison)
                 run(config.value, folder)
         except InputError as error:
             sys.exit(f"Error: {error}")
@@ -74,12 +74,12 @@ def connect(coordinator: str, processes: int | None, process: int | None) -> Non
     jax.distributed.initialize(coordinator, processes, process, cluster_detection_method=detection)
 
 
-def _clear_together(folder: Path) -> None:
+def _clear_together(folder: Path, reused: str | None) -> None:
     """Every process clears, as disks may not be shared: after all checks, and before any writes."""
     several = jax.process_count() > 1
     if several:
         multihost_utils.sync_global_devices("checked")
-    clear(folder)
+    clear(folder, reused)
     if several:
         multihost_utils.sync_global_devices("cleared")
 

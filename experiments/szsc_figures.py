@@ -41,6 +41,8 @@ def prepare(config: ConfigDict) -> Dataset:
         raise InputError("The paper's figures are inductive, and are drawn by one process.")
     if config.methods and not set(config.methods) >= {"lad", *VARIANTS}:
         raise InputError("The figures need lad, szsc_minus and szsc among the methods.")
+    for size in config.figures.residual_sizes:
+        get_method("szsc", residual_size=size)  # Raises on a size that is none.
     _, data = compare.prepare(config, tuple(NAMES | VARIANTS))
     if config.figures.comparison:
         _read_records(Path(config.figures.comparison), data, config)

@@ -10,7 +10,7 @@ from typing import Any
 import filelock
 from ml_collections import ConfigDict
 
-from zsl_jax import InputError
+from zsl_jax import InputError, method_names
 from zsl_jax.tuning.checkpoint import chunk_files
 
 # Lists a run's files and subfolders, one a line, each before it is written.
@@ -32,8 +32,12 @@ _RELEASE_1_PARTS = r"seed-\d+|comparison|words|class|no_class_concepts"
 
 def output(workdir: Path, name: str) -> Path:
     """The path of a file or subfolder that the run is about to write, noted as the run's own."""
-    listed = workdir / _WRITTEN
-    names = [name] if listed.exists() else [*_written_by_release_1(workdir), name]
+    listed, written = workdir / _WRITTEN, _written(workdir)
+    if (workdir / name).is_file() and name not in written:
+        raise InputError(
+            f"{workdir / name}: is not a launcher's. Move it, and run again to resume."
+        )
+    names = [name] if listed.exists() else [*written, name]
     with _writing(workdir), listed.open("a", encoding="utf-8") as file:
         file.writelines(f"{each}\n" for each in names)
     return workdir / name
@@ -74,9 +78,17 @@ def check_free(workdir: Path, launcher: str, config: ConfigDict, overwrite: bool
         )
 
 
-def clear(workdir: Path) -> None:
-    """Removes what runs wrote here, and nothing else. Several processes may do so at once."""
+def clear(workdir: Path, reused: str | None = None) -> None:
+    """Removes what runs wrote here, but for a folder that the next run reads.
+
+    Several processes may do so at once.
+    """
+    spared = reused and Path(reused).resolve()
+    if spared == workdir.resolve():
+        raise InputError(f"{workdir}: holds the comparison to reuse. Give another --workdir.")
     for path in [workdir / name for name in _written(workdir)]:
+        if path.resolve() == spared:
+            continue
         if path.parent.name == "checkpoints":
             for file in (*chunk_files(path), path / "sweep.json"):
                 file.unlink(missing_ok=True)
@@ -108,6 +120,7 @@ def _written(workdir: Path) -> list[str]:
 def _written_by_release_1(workdir: Path) -> list[str]:
     """Judged by the checkpoints, which name the methods, and by the launcher in results.json."""
     methods = [path.parent.name for path in workdir.glob("checkpoints/*/sweep.json")]
+    methods = [name for name in methods if name.partition("-")[0] in method_names()]
     names = [f"checkpoints/{method}" for method in methods]
     for kind in ("predictions", "confidences", "sweep"):
         names += [f"{kind}/{method}.csv" for method in methods]

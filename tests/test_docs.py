@@ -48,7 +48,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     code = "\n".join(blocks(page, "python"))
     if '"birds"' in code:
         lay_out_birds()
-    before = set(zsl_jax.method_names())
+    before = set(REGISTRY)
     try:
         exec(compile(code, page.name, "exec"), {"__name__": "example"})
         for added in REGISTRY.keys() - before:

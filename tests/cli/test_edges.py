@@ -12,6 +12,7 @@ from tests.synthetic import make_dataset
 from zsl_jax import InputError, Model
 from zsl_jax.data import save
 from zsl_jax.files import write_csv
+from zsl_jax.plots import plot_risk_coverage
 
 NAMES, SIGNATURES = DATA.class_names[15:], DATA.attributes[15:]
 WITH_CLASSES = "predict model data --classes=classes.csv --out=out.csv"
@@ -96,6 +97,15 @@ def test_python_cannot_replace_data_either(zsl):
     for write in (model.save, model.predict(DATA).write_csv, model.search(DATA, "fur").write_html):
         with pytest.raises(InputError, match="belongs to the data"):
             write("data/samples.csv")
+
+
+def test_a_figure_replaces_a_figure_but_not_a_photo(zsl):
+    curves = {"": ([1, 2], [True, False])}
+    write_csv("album/CLASSES.CSV", ["class"], [])
+    for path in ("figure.png", "figure.png", "album/images/a/1.png"):
+        plot_risk_coverage(curves, path)
+    with pytest.raises(InputError, match="is a photo"):
+        plot_risk_coverage(curves, "album/images/a/1.png")
 
 
 def test_an_unlabelled_gallery(zsl):

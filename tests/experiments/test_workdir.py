@@ -59,3 +59,27 @@ def test_a_users_own_results_file_is_never_replaced(tmp_path):
     write_text(tmp_path / "results.json", '{"mine": 1}')
     with pytest.raises(InputError, match="not a launcher's"):
         check_free(tmp_path, "szsc", custom.get_config(), overwrite=True)
+
+
+def test_a_users_file_with_an_outputs_name_is_not_replaced(tmp_path):
+    write_text(tmp_path / "table.csv", "mine")
+    with pytest.raises(InputError, match="not a launcher's"):
+        output(tmp_path, "table.csv")
+
+
+def test_a_users_own_checkpoint_is_not_taken_for_a_launchers(tmp_path):
+    own = {"checkpoints/mine/sweep.json", "predictions/mine.csv"}
+    for name in own:
+        write_text(tmp_path / name, "{}")
+    output(tmp_path, "table.csv")
+    clear(tmp_path)
+    assert files(tmp_path) == own
+
+
+def test_a_comparison_to_reuse_is_spared(tmp_path):
+    part = output(tmp_path, "comparison")
+    write_text(output(part, "results.json"), "{}")
+    clear(tmp_path, str(part))
+    with pytest.raises(InputError, match="holds the comparison"):
+        clear(part, str(part))
+    assert (part / "results.json").exists()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import pytest
 
 from zsl_jax import InputError, Method, Preparation, get_method, static
-from zsl_jax.methods import base
+from zsl_jax.interface.method import REGISTRY, explicit_settings
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -68,7 +68,7 @@ def test_only_the_same_class_may_take_a_name_again():
 
         assert type(get_method("again")) is second
     finally:
-        del base.REGISTRY["again"]
+        del REGISTRY["again"]
 
 
 def test_a_bases_settings_are_read_and_replaced_as_its_own():
@@ -76,3 +76,15 @@ def test_a_bases_settings_are_read_and_replaced_as_its_own():
     assert (method.latent_size, method.space, method.residual_size) == (8, "joint", 4)
     assert method.base() == get_method("lad", latent_size=8, space="joint")
     assert not hasattr(method, "latent_sise")
+
+
+def test_a_base_built_from_fields_pins_only_what_the_caller_gave():
+    class Built(Method):
+        ridge: float = 1.0
+
+        def base(self):
+            return get_method("eszsl", feature_ridge=self.ridge)
+
+    assert not explicit_settings(Built())
+    assert explicit_settings(Built(ridge=5.0)) == {"ridge": 5.0, "feature_ridge": 5.0}
+    assert Built().replace(**vars(Built(ridge=5.0))) == Built(ridge=5.0)

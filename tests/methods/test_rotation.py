@@ -1,5 +1,6 @@
 """A user's method that meets features outside its `feature_params`."""
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -27,6 +28,11 @@ class Means(Method):
         return candidates.attributes @ params["means"].T
 
 
+class Peaked(Means):
+    def compare(self, samples, candidates):
+        return jnp.exp(10 * super().compare(samples, candidates))
+
+
 class Listed(Means):
     feature_params = ("means",)
 
@@ -39,9 +45,10 @@ def tune(method):
     return sweep(method, Folds(DATA), progress=False)
 
 
-def test_a_fit_that_rotation_would_spoil_is_refused_with_its_mends():
+@pytest.mark.parametrize("method", [Means(), Peaked()])
+def test_a_fit_that_rotation_would_spoil_is_refused_with_its_mends(method):
     with pytest.raises(InputError, match=r"not predict as it validated.*moments.*feature_params"):
-        tune(Means())
+        tune(method)
 
 
 @pytest.mark.parametrize("method", [Listed(), Unrotated()])

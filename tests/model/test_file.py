@@ -12,7 +12,7 @@ from hypothesis import given, settings, strategies as st
 from tests.data.test_damage import survives
 from tests.model import format1
 from tests.model.models import DATA, default_model
-from zsl_jax import Info, InputError, Method, Model, fit, static
+from zsl_jax import Candidates, Info, InputError, Method, Model, fit, static
 from zsl_jax.data import limits
 from zsl_jax.interface.method import REGISTRY
 
@@ -62,8 +62,18 @@ def test_a_loaded_model_is_the_saved_one(saved, model, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(format1.FOLDER.glob("*.zsl")), ids=lambda path: path.stem)
 def test_format_1_still_gives_its_answers(path):
-    found, wanted = format1.answers(Model.load(path)), np.load(path.with_suffix(".npz"))
-    np.testing.assert_allclose(found.pop("scores"), wanted["scores"], rtol=1e-4, atol=1e-4)
+    model, wanted = Model.load(path), np.load(path.with_suffix(".npz"))
+    found = format1.answers(model)
+    del found["scores"]
+    # In float64, since SynC's kernel magnifies float32 rounding, which differs among processors.
+    with jax.enable_x64():
+        exact = jax.tree.map(
+            lambda x: x if np.result_type(x).kind == "b" else np.float64(x), model.fitted
+        )
+        scores = exact.score(
+            format1.FEATURES, Candidates.of(model.candidates.attributes, dtype=float)
+        )
+    np.testing.assert_allclose(scores, wanted["scores"], rtol=1e-4, atol=1e-4)
     np.testing.assert_allclose(found.pop("confidence"), wanted["confidence"], atol=1e-3)
     np.testing.assert_equal(found, {name: wanted[name] for name in found})
 

@@ -31,12 +31,21 @@ def check_output(out: PathLike, *inputs: PathLike | None) -> None:
         raise InputError(f"{out}: cannot be written, because {folder} is not a writable folder.")
 
 
+def check_figure(out: PathLike) -> None:
+    """A figure may replace an earlier one, but not a photo of a dataset."""
+    if any(up.name == "images" and _is_album(up.parent) for up in expanded(out).resolve().parents):
+        check_output(out)
+
+
+def _is_album(folder: Path) -> bool:
+    return (folder / "images").is_dir() and any(map(tables.is_own_name, os.listdir(folder)))  # noqa: PTH208
+
+
 def _owner(path: Path, sources: list[Path]) -> Path | None:
     """The data folder that would read differently once `path` is written."""
     folder = path.parent
     if tables.is_own_name(path.name) or path.name in (xlsa17.FEATURES, xlsa17.SPLITS):
-        is_album = (folder / "images").is_dir() and any(folder.glob("[Cc]lasses.*"))
-        return folder if folder in sources or is_album or holds_data(folder) else None
+        return folder if folder in sources or _is_album(folder) or holds_data(folder) else None
     # A release has many files, in subfolders too, and all are of these two kinds.
     if path.suffix in (".txt", ".mat") and path.exists():
         return next(filter(releases.find_reader, path.parents), None)

@@ -160,6 +160,7 @@ class Method(Struct):
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed, be they its own or its base's."""
+        changes.pop("_given", None)  # It comes along with vars(method).
         base, fields = self.base(), field_values(self)
         own = {name: value for name, value in changes.items() if name in fields or base is None}
         method = super().replace(**own)
@@ -206,10 +207,14 @@ def label(method: Method) -> str:
 def explicit_settings(method: Method) -> dict[str, Any]:
     """The settings that a caller gave, even at their defaults, or that differ from those."""
     explicit: dict[str, bool] = {}
-    for each in reversed(lineage(method)):
+    held = [method]
+    for each in lineage(method):
+        # A base that no field holds is built anew each time, so no caller gave its settings.
+        given = each._given if any(each is other for other in held) else ()
+        held += field_values(each).values()
         for field in dataclasses.fields(each):
             at_default = np.array_equal(getattr(each, field.name), field.default)  # type: ignore[arg-type]
-            explicit[field.name] = field.name in each._given or not at_default
+            explicit.setdefault(field.name, field.name in given or not at_default)
     return {name: value for name, value in method.settings().items() if explicit[name]}
 
 

@@ -32,9 +32,11 @@ def checked_unrotated(fitted: Fitted, features: np.ndarray, candidates: Candidat
 
 
 def _differ(before: np.ndarray, after: np.ndarray) -> bool:
-    """In the median, since rounding may break a tie for a few samples."""
+    """For the median sample, since rounding may break a tie for a few."""
+    before, after = np.nan_to_num([before, after], posinf=0, neginf=0)
     allowed = _TOLERANCE * before.std() + 1e-4 * np.abs(before).mean()
-    return bool(np.median(np.abs(before - after)) > allowed)
+    largest = np.abs(before - after).reshape(len(before), -1).max(axis=1)
+    return bool(np.median(largest) > allowed)
 
 
 @jax.jit

@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from zsl_jax.data.outputs import check_figure
 from zsl_jax.files import PathLike, atomic
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
@@ -41,6 +42,7 @@ def figure(path: PathLike | None, width: float = 5.0, height: float = 3.6) -> It
         canvas = _Figure((width, height), dpi=200, layout="constrained")
         yield canvas
         if path is not None:
+            check_figure(path)
             with atomic(path) as scratch, warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph .* missing from font")
                 canvas.savefig(scratch)

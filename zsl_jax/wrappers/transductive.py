@@ -21,8 +21,8 @@ class Transductive(Wrapper):
         batch_sharpness: of the assignment's softmax, for scores of unit spread.
         batch_weight: the assigned means' share in the score, for a large batch.
         transduction: `balanced` also assumes that the candidates are equally frequent.
-        half_trust: with this many other samples a candidate, the batch gets half its full say.
-        pseudo_count: keeps the mean of a class with no samples at the origin.
+        batch_half_trust: with this many other samples a candidate, the batch has half its say.
+        batch_pseudo_count: keeps the mean of a class with no samples at the origin.
         batch_rounds, balancing_rounds: of the assignment, and of the balancing within each.
     """
 
@@ -38,15 +38,16 @@ class Transductive(Wrapper):
     transductive: ClassVar[bool] = True
     upgrades: ClassVar[tuple[Upgrade, ...]] = (
         Upgrade(
-            {"half_trust": 3.0, "pseudo_count": 0.1, "batch_rounds": 15, "balancing_rounds": 5}
+            {"batch_half_trust": 3.0, "batch_pseudo_count": 0.1}
+            | {"batch_rounds": 15, "balancing_rounds": 5}
         ),
     )
 
     batch_sharpness: float = 3.0
     batch_weight: float = 0.7
     transduction: Literal["adapt", "balanced"] = static(default="adapt")
-    half_trust: float = static(default=3.0)
-    pseudo_count: float = static(default=0.1)
+    batch_half_trust: float = static(default=3.0)
+    batch_pseudo_count: float = static(default=0.1)
     batch_rounds: int = static(default=15)
     balancing_rounds: int = static(default=5)
 
@@ -56,7 +57,7 @@ class Transductive(Wrapper):
         unit = spread(start, valid)
         sharpness = self.batch_sharpness / unit
         others = (len(samples) - 1) / valid.sum(dtype=start.dtype)
-        trust = others / (others + self.half_trust)
+        trust = others / (others + self.batch_half_trust)
 
         def with_prior(scores: Array) -> Array:
             if self.transduction == "adapt":
@@ -66,7 +67,7 @@ class Transductive(Wrapper):
 
         def step(scores: Array, _: None) -> tuple[Array, None]:
             shares = jax.nn.softmax(sharpness * scores, where=valid)
-            nearness = _nearness(samples, shares, self.pseudo_count)
+            nearness = _nearness(samples, shares, self.batch_pseudo_count)
             nearness *= unit / spread(nearness, valid)
             return with_prior(start + trust * self.batch_weight * (nearness - start)), None
 

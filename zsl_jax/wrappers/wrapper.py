@@ -58,7 +58,7 @@ class Wrapper(Method):
 
 def unwrapped(method: Method) -> Method:
     """The method inside all wrappers that suit any method."""
-    while isinstance(method, Wrapper) and method.name.startswith("+"):
+    while isinstance(method, Wrapper) and getattr(method, "name", "").startswith("+"):
         method = method.inner
     return method
 
