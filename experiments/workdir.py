@@ -96,7 +96,7 @@ def clear(workdir: Path, reused: str | None = None) -> None:
             clear(path)
         else:
             path.unlink(missing_ok=True)
-        for emptied in {path, path.parent} - {workdir}:
+        for emptied in (path,) if path.parent == workdir else (path, path.parent):
             with contextlib.suppress(OSError):
                 emptied.rmdir()
     (workdir / _WRITTEN).unlink(missing_ok=True)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from zsl_jax.data import embed, embed_files, find_photos, limits, load, photos
+from zsl_jax.data import embed, embed_files, find_photos, limits, load
+from zsl_jax.data.photos import embedding
 from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError, ZslWarning
 
@@ -95,7 +96,7 @@ def test_rows_stay_aligned_and_a_photo_alone_embeds_alike(album, backbone, tmp_p
 KILLED = """
 import os, sys
 import numpy as np
-from zsl_jax.data import photos
+from zsl_jax.data.photos import embedding
 
 class Backbone:
     def __init__(self, identity):
@@ -105,8 +106,8 @@ class Backbone:
         self.calls += 1
         return np.full(8, self.calls, np.float32) if self.calls < 3 else os._exit(9)
 
-photos.Backbone = Backbone
-photos.embed(*sys.argv[1:])
+embedding.Backbone = Backbone
+embedding.embed(*sys.argv[1:])
 """
 
 
@@ -125,7 +126,10 @@ def test_a_killed_run_resumes_all_but_changed_photos(album, backbone, tmp_path):
 
 
 def test_a_second_run_into_the_same_folder_is_refused(album, tmp_path):
-    with photos._store(tmp_path / ".out.embedding"), pytest.raises(InputError, match="another run"):
+    with (
+        embedding._store(tmp_path / ".out.embedding"),
+        pytest.raises(InputError, match="another run"),
+    ):
         embed(album, tmp_path / "out")
 
 

@@ -84,10 +84,11 @@ def test_a_run_writes_outputs_that_agree_and_guards_its_workdir(folder):
     for path in own:
         write_text(path, "mine")
     before = set(out.rglob("*"))
-    mistyped = launch(folder, *arguments, "--config.data.path=nowhere", "--overwrite")
+    mistyped = launch(folder, "--config.data.path=nowhere", *arguments[1:], "--overwrite")
     assert mistyped.returncode and set(out.rglob("*")) == before
 
-    again = launch(folder, *arguments, "--config.methods=('lad',)", "--overwrite")
+    fewer = [word.replace("'lad','szsc'", "'lad',") for word in arguments]
+    again = launch(folder, *fewer, "--overwrite")
     assert again.returncode == 0, again.stderr
     assert all(path.exists() for path in own)
     assert not list(out.rglob("*szsc*"))

@@ -51,7 +51,7 @@ def test_order_and_masked_candidates_are_irrelevant():
 def test_a_sample_is_left_out_of_the_means_it_meets():
     samples = FEATURES[:9] / np.linalg.norm(FEATURES[:9], axis=1, keepdims=True)
     shares = RANDOM.dirichlet(np.ones(3), 9)
-    found = _nearness(jnp.asarray(samples), jnp.asarray(shares))
+    found = _nearness(jnp.asarray(samples), jnp.asarray(shares), 0.1)
     means = shares[1:].T @ samples[1:] / (shares[1:].sum(0)[:, None] + 0.1)
     np.testing.assert_allclose(found[0], means @ samples[0] - (means**2).sum(1) / 2, atol=1e-5)
 

@@ -31,19 +31,17 @@ def run(words: Sequence[str]) -> int:
     """Runs one command, and returns its exit status."""
     arguments = vars(parser().parse_args(words))
     with warnings.catch_warnings(action="default", category=ZslWarning):
-        warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: print(
+            f"Warning: {message}", file=sys.stderr
+        )
         try:
             arguments.pop("command")(**arguments)
         except BrokenPipeError:
             raise
         except (InputError, OSError, MemoryError) as error:
-            _tell(f"Error: {str(error) or 'out of memory.'}")
+            print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
             return 1
         except KeyboardInterrupt:
-            _tell("Interrupted.")
+            print("Interrupted.", file=sys.stderr)
             return 130
     return 0
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)

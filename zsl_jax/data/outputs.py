@@ -22,7 +22,8 @@ def check_output(out: PathLike, *inputs: PathLike | None) -> None:
     if is_photo(path):
         raise InputError(f"{out}: is a photo. Name another file to write.")
     # A link is replaced where it lies, and what it leads to is changed for whoever reads the link.
-    links = [link for source in sources for link in _links_beside(source) if link.resolve() == path]
+    beside = (each for s in sources for each in (s if s.is_dir() else s.parent).glob("*.*"))
+    links = [each for each in beside if each.is_symlink() and each.resolve() == path]
     for entry in (path, given.parent.resolve() / given.name, *links):
         if owner := _owner(entry, sources):
             raise InputError(f"{out}: belongs to the data in {owner}. Name another file to write.")
@@ -50,8 +51,3 @@ def _owner(path: Path, sources: list[Path]) -> Path | None:
     if path.suffix in (".txt", ".mat") and path.exists():
         return next(filter(releases.find_reader, path.parents), None)
     return None
-
-
-def _links_beside(source: Path) -> list[Path]:
-    folder = source if source.is_dir() else source.parent
-    return [path for path in folder.glob("*.*") if path.is_symlink()]

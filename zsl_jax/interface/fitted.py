@@ -50,7 +50,7 @@ class Fitted(Struct):
 
     def score(self, features: Any, candidates: Candidates) -> np.ndarray:
         """[n, c] scores."""
-        return self.apply(_score, features, candidates)
+        return np.asarray(self.apply(type(self.method).score, features, candidates))
 
     def decide(self, features: Any, candidates: Candidates) -> Decision:
         """Predictions and confidences."""
@@ -95,10 +95,6 @@ class Fitted(Struct):
                 f"The candidates have shape {candidates.attributes.shape}, but the model needs at "
                 f"least one valid row of {attributes} attributes."
             )
-
-
-def _score(method: Method, params: Params, features: Array, candidates: Candidates) -> Any:
-    return method.score(params, features, candidates)
 
 
 @functools.partial(jax.jit, static_argnums=0)
