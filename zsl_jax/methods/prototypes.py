@@ -9,6 +9,7 @@ from jax import Array
 from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, Upgrade, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
+from zsl_jax.parts.regression import cosine_kernel, signed_power
 from zsl_jax.parts.scores import rival_gaps
 
 _HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
@@ -113,9 +114,8 @@ class Prototypes(Method):
         return solved @ (rotation * jnp.where(shares > 1e-5 * shares[0], within**-0.5, 0))
 
     def _powered(self, candidates: Candidates) -> Array:
-        values = candidates.attributes
-        return jnp.sign(values) * jnp.abs(values) ** self.attribute_power
+        return signed_power(candidates.attributes, self.attribute_power)
 
     def _kernel(self, params: Params, candidates: Candidates) -> Array:
-        similarity = cosine(self._powered(candidates) - params["centre"], params["anchors"])
-        return jnp.exp(2 * self.kernel_decay * (similarity - 1))
+        centred = self._powered(candidates) - params["centre"]
+        return cosine_kernel(centred, params["anchors"], self.kernel_decay)

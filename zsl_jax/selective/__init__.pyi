@@ -16,3 +16,4 @@ from .metrics import (
     risk as risk,
     risk_coverage_curve as risk_coverage_curve,
 )
+from .shortlists import shortlist_cutoff as shortlist_cutoff

@@ -1,0 +1,123 @@
+"""From the folds' answers to a forecast and a threshold for the user's own table."""
+
+import dataclasses
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zsl_jax import Candidates, Sweep
+from zsl_jax.data import ClassTable
+from zsl_jax.forecast.confusion import Confusion, Contest
+from zsl_jax.forecast.threshold import Weighted
+from zsl_jax.linalg.basics import cosine, precise
+from zsl_jax.parts.regression import Regression
+from zsl_jax.selective import Estimate
+from zsl_jax.world.fitting import Rehearsal
+from zsl_jax.world.imitation import DESCRIBED, sample_weights
+
+_PAIRS = 10
+_LEAST_RATE = 0.02
+
+
+@dataclasses.dataclass(frozen=True)
+class Forecast:
+    """What to expect on the described classes, judged from their signatures alone.
+
+    Attributes:
+        accuracy: the mean of their accuracies.
+        low, high: its 90% interval, which allows for how classes vary.
+        pairs: (class, rival, the share of the class's samples that go to the rival), worst first.
+    """
+
+    accuracy: float
+    low: float
+    high: float
+    pairs: tuple[tuple[str, str, float], ...]
+
+    def __str__(self) -> str:
+        lines = [
+            f"Expect a per-class accuracy of {self.accuracy:.0%} on the described classes "
+            f"(90% interval: {self.low:.0%} to {self.high:.0%})."
+        ]
+        if self.pairs:
+            lines.append(
+                "Expect these confusions. An attribute that tells a pair apart would help."
+            )
+        lines += [f"  {rate:4.0%} of {own} taken for {rival}" for own, rival, rate in self.pairs]
+        return "\n".join(lines)
+
+
+class Outlook(NamedTuple):
+    """A forecast, if any class is described, and the threshold that goes with it."""
+
+    forecast: Forecast | None
+    estimate: Estimate
+
+
+def outlook(
+    tuned: Sweep,
+    rehearsals: list[Rehearsal],
+    described: ClassTable,
+    shares: np.ndarray,
+    risk: float,
+    *,
+    is_open: bool,
+) -> Outlook:
+    """`shares` are the stream's: of trained, described and strange samples."""
+    kinds = np.concatenate([each.kinds for each in rehearsals])
+    confidence = np.concatenate([each.confidence for each in rehearsals]).astype(np.float64)
+    correct = np.concatenate([each.predicted == each.labels for each in rehearsals])
+    outcomes, forecast = Weighted(confidence, correct, sample_weights(kinds, shares)), None
+    if described.class_names:
+        forecast = _forecast(tuned, rehearsals, described, is_open)
+        outcomes = outcomes.tilted(kinds == DESCRIBED, forecast.accuracy)
+    return Outlook(forecast, outcomes.estimate(risk, len(kinds)))
+
+
+def _forecast(
+    tuned: Sweep, rehearsals: list[Rehearsal], described: ClassTable, is_open: bool
+) -> Forecast:
+    folds, contests = tuned.folds, []
+    everyone = Candidates.of(folds.data.attributes, dtype=folds.dtype)
+
+    def distances(fold: int | None, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
+        problem = folds.problem(tuned.method.preparation, fold)
+        training = everyone.replace(valid=problem.classes.valid)
+        found = np.asarray(_distances(problem.class_means, training, candidates), np.float64)
+        return found, np.flatnonzero(np.asarray(training.valid) & is_open)
+
+    for each in rehearsals:
+        found, trained = distances(each.fold, everyone)
+        columns = np.concatenate([each.described, len(found) + trained])
+        counts = np.zeros((len(found), len(found)))
+        np.add.at(counts, (each.labels, each.predicted), 1)
+        counts = counts[each.described][:, columns % len(found)]
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        contests.append(Contest(found[each.described][:, columns], shares))
+    found, trained = distances(None, Candidates.of(described.attributes, dtype=folds.dtype))
+    found = found[:, : len(found) + len(trained)]
+    confusion, names = Confusion.fit(contests), (*described.class_names, *folds.data.class_names)
+    return Forecast(*confusion.interval(contests, found), _pairs(confusion.rates(found), names))
+
+
+@jax.jit
+@precise
+def _distances(means: Array, training: Candidates, candidates: Candidates) -> Array:
+    """1 − cosine of the candidates' predicted means with each other, then with trained means."""
+    valid = training.valid[:, None]
+    means = (means - means.mean(axis=0, where=valid)) * valid
+    predicted = Regression.of(training).blend(candidates)[0] @ means
+    return 1 - cosine(predicted, jnp.concatenate([predicted, means]))
+
+
+def _pairs(rates: np.ndarray, names: tuple[str, ...]) -> tuple[tuple[str, str, float], ...]:
+    """The pairs that lose most samples to each other, each in its worse direction."""
+    count = len(rates)
+    back = np.pad(rates[:, :count].T, ((0, 0), (0, rates.shape[1] - count)))
+    is_worse = (rates > back) | ((rates == back) & ~np.tri(*rates.shape, dtype=bool))
+    lost = np.where(is_worse & (rates >= _LEAST_RATE), rates + back, 0)
+    worst = np.column_stack(np.unravel_index(np.argsort(-lost, axis=None)[:_PAIRS], lost.shape))
+    return tuple((names[i], names[j], float(rates[i, j])) for i, j in worst if lost[i, j])

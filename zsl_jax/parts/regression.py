@@ -1,0 +1,72 @@
+"""Kernel ridge regression from signatures, which says where a described class should lie."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax import Candidates, static
+from zsl_jax.linalg import factor
+from zsl_jax.linalg.basics import add_diagonal, cosine, precise
+from zsl_jax.struct import Struct
+
+
+class Regression(Struct):
+    """Writes any class as a blend of the training classes. Its settings are those of `Prototypes`.
+
+    Attributes:
+        signatures, valid: the training classes' raw signatures, and which rows are not held out.
+        typical, centre: the mean signature, and the mean of the powered ones.
+        inverse: of the training classes' kernel with its ridge.
+    """
+
+    signatures: Array
+    valid: Array
+    typical: Array
+    centre: Array
+    inverse: Array
+    power: float = static(default=0.5)
+    decay: float = static(default=0.3)
+    ridge: float = static(default=0.03)
+
+    @classmethod
+    @precise
+    def of(cls, classes: Candidates) -> "Regression":
+        """From raw signatures, of which only the valid rows are read."""
+        valid, known = classes.valid, classes.known & classes.valid[:, None]
+        typical = jnp.where(known, classes.attributes, 0).sum(0) / jnp.maximum(known.sum(0), 1)
+        signatures = jnp.where(known, classes.attributes, typical)
+        centre = signed_power(signatures, cls.power).mean(axis=0, where=valid[:, None])
+        start = cls(
+            signatures=signatures, valid=valid, typical=typical, centre=centre, inverse=centre
+        )
+        kernel = jnp.where(valid[:, None], start._kernel(classes), 0)
+        return start.replace(inverse=factor.invert_positive(add_diagonal(kernel, cls.ridge)))
+
+    @precise
+    def blend(self, candidates: Candidates) -> tuple[Array, Array]:
+        """[c, training classes] weights, and [c] variances in units of a training class's."""
+        kernel = self._kernel(candidates)
+        weights = kernel @ self.inverse
+        variance = jnp.maximum(1 - jnp.sum(weights * kernel, axis=1), 0) + self.ridge
+        return weights, variance / jnp.mean(1 / jnp.diag(self.inverse), where=self.valid)
+
+    @precise
+    def misses(self, targets: Array) -> Array:
+        """How far each training class's target lies from what the other classes predict for it."""
+        return self.inverse @ targets / jnp.diag(self.inverse)[:, None]
+
+    def _kernel(self, candidates: Candidates) -> Array:
+        filled = jnp.where(candidates.known, candidates.attributes, self.typical)
+        rows, anchors = (
+            signed_power(x, self.power) - self.centre for x in (filled, self.signatures)
+        )
+        return jnp.where(self.valid, cosine_kernel(rows, anchors, self.decay), 0)
+
+
+def signed_power(values: Array, power: float) -> Array:
+    """|value| to the power, with the value's sign."""
+    return jnp.sign(values) * jnp.abs(values) ** power
+
+
+def cosine_kernel(rows: Array, others: Array, decay: float) -> Array:
+    """exp(−decay·‖a − b‖²) for every pair, each at unit length."""
+    return jnp.exp(2 * decay * (cosine(rows, others) - 1))

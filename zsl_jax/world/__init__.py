@@ -1,0 +1,1 @@
+"""The open world: one distribution over trained classes, described classes and none of these."""

@@ -1,0 +1,112 @@
+"""The evidence that a sample is of a class, or of none, and the logits that weigh it."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax import Candidates, Fitted
+from zsl_jax.linalg.basics import cosine, precise
+from zsl_jax.struct import Struct
+from zsl_jax.world.space import Lineup, Space
+
+# Model files store weights under these names, so a cue must not change its meaning.
+CLASS_CUES = (
+    *("bias", "cosine", "wary_cosine", "distance", "wary_distance", "method_score"),
+    *("hubness", "vagueness", "class_length", "sample_length", "oddness"),
+)
+STATES = "sampled", "described", "both", "few_samples"
+NONE_CUES = "best_cosine", "next_cosine", "best_wary_cosine", "next_wary_cosine"
+_TINY = 1e-6
+
+
+class Cues(NamedTuple):
+    """A class's logit is Σ states·weights·cues, so its weights follow what is known of it."""
+
+    of_classes: Array  # [n, c, CLASS_CUES]
+    states: Array  # [c, STATES]
+    of_none: Array  # [n, NONE_CUES]
+
+
+class Weights(Struct):
+    """Those of the cues."""
+
+    of_classes: Array  # [STATES, CLASS_CUES]
+    of_none: Array  # [NONE_CUES]
+
+
+@precise
+def cues(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Cues:
+    """For [n, d] raw features. A wary cue discounts the directions in which classes differ anew."""
+    samples, (means, variances) = space.samples(features), space.beliefs(lineup)
+    wary = jax.lax.rsqrt(1 + space.miss)
+    cosines, wary_cosines = cosine(samples, means), cosine(samples * wary, means * wary)
+    oddness = _log_mean_square(samples * jax.lax.rsqrt(1 + space.spread))[:, None]
+    unsampled = jnp.where(lineup.described, 1 / (1 + lineup.counts), 0)
+    named = {
+        "bias": jnp.ones((), samples.dtype),
+        "cosine": cosines,
+        "wary_cosine": wary_cosines,
+        "distance": _log_distance(samples, means, 1 + variances) - oddness,
+        "wary_distance": _log_distance(samples, means, 1 + variances + space.miss) - oddness,
+        "method_score": unsampled * _method_scores(space, fitted, lineup, features),
+        "hubness": _hubness(means * wary, lineup.trained),
+        "vagueness": jnp.log1p(variances).mean(axis=1),
+        "class_length": _log_mean_square(means),
+        "sample_length": _log_mean_square(samples)[:, None],
+        "oddness": oddness,
+    }
+    few = jnp.where(lineup.described, 0, 1 / jnp.maximum(lineup.counts, 1))
+    best = [
+        jax.lax.top_k(jnp.where(lineup.trained, each, -1), 2)[0] for each in (cosines, wary_cosines)
+    ]
+    return Cues(
+        jnp.stack([jnp.broadcast_to(named[name], cosines.shape) for name in CLASS_CUES], axis=2),
+        jnp.column_stack([1 - unsampled, unsampled, 4 * unsampled * (1 - unsampled), few]),
+        jnp.hstack(best),
+    )
+
+
+@jax.jit
+@precise
+def logits(
+    space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, features: Array
+) -> tuple[Array, Array]:
+    """[n, c] logits of the classes with their priors, and [n] of a stranger without its prior."""
+    found = cues(space, fitted, lineup, features)
+    of_classes = jnp.sum(found.of_classes * (found.states @ weights.of_classes), axis=2)
+    return of_classes + lineup.log_prior, found.of_none @ weights.of_none
+
+
+def _method_scores(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Array:
+    """In deviations of the sample's scores for the training classes, so that any scale serves."""
+    method, preprocessing, regression = fitted.method, fitted.preprocessing, space.regression
+    known = jnp.ones_like(regression.signatures, bool)
+    valid = regression.valid
+    training = Candidates(attributes=regression.signatures, known=known, seen=valid, valid=valid)
+    both = jax.tree.map(lambda *rows: jnp.concatenate(rows), training, lineup.signatures)
+    scores = method.score(
+        fitted.params, preprocessing.samples(features), preprocessing.candidates(both)
+    )
+    usual, own = jnp.where(valid, scores[:, : len(valid)], 0), scores[:, len(valid) :]
+    deviation = usual.std(axis=1, where=valid, keepdims=True)
+    standard = (own - usual.mean(axis=1, where=valid, keepdims=True)) / deviation
+    return jnp.clip(jnp.nan_to_num(standard), -10, 10)
+
+
+def _log_distance(samples: Array, means: Array, variances: Array) -> Array:
+    """[n, c] of the mean squared Mahalanobis distance. The log suits tails heavier than normal."""
+    scaled = means / variances
+    squares = samples**2 @ (1 / variances).T - 2 * samples @ scaled.T + jnp.sum(means * scaled, 1)
+    return jnp.log(jnp.maximum(squares / samples.shape[1], 0) + 0.01)
+
+
+def _log_mean_square(rows: Array) -> Array:
+    return jnp.log(jnp.mean(rows**2, axis=1) + _TINY)
+
+
+def _hubness(means: Array, trained: Array) -> Array:
+    """[c] a soft maximum of each class's cosines with the other trained classes."""
+    others = trained & ~jnp.eye(len(means), dtype=bool)
+    return jax.nn.logsumexp(10 * cosine(means, means), axis=1, where=others) / 10

@@ -1,0 +1,81 @@
+"""All that a world keeps of labelled samples: their sums by class, and a hash of each."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from zsl_jax.data.auditing import row_hashes
+from zsl_jax.data.names import NOT_FOUND, positions
+from zsl_jax.data.rows import Matrix, batches
+
+NONE = "(none)"
+
+
+@dataclasses.dataclass(frozen=True)
+class Examples:
+    """A row for each class with samples. Each taught stranger is a class of its own, named NONE.
+
+    Attributes:
+        trained: how many of the first rows are training classes.
+        sums, counts: of each row's samples, as raw features at unit length.
+        hashes, rows: for each sample, its hash and the row that it was added to.
+    """
+
+    names: tuple[str, ...]
+    trained: int
+    sums: np.ndarray
+    counts: np.ndarray
+    hashes: np.ndarray
+    rows: np.ndarray
+
+    def knows(self, features: Matrix) -> np.ndarray:
+        """Which of these samples a fit or an update has used."""
+        return np.isin(sample_hashes(features), self.hashes)
+
+    def taught(self, features: Matrix, labels: Sequence[str]) -> Self:
+        """With these distinct samples too. One that it has under another label changes class."""
+        fresh = [label for label in dict.fromkeys(labels) if label not in (*self.names, NONE)]
+        names = [*self.names, *fresh]
+        known = dict(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))
+        hashes, sources = sample_hashes(features), np.full(len(labels), NOT_FOUND)
+        targets = positions(labels, names)
+        for sample, (label, key) in enumerate(zip(labels, hashes.tolist(), strict=True)):
+            sources[sample] = source = known.get(key, NOT_FOUND)
+            if source != NOT_FOUND and names[source] == label:
+                targets[sample] = source
+            elif label == NONE:
+                targets[sample] = len(names)
+                names.append(NONE)
+            known[key] = targets[sample]
+        added = len(names) - len(self.names)
+        sums, counts = np.pad(self.sums, ((0, added), (0, 0))), np.pad(self.counts, (0, added))
+        for start, block in batches(features):
+            rows = slice(start, start + len(block))
+            moved = sources[rows] != targets[rows]
+            for places, sign in ((targets[rows], 1), (sources[rows], -1)):
+                chosen = moved & (places != NOT_FOUND)
+                np.add.at(sums, places[chosen], sign * unit_rows(block[chosen]))
+                np.add.at(counts, places[chosen], sign)
+        sums[counts == 0] = 0
+        return dataclasses.replace(
+            self,
+            names=tuple(names),
+            sums=sums,
+            counts=counts,
+            hashes=np.array(list(known), np.uint64),
+            rows=np.array(list(known.values()), np.int64),
+        )
+
+
+def sample_hashes(features: Matrix) -> np.ndarray:
+    """Equal for equal samples, whichever type of number they were stored in."""
+    return np.concatenate([row_hashes(block.astype(np.float32)) for _, block in batches(features)])
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """In float64. A row of zeros stays so."""
+    rows = np.asarray(rows, np.float64)
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)

@@ -1,0 +1,120 @@
+"""Folds that imitate a stream.
+
+Half of a fold's held-out classes play described ones and half play strangers, and then they swap.
+The reserved samples of the other classes play the trained ones.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zsl_jax import Candidates, Fitted, Folds, InputError
+from zsl_jax.world.cues import CLASS_CUES, cues
+from zsl_jax.world.examples import unit_rows
+from zsl_jax.world.open_world import class_shares
+from zsl_jax.world.softmax import Choices
+from zsl_jax.world.space import PREPARATION, Lineup, Space, fit_space, raw_sums
+
+RESERVE = 0.2
+# The weights are fitted at this share of strangers. Another share only shifts one logit.
+STRANGERS = 0.3
+TRAINED, DESCRIBED, STRANGER = range(3)
+_SHOTS = 1, 1, 2, 3, 5, 10
+_SAMPLES = 800  # that an episode gives to the fit of the weights
+_RIVALS = 5  # of each kind that a sample meets there: its nearest
+
+
+class Episode(NamedTuple):
+    """One casting of a fold's classes. Its lineup has a row for every class of the folds."""
+
+    space: Space
+    fitted: Fitted
+    lineup: Lineup
+    rows: np.ndarray  # the stream, as rows of the folds' data
+    kinds: np.ndarray  # each sample's
+
+    def choices(self, folds: Folds, random: np.random.Generator) -> Choices:
+        """Some of its samples, each with its nearest classes and none of these as options."""
+        picked = random.permutation(len(self.rows))[:_SAMPLES]
+        rows, kinds = np.resize(self.rows[picked], _SAMPLES), self.kinds[picked]
+        features, labels = (
+            np.asarray(folds.data.features[rows], folds.dtype),
+            folds.data.labels[rows],
+        )
+        found = jax.device_get(_options(self.space, self.fitted, self.lineup, features, labels))
+        design, offsets, right = (array[: len(picked)] for array in found)
+        shares = kind_shares(np.asarray(self.lineup.trained), np.exp(self.lineup.log_prior))
+        # Each sample comes in four episodes, and counts once in all.
+        return Choices(design, offsets, right, len(picked) / 4 * sample_weights(kinds, shares))
+
+
+def episodes(
+    folds: Folds, fold: int, fitted: Fitted, random: np.random.Generator
+) -> Iterator[Episode]:
+    """Two castings with descriptions alone, and then the same two after a few corrections."""
+    reserved, held_out = folds.reserved_rows(fold), folds.held_out_rows(fold)
+    if not len(reserved):
+        raise InputError(
+            "An open world holds back a fifth of each seen class's samples to test on, so some "
+            "seen classes in every fold need at least 5. Add samples, or use a closed world."
+        )
+    problem, labels = folds.problem(PREPARATION, fold), folds.data.labels
+    space, trained = fit_space(problem), np.asarray(problem.classes.valid)
+    signatures = Candidates.of(folds.data.attributes, seen=trained, dtype=folds.dtype)
+    order = random.permutation(folds.held_out_classes(fold))
+    for corrected in (False, True):
+        for cast in (order[::2], order[1::2]):
+            sums, counts = np.array(raw_sums(problem)), np.array(problem.counts)
+            listed = np.isin(np.arange(len(trained)), cast)
+            described, rows = listed.copy(), np.concatenate([reserved, held_out])
+            for each in cast if corrected else ():
+                own = held_out[labels[held_out] == each]
+                shots = own[: min(random.choice(_SHOTS), len(own) // 2)]
+                sums[each], counts[each] = unit_rows(folds.data.features[shots]).sum(0), len(shots)
+                described[each] = not len(shots) or random.random() < 2 / 3
+                rows = rows[~np.isin(rows, shots)]
+            log_prior = np.full(len(trained), -np.inf, folds.dtype)
+            named = trained | listed
+            log_prior[named] = np.log((1 - STRANGERS) * class_shares(trained[named]))
+            arrays = {"sums": sums, "counts": counts, "described": described, "trained": trained}
+            lineup = Lineup(
+                signatures=signatures, **jax.device_put(arrays | {"log_prior": log_prior})
+            )
+            kinds = np.select([trained, listed], [TRAINED, DESCRIBED], STRANGER)[labels[rows]]
+            yield Episode(space, fitted, lineup, rows, kinds)
+
+
+def kind_shares(trained: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The stream's shares of trained, described and strange samples, from the classes' priors."""
+    return np.array([prior[trained].sum(), prior[~trained].sum(), max(0, 1 - prior.sum())])
+
+
+def sample_weights(kinds: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Weights under which the samples of each kind add up to its share."""
+    return shares[kinds] / np.bincount(kinds)[kinds]
+
+
+@jax.jit
+def _options(
+    space: Space, fitted: Fitted, lineup: Lineup, features: Array, labels: Array
+) -> tuple[Array, Array, Array]:
+    found, samples = cues(space, fitted, lineup, features), jnp.arange(len(labels))[:, None]
+    is_own = labels[:, None] == jnp.arange(len(lineup.trained))
+    nearness = jnp.where(is_own, 2, found.of_classes[..., CLASS_CUES.index("cosine")])
+    listed = jnp.isfinite(lineup.log_prior)
+    tops = [
+        jax.lax.top_k(jnp.where(kind, nearness, -jnp.inf), min(_RIVALS, len(listed)))
+        for kind in (lineup.trained, listed & ~lineup.trained)
+    ]
+    nearest, columns = (jnp.hstack(parts) for parts in zip(*tops, strict=True))
+    of_classes = found.states[columns][..., None] * found.of_classes[samples, columns][:, :, None]
+    of_classes = of_classes.reshape(*columns.shape, -1)
+    design = jnp.pad(of_classes, ((0, 0), (0, 1), (0, found.of_none.shape[1])))
+    design = design.at[:, -1, of_classes.shape[2] :].set(found.of_none)
+    offsets = jnp.where(jnp.isfinite(nearest), lineup.log_prior[columns], -jnp.inf)
+    offsets = jnp.pad(offsets, ((0, 0), (0, 1)), constant_values=np.log(STRANGERS))
+    return design, offsets, jnp.where(listed[labels], nearest.argmax(axis=1), columns.shape[1])

@@ -1,0 +1,104 @@
+"""A fitted open world, applied to raw features."""
+
+import dataclasses
+import functools
+
+import jax
+import numpy as np
+from scipy import special
+
+from zsl_jax import Candidates, Fitted
+from zsl_jax.data import ClassTable
+from zsl_jax.data.names import NOT_FOUND, positions
+from zsl_jax.data.rows import Matrix
+from zsl_jax.world.cues import Weights, logits
+from zsl_jax.world.examples import NONE, Examples
+from zsl_jax.world.foreign import resemblance
+from zsl_jax.world.space import Lineup, Space
+
+_BATCH = 256
+# A kind of class is taken to have at least this share of all classes, so none of few is favoured.
+_LEAST_KIND = 0.1
+
+
+@dataclasses.dataclass(frozen=True)
+class OpenWorld:
+    """Gives each sample a probability for each named class, and one for none of them.
+
+    Attributes:
+        strangers: the share of samples that is expected to be of no named class.
+        least_resemblance: below this a sample is of another kind.
+    """
+
+    space: Space
+    weights: Weights
+    examples: Examples
+    strangers: float
+    least_resemblance: float
+
+    def probabilities(self, fitted: Fitted, features: Matrix, classes: ClassTable) -> np.ndarray:
+        """[n, classes + 1] in float64, the last being none of these."""
+        lineup, named = self.lineup(classes), len(classes.class_names)
+        found = distribution(self.space, self.weights, fitted, lineup, features, self.strangers)
+        found = np.column_stack([found[:, :named], found[:, named:].sum(axis=1)])
+        familiar = self.examples.sums[np.array(self.examples.names, object) != NONE]
+        found[resemblance(features, familiar) < self.least_resemblance] = np.eye(
+            1, named + 1, named
+        )
+        return found
+
+    def is_trained(self, names: tuple[str, ...]) -> np.ndarray:
+        """Which of these classes were training classes."""
+        return positions(names, self.examples.names[: self.examples.trained]) != NOT_FOUND
+
+    def lineup(self, classes: ClassTable) -> Lineup:
+        """These classes, and after them all else that has samples, which counts as none of them."""
+        examples, dtype = self.examples, self.space.shift.dtype
+        named = positions(classes.class_names, examples.names)
+        others = np.setdiff1d(np.arange(len(examples.names)), named)
+        rows = np.concatenate([named, others])
+        signatures = np.pad(classes.attributes, ((0, len(others)), (0, 0)), constant_values=np.nan)
+        sampled = rows != NOT_FOUND
+        counts, trained = sampled * examples.counts[rows], sampled & (rows < examples.trained)
+        shares = (1 - self.strangers) * class_shares(trained[: len(named)])
+        # Strangers that were taught, or classes that were removed, stand for some of the strangers.
+        active = counts[len(named) :] > 0
+        of_others = active * self.strangers / (active.sum() + _LEAST_KIND * examples.trained)
+        with np.errstate(divide="ignore"):
+            log_prior = np.log(np.concatenate([shares, of_others]))
+        has_signature = ~np.isnan(signatures).all(axis=1)
+        return Lineup(
+            signatures=Candidates.of(signatures, seen=trained, dtype=dtype),
+            **jax.device_put(
+                {
+                    "sums": (sampled[:, None] * examples.sums[rows]).astype(dtype),
+                    "counts": counts.astype(dtype),
+                    "described": (has_signature & ~trained) | (counts == 0),
+                    "trained": trained,
+                    "log_prior": log_prior.astype(dtype),
+                }
+            ),
+        )
+
+
+def class_shares(trained: np.ndarray) -> np.ndarray:
+    """Each named class's prior. Trained classes and the others get half each, as near as may be."""
+    sizes = np.where(trained, trained.sum(), (~trained).sum())
+    shares = 1 / np.maximum(sizes, _LEAST_KIND * len(trained))
+    return shares / shares.sum()
+
+
+def distribution(
+    space: Space,
+    weights: Weights,
+    fitted: Fitted,
+    lineup: Lineup,
+    features: Matrix,
+    strangers: float,
+) -> np.ndarray:
+    """[n, rows + 1]: the lineup's rows, then a stranger. float64 keeps near-certainties apart."""
+    kernel = functools.partial(logits, *jax.device_put((space, weights, fitted, lineup)))
+    of_classes, of_none = fitted.in_batches(kernel, _BATCH, features)
+    with np.errstate(divide="ignore"):
+        joined = np.column_stack([of_classes, of_none + np.log(strangers)])
+    return special.softmax(joined.astype(np.float64), axis=1)
