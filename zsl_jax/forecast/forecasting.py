@@ -69,8 +69,10 @@ def outlook(
     """`shares` are the stream's: of trained, described and strange samples."""
     kinds = np.concatenate([each.kinds for each in rehearsals])
     confidence = np.concatenate([each.confidence for each in rehearsals]).astype(np.float64)
-    correct = np.concatenate([each.predicted == each.labels for each in rehearsals])
-    outcomes, forecast = Weighted(confidence, correct, sample_weights(kinds, shares)), None
+    labels = np.concatenate([each.labels for each in rehearsals])
+    correct = np.concatenate([each.predicted for each in rehearsals]) == labels
+    outcomes = Weighted(confidence, correct, sample_weights(kinds, shares), labels)
+    forecast = None
     if described.class_names:
         forecast = _forecast(tuned, rehearsals, described, is_open)
         outcomes = outcomes.tilted(kinds == DESCRIBED, forecast.accuracy)
@@ -117,7 +119,7 @@ def _pairs(rates: np.ndarray, names: tuple[str, ...]) -> tuple[tuple[str, str, f
     """The pairs that lose most samples to each other, each in its worse direction."""
     count = len(rates)
     back = np.pad(rates[:, :count].T, ((0, 0), (0, rates.shape[1] - count)))
-    is_worse = (rates > back) | ((rates == back) & ~np.tri(*rates.shape, dtype=bool))
+    is_worse = (rates > back) | ((rates == back) & (np.tri(count, rates.shape[1]) == 0))
     lost = np.where(is_worse & (rates >= _LEAST_RATE), rates + back, 0)
     worst = np.column_stack(np.unravel_index(np.argsort(-lost, axis=None)[:_PAIRS], lost.shape))
     return tuple((names[i], names[j], float(rates[i, j])) for i, j in worst if lost[i, j])

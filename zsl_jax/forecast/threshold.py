@@ -8,6 +8,8 @@ from zsl_jax.selective import Estimate
 
 # Folds with hardly an error say nothing of errors' confidences. These stand in for one error.
 _UNSEEN_ERRORS = np.linspace(0.5, 0.95, 10)
+_DRAWS = 100
+_CAUTION = 0.8
 
 
 class Weighted(NamedTuple):
@@ -16,6 +18,7 @@ class Weighted(NamedTuple):
     confidence: np.ndarray
     correct: np.ndarray
     weight: np.ndarray
+    classes: np.ndarray  # the true ones, as numbers from 0
 
     def tilted(self, chosen: np.ndarray, accuracy: float) -> "Weighted":
         """With the chosen ones' weight shared out anew, so that they have this accuracy."""
@@ -24,16 +27,24 @@ class Weighted(NamedTuple):
         correct, chosen = np.pad(self.correct, extra), np.pad(chosen, extra, constant_values=True)
         for side, share in ((chosen & correct, accuracy), (chosen & ~correct, 1 - accuracy)):
             weight[side] *= share * total / (weight[side].sum() or 1)
-        return Weighted(np.append(self.confidence, _UNSEEN_ERRORS), correct, weight)
+        classes = np.pad(self.classes, extra, constant_values=self.classes.max() + 1)
+        return Weighted(np.append(self.confidence, _UNSEEN_ERRORS), correct, weight, classes)
 
     def estimate(self, risk: float, samples: int) -> Estimate:
-        """As `estimate_threshold`, with the weights scaled to add up to `samples`."""
+        """The lowest threshold that keeps to `risk` in 80% of random reweightings of the classes.
+
+        Its counts are weighted, and add up to `samples`.
+        """
         order = np.argsort(-self.confidence)
-        ranked, correct, weight = (array[order[self.weight[order] > 0]] for array in self)
+        ranked, correct, weight, classes = (array[order[self.weight[order] > 0]] for array in self)
         weight = weight * samples / weight.sum()
-        accepted, errors = np.cumsum(weight), np.cumsum(weight * ~correct)
+        excess = weight * (~correct - risk)
+        draws = np.random.default_rng(0).exponential(size=(_DRAWS, classes.max() + 1))
+        kept_to = sum(np.cumsum(excess * draw[classes]) <= 0 for draw in draws) / _DRAWS
         last_of_tie = np.append(ranked[1:] != ranked[:-1], True)
-        if not (passing := np.flatnonzero(last_of_tie & (errors <= risk * accepted))).size:
+        passing = last_of_tie & (kept_to >= _CAUTION) & (np.cumsum(excess) <= 0)
+        if not passing.any():
             return Estimate(None, risk, samples, 0, 0)
-        threshold, accepted, errors = (float(x[passing[-1]]) for x in (ranked, accepted, errors))
-        return Estimate(threshold, risk, samples, round(accepted), round(errors))
+        threshold = float(ranked[passing][-1])
+        accepted = weight * (ranked >= threshold)
+        return Estimate(threshold, risk, samples, round(accepted.sum()), round(accepted @ ~correct))

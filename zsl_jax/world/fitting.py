@@ -41,7 +41,7 @@ def fit_world(tuned: Sweep, strangers: float) -> tuple[OpenWorld, list[Rehearsal
     rehearsals, resemblances = [], []
     for fold, episodes in enumerate(by_fold):
         others = fit_softmax(_joined(choices[:fold] + choices[fold + 1 :]), prior, weights)
-        for episode in episodes[:2]:
+        for episode in episodes[: len(episodes) // 2]:
             rehearsals.append(
                 _rehearse(tuned, fold, episode, _unpacked(others, folds.dtype), strangers)
             )

@@ -1,7 +1,7 @@
 """Folds that imitate a stream.
 
-Half of a fold's held-out classes play described ones and half play strangers, and then they swap.
-The reserved samples of the other classes play the trained ones.
+Each third of a fold's held-out classes plays the strangers once, while the rest play described ones.
+The reserved samples of the fold's training classes play the trained ones.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ RESERVE = 0.2
 STRANGERS = 0.3
 TRAINED, DESCRIBED, STRANGER = range(3)
 _SHOTS = 1, 1, 2, 3, 5, 10
-_SAMPLES = 800  # that an episode gives to the fit of the weights
+_SAMPLES = 600  # that an episode gives to the fit of the weights
 _RIVALS = 5  # of each kind that a sample meets there: its nearest
 
 
@@ -48,14 +48,14 @@ class Episode(NamedTuple):
         found = jax.device_get(_options(self.space, self.fitted, self.lineup, features, labels))
         design, offsets, right = (array[: len(picked)] for array in found)
         shares = kind_shares(np.asarray(self.lineup.trained), np.exp(self.lineup.log_prior))
-        # Each sample comes in four episodes, and counts once in all.
-        return Choices(design, offsets, right, len(picked) / 4 * sample_weights(kinds, shares))
+        # Each sample comes in six episodes, and counts once in all.
+        return Choices(design, offsets, right, len(picked) / 6 * sample_weights(kinds, shares))
 
 
 def episodes(
     folds: Folds, fold: int, fitted: Fitted, random: np.random.Generator
 ) -> Iterator[Episode]:
-    """Two castings with descriptions alone, and then the same two after a few corrections."""
+    """Each casting with descriptions alone, and then each again after a few corrections."""
     reserved, held_out = folds.reserved_rows(fold), folds.held_out_rows(fold)
     if not len(reserved):
         raise InputError(
@@ -67,7 +67,8 @@ def episodes(
     signatures = Candidates.of(folds.data.attributes, seen=trained, dtype=folds.dtype)
     order = random.permutation(folds.held_out_classes(fold))
     for corrected in (False, True):
-        for cast in (order[::2], order[1::2]):
+        for strangers in np.array_split(order, min(3, len(order))):
+            cast = np.setdiff1d(order, strangers)
             sums, counts = np.array(raw_sums(problem)), np.array(problem.counts)
             listed = np.isin(np.arange(len(trained)), cast)
             described, rows = listed.copy(), np.concatenate([reserved, held_out])
