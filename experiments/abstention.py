@@ -15,7 +15,6 @@ from experiments import abstention_studies as studies, tuning
 from experiments.classification import Scored
 from experiments.launch import launch
 from experiments.outputs import tuning_record, write_results
-from experiments.tables import Table
 from experiments.workdir import output
 from zsl_jax import (
     Dataset,
@@ -85,11 +84,7 @@ def _study(
             table.write(workdir, f"{name}-{title}")
             print(f"{name}: {title}\n{table}\n")
     records = {k: found[k].record() | tuning_record(sweeps[k], seconds[k]) for k in KINDS}
-    return records.pop("none") | records | {"tables": {t: _rows(v) for t, v in tables.items()}}
-
-
-def _rows(table: Table) -> list[dict[str, Any]]:
-    return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+    return records.pop("none") | records | {"tables": {t: v.records() for t, v in tables.items()}}
 
 
 def _check(config: ConfigDict) -> None:

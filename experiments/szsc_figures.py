@@ -90,7 +90,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     columns = {"figure": "", "curve": "", "AURCC": ".3f"}
     table = Table(columns | dict.fromkeys(("difference", "from", "to"), "+.3f"), rows)
     table.write(workdir, "table")
-    curves_by_row = [dict(zip(table.columns, row, strict=True)) for row in rows]
+    curves_by_row = table.records()
     figure4 = {"residual_size": sizes, **trends}
     results = write_results(
         workdir,

@@ -41,6 +41,10 @@ class Table:
         lines += [r"\bottomrule", r"\end{tabular}", ""]
         write_text(output(workdir, f"{stem}.tex"), "\n".join(lines))
 
+    def records(self) -> list[dict[str, Any]]:
+        """Each row by its headings, for `results.json`."""
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
     def _cells(self) -> list[list[str]]:
         styles = self.columns.values()
         return [list(self.columns)] + [

@@ -46,6 +46,16 @@ def get_config() -> ConfigDict:
     config.abstention.draws = 5  # Random choices of classes or samples, for the other studies.
     config.abstention.batch_sizes = (10, 100, 500)
 
+    config.open_world = ConfigDict()
+    config.open_world.strangers = 0.3
+    config.open_world.risk = 0.2  # The aim of the estimated and of the certified threshold.
+    config.open_world.draws = 10  # Random halves to calibrate on, and choices of samples to teach.
+    config.open_world.shots = (1, 3, 5)  # Samples to teach of each described class.
+    config.open_world.splits = 0  # Random class splits on which to check the estimates.
+    config.open_world.aims = (0.1, 0.2)  # The risks that those estimates aim at.
+    config.open_world.foreign = config_dict.placeholder(str)  # Photos of other kinds, by folder.
+    config.open_world.open_set = config_dict.placeholder(str)  # A JSON file of known classes.
+
     config.figures = ConfigDict()
     config.figures.comparison = config_dict.placeholder(str)  # A workdir of `compare` to reuse.
     config.figures.residual_sizes = (8, 32, 128)  # Fig. 4 adds the number of attributes.

@@ -17,7 +17,7 @@ import numpy.lib.format, zsl_jax, zsl_jax.cli
 def kill(*_, **__):
     os.kill(os.getpid(), signal.SIGKILL)
 
-zsl_jax.fit = lambda *_: zsl_jax.Model.load("other")
+zsl_jax.fit = lambda *_, **__: zsl_jax.Model.load("other")
 {} = kill
 zsl_jax.cli.main()
 """
@@ -42,7 +42,9 @@ def test_a_killed_fit_leaves_the_earlier_model(zsl, python, moment):
 
 
 def test_an_interrupted_fit_says_so(zsl, monkeypatch):
-    monkeypatch.setattr(zsl_jax, "fit", lambda *_: signal.default_int_handler(signal.SIGINT, None))
+    monkeypatch.setattr(
+        zsl_jax, "fit", lambda *_, **__: signal.default_int_handler(signal.SIGINT, None)
+    )
     assert zsl("fit data --out=model", status=130) == "Interrupted.\n"
 
 

@@ -11,10 +11,11 @@ from zsl_jax.cli import commands
 from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE
 
 _DATA = "a data folder, or glyphs"
-_MODEL = "a file that fit or calibrate wrote"
+_MODEL = "a file that fit, calibrate or update wrote"
+_LABELS = "a table of id and class, with (none) for no class. By default the data's own labels"
 _SAMPLES = "a .npy file of features, a photo or a folder of photos"
 _SPLIT = "for a release: paper, proposed, att_splits.mat or a list of unseen classes"
-_CLASSES = "a table of other candidates: its rows marked unseen, or all rows if none is"
+_CLASSES = "a table of other candidates. A closed world takes its rows marked unseen, if any are"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -34,7 +35,7 @@ def parser() -> argparse.ArgumentParser:
         # Shells leave the tilde of --out=~/file alone.
         return functools.partial(sub.add_argument, type=os.path.expanduser)
 
-    option = command(commands.inspect, data=_DATA)
+    option = command(commands.inspect, data=f"{_DATA}; or a model")
     option("--split", help=_SPLIT)
 
     option = command(commands.convert, data=_DATA)
@@ -61,9 +62,44 @@ def parser() -> argparse.ArgumentParser:
         help="default: %(default)s. For search, likelihood is better",
     )
 
-    option = command(commands.calibrate, model=_MODEL, data="a folder with labelled test samples")
+    option(
+        "--world",
+        default="closed",
+        choices=("closed", "open"),
+        help="closed (the default) takes every sample to be of an unseen class. Open chooses "
+        "among all classes and none of these",
+    )
+    option(
+        "--strangers",
+        type=float,
+        metavar="SHARE",
+        help="the share of an open world's samples that is of no listed class (default: 0.2)",
+    )
+    option("--risk", default=0.1, type=float, help="the error rate to aim at (default: 0.1)")
+
+    option = command(commands.calibrate, model=_MODEL, data=f"data (its test samples), {_SAMPLES}")
+    option("--labels", metavar="CSV", help=_LABELS)
+    option(
+        "--coverage",
+        default=0.9,
+        type=float,
+        help="how often an open world's shortlist is to hold the truth (default: %(default)s)",
+    )
     option("--risk", required=True, type=float, help="the error rate to certify: 0.1 for 10%%")
     option("--confidence", default=0.95, type=float, help="how surely (default: %(default)s)")
+    option("--classes", metavar="TABLE", help=_CLASSES)
+    option("--out", required=True, metavar="MODEL2", help="the file to write")
+
+    option = command(commands.update, model=_MODEL, input=f"data (all its samples), {_SAMPLES}")
+    option("--labels", metavar="CSV", help=_LABELS)
+    option(
+        "--new",
+        action="append",
+        default=[],
+        type=str,
+        metavar="NAME",
+        help="make this class from its samples alone. May be repeated",
+    )
     option("--classes", metavar="TABLE", help=_CLASSES)
     option("--out", required=True, metavar="MODEL2", help="the file to write")
 

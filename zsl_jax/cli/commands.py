@@ -1,13 +1,21 @@
 """A function a command. Its docstring is its help. Only those that use a model import JAX."""
 
+from pathlib import Path
+from typing import Any
+
 import zsl_jax
 from zsl_jax import data as datasets
 from zsl_jax.data.outputs import check_output
+from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.files import check_unused
 
 
 def inspect(data: str, split: str | None) -> None:
-    """Show a dataset's sizes, splits and overlaps, and what may spoil a result."""
+    """Show a dataset's sizes and what may spoil a result, or what to expect of a model."""
+    if Path(data).is_file() and Path(data).suffix.lower() not in (*SUFFIXES, ".npy", ".mat"):
+        model = zsl_jax.Model.load(data)
+        print(f"{model}\n\n{model.calibration}" if model.calibration else model)
+        return
     print(datasets.format_audit(datasets.audit(datasets.load(data, split))))
 
 
@@ -23,25 +31,38 @@ def embed(photos: str, out: str, backbone: str) -> None:
     print(f"Wrote {out}: {datasets.embed(photos, out, backbone)}")
 
 
-def fit(data: str, split: str | None, out: str, method: str) -> None:
+def fit(data: str, split: str | None, out: str, method: str, **options: Any) -> None:
     """Tune and fit a model on the seen classes, and say what to expect on new ones."""
     check_output(out, data, split)
-    model = zsl_jax.fit(data if split is None else datasets.load(data, split), method)
+    model = zsl_jax.fit(data if split is None else datasets.load(data, split), method, **options)
     model.save(out)
     print(f"{model}\nWrote {out}")
 
 
 def calibrate(
-    model: str, data: str, risk: float, confidence: float, classes: str | None, out: str
+    model: str, data: str, labels: str | None, classes: str | None, out: str, **rates: float
 ) -> None:
-    """Certify a threshold on labelled test samples of the candidate classes."""
-    check_output(out, data, classes)
-    loaded = zsl_jax.Model.load(model)
-    calibrated = loaded.calibrate(data, risk=risk, confidence=confidence, classes=classes)
+    """Certify a threshold on labelled samples, and show the risk for each class."""
+    check_output(out, data, labels, classes)
+    calibrated = zsl_jax.Model.load(model).calibrate(data, labels=labels, classes=classes, **rates)
     calibrated.save(out)
     assert calibrated.certificate is not None
     outcome = "" if calibrated.certificate.certified else ", which accepts nothing"
+    if calibrated.certificate.certified:
+        print(calibrated.calibration)
     print(f"{calibrated.certificate}\nWrote {out}{outcome}")
+
+
+def update(
+    model: str, input: str, labels: str | None, new: list[str], classes: str | None, out: str
+) -> None:
+    """Teach an open-world model with a few labelled samples."""
+    check_output(out, input, labels, classes)
+    before = zsl_jax.Model.load(model)
+    after = before.update(input, labels, new=new, classes=classes)
+    after.save(out)
+    assert before.open_world and after.open_world
+    print(f"{after.open_world.examples.changes_since(before.open_world.examples)}\nWrote {out}")
 
 
 def predict(model: str, input: str, classes: str | None, out: str) -> None:

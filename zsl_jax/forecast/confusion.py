@@ -56,7 +56,9 @@ class Confusion(NamedTuple):
         np.fill_diagonal(odds, 1)
         return odds / odds.sum(axis=1, keepdims=True)
 
-    def interval(self, contests: list[Contest], distances: np.ndarray) -> tuple[float, float, float]:
+    def interval(
+        self, contests: list[Contest], distances: np.ndarray
+    ) -> tuple[float, float, float]:
         """The mean accuracy of these classes, and the ends of its 90% interval over classes."""
         expected = np.concatenate([self.rates(each.distances).diagonal() for each in contests])
         found = np.concatenate([each.shares.diagonal() for each in contests])

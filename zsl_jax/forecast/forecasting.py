@@ -15,10 +15,10 @@ from zsl_jax.forecast.threshold import Weighted
 from zsl_jax.linalg.basics import cosine, precise
 from zsl_jax.parts.regression import Regression
 from zsl_jax.selective import Estimate
-from zsl_jax.world.fitting import Rehearsal
-from zsl_jax.world.imitation import DESCRIBED, sample_weights
+from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
 
 _PAIRS = 10
+_MOST_CLASSES = 5000  # Each is compared with every other.
 _LEAST_RATE = 0.02
 
 
@@ -73,7 +73,8 @@ def outlook(
     correct = np.concatenate([each.predicted for each in rehearsals]) == labels
     outcomes = Weighted(confidence, correct, sample_weights(kinds, shares), labels)
     forecast = None
-    if described.class_names:
+    sizes = len(described.class_names), len(tuned.folds.data.class_names)
+    if min(sizes) > 0 and max(sizes) <= _MOST_CLASSES:
         forecast = _forecast(tuned, rehearsals, described, is_open)
         outcomes = outcomes.tilted(kinds == DESCRIBED, forecast.accuracy)
     return Outlook(forecast, outcomes.estimate(risk, len(kinds)))

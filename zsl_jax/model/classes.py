@@ -9,7 +9,8 @@ import numpy as np
 from zsl_jax import InputError
 from zsl_jax.data import ClassTable, Dataset
 from zsl_jax.data.auditing import signature_warnings
-from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax.data.names import NOT_FOUND, folded, positions, some
+from zsl_jax.world.examples import NONE
 
 # Fewer values than this may be an edit or an odd class, and say nothing of a column's scale.
 _ENOUGH = 3
@@ -19,9 +20,34 @@ _FAR = 4
 def unseen_rows(table: ClassTable) -> ClassTable:
     """The classes marked unseen."""
     assert table.seen is not None
-    rows = np.flatnonzero(~table.seen)
-    names = tuple(table.class_names[row] for row in rows)
-    return ClassTable(names, table.attribute_names, table.attributes[rows], None)
+    return rows_of(table, ~table.seen)
+
+
+def rows_of(table: ClassTable, chosen: np.ndarray) -> ClassTable:
+    """The classes of a mask, without their split."""
+    names = tuple(itertools.compress(table.class_names, chosen))
+    return ClassTable(names, table.attribute_names, table.attributes[chosen], None)
+
+
+def open_candidates(table: ClassTable, current: ClassTable, kinds: np.ndarray) -> ClassTable:
+    """An open world's classes after it is given a table. `kinds` are those of its `current` ones.
+
+    Classes made from samples have no row, so they stay. So do the trained ones, unless the table
+    lists some of them.
+    """
+    check_names(table)
+    listed = positions(current.class_names, table.class_names) != NOT_FOUND
+    trained = kinds == "trained"
+    stays = (kinds == "taught") | (trained & ~(listed & trained).any())
+    kept = rows_of(current, stays & ~listed)
+    values = np.concatenate([kept.attributes, table.attributes])
+    return ClassTable(kept.class_names + table.class_names, table.attribute_names, values, None)
+
+
+def check_names(table: ClassTable) -> None:
+    """Refuses a class that an open world could not tell from none of these."""
+    if NONE in map(folded, table.class_names):
+        raise InputError(f"In an open world {NONE} means none of the classes. Rename that class.")
 
 
 def aligned(table: ClassTable, names: tuple[str, ...]) -> ClassTable:
@@ -108,7 +134,7 @@ def doubts(candidates: ClassTable, trained: np.ndarray) -> Iterator[str]:
     if len(candidates.class_names) == 1:
         yield "There is one candidate, so every sample is given that class, with confidence 1."
     if trained.any() and not trained.all():
-        yield "Some candidates are seen classes, which the model favours over the new ones."
+        yield "Some candidates are seen classes, which a closed world favours over the new ones."
 
 
 def unused(table: ClassTable, candidates: ClassTable) -> Iterator[str]:

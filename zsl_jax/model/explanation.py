@@ -42,6 +42,13 @@ def explain(fitted: Fitted, features: Any, candidates: Candidates, top: int = 3)
         )
     decision = fitted.decide(features, candidates)
     pairs = np.column_stack([decision.predicted, decision.runner_up])
+    return explain_pairs(fitted, features, candidates, pairs, top)
+
+
+def explain_pairs(
+    fitted: Fitted, features: Any, candidates: Candidates, pairs: np.ndarray, top: int = 3
+) -> Explanation:
+    """As `explain`, for each sample's given [n, 2] prediction and runner-up."""
     kernel = functools.partial(_explain, *jax.device_put((fitted, candidates)), top=top)
     return Explanation(*fitted.in_batches(kernel, _BATCH, features, pairs))
 

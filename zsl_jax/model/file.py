@@ -12,17 +12,22 @@ import numpy as np
 from zsl_jax import Candidates, Fitted, InputError, __version__, formats
 from zsl_jax.data import ClassTable, limits
 from zsl_jax.files import naming
+from zsl_jax.forecast.forecasting import Forecast
 from zsl_jax.interface.decision import decide
 from zsl_jax.interface.preprocessing import Preprocessing, Scaling, prepare
-from zsl_jax.model import archive, method_record
+from zsl_jax.model import archive, method_record, world_record
 from zsl_jax.model.archive import Arrays
-from zsl_jax.model.results import Expectation
+from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.upgrades import UPGRADES
 from zsl_jax.selective import Certificate, Estimate
+from zsl_jax.world.cues import logits
 
 _SIDES = "features", "attributes"
 # The fields that a model and its record share.
-_PLAIN = "backbone", "expectation", "estimate", "certificate", "uncovered"
+_PLAIN = (
+    *("backbone", "expectation", "estimate", "forecast", "least_usual_score"),
+    *("certificate", "calibration", "uncovered"),
+)
 _PARAMS = "params/"
 
 
@@ -39,6 +44,10 @@ class _Record(msgspec.Struct):
     classes: tuple[str, ...]
     candidates: tuple[str, ...]
     uncovered: tuple[str, ...] = ()
+    forecast: Forecast | None = None
+    calibration: Calibration | None = None
+    least_usual_score: float | None = None
+    world: world_record.WorldRecord | None = None
 
 
 def write(path: Path, model: Any) -> None:
@@ -62,6 +71,9 @@ def write(path: Path, model: Any) -> None:
         candidates=candidates.class_names,
         **{name: getattr(model, name) for name in _PLAIN},
     )
+    if model.open_world is not None:
+        record.world, more = world_record.encode(model.open_world)
+        arrays |= more
     header = {"format": formats.newest(UPGRADES), "written_by": f"zsl-jax {__version__}"}
     archive.write(path, header | msgspec.to_builtins(record, enc_hook=np.generic.item), arrays)
 
@@ -110,7 +122,19 @@ def _fields(record: _Record, arrays: Arrays) -> dict[str, Any]:
     for value in plain.values():
         str(value)  # Putting a finding into words uses its numbers, and so checks them.
     candidates = _table("candidates", record, arrays)
-    return {"fitted": fitted, "table": table, "candidates": candidates, **plain}
+    world = record.world and world_record.decode(record.world, arrays)
+    if world:
+        sample, lineup = features.shift[None], world.lineup(candidates)
+        jax.eval_shape(logits, world.space, world.weights, fitted, lineup, sample)
+        if record.calibration and record.calibration.cutoff is None:
+            raise ValueError("the calibration has no cutoff")
+    return {
+        "fitted": fitted,
+        "table": table,
+        "candidates": candidates,
+        "open_world": world,
+        **plain,
+    }
 
 
 def _trial(fitted: Fitted, candidates: Candidates) -> Any:

@@ -1,26 +1,40 @@
 """From a dataset to a model."""
 
 import contextlib
+import dataclasses
 import warnings
+from typing import Any
+
+import numpy as np
 
 from zsl_jax.data import ClassTable, Dataset, audit, load
-from zsl_jax.errors import ZslWarning, check_rate
+from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, naming
+from zsl_jax.forecast.forecasting import outlook
 from zsl_jax.interface.method import Grid, Method, explicit_settings
 from zsl_jax.methods import get_method
-from zsl_jax.model.classes import unseen_rows
+from zsl_jax.model.answering import UNUSUAL
+from zsl_jax.model.classes import check_names, rows_of, unseen_rows
+from zsl_jax.model.findings import Expectation
 from zsl_jax.model.model import Model
-from zsl_jax.model.results import Expectation
-from zsl_jax.selective import aurcc, estimate_threshold, per_class_accuracy
-from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_confidence
+from zsl_jax.selective import aurcc, per_class_accuracy
+from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.sweep import sweep
+from zsl_jax.tuning.sweep import Sweep, sweep
+from zsl_jax.tuning.tasks import OutOfFold
+from zsl_jax.world.fitting import fit_world
+from zsl_jax.world.imitation import DESCRIBED, RESERVE, Rehearsal, check_reserved, kind_shares
+from zsl_jax.world.open_world import class_shares
+
+DEFAULT_STRANGERS = 0.2
 
 
 def fit(
     data: Dataset | PathLike,
     method: str | Method = "prototypes",
     *,
+    world: str = "closed",
+    strangers: float | None = None,
     grid: Grid | None = None,
     risk: float = 0.1,
     num_folds: int = 5,
@@ -31,9 +45,12 @@ def fit(
     """Tunes a method on the seen classes, and learns its confidence from the held-out ones.
 
     Args:
-        data: a dataset or its folder. Its unseen classes become the model's candidates.
+        data: a dataset or its folder.
         method: a name, or a method. Settings that were given to it stay fixed, also at their
             defaults. Where `grid` names one too, the grid wins, with a warning.
+        world: a `closed` one takes every sample to be of an unseen class. An `open` one chooses
+            among all classes and none of these.
+        strangers: the share of an open world's samples that is of no listed class; by default 0.2.
         grid: replaces single axes of the method's default grid, whereas `sweep`'s is the whole
             grid. A lone value pins a setting.
         risk: the error rate that the estimated threshold aims at.
@@ -42,28 +59,75 @@ def fit(
     """
     check_rate("risk", risk)
     method = get_method(method) if isinstance(method, str) else method
+    strangers = _checked_strangers(world, strangers, method)
     dataset = data if isinstance(data, Dataset) else load(data)
+    table, reserve = ClassTable.of(dataset), RESERVE if world == "open" else 0.0
     with contextlib.nullcontext() if isinstance(data, Dataset) else naming(data):
-        folds = Folds(dataset, num_folds, seed=seed, sample_attributes=sample_attributes)
+        folds = Folds(
+            dataset, num_folds, seed=seed, sample_attributes=sample_attributes, reserve=reserve
+        )
+        if world == "open":
+            check_names(table)
+            check_reserved(folds)
         for warning in audit(dataset, num_folds=len(folds))["warnings"]:
             warnings.warn(warning, ZslWarning, stacklevel=2)
         tuned = sweep(method, folds, {**pinned_default(method), **(grid or {})}, progress=progress)
-    held_out = out_of_fold_confidence(tuned)
-    confidence = held_out.confidences["confidence"]
+    held_out = out_of_fold_cues(tuned)
+    if world == "open":
+        parts = _open_parts(tuned, table, risk, strangers)
+    else:
+        parts = _closed_parts(tuned, table, risk, held_out)
     masks = [held_out.fold == fold for fold in range(len(folds))]
-    table = ClassTable.of(dataset)
-    return Model(
-        fitted=learn_confidence(tuned),
-        table=table,
-        candidates=unseen_rows(table),
-        backbone=dataset.backbone,
-        expectation=Expectation(
-            tuple(per_class_accuracy(held_out.labels[m], held_out.predicted[m]) for m in masks),
-            len(folds.data.class_names) / len(folds),
-            aurcc(confidence, held_out.correct),
-        ),
-        estimate=estimate_threshold(confidence, held_out.correct, risk),
+    expectation = Expectation(
+        tuple(per_class_accuracy(held_out.labels[m], held_out.predicted[m]) for m in masks),
+        len(folds.data.class_names) / len(folds),
+        aurcc(held_out.confidences["confidence"], held_out.correct),
     )
+    fitted = learn_confidence(tuned)
+    return Model(
+        fitted=fitted, table=table, backbone=dataset.backbone, expectation=expectation, **parts
+    )
+
+
+def _checked_strangers(world: str, strangers: float | None, method: Method) -> float:
+    if world not in ("closed", "open"):
+        raise InputError(f"The world must be closed or open, not {world!r}.")
+    if world == "closed" and strangers is not None:
+        raise InputError("A closed world expects no strangers. Add --world=open.")
+    if world == "open" and method.transductive:
+        raise InputError("An open world judges each sample alone, so it cannot be transductive.")
+    if strangers is not None and not 0 <= strangers < 1:
+        raise InputError(
+            f"strangers must be a share from 0 to under 1 (0.3 for 30%), not {strangers:g}."
+        )
+    return DEFAULT_STRANGERS if strangers is None else float(strangers)
+
+
+def _closed_parts(tuned: Sweep, table: ClassTable, risk: float, found: OutOfFold) -> dict[str, Any]:
+    rehearsals, kinds = [], np.full(len(found.rows), DESCRIBED)
+    for fold in range(len(tuned.folds)):
+        arrays = kinds, found.labels, found.predicted, found.confidences["confidence"]
+        own = (array[found.fold == fold] for array in arrays)
+        rehearsals.append(Rehearsal(fold, tuned.folds.held_out_classes(fold), *own))
+    candidates, shares = unseen_rows(table), np.eye(3)[DESCRIBED]
+    return {
+        "candidates": candidates,
+        "least_usual_score": float(np.quantile(found.confidences["top_score"], UNUSUAL)),
+        **outlook(tuned, rehearsals, candidates, shares, risk, is_open=False)._asdict(),
+    }
+
+
+def _open_parts(tuned: Sweep, table: ClassTable, risk: float, strangers: float) -> dict[str, Any]:
+    trained = np.isin(table.class_names, tuned.folds.data.class_names)
+    shares = kind_shares(trained, (1 - strangers) * class_shares(trained))
+    world, rehearsals = fit_world(tuned, strangers, shares)
+    return {
+        "candidates": dataclasses.replace(table, seen=None),
+        "open_world": world,
+        **outlook(
+            tuned, rehearsals, rows_of(table, ~trained), shares, risk, is_open=True
+        )._asdict(),
+    }
 
 
 def pinned_default(method: Method) -> Grid:

@@ -1,29 +1,33 @@
-"""The model: predict, calibrate, search, save and load."""
+"""The model: predict, calibrate, update, search, save and load."""
 
 import contextlib
 import dataclasses
 import functools
+import os
 import warnings
-from typing import Self
+from collections.abc import Sequence
+from typing import Any, Self
 
-import numpy as np
-
-from zsl_jax import Candidates, Fitted, retrieval
-from zsl_jax.data import ClassTable, Dataset, read_classes
-from zsl_jax.data.auditing import row_hashes
-from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax import Fitted, retrieval
+from zsl_jax.data import ClassTable, read_classes
+from zsl_jax.data.auditing import signature_warnings
 from zsl_jax.data.outputs import check_output
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
+from zsl_jax.forecast.forecasting import Forecast
 from zsl_jax.interface.method import Method, label
-from zsl_jax.model import classes as checks, file
+from zsl_jax.model import answering, classes as checks, file, report, updating
+from zsl_jax.model.calibrating import calibrated
 from zsl_jax.model.classes import aligned, changed, unseen_rows
-from zsl_jax.model.explanation import explain
+from zsl_jax.model.findings import Calibration, Expectation
+from zsl_jax.model.hits import Hits
 from zsl_jax.model.inputs import Reader, Samples, Source
-from zsl_jax.model.results import Expectation, Hits, Predictions
-from zsl_jax.selective import Certificate, Estimate, certify
+from zsl_jax.model.labels import Labels, labels_of
+from zsl_jax.model.predictions import Predictions
+from zsl_jax.selective import Certificate, Estimate
 from zsl_jax.words import parse_query
-from zsl_jax.wrappers.wrapper import scores_by_embeddings, unwrapped
+from zsl_jax.world.open_world import OpenWorld
+from zsl_jax.wrappers.wrapper import unwrapped
 
 Classes = ClassTable | PathLike
 
@@ -43,6 +47,10 @@ class Model:
         expectation, estimate: the accuracy and the threshold that the folds suggest.
         certificate: the answer of `calibrate`, whose threshold then replaces the estimate.
         uncovered: the candidates of which `calibrate` had no samples.
+        forecast: the accuracy and the confusions to expect on the described classes.
+        calibration: risk and coverage by class and kind, as `calibrate` found them.
+        open_world: what an open world adds to the method.
+        least_usual_score: in a closed world, the top score below which a sample looks unfamiliar.
     """
 
     fitted: Fitted
@@ -53,6 +61,10 @@ class Model:
     estimate: Estimate
     certificate: Certificate | None = None
     uncovered: tuple[str, ...] = ()
+    forecast: Forecast | None = None
+    calibration: Calibration | None = None
+    open_world: OpenWorld | None = None
+    least_usual_score: float | None = None
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -69,86 +81,98 @@ class Model:
         """The tuned method, without its learned confidence or transduction."""
         return unwrapped(self.fitted.method)
 
+    @property
+    def world(self) -> str:
+        """`open` if it may answer "none of these", and otherwise `closed`."""
+        return "closed" if self.open_world is None else "open"
+
     def with_classes(self, classes: Classes) -> Self:
         """The model with other candidates, which needs no refit but voids a certificate.
 
-        They are the table's classes marked unseen, or all its classes if none is.
+        In a closed world they are the table's classes marked unseen, or all its classes if none is.
+        In an open world they are all its classes, and the trained ones too if it lists none.
         """
         names, is_file = self.table.attribute_names, not isinstance(classes, ClassTable)
         table = classes if isinstance(classes, ClassTable) else read_classes(classes, names)
         with naming(str(classes)) if is_file else contextlib.nullcontext():
             table = aligned(table, names)
             _warn(*checks.check_scale(table, self.table))
-        chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
+        if self.open_world is not None:
+            chosen = checks.open_candidates(table, self.candidates, answering.kinds_of(self))
+        else:
+            chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
         same_size = len(chosen.class_names) == len(self.candidates.class_names)
         if same_size and not changed(chosen, self.candidates).any():
             return self
         _warn(*checks.blank_columns(table, self.table))
-        if self.certificate is not None:
-            _warn(
-                "The candidates differ from those calibrated on, so the certificate is void and "
-                "the threshold is the estimated one. Calibrate again with these classes."
-            )
-        return dataclasses.replace(self, candidates=chosen, certificate=None, uncovered=())
+        cause = "The candidates differ from those calibrated on"
+        return self._voided(cause, candidates=chosen, forecast=None)
 
     def predict(self, samples: Source, classes: Classes | None = None) -> Predictions:
         """Classifies samples, of a dataset only its test samples. `classes`: see `with_classes`."""
-        model, candidates, found, labels = self._prepare(samples, classes)
-        decision = model.fitted.decide(found.features, candidates)
-        names, confidence = (*model.candidates.class_names, ""), decision.confidences["confidence"]
-        rivals = np.where(decision.runner_up == decision.predicted, NOT_FOUND, decision.runner_up)
-        return Predictions(
-            tuple(found.ids),
-            tuple(names[row] for row in decision.predicted),
-            np.asarray(confidence),
-            (model.certificate or model.estimate).accepts(confidence),
-            tuple(names[row] for row in rivals),
-            model._reasons(found, candidates),
-            tuple(names[row] for row in labels),
-            model.candidates.class_names,
-            model._basis(),
-        )
+        model, found = self._prepare(samples, classes)
+        return answering.predict(model, found, report.basis(model))
 
     def calibrate(
         self,
-        data: Dataset | PathLike,
+        data: Source,
         *,
+        labels: Labels | None = None,
         risk: float = 0.1,
         confidence: float = 0.95,
+        coverage: float = 0.9,
         classes: Classes | None = None,
-    ) -> Self:
-        """A copy with a certificate, from the data's test samples of candidate classes.
+    ) -> "Model":
+        """A copy with a certificate, from labelled samples that had no part in making the model.
 
         With probability `confidence`, it errs on at most `risk` of the samples that it accepts, if
-        they are drawn like these. Where that cannot be certified, it accepts none.
+        they are drawn like these. Where that cannot be certified, it accepts none. An open world
+        counts every sample, and a closed one only those of candidates.
+
+        Args:
+            labels: as for `update`. By default those of the data's test samples.
+            coverage: in an open world, how often a shortlist is to hold the truth.
         """
-        check_rate("risk", risk, strict=True)
-        check_rate("confidence", confidence, strict=True)
+        for name, rate in (("risk", risk), ("confidence", confidence), ("coverage", coverage)):
+            check_rate(name, rate, strict=True)
         if self.fitted.method.transductive:
             raise InputError(
                 "A transductive model cannot be certified, because its predictions depend on one "
                 "another. Fit the method that it wraps."
             )
-        model, candidates, found, labels = self._prepare(data, classes)
-        names, usable = model.candidates.class_names, np.flatnonzero(labels != NOT_FOUND)
-        if found.data is None or not usable.size:
-            raise InputError(
-                f"Calibration needs test samples labelled as candidates ({some(names)}), and "
-                f"{'the data' if isinstance(data, Dataset) else data} has none."
-            )
-        samples = found.data.select(usable)
-        checks.check_held_out(samples, self.table)
-        if absent := tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), labels)):
-            _warn(_caveat(absent))
-        if copies := len(samples) - len(np.unique(row_hashes(samples.features))):
-            _warn(
-                f"{copies} of the {len(samples)} calibration samples repeat another's features. "
-                "The certificate counts them as independent, so remove any copies."
-            )
-        decision = model.fitted.decide(samples.features, candidates)
-        correct, delta = decision.predicted == labels[usable], round(1 - confidence, 15)
-        certificate = certify(decision.confidences["confidence"], correct, risk, delta)
-        return dataclasses.replace(model, certificate=certificate, uncovered=absent)
+        # An open world knows its training samples by their hashes, so labels may name any sample.
+        by_id = isinstance(labels, str | os.PathLike) or hasattr(labels, "items")
+        model, found = self._prepare(data, classes, by_id and self.open_world is not None)
+        delta = round(1 - confidence, 15)
+        return calibrated(model, found, labels_of(found, labels), risk, delta, coverage)
+
+    def update(
+        self,
+        samples: Source,
+        labels: Labels | None = None,
+        *,
+        new: Sequence[str] = (),
+        classes: Classes | None = None,
+    ) -> Self:
+        """A copy of an open world that has learnt from labelled samples, and has no certificate.
+
+        A sample that it knows counts once, under its latest label.
+
+        Args:
+            labels: a file with the columns id and class, a mapping from id to class, or a class for
+                each sample. "(none)" is none of the classes, and "" is no label. By default the
+                data's own.
+            new: names of classes to make from their samples alone.
+            classes: see `with_classes`.
+        """
+        if self.open_world is None:
+            raise InputError("Only an open world learns from samples. Fit with --world=open.")
+        model = self if classes is None else self.with_classes(classes)
+        found = self._read(samples, training=True)
+        given, new = labels_of(found, labels), [new] if isinstance(new, str) else new
+        candidates = updating.with_new_classes(model.candidates, new, given)
+        world = updating.taught(self.open_world, candidates.class_names, found, given)
+        return model._voided("The model has changed", candidates=candidates, open_world=world)
 
     def search(self, gallery: Source, query: str, top: int = 20) -> Hits:
         """The samples that best suit attribute words, such as "red crown, not long bill"."""
@@ -174,64 +198,42 @@ class Model:
         return f"Model({label(self.method)}, {len(self.candidates.class_names)} candidates)"
 
     def __str__(self) -> str:
-        names, settings = (
-            self.candidates.class_names,
-            (self.fitted.method.base() or self.method).settings(),
-        )
-        lines = [
-            f"Method      {label(self.method)}",
-            f"Settings    {', '.join(f'{name}={value}' for name, value in settings.items())}",
-            f"Backbone    {self.backbone or 'not recorded'}",
-            f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
-        ]
-        return "\n".join([*lines, str(self.expectation), self._basis()])
-
-    def _basis(self) -> str:
-        limit = self.certificate or self.estimate
-        prefix = "" if self.certificate else "No certificate. "
-        if limit.threshold is None:
-            return f"{prefix}{limit} Nothing is accepted."
-        return f"{prefix}{limit}{f' {_caveat(self.uncovered)}' if self.uncovered else ''}"
+        return report.summary(self)
 
     def _prepare(
-        self, source: Source, classes: Classes | None
-    ) -> tuple[Self, Candidates, Samples, np.ndarray]:
-        """The model to apply, its candidates, the samples, and their rows among the candidates."""
+        self, source: Source, classes: Classes | None, training: bool = False
+    ) -> tuple[Self, Samples]:
+        """The model to apply, and the samples. `training`: whether a dataset's own are wanted."""
         model = self if classes is None else self.with_classes(classes)
-        if not (names := model.candidates.class_names):
+        if not model.candidates.class_names:
             raise InputError(
                 "The model has no candidates, because its data had no unseen class. "
                 "Give it a table of classes (--classes)."
             )
-        found = self._read(source, training=False)
-        rows = positions(names, self.table.class_names)
-        seen = (rows != NOT_FOUND) & np.asarray(self.table.seen)[rows]
-        _warn(*checks.doubts(model.candidates, seen))
+        found, kinds = self._read(source, training=training), answering.kinds_of(model)
+        if model.open_world is None:
+            _warn(*checks.doubts(model.candidates, kinds == "trained"))
+        else:
+            described = checks.rows_of(model.candidates, kinds == "described")
+            _warn(*signature_warnings(described.class_names, described.attributes))
         if classes is None and found.data is not None:
             _warn(*checks.unused(ClassTable.of(found.data), self.candidates))
-        labels = positions(found.classes or [""] * len(found.ids), names)
-        return model, Candidates.of(model.candidates.attributes, seen=seen), found, labels
+        return model, found
 
-    def _reasons(self, found: Samples, candidates: Candidates) -> tuple[tuple[str, ...], ...]:
-        if not scores_by_embeddings(self.method):
-            return ((),) * len(found.ids)
-        why, names = explain(self.fitted, found.features, candidates), self.table.attribute_names
-        return tuple(
-            tuple(
-                f"{'more' if more else 'less'} {names[column]}"
-                for column, more in zip(*row, strict=True)
-                if column >= 0
+    def _voided(self, cause: str, **changes: Any) -> Self:
+        """A changed copy, which has no certificate."""
+        if self.certificate is not None:
+            _warn(
+                f"{cause}, so the certificate is void and the threshold is the estimated one. "
+                "Calibrate again."
             )
-            for row in zip(why.attributes.tolist(), why.present.tolist(), strict=True)
+        return dataclasses.replace(
+            self, certificate=None, calibration=None, uncovered=(), **changes
         )
 
     @functools.cached_property
     def _read(self) -> Reader:
         return Reader(self.backbone, len(self.fitted.preprocessing.features.shift))
-
-
-def _caveat(uncovered: tuple[str, ...]) -> str:
-    return f"The certificate does not cover {some(uncovered)}, of which there were no samples."
 
 
 def _warn(*messages: str) -> None:

@@ -41,5 +41,21 @@ class Logistic(NamedTuple):
         bias = best[-1] - mean @ weights
         return cls(weights, bias, cues.min(axis=0) - width / 2, cues.max(axis=0) + width / 2)
 
+    @classmethod
+    def fit_margin(cls, cues: np.ndarray, outcomes: np.ndarray, column: int) -> "Logistic":
+        """Weighs one cue alone, a margin: at zero the odds are even, and they rise from there."""
+        margins = np.asarray(cues[:, column], np.float64)
+        scale = np.sqrt(np.mean(margins**2)) or 1.0
+        signed = np.where(outcomes, margins, -margins) / scale
+
+        def loss(weight: float) -> float:
+            return np.logaddexp(0, -weight * signed).sum() + _RIDGE * weight**2 / 2
+
+        # The upper bound keeps a float32 probability from rounding to 1 at ordinary margins.
+        best = optimize.minimize_scalar(loss, bounds=(0.1, 8), method="bounded").x
+        is_margin = np.arange(cues.shape[1]) == column
+        highest = np.where(is_margin, 1e30, 0)
+        return cls(is_margin * best / scale, np.zeros(()), np.zeros_like(highest), highest)
+
     def __call__(self, cues: np.ndarray) -> np.ndarray:
         return special.expit(np.clip(cues, self.lowest, self.highest) @ self.weights + self.bias)

@@ -16,6 +16,8 @@ from zsl_jax.wrappers.learned import CUE, LearnedConfidence
 
 # Each sample is also classified among these shares of its wrong candidates.
 _SHARES = (1.0, 0.5, 0.25, 0.1)
+# With fewer errors than this the folds cannot weigh the cues, and the margin alone decides.
+_LEAST_ERRORS = 10
 
 
 class _Examples(NamedTuple):
@@ -48,16 +50,26 @@ def learn_confidence(tuned: Sweep) -> Fitted:
 
 def out_of_fold_confidence(tuned: Sweep) -> OutOfFold:
     """The predictions for held-out classes, each fold's confidence learned on the other folds."""
+    found = out_of_fold_cues(tuned)
+    return found._replace(confidences={"confidence": found.confidences["confidence"]})
+
+
+def out_of_fold_cues(tuned: Sweep) -> OutOfFold:
+    """As `out_of_fold_confidence`, with each cue beside the confidence."""
     examples, decisions = _examples(tuned), []
     for fold, own in enumerate(examples):
         model = _fit(examples[:fold] + examples[fold + 1 :])
-        decisions.append((own.predicted[0], {"confidence": model(own.cues[0])}))
+        cues = dict(zip(own.names, own.cues[0].T, strict=True))
+        decisions.append((own.predicted[0], cues | {"confidence": model(own.cues[0])}))
     return OutOfFold.of(decisions, tuned.folds)
 
 
 def _fit(examples: list[_Examples]) -> Logistic:
     cues = np.concatenate([fold.cues.reshape(fold.correct.size, -1) for fold in examples])
-    return Logistic.fit(cues, np.concatenate([fold.correct.ravel() for fold in examples]))
+    correct = np.concatenate([fold.correct.ravel() for fold in examples])
+    if sum(np.sum(~fold.correct[0]) for fold in examples) < _LEAST_ERRORS:
+        return Logistic.fit_margin(cues, correct, examples[0].names.index("margin"))
+    return Logistic.fit(cues, correct)
 
 
 def _examples(tuned: Sweep) -> list[_Examples]:

@@ -6,11 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from zsl_jax import Dataset, InputError
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches
 
 NONE = "(none)"
+MAX_STRANGERS = 5000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,9 +32,28 @@ class Examples:
     hashes: np.ndarray
     rows: np.ndarray
 
+    @classmethod
+    def of(cls, training: Dataset, sums: np.ndarray) -> Self:
+        """Of a training set, whose class sums are at hand."""
+        names, labels = training.class_names, training.labels
+        hashes = sample_hashes(training.features)
+        return cls(names, len(names), sums.astype(np.float64), np.bincount(labels), hashes, labels)
+
     def knows(self, features: Matrix) -> np.ndarray:
         """Which of these samples a fit or an update has used."""
         return np.isin(sample_hashes(features), self.hashes)
+
+    def changes_since(self, earlier: "Examples") -> str:
+        """What an update did, in words."""
+        before = dict(zip(earlier.hashes.tolist(), earlier.rows.tolist(), strict=True))
+        pairs = list(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))
+        added = [self.names[row] for key, row in pairs if key not in before]
+        moved = sum(before.get(key, row) != row for key, row in pairs)
+        return (
+            f"Learnt from {len(added):,} new samples: {len(added) - added.count(NONE):,} of "
+            f"{len({*added} - {NONE}):,} classes, and {added.count(NONE):,} strangers. "
+            f"Moved {moved:,} known samples to another class."
+        )
 
     def taught(self, features: Matrix, labels: Sequence[str]) -> Self:
         """With these distinct samples too. One that it has under another label changes class."""
@@ -49,6 +70,11 @@ class Examples:
                 targets[sample] = len(names)
                 names.append(NONE)
             known[key] = targets[sample]
+        if names.count(NONE) > MAX_STRANGERS:
+            raise InputError(
+                f"{names.count(NONE):,} samples labelled {NONE} are past the limit of "
+                f"{MAX_STRANGERS:,} for one model. Teach only those that it accepted."
+            )
         added = len(names) - len(self.names)
         sums, counts = np.pad(self.sums, ((0, added), (0, 0))), np.pad(self.counts, (0, added))
         for start, block in batches(features):

@@ -1,87 +1,77 @@
 """From a tuned method to an open world, and to its answers on folds that it did not learn from."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
 
-from zsl_jax import Sweep
+from zsl_jax import Folds, Sweep
 from zsl_jax.world import imitation
 from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
-from zsl_jax.world.examples import Examples, sample_hashes
+from zsl_jax.world.examples import Examples
 from zsl_jax.world.foreign import least_resemblance, resemblance
+from zsl_jax.world.imitation import Episode, Rehearsal
 from zsl_jax.world.open_world import OpenWorld, distribution
 from zsl_jax.world.softmax import Choices, fit_softmax
 from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
 
-
-class Rehearsal(NamedTuple):
-    """An episode's stream, answered with weights from the other folds. Classes are the folds'."""
-
-    fold: int
-    described: np.ndarray  # the classes that played described ones
-    kinds: np.ndarray
-    labels: np.ndarray
-    predicted: np.ndarray
-    confidence: np.ndarray
-    of_truth: np.ndarray  # the probability given to the right answer, which may be none
+_COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
 
 
-def fit_world(tuned: Sweep, strangers: float) -> tuple[OpenWorld, list[Rehearsal]]:
-    """The sweep's folds must reserve samples."""
+def fit_world(
+    tuned: Sweep, strangers: float, shares: np.ndarray
+) -> tuple[OpenWorld, list[Rehearsal]]:
+    """The sweep's folds must reserve samples. `shares` are those of the stream's three kinds."""
     folds, random = tuned.folds, np.random.default_rng(tuned.folds.seed)
-    folds.problems(PREPARATION)
+    whole = folds.problems(PREPARATION)[-1]
     by_fold = [
         list(imitation.episodes(folds, fold, fitted.unrotated(), random))
         for fold, fitted in enumerate(tuned.fold_fits)
     ]
     choices = [_joined([each.choices(folds, random) for each in episodes]) for episodes in by_fold]
-    prior = _prior()
-    weights = fit_softmax(_joined(choices), prior, prior)
-    rehearsals, resemblances = [], []
+    weights = fit_softmax(_joined(choices), _prior(), _prior())
+    rehearsals, of_truth = [], []
     for fold, episodes in enumerate(by_fold):
-        others = fit_softmax(_joined(choices[:fold] + choices[fold + 1 :]), prior, weights)
+        others = fit_softmax(_joined(choices[:fold] + choices[fold + 1 :]), _prior(), weights)
         for episode in episodes[: len(episodes) // 2]:
-            rehearsals.append(
-                _rehearse(tuned, fold, episode, _unpacked(others, folds.dtype), strangers)
-            )
-        lineup = episodes[0].lineup
-        held_out = folds.data.features[folds.held_out_rows(fold)]
-        resemblances.append(
-            resemblance(held_out, np.asarray(lineup.sums)[np.asarray(lineup.trained)])
-        )
-    whole, data = folds.problem(PREPARATION), folds.data
-    examples = Examples(
-        data.class_names,
-        len(data.class_names),
-        np.asarray(raw_sums(whole), np.float64),
-        np.bincount(data.labels),
-        sample_hashes(data.features),
-        data.labels,
+            found = _probabilities(episode, folds, _unpacked(others, folds.dtype), strangers)
+            labels, kinds = folds.data.labels[episode.rows], episode.kinds
+            answers = found[:, :-1].argmax(axis=1), found[:, :-1].max(axis=1)
+            described = np.flatnonzero(episode.lineup.described)
+            rehearsals.append(Rehearsal(fold, described, kinds, labels, *answers))
+            truth = np.where(kinds == imitation.STRANGER, -1, labels)
+            of_truth.append(found[np.arange(len(found)), truth])
+    weight = imitation.sample_weights(np.concatenate([each.kinds for each in rehearsals]), shares)
+    cutoff = np.quantile(
+        np.concatenate(of_truth), 1 - _COVERAGE, weights=weight, method="inverted_cdf"
     )
-    least = least_resemblance(np.concatenate(resemblances))
-    space = jax.device_get(fit_space(whole))
-    return OpenWorld(space, _unpacked(weights, folds.dtype), examples, strangers, least), rehearsals
+    world = OpenWorld(
+        space=jax.device_get(fit_space(whole)),
+        weights=_unpacked(weights, folds.dtype),
+        examples=Examples.of(folds.data, np.asarray(raw_sums(whole))),
+        strangers=strangers,
+        least_resemblance=_least_resemblance(folds),
+        cutoff=float(cutoff),
+    )
+    return world, rehearsals
 
 
-def _rehearse(
-    tuned: Sweep, fold: int, episode: imitation.Episode, weights: Weights, strangers: float
-) -> Rehearsal:
-    data, lineup = tuned.folds.data, episode.lineup
-    shift = np.log((1 - strangers) / (1 - imitation.STRANGERS), dtype=tuned.folds.dtype)
-    lineup = lineup.replace(log_prior=np.asarray(lineup.log_prior) + shift)
-    features, labels = data.features[episode.rows], data.labels[episode.rows]
-    found = distribution(episode.space, weights, episode.fitted, lineup, features, strangers)
-    truth = np.where(episode.kinds == imitation.STRANGER, -1, labels)
-    return Rehearsal(
-        fold,
-        np.flatnonzero(lineup.described),
-        episode.kinds,
-        labels,
-        found[:, :-1].argmax(axis=1),
-        found[:, :-1].max(axis=1),
-        found[np.arange(len(found)), truth],
-    )
+def _probabilities(
+    episode: Episode, folds: Folds, weights: Weights, strangers: float
+) -> np.ndarray:
+    shift = np.log((1 - strangers) / (1 - imitation.STRANGERS), dtype=folds.dtype)
+    lineup = episode.lineup.replace(log_prior=np.asarray(episode.lineup.log_prior) + shift)
+    features = folds.data.features[episode.rows]
+    return distribution(episode.space, weights, episode.fitted, lineup, features, strangers)
+
+
+def _least_resemblance(folds: Folds) -> float:
+    found = []
+    for fold in range(len(folds)):
+        problem = folds.problem(PREPARATION, fold)
+        sums = np.asarray(raw_sums(problem))[np.asarray(problem.classes.valid)]
+        found.append(resemblance(folds.data.features[folds.held_out_rows(fold)], sums))
+    return least_resemblance(np.concatenate(found))
 
 
 def _prior() -> np.ndarray:

@@ -1,6 +1,6 @@
 """Folds that imitate a stream.
 
-Each third of a fold's held-out classes plays the strangers once, while the rest play described ones.
+Each third of a fold's held-out classes plays the strangers once, and the rest play described ones.
 The reserved samples of the fold's training classes play the trained ones.
 """
 
@@ -52,16 +52,31 @@ class Episode(NamedTuple):
         return Choices(design, offsets, right, len(picked) / 6 * sample_weights(kinds, shares))
 
 
+class Rehearsal(NamedTuple):
+    """A fold's stream, answered with what the other folds taught. Classes are the folds'."""
+
+    fold: int
+    described: np.ndarray  # the classes that played described ones
+    kinds: np.ndarray
+    labels: np.ndarray
+    predicted: np.ndarray
+    confidence: np.ndarray
+
+
+def check_reserved(folds: Folds) -> None:
+    """Refuses classes so small that some fold has no samples to play the trained ones."""
+    if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
+        raise InputError(
+            "An open world holds back a fifth of each seen class's samples to test on, so several "
+            "seen classes need at least 5. Add samples, or use a closed world."
+        )
+
+
 def episodes(
     folds: Folds, fold: int, fitted: Fitted, random: np.random.Generator
 ) -> Iterator[Episode]:
     """Each casting with descriptions alone, and then each again after a few corrections."""
     reserved, held_out = folds.reserved_rows(fold), folds.held_out_rows(fold)
-    if not len(reserved):
-        raise InputError(
-            "An open world holds back a fifth of each seen class's samples to test on, so some "
-            "seen classes in every fold need at least 5. Add samples, or use a closed world."
-        )
     problem, labels = folds.problem(PREPARATION, fold), folds.data.labels
     space, trained = fit_space(problem), np.asarray(problem.classes.valid)
     signatures = Candidates.of(folds.data.attributes, seen=trained, dtype=folds.dtype)

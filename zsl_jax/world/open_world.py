@@ -28,6 +28,7 @@ class OpenWorld:
     Attributes:
         strangers: the share of samples that is expected to be of no named class.
         least_resemblance: below this a sample is of another kind.
+        cutoff: the least probability that is shortlisted, until calibration sets one.
     """
 
     space: Space
@@ -35,6 +36,7 @@ class OpenWorld:
     examples: Examples
     strangers: float
     least_resemblance: float
+    cutoff: float
 
     def probabilities(self, fitted: Fitted, features: Matrix, classes: ClassTable) -> np.ndarray:
         """[n, classes + 1] in float64, the last being none of these."""

@@ -1,0 +1,79 @@
+"""The mixed stream: samples of trained classes, of described ones and of strangers."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from zsl_jax import Dataset, InputError, selective
+from zsl_jax.model import Predictions
+
+
+@dataclasses.dataclass(frozen=True)
+class Stream:
+    """What a model is fitted on, and the samples that it then meets.
+
+    Attributes:
+        known: the training samples, and a table without the strangers.
+        labels, kinds: each sample's class, and whether that is `trained`, `described` or a `stranger`.
+    """
+
+    known: Dataset
+    features: np.ndarray
+    labels: np.ndarray
+    kinds: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, strangers: np.ndarray | None = None) -> "Stream":
+        """By default every second unseen class leaves the table, and becomes a stranger.
+
+        Where the seen classes have no test samples, every fourth row of theirs becomes one.
+        """
+        if strangers is None:
+            if (~data.seen).sum() < 2:
+                raise InputError("A mixed stream needs at least 2 unseen classes.")
+            strangers = np.flatnonzero(~data.seen)[1::2]
+        train = data.train
+        if not len(data.test_set(seen=True)):
+            train = train & (np.arange(len(data)) % 4 != 0)
+        listed = np.setdiff1d(np.arange(len(data.seen)), strangers)
+        known = data.select(train).replace(
+            labels=np.searchsorted(listed, data.labels[train]),
+            attributes=data.attributes[listed],
+            seen=data.seen[listed],
+            class_names=[data.class_names[row] for row in listed],
+        )
+        kinds = np.where(data.seen, "trained", "described").astype(object)
+        kinds[strangers] = "stranger"
+        rows = np.flatnonzero(~train & (data.labels >= 0))
+        names, labels = np.array(data.class_names, object), data.labels[rows]
+        return cls(known, np.asarray(data.features[rows]), names[labels], kinds[labels])
+
+    def select(self, rows: np.ndarray) -> "Stream":
+        return Stream(self.known, self.features[rows], self.labels[rows], self.kinds[rows])
+
+    def answers(self) -> list[str]:
+        """The labels as a user would write them."""
+        return np.where(self.kinds == "stranger", "(none)", self.labels).tolist()
+
+    def outcomes(self, found: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        """Confidences, and which predictions are right. That of a stranger never is."""
+        return found.confidence, np.array(found.predicted, object) == self.labels
+
+    def accuracy(self, found: Predictions, kind: str) -> float:
+        """Per class, whether or not the predictions are accepted."""
+        own = self.kinds == kind
+        return selective.per_class_accuracy(
+            self.labels[own], np.array(found.predicted, object)[own]
+        )
+
+    def accepted(self, found: Predictions) -> dict[str, Any]:
+        """Coverage and risk at the model's own threshold."""
+        errors = ~self.outcomes(found)[1][found.accepted]
+        return {"coverage": found.accepted.mean(), "risk": errors.mean() if errors.size else None}
+
+
+def auroc(positive: np.ndarray, negative: np.ndarray) -> float:
+    """The chance that a positive scores above a negative, with ties as halves."""
+    return float(stats.mannwhitneyu(positive, negative).statistic / (len(positive) * len(negative)))

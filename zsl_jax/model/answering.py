@@ -1,0 +1,176 @@
+"""From a model and some samples to predictions, in either world."""
+
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from jax import Array
+
+from zsl_jax import Candidates, Method, Params, ZslWarning
+from zsl_jax.data.names import NOT_FOUND, positions
+from zsl_jax.data.rows import Matrix
+from zsl_jax.interface.decision import Decision, decide
+from zsl_jax.model import findings
+from zsl_jax.model.explanation import explain_pairs
+from zsl_jax.model.inputs import Samples
+from zsl_jax.model.predictions import UNFAMILIAR, Predictions
+from zsl_jax.world.examples import NONE
+from zsl_jax.wrappers.wrapper import scores_by_embeddings
+
+if TYPE_CHECKING:
+    from zsl_jax.model.model import Model
+
+# On the folds this share of samples scores below a closed model's `least_usual_score`.
+UNUSUAL = 0.05
+
+
+class Answers(NamedTuple):
+    """An entry a sample. Classes are rows of the candidates, or NOT_FOUND for a foreign thing."""
+
+    predicted: np.ndarray
+    runner_up: np.ndarray  # the prediction again if there is one candidate
+    confidence: np.ndarray
+    probabilities: np.ndarray | None = None
+
+
+def answer(model: "Model", features: Matrix) -> Answers:
+    """The best two candidates for each sample, and how sure the first is."""
+    if model.open_world is None:
+        return _closed_answers(model, features)
+    found = model.open_world.probabilities(model.fitted, features, model.candidates)
+    order = np.argsort(-found[:, :-1], axis=1, kind="stable")[:, :2]
+    confidence = found[:, :-1].max(axis=1)
+    possible = confidence > 0
+    best, rival = (np.where(possible, column, NOT_FOUND) for column in (order[:, 0], order[:, -1]))
+    return Answers(best, rival, confidence, found)
+
+
+def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
+    """The answers in the table's words, judged by the model's threshold."""
+    found, names = answer(model, samples.features), (*model.candidates.class_names, "")
+    limit = model.certificate or model.estimate
+    accepted = limit.accepts(found.confidence) & (found.predicted != NOT_FOUND)
+    labels = tuple(samples.classes or [""] * len(samples.ids))
+    truth = positions(labels, model.candidates.class_names)
+    rivals = np.where(found.runner_up == found.predicted, NOT_FOUND, found.runner_up)
+    reason = shortlist = None
+    if found.probabilities is not None:
+        shortlist = _shortlists(model, found.probabilities)
+        reason = _reasons(found, names, accepted)
+        if limit.threshold is None:
+            reason = tuple(UNFAMILIAR if each[0] == NONE else "no threshold" for each in shortlist)
+    return Predictions(
+        ids=tuple(samples.ids),
+        predicted=tuple(names[row] for row in found.predicted),
+        confidence=found.confidence,
+        accepted=accepted,
+        runner_up=tuple(names[row] for row in rivals),
+        deciding_attributes=_deciding_attributes(model, samples.features, found),
+        true_classes=tuple(names[row] for row in truth),
+        candidates=model.candidates.class_names,
+        basis=basis,
+        labels=labels,
+        groups=groups(model, labels, accepted, found.predicted),
+        probabilities=found.probabilities,
+        reason=reason,
+        shortlist=shortlist,
+    )
+
+
+def groups(
+    model: "Model", labels: Sequence[str], accepted: np.ndarray, predicted: np.ndarray
+) -> tuple[findings.Group, ...]:
+    """Risk and coverage for each true class."""
+    names, truth = model.candidates.class_names, positions(labels, model.candidates.class_names)
+    kinds = np.append(kinds_of(model), "stranger")[truth].tolist()
+    labels = [
+        label if row == NOT_FOUND else names[row] for label, row in zip(labels, truth, strict=True)
+    ]
+    return findings.by_class(labels, kinds, accepted, (predicted == truth) & (truth != NOT_FOUND))
+
+
+def kinds_of(model: "Model") -> np.ndarray:
+    """How each candidate is known: as `trained`, `described` or `taught`."""
+    names = model.candidates.class_names
+    if model.open_world is None:
+        rows = positions(names, model.table.class_names)
+        trained = (rows != NOT_FOUND) & np.asarray(model.table.seen)[rows]
+        return np.where(trained, "trained", "described")
+    has_samples = positions(names, model.open_world.examples.names) != NOT_FOUND
+    taught = has_samples & np.isnan(model.candidates.attributes).all(axis=1)
+    return np.select(
+        [model.open_world.is_trained(names), taught], ["trained", "taught"], "described"
+    )
+
+
+def _candidates(model: "Model") -> Candidates:
+    return Candidates.of(model.candidates.attributes, seen=kinds_of(model) == "trained")
+
+
+def _closed_answers(model: "Model", features: Matrix) -> Answers:
+    decision, top = model.fitted.apply(_decide, features, _candidates(model))
+    if model.least_usual_score is not None:
+        unusual = int(np.sum(top / model.fitted.params["cue_score_unit"] < model.least_usual_score))
+        if unusual >= max(10, 5 * UNUSUAL * len(features)):
+            warnings.warn(
+                f"{unusual:,} of {len(features):,} samples look unfamiliar: they suit the "
+                f"candidates worse than {1 - UNUSUAL:.0%} of held-out samples did. A closed world "
+                "gives each a candidate anyway. To refuse other classes, fit with --world=open.",
+                ZslWarning,
+                stacklevel=5,
+            )
+    predicted, runner_up = np.asarray(decision.predicted), np.asarray(decision.runner_up)
+    return Answers(predicted, runner_up, np.asarray(decision.confidences["confidence"]))
+
+
+def _decide(
+    method: Method, params: Params, features: Array, candidates: Candidates
+) -> tuple[Decision, Array]:
+    top = method.score(params, features, candidates).max(axis=1)
+    return decide(method, params, features, candidates), top
+
+
+def _reasons(found: Answers, names: Sequence[str], accepted: np.ndarray) -> tuple[str, ...]:
+    """Unfamiliar if none of these takes more from the best class than its named rivals do."""
+    assert found.probabilities is not None
+    none = found.probabilities[:, -1]
+    is_torn = (1 - found.confidence - none > none) & (found.predicted != found.runner_up)
+    return tuple(
+        ""
+        if is_accepted
+        else f"torn between {names[best]} and {names[rival]}"
+        if torn
+        else UNFAMILIAR
+        for is_accepted, torn, best, rival in zip(accepted, is_torn, *found[:2], strict=True)
+    )
+
+
+def _shortlists(model: "Model", probabilities: np.ndarray) -> tuple[tuple[str, ...], ...]:
+    """A list that would be empty gets the best answer, which only adds to its coverage."""
+    assert model.open_world is not None
+    cutoff = model.calibration.cutoff if model.calibration else model.open_world.cutoff
+    names = (*model.candidates.class_names, NONE)
+    lengths = np.maximum(np.sum(probabilities >= cutoff, axis=1), 1)
+    return tuple(
+        tuple(names[column] for column in np.argsort(-row, kind="stable")[:length])
+        for row, length in zip(probabilities, lengths, strict=True)
+    )
+
+
+def _deciding_attributes(
+    model: "Model", features: Matrix, found: Answers
+) -> tuple[tuple[str, ...], ...]:
+    if not scores_by_embeddings(model.method):
+        return ((),) * len(features)
+    pairs = np.column_stack([found.predicted, found.runner_up])
+    why = explain_pairs(model.fitted, features, _candidates(model), pairs)
+    names = model.table.attribute_names
+    return tuple(
+        tuple(
+            f"{'more' if more else 'less'} {names[column]}"
+            for column, more in zip(*row, strict=True)
+            if column >= 0
+        )
+        for row in zip(why.attributes.tolist(), why.present.tolist(), strict=True)
+    )

@@ -1,0 +1,96 @@
+"""Certifying a model on labelled samples."""
+
+import dataclasses
+import warnings
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from zsl_jax import InputError, ZslWarning
+from zsl_jax.data.auditing import row_hashes
+from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax.data.rows import Rows
+from zsl_jax.model import answering
+from zsl_jax.model.classes import check_held_out
+from zsl_jax.model.findings import Calibration
+from zsl_jax.model.inputs import Samples
+from zsl_jax.model.labels import near_misses, refuse_near_misses
+from zsl_jax.selective import certify, shortlist_cutoff
+
+if TYPE_CHECKING:
+    from zsl_jax.model.model import Model
+
+
+def calibrated(
+    model: "Model", samples: Samples, labels: list[str], risk: float, delta: float, coverage: float
+) -> "Model":
+    """The model with a certificate, and with what the samples show of each class."""
+    names = model.candidates.class_names
+    usable, left_out = _usable(model, samples, labels)
+    if not usable.size:
+        wanted = (
+            f"labelled as candidates ({some(names)})" if model.open_world is None else "with labels"
+        )
+        cause = f"Calibration needs test samples {wanted}, and there are none."
+        raise InputError(" ".join([cause, *left_out, "A labels file can give them (--labels)."]))
+    features, labels = Rows(samples.features, usable), [labels[row] for row in usable]
+    truth = positions(labels, names)
+    absent = tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), truth))
+    doubts = [*left_out, *([caveat(absent)] if absent else [])]
+    if copies := len(usable) - len(np.unique(row_hashes(features))):
+        doubts.append(
+            f"{copies} of the {len(usable)} calibration samples repeat another's features. "
+            "The certificate counts them as independent, so remove any copies."
+        )
+    if model.open_world is not None and NOT_FOUND not in truth:
+        doubts.append(
+            "No sample is a stranger, so the certificate holds only for a stream with none."
+        )
+    for doubt in doubts:
+        warnings.warn(doubt, ZslWarning, stacklevel=3)
+    found = answering.answer(model, features)
+    named = found.predicted != NOT_FOUND
+    certificate = certify(found.confidence, named & (found.predicted == truth), risk, delta)
+    accepted = certificate.accepts(found.confidence) & named
+    calibration = Calibration(answering.groups(model, labels, accepted, found.predicted), left_out)
+    if found.probabilities is not None:  # NOT_FOUND picks the last column, which is none of these.
+        cutoff = shortlist_cutoff(found.probabilities[np.arange(len(truth)), truth], coverage)
+        calibration = dataclasses.replace(calibration, coverage=coverage, cutoff=cutoff)
+    return dataclasses.replace(
+        model, certificate=certificate, calibration=calibration, uncovered=absent
+    )
+
+
+def caveat(uncovered: tuple[str, ...]) -> str:
+    """Names the candidates of which calibration had no samples."""
+    return f"The certificate does not cover {some(uncovered)}, of which there were no samples."
+
+
+def _usable(
+    model: "Model", samples: Samples, labels: list[str]
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The rows that count, and a sentence on each sort of labelled sample that does not."""
+    names, labelled = model.candidates.class_names, np.array([bool(label) for label in labels])
+    misses = near_misses(labels, names)
+    if samples.data is not None:  # A table that lists both names means two classes.
+        listed = set(samples.data.class_names)
+        misses = {label: name for label, name in misses.items() if not {label, name} <= listed}
+    if model.open_world is not None:
+        refuse_near_misses(misses)
+        dropped = labelled & model.open_world.examples.knows(samples.features)
+        cause = "that the fit or an update has used."
+    else:
+        dropped = labelled & (positions(labels, names) == NOT_FOUND)
+        others = some(dict.fromkeys(np.array(labels, object)[dropped]))
+        cause = (
+            f"that are not of a candidate ({others}). The certificate says nothing of such samples."
+        )
+        cause += "".join(
+            f" Is {label!r} meant to be {name!r}?" for label, name in [*misses.items()][:5]
+        )
+        if samples.data is not None:
+            check_held_out(
+                samples.data.select(labelled & ~dropped & (samples.data.labels >= 0)), model.table
+            )
+    sentences = (f"Left out {dropped.sum():,} labelled samples {cause}",) if dropped.any() else ()
+    return np.flatnonzero(labelled & ~dropped), sentences

@@ -1,0 +1,129 @@
+"""What folds and labelled samples showed of a model. `str` gives each in words."""
+
+import collections
+import dataclasses
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from tabulate import tabulate
+
+KINDS = "trained", "described", "taught", "stranger"
+
+
+@dataclasses.dataclass(frozen=True)
+class Expectation:
+    """How the method did on the seen classes that each fold held out.
+
+    Attributes:
+        accuracies: each fold's per-class accuracy.
+        classes: the mean number of classes that a fold held out, and chose among.
+        aurcc: of the confidence, which for each fold was learned on the other folds.
+    """
+
+    accuracies: tuple[float, ...]
+    classes: float
+    aurcc: float
+
+    def __str__(self) -> str:
+        return (
+            f"Among {self.classes:.0f} held-out classes, per-class accuracy was "
+            f"{np.mean(self.accuracies):.0%} ({min(self.accuracies):.0%} to "
+            f"{max(self.accuracies):.0%} over {len(self.accuracies)} folds; chance is "
+            f"{1 / self.classes:.0%}) and AURCC {self.aurcc:.3f}."
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Group:
+    """The labelled samples of one class or of one kind.
+
+    Attributes:
+        kind: `trained`, `described`, `taught` (made from samples alone) or `stranger`.
+        errors: how many of the accepted samples are wrong.
+    """
+
+    name: str
+    kind: str
+    samples: int
+    accepted: int
+    errors: int
+
+    @property
+    def coverage(self) -> float:
+        """The share of its samples that are accepted."""
+        return self.accepted / self.samples
+
+    @property
+    def risk(self) -> float | None:
+        """The share of the accepted ones that are wrong; None if none is accepted."""
+        return self.errors / self.accepted if self.accepted else None
+
+
+@dataclasses.dataclass(frozen=True)
+class Calibration:
+    """What `calibrate` found beside its certificate.
+
+    Attributes:
+        classes: each true class's samples, at the certified threshold.
+        left_out: a sentence on each sort of sample that was not counted.
+        coverage, cutoff: in an open world, how often a shortlist holds the truth, and the least
+            probability that it lists.
+    """
+
+    classes: tuple[Group, ...]
+    left_out: tuple[str, ...]
+    coverage: float | None = None
+    cutoff: float | None = None
+
+    @property
+    def kinds(self) -> tuple[Group, ...]:
+        """The classes added up by kind, and last the whole."""
+        return by_kind(self.classes)
+
+    def __str__(self) -> str:
+        lines = [table("Class", self.classes), "", table("Kind", self.kinds), *self.left_out]
+        if self.coverage is not None:
+            lines.append(
+                f"A shortlist holds the truth for at least {100 * self.coverage:g}% of samples."
+            )
+        return "\n".join(lines)
+
+
+def by_class(
+    labels: Sequence[str], kinds: Sequence[str], accepted: np.ndarray, right: np.ndarray
+) -> tuple[Group, ...]:
+    """A group for each label but the blank one, kind by kind."""
+    counts: dict[tuple[str, str], np.ndarray] = collections.defaultdict(lambda: np.zeros(3, int))
+    for label, kind, is_accepted, is_right in zip(labels, kinds, accepted, right, strict=True):
+        if label:
+            counts[label, kind] += 1, is_accepted, is_accepted and not is_right
+    groups = [Group(*key, *found.tolist()) for key, found in counts.items()]
+    return tuple(sorted(groups, key=lambda group: (KINDS.index(group.kind), group.name)))
+
+
+def by_kind(classes: Sequence[Group]) -> tuple[Group, ...]:
+    """The classes added up by kind, and last the whole."""
+    members = {kind: [each for each in classes if each.kind == kind] for kind in KINDS}
+    return tuple(
+        Group(kind, "", *np.sum([(g.samples, g.accepted, g.errors) for g in found], 0).tolist())
+        for kind, found in (members | {"all": list(classes)}).items()
+        if found
+    )
+
+
+def table(heading: str, groups: Iterable[Group]) -> str:
+    """Each group's risk and coverage."""
+    rows = [
+        (
+            g.name,
+            g.kind,
+            g.samples,
+            f"{g.coverage:.1%}",
+            g.errors,
+            "" if g.risk is None else f"{g.risk:.1%}",
+        )
+        for g in groups
+    ]
+    header = heading, "", "samples", "coverage", "wrongly accepted", "risk"
+    sides = "left", "left", *["right"] * 4
+    return tabulate(rows, header, "plain", colalign=sides if rows else None, disable_numparse=True)

@@ -1,0 +1,102 @@
+"""Users' labels for samples: reading them, and telling a mistyped class from a stranger."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from zsl_jax import InputError
+from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.data.tables.classes import CLASS
+from zsl_jax.data.tables.layout import read_sheet
+from zsl_jax.data.tables.sheet import Problems
+from zsl_jax.files import PathLike, expanded
+from zsl_jax.model.inputs import Samples
+from zsl_jax.world.examples import NONE
+
+Labels = PathLike | Mapping[str, str] | Iterable[str]
+
+
+def labels_of(samples: Samples, labels: Labels | None) -> list[str]:
+    """Each sample's label, "" where it has none. Without `labels`, they are the data's own."""
+    if labels is None:
+        found = list(samples.classes or [""] * len(samples.ids))
+    elif isinstance(labels, str | os.PathLike):
+        found = _read(expanded(labels), samples.ids)
+    elif hasattr(labels, "items"):  # A mapping or a Series, which is joined by id.
+        by_id = {str(key): label for key, label in labels.items()}
+        if unknown := sorted(by_id.keys() - set(samples.ids)):
+            raise InputError(f"The labels name ids that no sample has: {some(unknown)}.")
+        found = [by_id.get(each, "") for each in samples.ids]
+    elif len(found := list(labels)) != len(samples.ids):
+        raise InputError(f"There are {len(found)} labels for {len(samples.ids)} samples.")
+    if wrong := [label for label in found if not isinstance(label, str)]:
+        raise InputError(f'A label is a class\'s name, {NONE!r} or "", not {wrong[0]!r}.')
+    return [NONE if folded(label) == NONE else str(label).strip() for label in found]
+
+
+def near_misses(labels: Iterable[str], names: Sequence[str]) -> dict[str, str]:
+    """The labels that are no class's name but nearly one, each with that name."""
+    distinct, names = [label for label in dict.fromkeys(labels) if label], (*names, NONE)
+    unknown = [
+        label
+        for label, row in zip(distinct, positions(distinct, names), strict=True)
+        if row == NOT_FOUND
+    ]
+    parts = [_parts(name) for name in names]
+    found = {}
+    for label in unknown:
+        own = _parts(label)
+        if near := [name for name, other in zip(names, parts, strict=True) if _is_near(own, other)]:
+            found[label] = near[0]
+    return found
+
+
+def refuse_near_misses(misses: Mapping[str, str]) -> None:
+    """Counted as strangers they would be false errors, and left out they would bias the rest."""
+    problems = Problems()
+    for label, name in misses.items():
+        problems.add(
+            f"The label {quoted(label)} is not a class, but is nearly {quoted(name)}. "
+            f"Correct it, or write {NONE} if it is none of the classes."
+        )
+    problems.check()
+
+
+def _read(path: Path, ids: Sequence[str]) -> list[str]:
+    problems = Problems()
+    sheet = read_sheet(path, ("id", *CLASS), problems)
+    id_column, class_column = sheet.require("id"), sheet.require(*CLASS)
+    rows, found = sheet.join(id_column, ids, "the samples"), [""] * len(ids)
+    for line, (row, label) in enumerate(zip(rows, sheet.columns[class_column], strict=True)):
+        if not label:
+            continue
+        if not sheet.columns[id_column][line]:
+            sheet.complain(line, id_column, "the id is blank. Fill it in.")
+        elif row != NOT_FOUND and folded(found[row] or label) != folded(label):
+            earlier = quoted(found[row])
+            sheet.complain(line, class_column, f"this sample is labelled {earlier} above.")
+        elif row != NOT_FOUND:
+            found[row] = label
+    problems.check()
+    return found
+
+
+def _parts(name: str) -> tuple[str, list[int]]:
+    """Its letters and its numbers."""
+    name = folded(name)
+    return re.sub(r"[\W\d]", "", name), [int(digits[:20]) for digits in re.findall(r"\d+", name)]
+
+
+def _is_near(first: tuple[str, list[int]], second: tuple[str, list[int]]) -> bool:
+    """Other numbers mean another class. Letters may differ by a slip, or by two in a long name."""
+    (letters, numbers), (others, other_numbers) = first, second
+    if numbers and other_numbers and numbers != other_numbers:
+        return False
+    longer = max(len(letters), len(others))
+    allowed = 0 if longer < 4 else 1 if longer < 16 else 2
+    if abs(len(letters) - len(others)) > allowed or not (longer or numbers == other_numbers):
+        return False
+    blocks = difflib.SequenceMatcher(None, letters, others, autojunk=False).get_matching_blocks()
+    return longer - sum(block.size for block in blocks) <= allowed

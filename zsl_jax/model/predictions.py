@@ -1,0 +1,128 @@
+"""What a model answers for some samples."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from zsl_jax.data.names import some
+from zsl_jax.data.outputs import check_output
+from zsl_jax.files import PathLike, write_csv
+from zsl_jax.model import findings
+from zsl_jax.selective import per_class_accuracy
+
+_SHOWN = 5
+UNFAMILIAR = "unfamiliar"
+
+
+@dataclasses.dataclass(frozen=True)
+class Predictions:
+    """An entry a sample. `str` sums them up.
+
+    Attributes:
+        predicted: the name of the best candidate; "" for a thing of another kind.
+        confidence: the estimated probability of being right. A closed world takes for granted
+            that the true class is a candidate.
+        runner_up: "" if there is one candidate.
+        deciding_attributes: what most favours the prediction over the runner-up, as "more NAME"
+            or "less NAME".
+        true_classes: "" for a sample that is not labelled as one of the candidates.
+        candidates: the classes chosen among.
+        basis: where the threshold behind `accepted` comes from, in words.
+        labels: each sample's label, be it a candidate or not; "" if it has none.
+        groups: the labelled samples' risk and coverage, by class.
+        probabilities: in an open world, [samples, candidates + 1], the last for none of these.
+        reason: in an open world, why a sample is not accepted; "" if it is.
+        shortlist: in an open world, the likeliest answers, best first. "(none)" may be one.
+    """
+
+    ids: tuple[str, ...]
+    predicted: tuple[str, ...]
+    confidence: np.ndarray
+    accepted: np.ndarray
+    runner_up: tuple[str, ...]
+    deciding_attributes: tuple[tuple[str, ...], ...]
+    true_classes: tuple[str, ...]
+    candidates: tuple[str, ...]
+    basis: str
+    labels: tuple[str, ...]
+    groups: tuple[findings.Group, ...]
+    probabilities: np.ndarray | None = None
+    reason: tuple[str, ...] | None = None
+    shortlist: tuple[tuple[str, ...], ...] | None = None
+
+    @property
+    def unfamiliar(self) -> np.ndarray | None:
+        """In an open world, the probability of none of these."""
+        return None if self.probabilities is None else self.probabilities[:, -1]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __str__(self) -> str:
+        lines = [self._describe(row) for row in range(len(self))] if len(self) <= _SHOWN else []
+        lines.append(
+            f"Accepted {self.accepted.sum():,} of {len(self):,} predictions among "
+            f"{len(self.candidates):,} candidates."
+        )
+        if self.reason is not None and not self.accepted.all():
+            torn = sum(reason.startswith("torn") for reason in self.reason)
+            lines.append(
+                f"Refused {self.reason.count(UNFAMILIAR):,} as unfamiliar and {torn:,} as torn."
+            )
+        return "\n".join([*lines, *self._against_labels(), self.basis])
+
+    def write_csv(self, path: PathLike) -> None:
+        """Writes a row a sample, with probabilities at full precision."""
+        check_output(path)
+        columns: dict[str, Any] = {
+            "id": self.ids,
+            "predicted_class": self.predicted,
+            "confidence": self.confidence.tolist(),
+            "accepted": np.where(self.accepted, "true", "false").tolist(),
+            "runner_up": self.runner_up,
+            "deciding_attributes": map("; ".join, self.deciding_attributes),
+        }
+        if self.unfamiliar is not None:
+            columns["unfamiliar"], columns["reason"] = self.unfamiliar.tolist(), self.reason
+            columns["shortlist"] = map("; ".join, self.shortlist or ())
+            if any(self.labels):
+                columns["true_class"] = self.labels
+        write_csv(path, list(columns), zip(*columns.values(), strict=True))
+
+    def _against_labels(self) -> list[str]:
+        if not self.groups:
+            return []
+        kinds = findings.by_kind(self.groups)
+        whole, strangers = kinds[-1], [each for each in self.groups if each.kind == "stranger"]
+        lines = [
+            f"Of {whole.samples:,} labelled samples, {whole.accepted:,} are accepted, and "
+            f"{whole.errors:,} of those are wrong."
+        ]
+        truth, predicted = np.array(self.true_classes, object), np.array(self.predicted, object)
+        if (listed := truth != "").any():
+            lines.append(
+                f"Accuracy on the {listed.sum():,} labelled as a candidate: "
+                f"{np.mean(truth[listed] == predicted[listed]):.1%} per sample, "
+                f"{per_class_accuracy(truth[listed], predicted[listed]):.1%} per class."
+            )
+        if self.probabilities is not None:
+            lines.append(findings.table("Kind", kinds))
+        elif strangers:
+            lines.append(
+                f"{sum(each.samples for each in strangers):,} are of classes that are not "
+                f"candidates ({some((each.name for each in strangers), 3)}), so each one accepted "
+                "is wrong. The threshold below does not allow for them; fit --world=open does."
+            )
+        return lines
+
+    def _describe(self, row: int) -> str:
+        verdict = "accepted" if self.accepted[row] else "not accepted"
+        if self.reason and self.reason[row]:
+            verdict += f": {self.reason[row]}"
+        lines = [f"{self.ids[row]}: {self.predicted[row]} ({self.confidence[row]:.1%}, {verdict})"]
+        if deciding := "; ".join(self.deciding_attributes[row]):
+            lines.append(f"  rather than {self.runner_up[row]}: {deciding}")
+        if self.shortlist:
+            lines.append(f"  shortlist: {some(self.shortlist[row])}")
+        return "\n".join(lines)

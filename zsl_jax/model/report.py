@@ -1,0 +1,65 @@
+"""A model in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from zsl_jax.data.names import some
+from zsl_jax.interface.method import label
+from zsl_jax.model.answering import kinds_of
+from zsl_jax.model.calibrating import caveat
+from zsl_jax.world.examples import NONE
+
+if TYPE_CHECKING:
+    from zsl_jax.model.model import Model
+
+_FOLDS_FLATTER = (
+    "Expect less on new classes, and much less if they are more numerous or more alike."
+)
+
+
+def summary(model: "Model") -> str:
+    """What it is, and what to expect of it."""
+    names, settings = (
+        model.candidates.class_names,
+        (model.fitted.method.base() or model.method).settings(),
+    )
+    lines = [
+        f"Method      {label(model.method)}",
+        f"Settings    {', '.join(f'{name}={value}' for name, value in settings.items())}",
+        f"Backbone    {model.backbone or 'not recorded'}",
+        f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
+        *_world(model),
+        str(model.expectation),
+    ]
+    if model.forecast or "described" in kinds_of(model):
+        lines.append(str(model.forecast or _FOLDS_FLATTER))
+    return "\n".join([*lines, basis(model)])
+
+
+def basis(model: "Model") -> str:
+    """Where its threshold comes from, and what that takes for granted."""
+    limit = model.certificate or model.estimate
+    parts = [str(limit)] if model.certificate else ["No certificate.", str(limit)]
+    if limit.threshold is None:
+        return " ".join([*parts, "Nothing is accepted."])
+    if model.uncovered:
+        parts.append(caveat(model.uncovered))
+    if model.open_world is None:
+        parts.append("This holds only if every sample is of a candidate.")
+    return " ".join(parts)
+
+
+def _world(model: "Model") -> Iterator[str]:
+    if (world := model.open_world) is None:
+        yield "World       closed: every sample is taken to be of a candidate"
+        return
+    kinds, counts = np.unique(kinds_of(model), return_counts=True)
+    known = ", ".join(
+        f"{count:,} {kind}" for kind, count in zip(kinds[::-1], counts[::-1], strict=True)
+    )
+    yield f"World       open: {known}; {world.strangers:.0%} of samples expected to be strangers"
+    examples = world.examples
+    strangers = examples.counts[np.array(examples.names, object) == NONE].sum()
+    yield f"Samples     {examples.counts.sum():,} learnt from, of which {strangers:,} are strangers"

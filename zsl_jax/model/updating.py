@@ -1,0 +1,66 @@
+"""Teaching an open world with a few labelled samples."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from zsl_jax import InputError
+from zsl_jax.data import ClassTable
+from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.model.inputs import Samples
+from zsl_jax.model.labels import near_misses, refuse_near_misses
+from zsl_jax.world.examples import NONE, sample_hashes
+from zsl_jax.world.foreign import is_blank
+from zsl_jax.world.open_world import OpenWorld
+
+
+def with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[str]) -> ClassTable:
+    """The candidates, and a blank row for each new class that they lack."""
+    new = list({folded(name): name.strip() for name in new}.values())
+    if unlabelled := [
+        name for name in new if folded(name) not in {*map(folded, labels)} - {"", NONE}
+    ]:
+        raise InputError(
+            f"A new class is made from samples, but none is labelled {some(unlabelled)}."
+        )
+    rows = positions(new, candidates.class_names)
+    added = [name for name, row in zip(new, rows, strict=True) if row == NOT_FOUND]
+    values = np.pad(candidates.attributes, ((0, len(added)), (0, 0)), constant_values=np.nan)
+    return ClassTable((*candidates.class_names, *added), candidates.attribute_names, values)
+
+
+def taught(
+    world: OpenWorld, names: Sequence[str], samples: Samples, labels: list[str]
+) -> OpenWorld:
+    """The world with the labelled samples, which must be of these classes or of none."""
+    if not (rows := np.flatnonzero([bool(label) for label in labels])).size:
+        raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
+    labels = _resolved([labels[row] for row in rows], names, world.examples.names)
+    features, ids = np.asarray(samples.features[rows]), [samples.ids[row] for row in rows.tolist()]
+    if (blank := np.flatnonzero(is_blank(features))).size:
+        raise InputError(f"Blank samples teach nothing. Remove {some(ids[row] for row in blank)}.")
+    first: dict[int, int] = {}
+    for row, key in enumerate(sample_hashes(features).tolist()):
+        if labels[twin := first.setdefault(key, row)] != labels[row]:
+            raise InputError(
+                f"The samples {quoted(ids[twin])} and {quoted(ids[row])} are the same, but one is "
+                f"labelled {quoted(labels[twin])} and the other {quoted(labels[row])}."
+            )
+    distinct = list(first.values())
+    examples = world.examples.taught(features[distinct], [labels[row] for row in distinct])
+    return dataclasses.replace(world, examples=examples)
+
+
+def _resolved(labels: list[str], names: Sequence[str], sampled: Sequence[str]) -> list[str]:
+    """Each label in the spelling under which its class's samples are kept."""
+    known = (*names, NONE)
+    rows = positions(labels, known)
+    refuse_near_misses(near_misses(labels, names))
+    if unknown := [label for label, row in zip(labels, rows, strict=True) if row == NOT_FOUND]:
+        raise InputError(
+            f"The labels {some(dict.fromkeys(unknown))} are not among the model's classes. Write "
+            f"{NONE} for a stranger, or make a class from its samples with --new=NAME."
+        )
+    kept = positions(known, sampled)
+    return [known[row] if kept[row] == NOT_FOUND else sampled[kept[row]] for row in rows]
