@@ -54,7 +54,7 @@ def certificates(model: Model, stream: Stream, risk: float, draws: int, seed: in
         **_shares("coverage", "risk", "shortlist holds"),
         "its length": ".2f",
     }
-    named = {"mean": np.mean, "least": np.min, "most": np.max}
+    named: dict[str, Callable] = {"mean": np.mean, "least": np.min, "most": np.max}
     return Table(
         columns, [(name, *reduce(rows, axis=0).tolist()) for name, reduce in named.items()]
     )

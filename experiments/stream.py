@@ -16,7 +16,7 @@ class Stream:
 
     Attributes:
         known: the training samples, and a table without the strangers.
-        labels, kinds: each sample's class, and whether that is `trained`, `described` or a `stranger`.
+        labels, kinds: each sample's class, and its kind: trained, described or stranger.
     """
 
     known: Dataset

@@ -77,7 +77,8 @@ def outlook(
     if min(sizes) > 0 and max(sizes) <= _MOST_CLASSES:
         forecast = _forecast(tuned, rehearsals, described, is_open)
         outcomes = outcomes.tilted(kinds == DESCRIBED, forecast.accuracy)
-    return Outlook(forecast, outcomes.estimate(risk, len(kinds)))
+    samples = sum(len(tuned.folds.held_out_rows(fold)) for fold in range(len(tuned.folds)))
+    return Outlook(forecast, outcomes.estimate(risk, samples))
 
 
 def _forecast(
@@ -123,4 +124,5 @@ def _pairs(rates: np.ndarray, names: tuple[str, ...]) -> tuple[tuple[str, str, f
     is_worse = (rates > back) | ((rates == back) & (np.tri(count, rates.shape[1]) == 0))
     lost = np.where(is_worse & (rates >= _LEAST_RATE), rates + back, 0)
     worst = np.column_stack(np.unravel_index(np.argsort(-lost, axis=None)[:_PAIRS], lost.shape))
-    return tuple((names[i], names[j], float(rates[i, j])) for i, j in worst if lost[i, j])
+    pairs = [(names[i], names[j], float(rates[i, j])) for i, j in worst if lost[i, j]]
+    return tuple(sorted(pairs, key=lambda pair: -pair[2]))

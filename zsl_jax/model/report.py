@@ -31,10 +31,13 @@ def summary(model: "Model") -> str:
         f"Backbone    {model.backbone or 'not recorded'}",
         f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
         *_world(model),
-        str(model.expectation),
     ]
-    if model.forecast or "described" in kinds_of(model):
-        lines.append(str(model.forecast or _FOLDS_FLATTER))
+    if model.open_world is None:  # The folds' figure is of held-out classes among themselves.
+        lines.append(str(model.expectation))
+    if model.forecast:
+        lines.append(str(model.forecast))
+    elif model.open_world is None:
+        lines.append(_FOLDS_FLATTER)
     return "\n".join([*lines, basis(model)])
 
 

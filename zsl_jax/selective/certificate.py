@@ -90,8 +90,8 @@ class Estimate(_Threshold):
         if self.threshold is None:
             return f"Estimate: no threshold gave {aim} on {self.samples} held-out samples."
         return (
-            f"Estimate, not a guarantee: threshold {self.threshold:.6g} gave {aim} on held-out "
-            f"classes, where it {self._observed()}."
+            f"Estimate, not a guarantee: threshold {self.threshold:.6g} aims at {aim}. Judged by "
+            f"held-out classes, it {self._observed()}."
         )
 
 

@@ -15,6 +15,7 @@ from zsl_jax.world.space import Lineup, Space
 CLASS_CUES = (
     *("bias", "cosine", "wary_cosine", "distance", "wary_distance", "method_score"),
     *("hubness", "vagueness", "class_length", "sample_length", "oddness"),
+    *("telling_cosine", "telling_length"),
 )
 STATES = "sampled", "described", "both", "few_samples"
 NONE_CUES = "best_cosine", "next_cosine", "best_wary_cosine", "next_wary_cosine"
@@ -38,9 +39,10 @@ class Weights(Struct):
 
 @precise
 def cues(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Cues:
-    """For [n, d] raw features. A wary cue discounts the directions in which classes differ anew."""
+    """For [n, d] raw features."""
     samples, (means, variances) = space.samples(features), space.beliefs(lineup)
-    wary = jax.lax.rsqrt(1 + space.miss)
+    wary = jax.lax.rsqrt(1 + space.miss)  # Discounts the directions in which predictions miss.
+    telling = jnp.sqrt(space.spread / (1 + space.spread))  # Favours those in which classes differ.
     cosines, wary_cosines = cosine(samples, means), cosine(samples * wary, means * wary)
     oddness = _log_mean_square(samples * jax.lax.rsqrt(1 + space.spread))[:, None]
     unsampled = jnp.where(lineup.described, 1 / (1 + lineup.counts), 0)
@@ -56,6 +58,8 @@ def cues(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Cues:
         "class_length": _log_mean_square(means),
         "sample_length": _log_mean_square(samples)[:, None],
         "oddness": oddness,
+        "telling_cosine": cosine(samples * telling, means * telling),
+        "telling_length": _log_mean_square(samples * telling)[:, None],
     }
     few = jnp.where(lineup.described, 0, 1 / jnp.maximum(lineup.counts, 1))
     best = [

@@ -1,0 +1,242 @@
+import numpy as np
+import pytest
+
+from experiments.stream import auroc
+from tests.model.test_file import edited, members, rewritten
+from tests.synthetic import make_dataset
+from tests.world.worlds import DATA, GRID, STREAM, open_model, samples_of
+from zsl_jax import InputError, Model, ZslWarning, fit, get_method, with_transduction
+from zsl_jax.data import ClassTable
+from zsl_jax.model.classes import rows_of
+from zsl_jax.model.labels import near_misses
+
+pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+FEATURES, ANSWERS = STREAM.features, STREAM.answers()
+STRANGER, DESCRIBED, TRAINED = "species 31", "species 30", "species 0"
+
+
+@pytest.fixture
+def model():
+    return open_model()
+
+
+def test_one_distribution_tells_the_three_kinds(model):
+    found, is_stranger = model.predict(FEATURES), STREAM.kinds == "stranger"
+    np.testing.assert_allclose(found.probabilities.sum(axis=1), 1)
+    np.testing.assert_array_equal(found.confidence, found.probabilities[:, :-1].max(axis=1))
+    assert min(STREAM.accuracy(found, kind) for kind in ("trained", "described")) > 0.85
+    assert auroc(found.unfamiliar[is_stranger], found.unfamiliar[~is_stranger]) > 0.85
+    assert len(set(found.confidence)) > 0.99 * len(found)
+
+
+def test_each_refusal_has_a_reason_and_each_answer_a_shortlist(model):
+    twin = DATA.attributes[[30]] + 1e-3
+    table = ClassTable(
+        (DESCRIBED, "twin"), DATA.attribute_names, np.vstack([DATA.attributes[30], twin])
+    )
+    strict = model.with_classes(table).calibrate(FEATURES, labels=ANSWERS, risk=0.1)
+    found = strict.predict(FEATURES)
+    assert [not reason for reason in found.reason] == found.accepted.tolist()
+    reasons = np.array(found.reason)
+    assert np.mean(np.char.startswith(reasons[STREAM.labels == DESCRIBED], "torn between")) > 0.5
+    assert np.mean(reasons[STREAM.kinds == "stranger"] == "unfamiliar") > 0.5
+    assert all(found.shortlist) and ("(none)",) in found.shortlist
+
+
+def test_things_of_another_kind_and_blanks_are_refused_at_any_threshold(model):
+    odd = np.vstack([np.zeros(32), np.ones(32), np.random.default_rng(0).normal(size=(50, 32))])
+    lax = model.calibrate(np.vstack([FEATURES, odd]), labels=ANSWERS + ["(none)"] * 52, risk=0.9)
+    found = lax.predict(odd)
+    assert lax.certificate.threshold == 0 and not found.accepted.any()
+    assert set(found.reason) == {"unfamiliar"} and set(found.predicted) == {""}
+    assert (found.unfamiliar == 1).all()
+
+
+def test_a_sample_alone_is_answered_as_in_a_batch(model):
+    alone, together = model.predict(FEATURES[300]), model.predict(FEATURES)
+    np.testing.assert_array_equal(alone.probabilities[0], together.probabilities[300])
+
+
+def test_expecting_more_strangers_multiplies_their_odds(model):
+    fewer = fit(STREAM.known, world="open", strangers=0.1, risk=0.2, grid=GRID, progress=False)
+    more, less = (each.predict(samples_of(STRANGER)).unfamiliar for each in (model, fewer))
+    kept = less < 0.999
+    ratios = (more / (1 - more))[kept] / (less / (1 - less))[kept]
+    np.testing.assert_allclose(ratios, (0.3 / 0.7) / (0.1 / 0.9), rtol=1e-3)
+    assert fewer.estimate.coverage > model.estimate.coverage
+
+
+def test_a_certificate_counts_every_sample_and_strangers_as_errors(model):
+    certified = model.calibrate(FEATURES, labels=STREAM.labels.tolist(), risk=0.1)
+    found, certificate = certified.predict(FEATURES), certified.certificate
+    wrong = found.accepted & ~STREAM.outcomes(found)[1]
+    assert (certificate.samples, certificate.errors) == (len(FEATURES), wrong.sum())
+    *kinds, whole = certified.calibration.kinds
+    assert (whole.accepted, whole.errors) == (certificate.accepted, certificate.errors)
+    for kind in kinds:
+        assert kind.errors == wrong[STREAM.kinds == kind.name].sum()
+        assert kind.coverage == found.accepted[STREAM.kinds == kind.name].mean()
+    assert len(certified.calibration.classes) == 42
+    held = [truth in names for truth, names in zip(ANSWERS, found.shortlist, strict=True)]
+    assert np.mean(held) >= 0.9
+
+
+def test_false_certificates_stay_within_their_bound(model):
+    """The stream is the population, so each threshold's true risk is known."""
+    confidence, right = STREAM.outcomes(model.predict(FEATURES))
+    random, false = np.random.default_rng(0), []
+    for _ in range(60):
+        drawn = STREAM.select(random.integers(len(FEATURES), size=250))
+        certified = model.calibrate(
+            drawn.features, labels=drawn.answers(), risk=0.15, confidence=0.8
+        )
+        assert certified.certificate.certified
+        false.append(np.mean(~right[certified.certificate.accepts(confidence)]) > 0.15)
+    assert np.mean(false) <= 0.2
+
+
+def test_a_mistyped_label_is_reported_and_is_no_stranger(model):
+    with pytest.raises(InputError, match="'speces 0' is not a class, but is nearly 'species 0'"):
+        model.calibrate(FEATURES, labels=["speces 0", *ANSWERS[1:]])
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "near"),
+    [
+        ("cardnal", "cardinal", True),
+        ("cradinal", "cardinal", True),
+        ("Black-footed Albatross", "001.Black_footed_Albatross", True),
+        ("none", "(none)", True),
+        ("CARDINAL", "cardinal", False),  # It is that class.
+        ("fault 12", "fault 13", False),
+        ("12", "13", False),
+        ("Yellow-billed Cuckoo", "Black-billed Cuckoo", False),
+        ("cat", "rat", False),
+    ],
+)
+def test_what_is_nearly_a_name(label, name, near):
+    assert near_misses([label], [name]) == ({label: name} if near else {})
+
+
+def test_samples_move_a_described_class_and_void_the_certificate(model):
+    wrong = ClassTable((DESCRIBED,), DATA.attribute_names, DATA.attributes[[33]])
+    misled = model.with_classes(wrong).calibrate(FEATURES, labels=ANSWERS, risk=0.5)
+    with pytest.warns(ZslWarning, match="certificate is void"):
+        taught = misled.update(samples_of(DESCRIBED, 10), [DESCRIBED] * 10)
+    rest, column = samples_of(DESCRIBED)[10:], misled.candidates.class_names.index(DESCRIBED)
+    before, after = (
+        each.predict(rest).probabilities[:, column].mean() for each in (misled, taught)
+    )
+    assert before < 0.1 and after > 0.5
+    assert (taught.certificate, taught.calibration) == (None, None)
+
+
+def test_none_teaches_strangers_and_a_new_class_needs_the_users_word(model):
+    found = model.predict(FEATURES)
+    strangers = np.unique(STREAM.labels[STREAM.kinds == "stranger"])
+    name = min(strangers, key=lambda name: found.unfamiliar[STREAM.labels == name].mean())
+    shown, rest = samples_of(name, 5), samples_of(name)[5:]
+    wary = model.update(shown, ["(None)"] * 5)
+    assert wary.predict(rest).unfamiliar.mean() > model.predict(rest).unfamiliar.mean() + 0.2
+    with pytest.raises(InputError, match="--new=NAME"):
+        model.update(shown, ["quagga"] * 5)
+    grown = model.update(shown, ["quagga"] * 5, new=["quagga"])
+    assert np.mean(np.array(grown.predict(rest).predicted) == "quagga") > 0.8
+    assert "quagga" in grown.with_classes(ClassTable.of(STREAM.known)).candidates.class_names
+
+
+def test_a_sample_counts_once_under_its_latest_label(model):
+    def probabilities(each):
+        return each.predict(FEATURES[:50]).probabilities
+
+    samples, labels = samples_of(DESCRIBED, 2), [DESCRIBED] * 2
+    once = model.update(samples, labels)
+    for again in (
+        once.update(samples.astype("f"), labels),
+        model.update(np.vstack([samples, samples]), labels * 2),
+        model.update(samples, [TRAINED, "(none)"]).update(samples, labels),
+        once.update(STREAM.known),
+    ):
+        np.testing.assert_allclose(probabilities(again), probabilities(once), atol=1e-4)
+    gained = model.update(samples_of(TRAINED, 3), [TRAINED] * 3).open_world.examples
+    assert gained.counts[0] == model.open_world.examples.counts[0] + 3
+
+
+def test_calibration_leaves_out_what_the_model_has_learnt_from(model):
+    taught = model.update(FEATURES[:7], ANSWERS[:7])
+    features = np.vstack([FEATURES, STREAM.known.features[:3]])
+    with pytest.warns(ZslWarning, match="Left out 10 labelled samples"):
+        certified = taught.calibrate(features, labels=ANSWERS + [TRAINED] * 3, risk=0.2)
+    assert certified.certificate.samples == len(FEATURES) - 7
+
+
+@pytest.mark.parametrize(
+    ("samples", "labels", "message"),
+    [
+        (FEATURES[:2], None, "No sample has a label"),
+        (FEATURES[:2], [TRAINED], "1 labels for 2 samples"),
+        (FEATURES[:2], [0, 1], "A label is a class's name"),
+        (FEATURES[:2], {"7": TRAINED}, "ids that no sample has"),
+        (FEATURES[[0, 0]], [TRAINED, DESCRIBED], "are the same, but"),
+        (np.zeros((1, 32)), [TRAINED], "Blank samples"),
+    ],
+)
+def test_a_bad_update_is_refused(model, samples, labels, message):
+    with pytest.raises(InputError, match=message):
+        model.update(samples, labels)
+
+
+def test_rows_are_added_and_removed_with_no_refit(model):
+    table = ClassTable.of(DATA)
+    added = model.with_classes(rows_of(table, np.arange(42) == 31))
+    assert added.candidates.class_names == (*DATA.class_names[:30], STRANGER)
+    assert np.mean(np.array(added.predict(samples_of(STRANGER)).predicted) == STRANGER) > 0.8
+    removed = model.with_classes(rows_of(table, np.arange(42) != 0))
+    assert removed.predict(samples_of(TRAINED)).unfamiliar.mean() > 0.7
+    assert model.with_classes(rows_of(ClassTable.of(STREAM.known), np.ones(36, bool))) is model
+
+
+def test_a_saved_world_answers_the_same(model, tmp_path):
+    taught = model.update(FEATURES[:3], ["quagga", "(none)", TRAINED], new="quagga")
+    taught = taught.calibrate(FEATURES, labels=ANSWERS, risk=0.2)
+    taught.save(path := tmp_path / "model")
+    loaded = Model.load(path)
+    assert (str(loaded), loaded.calibration) == (str(taught), taught.calibration)
+    np.testing.assert_equal(vars(loaded.predict(FEATURES)), vars(taught.predict(FEATURES)))
+    assert loaded.open_world.examples.knows(FEATURES[:4]).tolist() == [True, True, True, False]
+    # A cue that is newer than the file has no weight.
+    assert Model.load(edited(path, ["world", "weights", "described", "hubness"])).predict(FEATURES)
+    for name in (name for name in members(path) if name.startswith("world/")):
+        with pytest.raises(InputError, match="not a whole model file"):
+            Model.load(rewritten(path, {name: members(path)["attributes/scale.npy"]}))
+
+
+@pytest.mark.parametrize("name", ["eszsl", "dap"])
+def test_other_methods_are_served(name):
+    grid = {axis: values[2] for axis, values in get_method(name).default_grid().items()}
+    found = fit(STREAM.known, name, world="open", grid=grid, progress=False).predict(FEATURES)
+    assert min(STREAM.accuracy(found, kind) for kind in ("trained", "described")) > 0.8
+
+
+def test_the_least_data_and_no_described_class_still_answer():
+    data = make_dataset(seen=4, unseen=0, per_class=12)
+    model = fit(data, world="open", grid=GRID, progress=False)
+    found = model.predict(data.features)
+    assert model.forecast is None and str(model) and str(found)
+    assert np.mean(np.array(found.predicted) == np.array(data.class_names)[data.labels]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (DATA, {"world": "ajar"}, "closed or open"),
+        (DATA, {"world": "closed", "strangers": 0.1}, "--world=open"),
+        (DATA, {"strangers": 30}, "0.3 for 30%"),
+        (DATA, {"method": with_transduction(get_method("nov"), "adapt")}, "transductive"),
+        (make_dataset(per_class=2), {}, "at least 5"),
+        (DATA.replace(class_names=["(None)", *DATA.class_names[1:]]), {}, "Rename that class"),
+    ],
+)
+def test_what_cannot_be_an_open_world_is_refused(data, options, message):
+    with pytest.raises(InputError, match=message):
+        fit(data, **{"world": "open"} | options)

@@ -1,0 +1,137 @@
+"""The world's numerics against plain float64 NumPy, optimality conditions and MAPIE."""
+
+import jax
+import numpy as np
+import pytest
+from hypothesis import given, strategies as st
+from mapie.classification import SplitConformalClassifier
+from scipy import special
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from tests.world.worlds import STREAM, open_model
+from zsl_jax import Candidates
+from zsl_jax.parts.regression import Regression
+from zsl_jax.selective import shortlist_cutoff
+from zsl_jax.world.cues import logits
+from zsl_jax.world.examples import unit_rows
+from zsl_jax.world.open_world import class_shares
+from zsl_jax.world.softmax import Choices, fit_softmax
+
+TRAINING = STREAM.known.training_set()
+UNIT = unit_rows(TRAINING.features)
+MEANS = np.array([UNIT[TRAINING.labels == row].mean(axis=0) for row in range(30)])
+
+
+def kernel(rows, others):
+    centre = np.sqrt(TRAINING.attributes).mean(axis=0)
+    rows, others = (unit_rows(np.sqrt(each) - centre) for each in (rows, others))
+    return np.exp(-0.3 * np.sum((rows[:, None] - others) ** 2, axis=2))
+
+
+def predicted(signatures, kept):
+    known = TRAINING.attributes[kept]
+    system = kernel(known, known) + 0.03 * np.eye(len(known))
+    return kernel(signatures, known) @ np.linalg.solve(system, MEANS[kept] - UNIT.mean(axis=0))
+
+
+def shrunken(covariance):
+    return 0.7 * covariance + 0.3 * np.trace(covariance) / len(covariance) * np.eye(len(covariance))
+
+
+def test_misses_equal_leaving_each_class_out():
+    left_out = [predicted(TRAINING.attributes[[c]], np.arange(30) != c)[0] for c in range(30)]
+    centred = MEANS - UNIT.mean(axis=0)
+    found = Regression.of(Candidates.of(TRAINING.attributes)).misses(centred.astype("f"))
+    np.testing.assert_allclose(found, centred - left_out, atol=1e-4)
+
+
+def test_the_space_whitens_the_scatter_within_classes():
+    residuals, projection = UNIT - MEANS[TRAINING.labels], open_model().open_world.space.projection
+    within = shrunken(residuals.T @ residuals / (len(UNIT) - 30))
+    np.testing.assert_allclose(projection.T @ within @ projection, np.eye(32), atol=2e-3)
+
+
+def test_a_described_class_follows_bayes_rule():
+    model, name = open_model(), "species 30"
+    samples = STREAM.features[STREAM.labels == name][:3]
+    row, world = model.candidates.class_names.index(name), model.open_world
+    space, updated = world.space, model.update(samples, [name] * 3).open_world
+    prior, posterior = (space.beliefs(each.lineup(model.candidates)) for each in (world, updated))
+    wanted = predicted(model.candidates.attributes[[row]], np.arange(30) >= 0) @ space.projection
+    np.testing.assert_allclose(prior.means[row], wanted[0], atol=5e-3)
+    precision = 1 / np.asarray(prior.variances[row], float)
+    total = ((unit_rows(samples) - UNIT.mean(axis=0)) @ space.projection).sum(axis=0)
+    wanted = (precision * prior.means[row] + total) / (precision + 3)
+    np.testing.assert_allclose(posterior.means[row], wanted, atol=1e-3)
+    np.testing.assert_allclose(posterior.variances[row], 1 / (precision + 3), rtol=1e-4)
+
+
+def test_the_logits_lower_for_accelerators_at_full_precision():
+    model = open_model()
+    world, features = model.open_world, STREAM.features[:4].astype("f")
+    arguments = world.space, world.weights, model.fitted, world.lineup(model.candidates), features
+    for platform in ("cuda", "tpu"):
+        text = (
+            logits.trace(*jax.device_put(arguments)).lower(lowering_platforms=(platform,)).as_text()
+        )
+        products = [line for line in text.splitlines() if "dot_general" in line]
+        assert products and all("HIGHEST" in line for line in products)
+
+
+def test_the_softmax_recovers_the_weights_behind_its_choices():
+    random, truth = np.random.default_rng(0), np.array([2.0, -1.0, 0.5])
+    design, offsets = random.normal(size=(20_000, 4, 3)), random.normal(size=(20_000, 4))
+    offsets[::2, 3] = -np.inf
+    right = np.argmax(design @ truth + offsets + random.gumbel(size=offsets.shape), axis=1)
+    choices = Choices(design.astype("f"), offsets, right, np.ones(20_000))
+    np.testing.assert_allclose(fit_softmax(choices, np.zeros(3), np.zeros(3)), truth, atol=0.06)
+
+
+@given(st.integers(1, 200), st.integers(0, 200))
+def test_neither_kind_of_class_is_favoured(trained, described):
+    shares = class_shares(np.arange(trained + described) < trained)
+    assert shares.sum() == pytest.approx(1)
+    assert shares.max() <= 10 * shares.min() * (1 + 1e-9)
+    if min(trained, described) >= (trained + described) / 10:
+        assert shares[:trained].sum() == pytest.approx(0.5)
+
+
+class Given(ClassifierMixin, BaseEstimator):
+    """Its features are its probabilities."""
+
+    def fit(self, features, labels):
+        self.classes_ = np.arange(features.shape[1])
+        return self
+
+    def predict_proba(self, features):
+        return features
+
+    def predict(self, features):
+        return features.argmax(axis=1)
+
+
+def draw(random, count):
+    """Overconfident probabilities, and the true classes."""
+    scores = 2 * random.normal(size=(count, 6))
+    return special.softmax(2 * scores, axis=1), (scores + random.gumbel(size=scores.shape)).argmax(
+        1
+    )
+
+
+@pytest.mark.parametrize(("count", "coverage"), [(100, 0.9), (333, 0.8), (1324, 0.9), (500, 0.95)])
+def test_shortlists_agree_with_mapie(count, coverage):
+    random = np.random.default_rng(count)
+    (scores, labels), (new, _) = draw(random, count), draw(random, 2000)
+    peer = SplitConformalClassifier(Given().fit(scores, labels), coverage, "lac", prefit=True)
+    wanted = peer.conformalize(scores, labels).predict_set(new)[1][:, :, 0]
+    cutoff = shortlist_cutoff(scores[np.arange(count), labels], coverage)
+    np.testing.assert_array_equal(new >= cutoff, wanted)
+
+
+@pytest.mark.parametrize("count", [5, 19, 100])
+def test_shortlists_miss_no_more_often_than_they_state(count):
+    scores, labels = draw(np.random.default_rng(0), 20_000 * (count + 1) // 10)
+    of_truth = scores[np.arange(len(labels)), labels].reshape(-1, count + 1)
+    held = np.mean([row[0] >= shortlist_cutoff(row[1:], 0.9) for row in of_truth])
+    noise = 3 * np.sqrt(0.09 / len(of_truth))
+    assert 0.9 - noise <= held <= 0.9 + 1 / (count + 1) + noise
