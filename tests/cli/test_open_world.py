@@ -33,8 +33,13 @@ def test_from_corrections_to_a_certificate(stream):
     write_csv("few.csv", ["id", "class"], [(0, STREAM.answers()[0]), (1, "(none)"), (2, "quagga")])
     assert "3 new samples" in stream("update open stream.npy --labels=few.csv --new=quagga --out=m")
     assert "0 new samples" in stream("update m stream.npy --labels=few.csv --out=m")
-    printed = stream("calibrate m stream.npy --labels=labels.csv --risk=0.2 --out=sure")
-    assert "Left out 3 labelled samples" in printed and "Certified" in printed
+    line = "calibrate m stream.npy --labels=labels.csv --risk=0.2 --out=sure"
+    assert "An update has used 3" in stream(line, status=1)
+    write_csv("labels.csv", ["id", "class"], list(enumerate(STREAM.labels))[3:])
+    printed = stream(line)
+    assert all(
+        words in printed for words in ("counted as strangers", "Certified", "90% of samples")
+    )
     assert all(word in stream("inspect sure") for word in ("stranger", "=okapi", "1 taught"))
     assert "as unfamiliar" in stream("predict sure stream.npy --out=out.csv")
     rows, wanted = read_csv("out.csv"), Model.load("sure").predict(STREAM.features)

@@ -12,7 +12,9 @@ from zsl_jax.data import ClassTable
 from zsl_jax.model.fitting import pinned_default
 from zsl_jax.selective import certify
 
-pytestmark = pytest.mark.filterwarnings("error::zsl_jax.ZslWarning", "ignore:.*grid's edge")
+pytestmark = pytest.mark.filterwarnings(
+    "error::zsl_jax.ZslWarning", "ignore:.*grid's edge", "ignore:.*look unfamiliar"
+)
 
 FEATURES, LABELS, CANDIDATES = unseen_task(DATA)
 NAMES = DATA.class_names[15:]
@@ -62,7 +64,8 @@ def test_calibration_uses_only_test_samples_of_candidates(model):
     wanted = certify(found.confidence, np.array(found.predicted) == np.array(NAMES)[LABELS], 0.3)
     assert wanted.certified
     with_seen_tests = DATA.replace(train=DATA.train & (np.arange(len(DATA)) % 2 == 0))
-    calibrated = model.calibrate(with_seen_tests, risk=0.3)
+    with pytest.warns(ZslWarning, match="Left out 100 labelled samples"):
+        calibrated = model.calibrate(with_seen_tests, risk=0.3)
     assert (calibrated.certificate, model.certificate) == (wanted, None)
     assert calibrated.predict(FEATURES).accepted.sum() == wanted.accepted
 

@@ -9,6 +9,7 @@ from zsl_jax import InputError, Model, ZslWarning, fit, get_method, with_transdu
 from zsl_jax.data import ClassTable
 from zsl_jax.model.classes import rows_of
 from zsl_jax.model.labels import near_misses
+from zsl_jax.world.open_world import standing
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 FEATURES, ANSWERS = STREAM.features, STREAM.answers()
@@ -47,7 +48,10 @@ def test_things_of_another_kind_and_blanks_are_refused_at_any_threshold(model):
     odd = np.vstack([np.zeros(32), np.ones(32), np.random.default_rng(0).normal(size=(50, 32))])
     lax = model.calibrate(np.vstack([FEATURES, odd]), labels=ANSWERS + ["(none)"] * 52, risk=0.9)
     found = lax.predict(odd)
-    assert lax.certificate.threshold == 0 and not found.accepted.any()
+    assert not found.accepted.any()
+    known = lax.predict(FEATURES)
+    np.testing.assert_array_equal(known.accepted, known.confidence > known.unfamiliar)
+    assert lax.certificate.accepted == known.accepted.sum()
     assert set(found.reason) == {"unfamiliar"} and set(found.predicted) == {""}
     assert (found.unfamiliar == 1).all()
 
@@ -83,7 +87,8 @@ def test_a_certificate_counts_every_sample_and_strangers_as_errors(model):
 
 def test_false_certificates_stay_within_their_bound(model):
     """The stream is the population, so each threshold's true risk is known."""
-    confidence, right = STREAM.outcomes(model.predict(FEATURES))
+    found = model.predict(FEATURES)
+    confidence, right = standing(found.probabilities), STREAM.outcomes(found)[1]
     random, false = np.random.default_rng(0), []
     for _ in range(60):
         drawn = STREAM.select(random.integers(len(FEATURES), size=250))
@@ -98,6 +103,8 @@ def test_false_certificates_stay_within_their_bound(model):
 def test_a_mistyped_label_is_reported_and_is_no_stranger(model):
     with pytest.raises(InputError, match="'speces 0' is not a class, but is nearly 'species 0'"):
         model.calibrate(FEATURES, labels=["speces 0", *ANSWERS[1:]])
+    with pytest.raises(InputError, match="None of the labels '0', '1' is a class"):
+        model.calibrate(FEATURES[:2], labels=["0", "1"])
 
 
 @pytest.mark.parametrize(
@@ -106,6 +113,7 @@ def test_a_mistyped_label_is_reported_and_is_no_stranger(model):
         ("cardnal", "cardinal", True),
         ("cradinal", "cardinal", True),
         ("Black-footed Albatross", "001.Black_footed_Albatross", True),
+        ("003.Laysan_Albatross", "002.Laysan_Albatross", True),
         ("none", "(none)", True),
         ("CARDINAL", "cardinal", False),  # It is that class.
         ("fault 12", "fault 13", False),
@@ -142,6 +150,9 @@ def test_none_teaches_strangers_and_a_new_class_needs_the_users_word(model):
         model.update(shown, ["quagga"] * 5)
     grown = model.update(shown, ["quagga"] * 5, new=["quagga"])
     assert np.mean(np.array(grown.predict(rest).predicted) == "quagga") > 0.8
+    assert (
+        grown.update(shown, ["(none)"] * 5).candidates.class_names == model.candidates.class_names
+    )
     assert "quagga" in grown.with_classes(ClassTable.of(STREAM.known)).candidates.class_names
 
 
@@ -158,15 +169,18 @@ def test_a_sample_counts_once_under_its_latest_label(model):
         once.update(STREAM.known),
     ):
         np.testing.assert_allclose(probabilities(again), probabilities(once), atol=1e-4)
+    assert once.update(samples, labels) is once
     gained = model.update(samples_of(TRAINED, 3), [TRAINED] * 3).open_world.examples
     assert gained.counts[0] == model.open_world.examples.counts[0] + 3
 
 
-def test_calibration_leaves_out_what_the_model_has_learnt_from(model):
+def test_calibration_knows_what_the_model_has_learnt_from(model):
     taught = model.update(FEATURES[:7], ANSWERS[:7])
+    with pytest.raises(InputError, match="An update has used 7 of these samples"):
+        taught.calibrate(FEATURES, labels=ANSWERS)
     features = np.vstack([FEATURES, STREAM.known.features[:3]])
-    with pytest.warns(ZslWarning, match="Left out 10 labelled samples"):
-        certified = taught.calibrate(features, labels=ANSWERS + [TRAINED] * 3, risk=0.2)
+    with pytest.warns(ZslWarning, match="Left out 3 labelled samples that the model was fitted on"):
+        certified = taught.calibrate(features, labels=[None] * 7 + ANSWERS[7:] + [TRAINED] * 3)
     assert certified.certificate.samples == len(FEATURES) - 7
 
 
@@ -191,19 +205,20 @@ def test_rows_are_added_and_removed_with_no_refit(model):
     added = model.with_classes(rows_of(table, np.arange(42) == 31))
     assert added.candidates.class_names == (*DATA.class_names[:30], STRANGER)
     assert np.mean(np.array(added.predict(samples_of(STRANGER)).predicted) == STRANGER) > 0.8
-    removed = model.with_classes(rows_of(table, np.arange(42) != 0))
+    with pytest.warns(ZslWarning, match="trained classes but not 'species 0'"):
+        removed = model.with_classes(rows_of(table, np.arange(42) != 0))
     assert removed.predict(samples_of(TRAINED)).unfamiliar.mean() > 0.7
     assert model.with_classes(rows_of(ClassTable.of(STREAM.known), np.ones(36, bool))) is model
 
 
 def test_a_saved_world_answers_the_same(model, tmp_path):
     taught = model.update(FEATURES[:3], ["quagga", "(none)", TRAINED], new="quagga")
-    taught = taught.calibrate(FEATURES, labels=ANSWERS, risk=0.2)
+    taught = taught.calibrate(FEATURES[3:], labels=ANSWERS[3:], risk=0.2)
     taught.save(path := tmp_path / "model")
     loaded = Model.load(path)
     assert (str(loaded), loaded.calibration) == (str(taught), taught.calibration)
     np.testing.assert_equal(vars(loaded.predict(FEATURES)), vars(taught.predict(FEATURES)))
-    assert loaded.open_world.examples.knows(FEATURES[:4]).tolist() == [True, True, True, False]
+    assert loaded.open_world.examples.knows(FEATURES[:4])[1].tolist() == [True, True, True, False]
     # A cue that is newer than the file has no weight.
     assert Model.load(edited(path, ["world", "weights", "described", "hubness"])).predict(FEATURES)
     for name in (name for name in members(path) if name.startswith("world/")):

@@ -14,7 +14,8 @@ def inspect(data: str, split: str | None) -> None:
     """Show a dataset's sizes and what may spoil a result, or what to expect of a model."""
     if Path(data).is_file() and Path(data).suffix.lower() not in (*SUFFIXES, ".npy", ".mat"):
         model = zsl_jax.Model.load(data)
-        print(f"{model}\n\n{model.calibration}" if model.calibration else model)
+        found = model.calibration
+        print(model, *([found, *found.left_out] if found else []), sep="\n")
         return
     print(datasets.format_audit(datasets.audit(datasets.load(data, split))))
 
@@ -46,11 +47,14 @@ def calibrate(
     check_output(out, data, labels, classes)
     calibrated = zsl_jax.Model.load(model).calibrate(data, labels=labels, classes=classes, **rates)
     calibrated.save(out)
-    assert calibrated.certificate is not None
+    assert calibrated.certificate and calibrated.calibration
     outcome = "" if calibrated.certificate.certified else ", which accepts nothing"
-    if calibrated.certificate.certified:
-        print(calibrated.calibration)
-    print(f"{calibrated.certificate}\nWrote {out}{outcome}")
+    lines = [
+        str(calibrated.calibration),
+        str(calibrated.certificate),
+        *calibrated.calibration.shortlists,
+    ]
+    print(*filter(None, lines), f"Wrote {out}{outcome}", sep="\n")
 
 
 def update(

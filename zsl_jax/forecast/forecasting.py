@@ -18,6 +18,7 @@ from zsl_jax.selective import Estimate
 from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
 
 _PAIRS = 10
+_WIDEST = 0.6  # of an interval that is worth telling
 _MOST_CLASSES = 5000  # Each is compared with every other.
 _LEAST_RATE = 0.02
 
@@ -42,6 +43,8 @@ class Forecast:
             f"Expect a per-class accuracy of {self.accuracy:.0%} on the described classes "
             f"(90% interval: {self.low:.0%} to {self.high:.0%})."
         ]
+        if self.high - self.low > _WIDEST:
+            lines = ["The folds hold too few classes or errors to forecast the accuracy."]
         if self.pairs:
             lines.append(
                 "Expect these confusions. An attribute that tells a pair apart would help."
@@ -76,7 +79,9 @@ def outlook(
     sizes = len(described.class_names), len(tuned.folds.data.class_names)
     if min(sizes) > 0 and max(sizes) <= _MOST_CLASSES:
         forecast = _forecast(tuned, rehearsals, described, is_open)
-        outcomes = outcomes.tilted(kinds == DESCRIBED, forecast.accuracy)
+        # A table that looks easier than the folds earns no laxer threshold.
+        accuracy = min(forecast.accuracy, correct[kinds == DESCRIBED].mean())
+        outcomes = outcomes.tilted(kinds == DESCRIBED, accuracy)
     samples = sum(len(tuned.folds.held_out_rows(fold)) for fold in range(len(tuned.folds)))
     return Outlook(forecast, outcomes.estimate(risk, samples))
 

@@ -33,7 +33,7 @@ class Weighted(NamedTuple):
     def estimate(self, risk: float, samples: int) -> Estimate:
         """The lowest threshold that keeps to `risk` in 80% of random reweightings of the classes.
 
-        Its counts are weighted, and add up to `samples`.
+        Its counts are weighted, and add up to `samples`. A confidence of 0 is never accepted.
         """
         order = np.argsort(-self.confidence)
         ranked, correct, weight, classes = (array[order[self.weight[order] > 0]] for array in self)
@@ -42,7 +42,7 @@ class Weighted(NamedTuple):
         draws = np.random.default_rng(0).exponential(size=(_DRAWS, classes.max() + 1))
         kept_to = sum(np.cumsum(excess * draw[classes]) <= 0 for draw in draws) / _DRAWS
         last_of_tie = np.append(ranked[1:] != ranked[:-1], True)
-        passing = last_of_tie & (kept_to >= _CAUTION) & (np.cumsum(excess) <= 0)
+        passing = last_of_tie & (ranked > 0) & (kept_to >= _CAUTION) & (np.cumsum(excess) <= 0)
         if not passing.any():
             return Estimate(None, risk, samples, 0, 0)
         threshold = float(ranked[passing][-1])

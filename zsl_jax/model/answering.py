@@ -16,6 +16,7 @@ from zsl_jax.model.explanation import explain_pairs
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.predictions import UNFAMILIAR, Predictions
 from zsl_jax.world.examples import NONE
+from zsl_jax.world.open_world import standing
 from zsl_jax.wrappers.wrapper import scores_by_embeddings
 
 if TYPE_CHECKING:
@@ -32,6 +33,13 @@ class Answers(NamedTuple):
     runner_up: np.ndarray  # the prediction again if there is one candidate
     confidence: np.ndarray
     probabilities: np.ndarray | None = None
+
+    @property
+    def eligible(self) -> np.ndarray:
+        """No threshold accepts a sample that is likelier to be none of these."""
+        if self.probabilities is None:
+            return np.ones(len(self.predicted), bool)
+        return standing(self.probabilities) > 0
 
 
 def answer(model: "Model", features: Matrix) -> Answers:
@@ -50,7 +58,7 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
     """The answers in the table's words, judged by the model's threshold."""
     found, names = answer(model, samples.features), (*model.candidates.class_names, "")
     limit = model.certificate or model.estimate
-    accepted = limit.accepts(found.confidence) & (found.predicted != NOT_FOUND)
+    accepted = limit.accepts(found.confidence) & found.eligible
     labels = tuple(samples.classes or [""] * len(samples.ids))
     truth = positions(labels, model.candidates.class_names)
     rivals = np.where(found.runner_up == found.predicted, NOT_FOUND, found.runner_up)

@@ -15,7 +15,7 @@ from zsl_jax.model.classes import check_held_out
 from zsl_jax.model.findings import Calibration
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import near_misses, refuse_near_misses
-from zsl_jax.selective import certify, shortlist_cutoff
+from zsl_jax.selective import Certificate, certify, shortlist_cutoff
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model
@@ -49,15 +49,29 @@ def calibrated(
     for doubt in doubts:
         warnings.warn(doubt, ZslWarning, stacklevel=3)
     found = answering.answer(model, features)
-    named = found.predicted != NOT_FOUND
-    certificate = certify(found.confidence, named & (found.predicted == truth), risk, delta)
-    accepted = certificate.accepts(found.confidence) & named
+    certificate = _certify(found, truth, risk, delta)
+    accepted = certificate.accepts(found.confidence) & found.eligible
     calibration = Calibration(answering.groups(model, labels, accepted, found.predicted), left_out)
     if found.probabilities is not None:  # NOT_FOUND picks the last column, which is none of these.
         cutoff = shortlist_cutoff(found.probabilities[np.arange(len(truth)), truth], coverage)
+        if not cutoff:
+            message = f"On these samples, only shortlists of every class reach {coverage:g}."
+            warnings.warn(message, ZslWarning, stacklevel=3)
         calibration = dataclasses.replace(calibration, coverage=coverage, cutoff=cutoff)
     return dataclasses.replace(
         model, certificate=certificate, calibration=calibration, uncovered=absent
+    )
+
+
+def _certify(found: answering.Answers, truth: np.ndarray, risk: float, delta: float) -> Certificate:
+    """Samples that no threshold accepts rank last, as errors, which can only make it stricter."""
+    eligible, right = found.eligible, found.eligible & (found.predicted == truth)
+    certificate = certify(np.where(eligible, found.confidence, -1), right, risk, delta)
+    if certificate.threshold != -1:
+        return certificate
+    counts = {"accepted": int(eligible.sum()), "errors": int(np.sum(eligible & ~right))}
+    return dataclasses.replace(
+        certificate, threshold=found.confidence[eligible].min().item(), **counts
     )
 
 
@@ -77,8 +91,17 @@ def _usable(
         misses = {label: name for label, name in misses.items() if not {label, name} <= listed}
     if model.open_world is not None:
         refuse_near_misses(misses)
-        dropped = labelled & model.open_world.examples.knows(samples.features)
-        cause = "that the fit or an update has used."
+        if labelled.any() and (positions(labels, names) == NOT_FOUND).all():
+            given = some(dict.fromkeys(filter(None, labels)), 3)
+            raise InputError(f"None of the labels {given} is a class, such as {some(names[:1])}.")
+        fitted, taught = model.open_world.examples.knows(samples.features)
+        if reused := [samples.ids[row] for row in np.flatnonzero(labelled & taught).tolist()]:
+            raise InputError(
+                f"An update has used {len(reused):,} of these samples: {some(reused, 3)}. If "
+                "they were picked at random, remove their labels. If they were picked for being "
+                "wrong or doubtful, the rest would flatter the model, so label a fresh batch."
+            )
+        dropped, cause = labelled & fitted, "that the model was fitted on."
     else:
         dropped = labelled & (positions(labels, names) == NOT_FOUND)
         others = some(dict.fromkeys(np.array(labels, object)[dropped]))

@@ -44,6 +44,16 @@ def open_candidates(table: ClassTable, current: ClassTable, kinds: np.ndarray) -
     return ClassTable(kept.class_names + table.class_names, table.attribute_names, values, None)
 
 
+def dropped(trained: ClassTable, chosen: ClassTable) -> Iterator[str]:
+    """Tells of trained classes that an open world's new table leaves out."""
+    lost = rows_of(trained, positions(trained.class_names, chosen.class_names) == NOT_FOUND)
+    if lost.class_names:
+        yield (
+            f"The table lists some trained classes but not {some(lost.class_names, 3)}. "
+            "Samples of these now count as none of the classes."
+        )
+
+
 def check_names(table: ClassTable) -> None:
     """Refuses a class that an open world could not tell from none of these."""
     if NONE in map(folded, table.class_names):

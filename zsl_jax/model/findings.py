@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from tabulate import tabulate
 
+from zsl_jax.data.names import some
+
 KINDS = "trained", "described", "taught", "stranger"
 
 
@@ -80,12 +82,19 @@ class Calibration:
         """The classes added up by kind, and last the whole."""
         return by_kind(self.classes)
 
+    @property
+    def shortlists(self) -> list[str]:
+        """What is promised of them, if anything."""
+        if self.coverage is None:
+            return []
+        return [f"A shortlist holds the truth for {100 * self.coverage:g}% of samples, on average."]
+
     def __str__(self) -> str:
-        lines = [table("Class", self.classes), "", table("Kind", self.kinds), *self.left_out]
-        if self.coverage is not None:
-            lines.append(
-                f"A shortlist holds the truth for at least {100 * self.coverage:g}% of samples."
-            )
+        lines = []
+        if any(group.accepted for group in self.classes):
+            lines += [table("Class", self.classes), "", table("Kind", self.kinds)]
+        if strangers := [group.name for group in self.classes if group.kind == "stranger"]:
+            lines.append(f"These labels were counted as strangers: {some(strangers)}.")
         return "\n".join(lines)
 
 

@@ -15,6 +15,8 @@ from zsl_jax.files import PathLike, expanded
 from zsl_jax.model.inputs import Samples
 from zsl_jax.world.examples import NONE
 
+_WORD = 10  # More letters than this make a name, and not a stem such as "fault".
+
 Labels = PathLike | Mapping[str, str] | Iterable[str]
 
 
@@ -31,6 +33,7 @@ def labels_of(samples: Samples, labels: Labels | None) -> list[str]:
         found = [by_id.get(each, "") for each in samples.ids]
     elif len(found := list(labels)) != len(samples.ids):
         raise InputError(f"There are {len(found)} labels for {len(samples.ids)} samples.")
+    found = ["" if label is None or label != label else label for label in found]  # None or NaN.
     if wrong := [label for label in found if not isinstance(label, str)]:
         raise InputError(f'A label is a class\'s name, {NONE!r} or "", not {wrong[0]!r}.')
     return [NONE if folded(label) == NONE else str(label).strip() for label in found]
@@ -48,6 +51,9 @@ def near_misses(labels: Iterable[str], names: Sequence[str]) -> dict[str, str]:
     found = {}
     for label in unknown:
         own = _parts(label)
+        # A number tells classes apart only among those whose letters are the same.
+        if own[0] and sum(letters == own[0] for letters, _ in parts) == 1 and len(own[0]) > _WORD:
+            own = own[0], []
         if near := [name for name, other in zip(names, parts, strict=True) if _is_near(own, other)]:
             found[label] = near[0]
     return found

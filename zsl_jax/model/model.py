@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from zsl_jax import Fitted, retrieval
 from zsl_jax.data import ClassTable, read_classes
 from zsl_jax.data.auditing import signature_warnings
@@ -98,7 +100,9 @@ class Model:
             table = aligned(table, names)
             _warn(*checks.check_scale(table, self.table))
         if self.open_world is not None:
-            chosen = checks.open_candidates(table, self.candidates, answering.kinds_of(self))
+            kinds = answering.kinds_of(self)
+            chosen = checks.open_candidates(table, self.candidates, kinds)
+            _warn(*checks.dropped(checks.rows_of(self.candidates, kinds == "trained"), chosen))
         else:
             chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
         same_size = len(chosen.class_names) == len(self.candidates.class_names)
@@ -111,6 +115,9 @@ class Model:
     def predict(self, samples: Source, classes: Classes | None = None) -> Predictions:
         """Classifies samples, of a dataset only its test samples. `classes`: see `with_classes`."""
         model, found = self._prepare(samples, classes)
+        world = model.open_world
+        if world and found.classes and (known := np.sum(world.examples.knows(found.features))):
+            _warn(f"The model has learnt from {known:,} of these samples, which flatters it.")
         return answering.predict(model, found, report.basis(model))
 
     def calibrate(
@@ -143,6 +150,14 @@ class Model:
         # An open world knows its training samples by their hashes, so labels may name any sample.
         by_id = isinstance(labels, str | os.PathLike) or hasattr(labels, "items")
         model, found = self._prepare(data, classes, by_id and self.open_world is not None)
+        if (
+            labels is not None
+            and model.open_world is None
+            and "trained" in answering.kinds_of(model)
+        ):
+            _warn(
+                "A closed world cannot recognise its training samples. Be sure that these are new."
+            )
         delta = round(1 - confidence, 15)
         return calibrated(model, found, labels_of(found, labels), risk, delta, coverage)
 
@@ -172,6 +187,9 @@ class Model:
         given, new = labels_of(found, labels), [new] if isinstance(new, str) else new
         candidates = updating.with_new_classes(model.candidates, new, given)
         world = updating.taught(self.open_world, candidates.class_names, found, given)
+        if np.array_equal(world.examples.rows, self.open_world.examples.rows):
+            return model
+        candidates = updating.without_emptied(candidates, world.examples)
         return model._voided("The model has changed", candidates=candidates, open_world=world)
 
     def search(self, gallery: Source, query: str, top: int = 20) -> Hits:

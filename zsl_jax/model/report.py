@@ -9,7 +9,6 @@ from zsl_jax.data.names import some
 from zsl_jax.interface.method import label
 from zsl_jax.model.answering import kinds_of
 from zsl_jax.model.calibrating import caveat
-from zsl_jax.world.examples import NONE
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model
@@ -51,6 +50,8 @@ def basis(model: "Model") -> str:
         parts.append(caveat(model.uncovered))
     if model.open_world is None:
         parts.append("This holds only if every sample is of a candidate.")
+    elif model.calibration:
+        parts += model.calibration.shortlists
     return " ".join(parts)
 
 
@@ -64,5 +65,5 @@ def _world(model: "Model") -> Iterator[str]:
     )
     yield f"World       open: {known}; {world.strangers:.0%} of samples expected to be strangers"
     examples = world.examples
-    strangers = examples.counts[np.array(examples.names, object) == NONE].sum()
-    yield f"Samples     {examples.counts.sum():,} learnt from, of which {strangers:,} are strangers"
+    if taught := len(examples.hashes) - examples.fitted:
+        yield f"Updates     {taught:,} samples, which the forecast and the estimate predate"

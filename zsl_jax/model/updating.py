@@ -8,9 +8,10 @@ import numpy as np
 from zsl_jax import InputError
 from zsl_jax.data import ClassTable
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.model.classes import rows_of
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import near_misses, refuse_near_misses
-from zsl_jax.world.examples import NONE, sample_hashes
+from zsl_jax.world.examples import NONE, Examples, sample_hashes
 from zsl_jax.world.foreign import is_blank
 from zsl_jax.world.open_world import OpenWorld
 
@@ -28,6 +29,13 @@ def with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[st
     added = [name for name, row in zip(new, rows, strict=True) if row == NOT_FOUND]
     values = np.pad(candidates.attributes, ((0, len(added)), (0, 0)), constant_values=np.nan)
     return ClassTable((*candidates.class_names, *added), candidates.attribute_names, values)
+
+
+def without_emptied(candidates: ClassTable, examples: Examples) -> ClassTable:
+    """The candidates, less those that have no description and whose samples have all moved."""
+    rows = positions(candidates.class_names, examples.names)
+    emptied = (rows >= examples.trained) & (examples.counts[rows] == 0)
+    return rows_of(candidates, ~(emptied & np.isnan(candidates.attributes).all(axis=1)))
 
 
 def taught(

@@ -29,6 +29,7 @@ class WorldRecord(msgspec.Struct):
     weights: dict[str, dict[str, float]]  # by state or "none", and then by cue
     sampled: tuple[str, ...]
     trained: int
+    fitted: int
 
 
 def encode(world: OpenWorld) -> tuple[WorldRecord, Arrays]:
@@ -45,7 +46,9 @@ def encode(world: OpenWorld) -> tuple[WorldRecord, Arrays]:
         for part, names in _ARRAYS.items()
         for name in names
     }
-    return WorldRecord(*numbers, kernel, weights, examples.names, examples.trained), arrays
+    return WorldRecord(
+        *numbers, kernel, weights, examples.names, examples.trained, examples.fitted
+    ), arrays
 
 
 def decode(record: WorldRecord, arrays: Arrays) -> OpenWorld:
@@ -59,14 +62,17 @@ def decode(record: WorldRecord, arrays: Arrays) -> OpenWorld:
 
     kernel: dict[str, Any] = record.kernel
     space = Space(regression=Regression(**part("regression"), **kernel), **part("space"))
-    examples = Examples(record.sampled, record.trained, **part("examples"))
-    suits = examples.sums.shape == (len(examples.names), len(space.shift))
-    suits &= examples.counts.shape == (len(examples.names),) and 2 <= examples.trained <= len(
-        examples.names
-    )
-    suits &= examples.hashes.shape == examples.rows.shape and 0 <= record.strangers < 1
-    if not suits:
-        raise ValueError("the world's samples do not match its classes")
+    examples = Examples(record.sampled, record.trained, record.fitted, **part("examples"))
+    (width, size), rows = space.projection.shape, len(examples.names)
+    classes, attributes = space.regression.signatures.shape
+    shapes = {
+        "space": ((width,), (width, size), (size,), (size,), (classes, size)),
+        "regression": ((classes, attributes), (classes,), *[(attributes,)] * 2, (classes, classes)),
+        "examples": ((rows, width), (rows,), *[(examples.hashes.size,)] * 2),
+    }
+    found = {name: tuple(array.shape for array in part(name).values()) for name in _ARRAYS}
+    if found != shapes or examples.trained != classes or not 0 <= record.strangers < 1:
+        raise ValueError("the world's parts do not suit each other")
     of_classes: Any = np.array([weights(state, CLASS_CUES) for state in STATES], space.shift.dtype)
     of_none: Any = np.array(weights("none", NONE_CUES), space.shift.dtype)
     numbers = record.strangers, record.least_resemblance, record.cutoff

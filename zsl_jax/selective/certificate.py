@@ -88,10 +88,11 @@ class Estimate(_Threshold):
     def __str__(self) -> str:
         aim = f"an error rate of at most {_percent(self.risk)}"
         if self.threshold is None:
-            return f"Estimate: no threshold gave {aim} on {self.samples} held-out samples."
+            return f"Estimate: judged by held-out classes, no threshold gives {aim}."
         return (
             f"Estimate, not a guarantee: threshold {self.threshold:.6g} aims at {aim}. Judged by "
-            f"held-out classes, it {self._observed()}."
+            f"held-out classes, it accepts {self.coverage:.0%} of samples, "
+            f"{self.errors / max(self.accepted, 1):.0%} of them wrongly."
         )
 
 

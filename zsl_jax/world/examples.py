@@ -20,13 +20,14 @@ class Examples:
     """A row for each class with samples. Each taught stranger is a class of its own, named NONE.
 
     Attributes:
-        trained: how many of the first rows are training classes.
+        trained, fitted: how many of the first rows, and of the first hashes, come from the fit.
         sums, counts: of each row's samples, as raw features at unit length.
         hashes, rows: for each sample, its hash and the row that it was added to.
     """
 
     names: tuple[str, ...]
     trained: int
+    fitted: int
     sums: np.ndarray
     counts: np.ndarray
     hashes: np.ndarray
@@ -36,12 +37,14 @@ class Examples:
     def of(cls, training: Dataset, sums: np.ndarray) -> Self:
         """Of a training set, whose class sums are at hand."""
         names, labels = training.class_names, training.labels
-        hashes = sample_hashes(training.features)
-        return cls(names, len(names), sums.astype(np.float64), np.bincount(labels), hashes, labels)
+        hashes, first = np.unique(sample_hashes(training.features), return_index=True)
+        arrays = sums.astype(np.float64), np.bincount(labels), hashes, labels[first]
+        return cls(names, len(names), len(hashes), *arrays)
 
-    def knows(self, features: Matrix) -> np.ndarray:
-        """Which of these samples a fit or an update has used."""
-        return np.isin(sample_hashes(features), self.hashes)
+    def knows(self, features: Matrix) -> tuple[np.ndarray, np.ndarray]:
+        """Which of these samples the fit has used, and which an update."""
+        hashes, (fitted, taught) = sample_hashes(features), np.split(self.hashes, [self.fitted])
+        return np.isin(hashes, fitted), np.isin(hashes, taught)
 
     def changes_since(self, earlier: "Examples") -> str:
         """What an update did, in words."""
@@ -50,7 +53,7 @@ class Examples:
         added = [self.names[row] for key, row in pairs if key not in before]
         moved = sum(before.get(key, row) != row for key, row in pairs)
         return (
-            f"Learnt from {len(added):,} new samples: {len(added) - added.count(NONE):,} of "
+            f"Learnt from {len(added):,} new samples: {len(added) - added.count(NONE):,} in "
             f"{len({*added} - {NONE}):,} classes, and {added.count(NONE):,} strangers. "
             f"Moved {moved:,} known samples to another class."
         )
@@ -96,7 +99,7 @@ class Examples:
 
 
 def sample_hashes(features: Matrix) -> np.ndarray:
-    """Equal for equal samples, whichever type of number they were stored in."""
+    """Equal for samples whose values are equal in float32."""
     return np.concatenate([row_hashes(block.astype(np.float32)) for _, block in batches(features)])
 
 

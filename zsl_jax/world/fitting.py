@@ -11,7 +11,7 @@ from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
 from zsl_jax.world.examples import Examples
 from zsl_jax.world.foreign import least_resemblance, resemblance
 from zsl_jax.world.imitation import Episode, Rehearsal
-from zsl_jax.world.open_world import OpenWorld, distribution
+from zsl_jax.world.open_world import OpenWorld, distribution, standing
 from zsl_jax.world.softmax import Choices, fit_softmax
 from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
 
@@ -36,7 +36,7 @@ def fit_world(
         for episode in episodes[: len(episodes) // 2]:
             found = _probabilities(episode, folds, _unpacked(others, folds.dtype), strangers)
             labels, kinds = folds.data.labels[episode.rows], episode.kinds
-            answers = found[:, :-1].argmax(axis=1), found[:, :-1].max(axis=1)
+            answers = found[:, :-1].argmax(axis=1), standing(found)
             described = np.flatnonzero(episode.lineup.described)
             rehearsals.append(Rehearsal(fold, described, kinds, labels, *answers))
             truth = np.where(kinds == imitation.STRANGER, -1, labels)

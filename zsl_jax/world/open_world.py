@@ -19,6 +19,7 @@ from zsl_jax.world.space import Lineup, Space
 _BATCH = 256
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
 _LEAST_KIND = 0.1
+_LEAST_STRANGERS = 0.05  # Once some are known, even where none was expected.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,7 +66,8 @@ class OpenWorld:
         shares = (1 - self.strangers) * class_shares(trained[: len(named)])
         # Strangers that were taught, or classes that were removed, stand for some of the strangers.
         active = counts[len(named) :] > 0
-        of_others = active * self.strangers / (active.sum() + _LEAST_KIND * examples.trained)
+        of_others = active * max(self.strangers, _LEAST_STRANGERS)
+        of_others /= active.sum() + _LEAST_KIND * examples.trained
         with np.errstate(divide="ignore"):
             log_prior = np.log(np.concatenate([shares, of_others]))
         has_signature = ~np.isnan(signatures).all(axis=1)
@@ -81,6 +83,12 @@ class OpenWorld:
                 }
             ),
         )
+
+
+def standing(probabilities: np.ndarray) -> np.ndarray:
+    """What a threshold judges: the best class's probability, or 0 if none of these is likelier."""
+    best = probabilities[:, :-1].max(axis=1)
+    return np.where(best > probabilities[:, -1], best, 0)
 
 
 def class_shares(trained: np.ndarray) -> np.ndarray:
