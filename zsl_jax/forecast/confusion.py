@@ -7,8 +7,8 @@ from scipy import optimize, special
 
 # A class's samples share its luck, so it counts as this many, however many it has.
 _SAMPLES_A_CLASS = 8
-# The nearest rivals decide, since a hard sample can be lost only once.
-_NORM = 3
+# For described and for trained rivals. It is under 1, since a sample can be lost only once.
+_CROWDING = 0.7, 0.2
 # Look-alikes fail together, so classes vary as if they were this many times fewer.
 _CLUSTERING = 1.5
 _LEAST_DISPERSION = 0.05
@@ -22,9 +22,10 @@ class Contest(NamedTuple):
 
 
 class Confusion(NamedTuple):
-    """A sample goes to a lone rival at odds of reach / (reach + distance), so twins split evenly.
+    """A rival pulls at a class with a force of (reach / (reach + distance))².
 
-    Several rivals' odds add up as a 3-norm. Described and trained rivals each have their own reach.
+    The odds of an error are a power of the total force, so twins split their samples evenly.
+    Described and trained rivals each have their own reach and power.
     """
 
     reach: np.ndarray  # [2]
@@ -48,10 +49,11 @@ class Confusion(NamedTuple):
         """The share of each row's samples that goes to each column; accuracies on the diagonal."""
         count, blocks = len(distances), []
         apart = np.maximum(distances, 0) + 1e30 * np.eye(count, distances.shape[1])
-        for reach, block in zip(self.reach, np.hsplit(apart, [count]), strict=True):
-            forces = (reach / (reach + block)) ** _NORM
+        kinds = zip(self.reach, _CROWDING, np.hsplit(apart, [count]), strict=True)
+        for reach, crowding, block in kinds:
+            forces = (reach / (reach + block)) ** 2
             totals = forces.sum(axis=1, keepdims=True) + 1e-100
-            blocks.append(forces * totals ** (1 / _NORM - 1))
+            blocks.append(forces * totals ** (crowding - 1))
         odds = np.hstack(blocks)
         np.fill_diagonal(odds, 1)
         return odds / odds.sum(axis=1, keepdims=True)
