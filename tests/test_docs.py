@@ -36,6 +36,9 @@ def lay_out_birds():
         table.read_text().replace("letter a,letter e,letter i", "red crown,black wing,long bill")
     )
     shutil.copytree("birds/images/a acute", "inbox")
+    # The inbox holds copies of test photos, which had no part in fitting.
+    Path("corrections.csv").write_text("id,class\n1.png,a acute\n2.png,(none)\n")
+    Path("batch.csv").write_text("id,class\n" + "".join(f"{n}.png,a acute\n" for n in range(3, 20)))
     read_image("inbox/1.png").save("photo.jpg")
 
 

@@ -18,7 +18,7 @@ from zsl_jax.selective import Estimate
 from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
 
 _PAIRS = 10
-_WIDEST = 0.6  # of an interval that is worth telling
+_VAGUEST = 0.25  # An accuracy that may lie this far below its forecast is not worth telling.
 _MOST_CLASSES = 5000  # Each is compared with every other.
 _LEAST_RATE = 0.02
 
@@ -43,7 +43,7 @@ class Forecast:
             f"Expect a per-class accuracy of {self.accuracy:.0%} on the described classes "
             f"(90% interval: {self.low:.0%} to {self.high:.0%})."
         ]
-        if self.high - self.low > _WIDEST:
+        if self.accuracy - self.low > _VAGUEST:
             lines = ["The folds hold too few classes or errors to forecast the accuracy."]
         if self.pairs:
             lines.append(
