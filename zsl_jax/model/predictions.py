@@ -120,7 +120,8 @@ class Predictions:
         verdict = "accepted" if self.accepted[row] else "not accepted"
         if self.reason and self.reason[row]:
             verdict += f": {self.reason[row]}"
-        lines = [f"{self.ids[row]}: {self.predicted[row]} ({self.confidence[row]:.1%}, {verdict})"]
+        name = self.predicted[row] or "another kind of thing"
+        lines = [f"{self.ids[row]}: {name} ({self.confidence[row]:.1%}, {verdict})"]
         if deciding := "; ".join(self.deciding_attributes[row]):
             lines.append(f"  rather than {self.runner_up[row]}: {deciding}")
         if self.shortlist:
