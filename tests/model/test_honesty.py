@@ -109,3 +109,9 @@ def test_it_calibrates_on_any_samples_with_labels_but_cannot_be_updated(model):
     assert certified.certificate == model.calibrate(DATA, risk=0.3).certificate
     with pytest.raises(InputError, match="--world=open"):
         model.update(features, labels)
+
+
+def test_a_few_lucky_answers_set_no_threshold():
+    rank = np.arange(5000)
+    lucky = Weighted(1 - rank / 5000, rank < 10, np.ones(5000), rank % 50)
+    assert lucky.estimate(0.1, 5000).threshold is None

@@ -10,6 +10,7 @@ from zsl_jax.selective import Estimate
 _UNSEEN_ERRORS = np.linspace(0.5, 0.95, 10)
 _DRAWS = 100
 _CAUTION = 0.8
+_LEAST_COVERAGE = 0.01  # Below this, a run of right answers is luck.
 
 
 class Weighted(NamedTuple):
@@ -43,6 +44,7 @@ class Weighted(NamedTuple):
         kept_to = sum(np.cumsum(excess * draw[classes]) <= 0 for draw in draws) / _DRAWS
         last_of_tie = np.append(ranked[1:] != ranked[:-1], True)
         passing = last_of_tie & (ranked > 0) & (kept_to >= _CAUTION) & (np.cumsum(excess) <= 0)
+        passing &= np.cumsum(weight) >= _LEAST_COVERAGE * samples
         if not passing.any():
             return Estimate(None, risk, samples, 0, 0)
         threshold = float(ranked[passing][-1])

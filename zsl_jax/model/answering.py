@@ -143,15 +143,12 @@ def _reasons(found: Answers, names: Sequence[str], accepted: np.ndarray) -> tupl
     """Unfamiliar if none of these takes more from the best class than its named rivals do."""
     assert found.probabilities is not None
     none = found.probabilities[:, -1]
-    is_torn = (1 - found.confidence - none > none) & (found.predicted != found.runner_up)
-    return tuple(
-        ""
-        if is_accepted
-        else f"torn between {names[best]} and {names[rival]}"
-        if torn
-        else UNFAMILIAR
-        for is_accepted, torn, best, rival in zip(accepted, is_torn, *found[:2], strict=True)
-    )
+    is_torn = found.probabilities[:, :-1].sum(axis=1) - found.confidence > none
+    reasons = np.where(accepted, "", UNFAMILIAR).tolist()
+    for row in np.flatnonzero(is_torn & ~accepted):
+        best, rival = names[found.predicted[row]], names[found.runner_up[row]]
+        reasons[row] = f"torn between {best} and {rival}"
+    return tuple(reasons)
 
 
 def _shortlists(model: "Model", probabilities: np.ndarray) -> tuple[tuple[str, ...], ...]:

@@ -1,7 +1,9 @@
 """Certifying a model on labelled samples."""
 
 import dataclasses
+import itertools
 import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -85,35 +87,37 @@ def _usable(
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The rows that count, and a sentence on each sort of labelled sample that does not."""
     names, labelled = model.candidates.class_names, np.array([bool(label) for label in labels])
-    misses = near_misses(labels, names)
+    listed, misses = positions(labels, names) != NOT_FOUND, near_misses(labels, names)
     if samples.data is not None:  # A table that lists both names means two classes.
-        listed = set(samples.data.class_names)
-        misses = {label: name for label, name in misses.items() if not {label, name} <= listed}
+        own = set(samples.data.class_names)
+        misses = {label: name for label, name in misses.items() if not {label, name} <= own}
     if model.open_world is not None:
         refuse_near_misses(misses)
-        if labelled.any() and (positions(labels, names) == NOT_FOUND).all():
+        if labelled.any() and not listed.any():
             given = some(dict.fromkeys(filter(None, labels)), 3)
             raise InputError(f"None of the labels {given} is a class, such as {some(names[:1])}.")
         fitted, taught = model.open_world.examples.knows(samples.features)
-        if reused := [samples.ids[row] for row in np.flatnonzero(labelled & taught).tolist()]:
-            raise InputError(
-                f"An update has used {len(reused):,} of these samples: {some(reused, 3)}. If "
-                "they were picked at random, remove their labels. If they were picked for being "
-                "wrong or doubtful, the rest would flatter the model, so label a fresh batch."
-            )
+        _refuse_reused(list(itertools.compress(samples.ids, labelled & taught)))
         dropped, cause = labelled & fitted, "that the model was fitted on."
     else:
-        dropped = labelled & (positions(labels, names) == NOT_FOUND)
-        others = some(dict.fromkeys(np.array(labels, object)[dropped]))
-        cause = (
-            f"that are not of a candidate ({others}). The certificate says nothing of such samples."
-        )
-        cause += "".join(
-            f" Is {label!r} meant to be {name!r}?" for label, name in [*misses.items()][:5]
-        )
         if samples.data is not None:
-            check_held_out(
-                samples.data.select(labelled & ~dropped & (samples.data.labels >= 0)), model.table
-            )
+            check_held_out(samples.data.select(listed & (samples.data.labels >= 0)), model.table)
+        dropped = labelled & ~listed
+        cause = _outsiders(itertools.compress(labels, dropped), misses)
     sentences = (f"Left out {dropped.sum():,} labelled samples {cause}",) if dropped.any() else ()
     return np.flatnonzero(labelled & ~dropped), sentences
+
+
+def _refuse_reused(ids: list[str]) -> None:
+    if ids:
+        raise InputError(
+            f"An update has used {len(ids):,} of these samples: {some(ids, 3)}. If they were "
+            "picked at random, remove their labels. If they were picked for being wrong or "
+            "doubtful, the rest would flatter the model, so label a fresh batch."
+        )
+
+
+def _outsiders(labels: Iterable[str], misses: dict[str, str]) -> str:
+    questions = [f"Is {label!r} meant to be {name!r}?" for label, name in misses.items()]
+    cause = f"that are not of a candidate ({some(dict.fromkeys(labels))})."
+    return " ".join([cause, "The certificate says nothing of such samples.", *questions[:5]])

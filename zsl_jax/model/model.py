@@ -26,6 +26,7 @@ from zsl_jax.model.hits import Hits
 from zsl_jax.model.inputs import Reader, Samples, Source
 from zsl_jax.model.labels import Labels, labels_of
 from zsl_jax.model.predictions import Predictions
+from zsl_jax.model.scale import check_scale
 from zsl_jax.selective import Certificate, Estimate
 from zsl_jax.words import parse_query
 from zsl_jax.world.open_world import OpenWorld
@@ -98,7 +99,7 @@ class Model:
         table = classes if isinstance(classes, ClassTable) else read_classes(classes, names)
         with naming(str(classes)) if is_file else contextlib.nullcontext():
             table = aligned(table, names)
-            _warn(*checks.check_scale(table, self.table))
+            _warn(*check_scale(table, self.table))
         if self.open_world is not None:
             kinds = answering.kinds_of(self)
             chosen = checks.open_candidates(table, self.candidates, kinds)
