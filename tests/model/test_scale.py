@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 
 from zsl_jax import InputError, load
 from zsl_jax.data import ClassTable
-from zsl_jax.model.classes import check_scale
+from zsl_jax.model.scale import check_scale
 
 RANDOM = np.random.default_rng(0)
 # Marks, shares and a weight.
