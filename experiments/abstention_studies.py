@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import stats
 
 from experiments.classification import Scored
+from experiments.stream import auroc
 from experiments.tables import Table
 from zsl_jax import Candidates, Dataset, Fitted, selective
 
@@ -96,9 +96,8 @@ class Trials:
                 measured, (found["confidence"], found["margin"], top), strict=True
             ):
                 own, others = np.asarray(each[inside]), np.asarray(each[~inside])
-                wins = stats.mannwhitneyu(own, others, method="asymptotic").statistic
                 passing = [np.mean(others >= np.quantile(own, 1 - kept)) for kept in (0.5, 0.9)]
-                measured[name].append((wins / len(own) / len(others), *passing))
+                measured[name].append((auroc(own, others), *passing))
         columns = {"confidence": "", "AUROC": ".3f"}
         columns |= dict.fromkeys(("accepted at 50% coverage", "at 90%"), ".1%")
         return Table(columns, [(n, *np.mean(v, axis=0)) for n, v in measured.items() if v])

@@ -76,4 +76,5 @@ class Stream:
 
 def auroc(positive: np.ndarray, negative: np.ndarray) -> float:
     """The chance that a positive scores above a negative, with ties as halves."""
-    return float(stats.mannwhitneyu(positive, negative).statistic / (len(positive) * len(negative)))
+    wins = stats.mannwhitneyu(positive, negative, method="asymptotic").statistic
+    return float(wins / len(positive) / len(negative))
