@@ -1,12 +1,15 @@
 """Joining by name."""
 
 import collections
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 NOT_FOUND = -1
+_SERIAL = re.compile(r"\d+[.\- ]+(?=[^\W\d])")
+_BETWEEN_WORDS = re.compile(r"(?<=\w)[.\-'’ ]+(?=[^\W\d])")
 
 
 def folded(name: str) -> str:
@@ -25,6 +28,41 @@ def positions(names: Sequence[str], known: Sequence[str]) -> np.ndarray:
             matches = alike[folded(name)]
             index[name] = matches[0] if len(matches) == 1 else NOT_FOUND
     return np.array([index[name] for name in names], np.int64)
+
+
+def class_positions(names: Sequence[str], known: Sequence[str]) -> np.ndarray:
+    """As `positions`, but also across the spellings of folders and of prose.
+
+    Hyphens, leading zeros and a serial number that only one side has do not matter. Such a match
+    counts only if nothing else matches either name.
+
+    >>> class_positions(["001.Black_footed_Albatross", "007"], ["7", "Black-footed Albatross"])
+    array([1, 0])
+    """
+    distinct = list(dict.fromkeys(names))
+    found = dict(zip(distinct, positions(distinct, known).tolist(), strict=True))
+    taken = set(found.values())
+    whole, unnumbered = collections.defaultdict(set), collections.defaultdict(set)
+    for row, name in enumerate(known):
+        whole[_plain(name)].add(row)
+        unnumbered[_plain(name, serial=False)].add(row)
+    matches = {
+        name: whole[_plain(name)] or whole[_plain(name, serial=False)] or unnumbered[_plain(name)]
+        for name in distinct
+        if found[name] == NOT_FOUND
+    }
+    claims = collections.Counter(row for rows in matches.values() for row in rows)
+    for name, rows in matches.items():
+        if len(rows) == 1 and claims[row := min(rows)] == 1 and row not in taken:
+            found[name] = row
+    return np.array([found[name] for name in names], np.int64)
+
+
+def _plain(name: str, serial: bool = True) -> str:
+    name = folded(name)
+    if not serial and (number := _SERIAL.match(name)):
+        name = name[number.end() :]
+    return re.sub(r"(?<![\d.])0+(?=\d)", "", _BETWEEN_WORDS.sub("", name))
 
 
 def some(names: Iterable[str], shown: int = 5) -> str:
