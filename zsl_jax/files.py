@@ -85,7 +85,7 @@ def write_text(path: PathLike, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: PathLike, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     """Writes a table atomically. Text that a spreadsheet would run gets a leading apostrophe."""
     with atomic(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)

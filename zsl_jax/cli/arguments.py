@@ -9,13 +9,28 @@ from typing import Any
 from zsl_jax import __version__
 from zsl_jax.cli import commands
 from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE
+from zsl_jax.data.tables.kinds import KINDS
 
 _DATA = "a data folder, or glyphs"
 _MODEL = "a file that fit, calibrate or update wrote"
 _LABELS = "a table of id and class, with (none) for no class. By default the data's own labels"
-_SAMPLES = "a .npy file of features, a photo or a folder of photos"
+_SAMPLES = "a .npy file or a table of features, a photo or a folder of photos"
 _SPLIT = "for a release: paper, proposed, att_splits.mat or a list of unseen classes"
 _CLASSES = "a table of other candidates. A closed world takes its rows marked unseen, if any are"
+_TABLE = "a class table to use instead of the data's own"
+_MOVED = "where the model's backbone now is, if its folder has moved"
+
+
+class _Columns(argparse.Action):
+    """Gathers each NAME=KIND into a dict."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: Any = None) -> None:
+        name, equals, kind = value.rpartition("=")
+        if not equals:
+            parser.error(
+                f"--column takes NAME=KIND, such as --column=code=categories, not {value!r}"
+            )
+        namespace.columns = {**(namespace.columns or {}), name: kind.strip().lower()}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -35,15 +50,29 @@ def parser() -> argparse.ArgumentParser:
         # Shells leave the tilde of --out=~/file alone.
         return functools.partial(sub.add_argument, type=os.path.expanduser)
 
-    option = command(commands.inspect, data=f"{_DATA}; or a model")
+    def table_options(option: Callable[..., Any]) -> None:
+        option("--classes", metavar="TABLE", help=_TABLE)
+        option(
+            "--column",
+            dest="columns",
+            action=_Columns,
+            type=str,
+            metavar="NAME=KIND",
+            help=f"read this column as one of: {', '.join(KINDS)}. May be repeated",
+        )
+
+    option = command(commands.inspect, data=f"{_DATA}; a class table; or a model")
+    table_options(option)
     option("--split", help=_SPLIT)
 
     option = command(commands.convert, data=_DATA)
+    table_options(option)
     option("--split", help=_SPLIT)
     option("--to", required=True, choices=("tables", "xlsa17"), help="the layout to write")
     option("--out", required=True, metavar="DIR", help="a new or empty folder")
 
     option = command(commands.embed, photos="a folder with classes.csv and images/<class>/")
+    table_options(option)
     option("--out", required=True, metavar="DATA", help="a new or empty folder")
     option(
         "--backbone",
@@ -53,6 +82,7 @@ def parser() -> argparse.ArgumentParser:
     )
 
     option = command(commands.fit, data=_DATA)
+    table_options(option)
     option("--split", help=_SPLIT)
     option("--out", required=True, metavar="MODEL", help="the file to write")
     option(

@@ -5,36 +5,41 @@ from typing import Any
 
 import zsl_jax
 from zsl_jax import data as datasets
+from zsl_jax.data.inspecting import format_dataset, format_table
 from zsl_jax.data.outputs import check_output
-from zsl_jax.data.tables.cells import SUFFIXES
+from zsl_jax.data.tables.cells import OTHER_SHEETS, SUFFIXES
 from zsl_jax.files import check_unused
 
 
-def inspect(data: str, split: str | None) -> None:
-    """Show a dataset's sizes and what may spoil a result, or what to expect of a model."""
-    if Path(data).is_file() and Path(data).suffix.lower() not in (*SUFFIXES, ".npy", ".mat"):
+def inspect(data: str, split: str | None, **table: Any) -> None:
+    """Show how a dataset or a class table is read, or what to expect of a model."""
+    suffix = Path(data).suffix.lower()
+    if Path(data).is_file() and suffix in (*SUFFIXES, *OTHER_SHEETS):
+        print(format_table(datasets.read_classes(data, columns=table["columns"])))
+    elif Path(data).is_file() and suffix not in (".npy", ".mat"):
         model = zsl_jax.Model.load(data)
         found = model.calibration
         print(model, *([found, *found.left_out] if found else []), sep="\n")
-        return
-    print(datasets.format_audit(datasets.audit(datasets.load(data, split))))
+    else:
+        print(format_dataset(datasets.load(data, split, **table)))
 
 
-def convert(data: str, split: str | None, to: str, out: str) -> None:
+def convert(data: str, split: str | None, to: str, out: str, **table: Any) -> None:
     """Write a dataset in another layout."""
     check_unused(out)
-    datasets.save(dataset := datasets.load(data, split), out, to)
-    print(f"Wrote {out}: {dataset}")
+    datasets.save(dataset := datasets.load(data, split, **table), out, to)
+    print(*dataset.notes, f"Wrote {out}: {dataset}", sep="\n")
 
 
-def embed(photos: str, out: str, backbone: str) -> None:
+def embed(photos: str, out: str, backbone: str, **table: Any) -> None:
     """Turn photos into features. After an interruption, the same command resumes."""
-    print(f"Wrote {out}: {datasets.embed(photos, out, backbone)}")
+    dataset = datasets.embed(photos, out, backbone, **table)
+    print(*dataset.notes, f"Wrote {out}: {dataset}", sep="\n")
 
 
 def fit(data: str, split: str | None, out: str, method: str, **options: Any) -> None:
     """Tune and fit a model on the seen classes, and say what to expect on new ones."""
-    check_output(out, data, split)
+    check_output(out, data, split, options["classes"])
     model = zsl_jax.fit(data if split is None else datasets.load(data, split), method, **options)
     model.save(out)
     print(f"{model}\nWrote {out}")

@@ -58,7 +58,7 @@ def audit(dataset: Dataset, *, num_folds: int = 5) -> dict[str, Any]:
             *dataset.notes,
             *leaks,
             *_class_warnings(dataset, num_folds),
-            *signature_warnings(dataset.class_names, dataset.attributes),
+            *signature_warnings(dataset.class_names, dataset.legend.comparable(dataset.attributes)),
             *_attribute_warnings(dataset),
         ],
     }
@@ -166,7 +166,7 @@ def _attribute_warnings(dataset: Dataset) -> Iterator[str]:
     unlearnt = varies & ~np.nan_to_num(values[dataset.seen]).any(0)
     yield from _named("No seen class has these attributes, so they are not learnt", names, unlearnt)
     sizes = np.nan_to_num(np.abs(values)).max(0)
-    if sizes.any():
+    if sizes.any() and not dataset.legend.is_typed:
         yield from _named(
             "Attributes are on a far larger scale than the others, and swamp them (rescale them)",
             names,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zsl_jax.data.legend import Legend
 from zsl_jax.data.rows import Matrix, Rows, batches
 from zsl_jax.errors import InputError
 
@@ -32,6 +33,8 @@ class Dataset:
         backbone: what produced the features. A model refuses features of another backbone.
         pictures: for display, an image array or an image file's path for each sample.
         notes: what the reader noticed about the files, for the audit to report.
+        legend: how the class table's columns were read. By default each attribute is a number.
+        feature_names: distinct names, by which a table of further samples is joined.
     """
 
     def __init__(
@@ -49,6 +52,8 @@ class Dataset:
         backbone: str | None = None,
         pictures: ArrayLike | None = None,
         notes: Sequence[str] = (),
+        legend: Legend | None = None,
+        feature_names: Sequence[str] | None = None,
     ) -> None:
         self.features: Matrix = as_matrix("features", features)
         self.attributes = _attribute_matrix("attributes", attributes).astype(np.float64)
@@ -56,6 +61,14 @@ class Dataset:
         self.ids = _names("sample id", ids, samples, "")
         self.class_names = _names("class name", class_names, classes, "class_")
         self.attribute_names = _names("attribute name", attribute_names, width, "attribute_")
+        self.feature_names = (
+            None
+            if feature_names is None
+            else _names("feature name", feature_names, self.features.shape[1], "")
+        )
+        self.legend = legend or Legend()
+        if self.legend.columns and self.legend.attribute_names != self.attribute_names:
+            raise InputError("The legend is of other attributes than attribute_names.")
         self.labels = _labels(labels, self.ids, classes)
         self.seen = _flags("seen", seen, classes, "classes")
         of_seen_class = (self.labels != UNLABELLED) & self.seen[self.labels]
@@ -91,7 +104,15 @@ class Dataset:
 
     def replace(self, **changes: Any) -> "Dataset":
         """A copy with some of the constructor's arguments changed."""
-        return Dataset(**{**vars(self), **changes})
+        kept = dict(vars(self))
+        if "attribute_names" in changes:
+            kept["legend"] = None
+        if (
+            as_matrix("features", changes.get("features", self.features)).shape[1:]
+            != self.features.shape[1:]
+        ):
+            kept["feature_names"] = None
+        return Dataset(**kept | changes)
 
     def select(self, samples: ArrayLike) -> "Dataset":
         """The given samples (a mask or indices) with all classes. Features are not copied."""

@@ -1,24 +1,55 @@
 """Recognising a folder's layout, to load it; and saving in a layout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from zsl_jax.data.benchmarks import releases, xlsa17
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.tables import layout as tables
+from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, atomic_folder, expanded
 
 _WRITERS = {"tables": tables.write, "xlsa17": xlsa17.write}
 
 
-def load(path: PathLike, split: PathLike | None = None) -> Dataset:
+def load(
+    path: PathLike,
+    split: PathLike | None = None,
+    *,
+    classes: ClassTable | PathLike | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> Dataset:
     """Reads a folder in any layout of docs/data.md, or the built-in data for "glyphs".
 
     Args:
         split: for a benchmark's own release, "paper" (the default where it is known), "proposed",
             a text file that lists the unseen classes, or xlsa17's att_splits.mat.
+        classes: a class table to use instead of the data's own. It is joined by name.
+        columns: how to read some columns, as for `read_classes`. A column of samples.csv may be
+            a number or be ignored.
     """
+    folder = expanded(path)
+    if split is None and path != "glyphs" and _is_tables(folder):
+        source = classes if isinstance(classes, ClassTable | None) else expanded(classes)
+        return tables.read(folder, source, columns)
+    return reclassed(_load_other(path, split), classes, columns)
+
+
+def _is_tables(folder: Path) -> bool:
+    """Whether it is meant as the tables layout, and as no other."""
+    if not folder.is_dir() or any((folder / n).exists() for n in (xlsa17.FEATURES, xlsa17.SPLITS)):
+        return False
+    has_matrix = (folder / tables.FEATURES).exists()
+    if has_matrix and tables.find_table(folder, "classes"):
+        return True
+    return not releases.find_reader(folder) and (
+        has_matrix or bool(tables.find_table(folder, "samples"))
+    )
+
+
+def _load_other(path: PathLike, split: PathLike | None) -> Dataset:
     folder = expanded(path)
     read = _find_reader(folder, path == "glyphs")
     if read is None and (read_release := releases.find_reader(folder)):
@@ -31,7 +62,8 @@ def load(path: PathLike, split: PathLike | None = None) -> Dataset:
 def holds_data(folder: Path) -> bool:
     """Whether the folder is meant for `load`, even if some of its files are missing."""
     marks = tables.FEATURES, xlsa17.FEATURES, xlsa17.SPLITS
-    return any((folder / mark).exists() for mark in marks) or bool(releases.find_reader(folder))
+    is_marked = any((folder / mark).exists() for mark in marks)
+    return is_marked or _is_tables(folder) or bool(releases.find_reader(folder))
 
 
 def _find_reader(folder: Path, built_in: bool) -> Callable[[Path], Dataset] | None:

@@ -12,6 +12,7 @@ from zsl_jax import Candidates, Sweep
 from zsl_jax.data import ClassTable
 from zsl_jax.forecast.confusion import Confusion, Contest
 from zsl_jax.forecast.threshold import Weighted
+from zsl_jax.interface.column_scale import ColumnScale
 from zsl_jax.linalg.basics import cosine, precise
 from zsl_jax.parts.regression import Regression
 from zsl_jax.selective import Estimate
@@ -94,8 +95,8 @@ def _forecast(
 
     def distances(fold: int | None, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
         problem = folds.problem(tuned.method.preparation, fold)
-        training = everyone.replace(valid=problem.classes.valid)
-        found = np.asarray(_distances(problem.class_means, training, candidates), np.float64)
+        training, columns = folds.raw_classes(problem), problem.preprocessing.columns
+        found = np.asarray(_distances(problem.class_means, training, columns, candidates), float)
         return found, np.flatnonzero(np.asarray(training.valid) & is_open)
 
     for each in rehearsals:
@@ -114,11 +115,13 @@ def _forecast(
 
 @jax.jit
 @precise
-def _distances(means: Array, training: Candidates, candidates: Candidates) -> Array:
+def _distances(
+    means: Array, training: Candidates, columns: ColumnScale | None, candidates: Candidates
+) -> Array:
     """1 − cosine of the candidates' predicted means with each other, then with trained means."""
     valid = training.valid[:, None]
     means = (means - means.mean(axis=0, where=valid)) * valid
-    predicted = Regression.of(training).blend(candidates)[0] @ means
+    predicted = Regression.of(training, columns).blend(candidates)[0] @ means
     return 1 - cosine(predicted, jnp.concatenate([predicted, means]))
 
 

@@ -16,12 +16,15 @@ class Candidates(Struct):
         seen: [c] booleans: whether the candidate had training samples. It is there for method
             authors: no built-in method reads it.
         valid: [c] booleans. Other rows are padding, and enter no decision, margin or softmax.
+        owner: [c] if several rows are forms of one class, each row's class. A sample then meets
+            each class in its best form alone.
     """
 
     attributes: Array
     known: Array
     seen: Array
     valid: Array
+    owner: Array | None = None
 
     @classmethod
     def of(

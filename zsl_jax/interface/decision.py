@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -20,6 +21,8 @@ class Decision(NamedTuple):
 def decide(method: Method, params: Params, features: Array, candidates: Candidates) -> Decision:
     """Classifies prepared features among prepared candidates."""
     scores = method.score(params, features, candidates)
+    if candidates.owner is not None:
+        scores = _best_forms(scores, candidates.owner)
     predicted, best = scores.argmax(axis=1), scores.max(axis=1)
     others = jnp.where(jnp.arange(scores.shape[1]) == predicted[:, None], -jnp.inf, scores)
     alone = candidates.valid.sum() < 2
@@ -31,3 +34,11 @@ def decide(method: Method, params: Params, features: Array, candidates: Candidat
             **method.confidences(params, features, candidates, scores),
         },
     )
+
+
+def _best_forms(scores: Array, owner: Array) -> Array:
+    """The scores with −inf for all but one row of each class."""
+    rows = jnp.arange(len(owner))[:, None]
+    best = jax.ops.segment_max(scores.T, owner, len(owner))[owner]
+    first = jax.ops.segment_min(jnp.where(best == scores.T, rows, len(owner)), owner, len(owner))
+    return jnp.where((first[owner] == rows).T, scores, -jnp.inf)

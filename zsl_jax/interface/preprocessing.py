@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.interface.candidates import Candidates
+from zsl_jax.interface.column_scale import ColumnScale, scaled
 from zsl_jax.interface.fields import check_values
 from zsl_jax.linalg.basics import precise, unit_length
 from zsl_jax.struct import Struct, static
@@ -57,17 +58,19 @@ class Preprocessing(Struct):
 
     features: Scaling
     attributes: Scaling
-    typical: Array  # [k] the training classes' mean raw signature, which stands in for unknowns
+    typical: Array  # [k] the training classes' mean signature, which stands in for unknowns
     basis: Array | None = None  # [d, rank] for methods that read the spectrum
+    columns: ColumnScale | None = None  # for a typed table; it comes before all else
 
     @precise
     def samples(self, features: Array) -> Array:
         """Prepares [n, d] raw features."""
-        scaled = self.features(features)
-        return scaled if self.basis is None else scaled @ self.basis
+        rows = self.features(features)
+        return rows if self.basis is None else rows @ self.basis
 
     def candidates(self, candidates: Candidates) -> Candidates:
         """Prepares raw signatures. `known` still tells which values were filled in."""
+        candidates = scaled(self.columns, candidates)
         filled = jnp.where(candidates.known, candidates.attributes, self.typical)
         return candidates.replace(attributes=self.attributes(filled))
 

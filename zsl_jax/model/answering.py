@@ -10,14 +10,14 @@ from jax import Array
 from zsl_jax import Candidates, Method, Params, ZslWarning
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix
+from zsl_jax.data.tables.classes import form_rows
 from zsl_jax.interface.decision import Decision, decide
 from zsl_jax.model import findings
-from zsl_jax.model.explanation import explain_pairs
+from zsl_jax.model.deciding import deciding_attributes
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.predictions import UNFAMILIAR, Predictions
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.open_world import standing
-from zsl_jax.wrappers.wrapper import scores_by_embeddings
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model
@@ -62,6 +62,7 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
     labels = tuple(samples.classes or [""] * len(samples.ids))
     truth = positions(labels, model.candidates.class_names)
     rivals = np.where(found.runner_up == found.predicted, NOT_FOUND, found.runner_up)
+    pairs = np.column_stack([found.predicted, found.runner_up])
     reason = shortlist = None
     if found.probabilities is not None:
         shortlist = _shortlists(model, found.probabilities)
@@ -74,7 +75,9 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
         confidence=found.confidence,
         accepted=accepted,
         runner_up=tuple(names[row] for row in rivals),
-        deciding_attributes=_deciding_attributes(model, samples.features, found),
+        deciding_attributes=deciding_attributes(
+            model.fitted, samples.features, model.candidates, _candidates(model), pairs
+        ),
         true_classes=tuple(names[row] for row in truth),
         candidates=model.candidates.class_names,
         basis=basis,
@@ -113,11 +116,16 @@ def kinds_of(model: "Model") -> np.ndarray:
 
 
 def _candidates(model: "Model") -> Candidates:
-    return Candidates.of(model.candidates.attributes, seen=kinds_of(model) == "trained")
+    """A row a form. A lone class has no rival to beat, so it stays whole."""
+    count = len(model.candidates.class_names)
+    forms, owner = form_rows(model.candidates, whole=np.full(count, count == 1))
+    candidates = Candidates.of(forms, seen=(kinds_of(model) == "trained")[owner])
+    return candidates.replace(owner=owner) if len(owner) > count else candidates
 
 
 def _closed_answers(model: "Model", features: Matrix) -> Answers:
-    decision, top = model.fitted.apply(_decide, features, _candidates(model))
+    candidates = _candidates(model)
+    decision, top = model.fitted.apply(_decide, features, candidates)
     if model.least_usual_score is not None:
         unusual = int(np.sum(top / model.fitted.params["cue_score_unit"] < model.least_usual_score))
         if unusual >= max(10, 5 * UNUSUAL * len(features)):
@@ -129,6 +137,8 @@ def _closed_answers(model: "Model", features: Matrix) -> Answers:
                 stacklevel=5,
             )
     predicted, runner_up = np.asarray(decision.predicted), np.asarray(decision.runner_up)
+    if candidates.owner is not None:
+        predicted, runner_up = np.asarray(candidates.owner)[[predicted, runner_up]]
     return Answers(predicted, runner_up, np.asarray(decision.confidences["confidence"]))
 
 
@@ -160,22 +170,4 @@ def _shortlists(model: "Model", probabilities: np.ndarray) -> tuple[tuple[str, .
     return tuple(
         tuple(names[column] for column in np.argsort(-row, kind="stable")[:length])
         for row, length in zip(probabilities, lengths, strict=True)
-    )
-
-
-def _deciding_attributes(
-    model: "Model", features: Matrix, found: Answers
-) -> tuple[tuple[str, ...], ...]:
-    if not scores_by_embeddings(model.method):
-        return ((),) * len(features)
-    pairs = np.column_stack([found.predicted, found.runner_up])
-    why = explain_pairs(model.fitted, features, _candidates(model), pairs)
-    names = model.table.attribute_names
-    return tuple(
-        tuple(
-            f"{'more' if more else 'less'} {names[column]}"
-            for column, more in zip(*row, strict=True)
-            if column >= 0
-        )
-        for row in zip(why.attributes.tolist(), why.present.tolist(), strict=True)
     )

@@ -1,14 +1,20 @@
 """A model's candidates: choosing them from a table, and what may spoil them."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from zsl_jax import InputError
 from zsl_jax.data import ClassTable, Dataset
 from zsl_jax.data.auditing import signature_warnings
+from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, folded, positions, some
+from zsl_jax.data.tables.cells import Cells
+from zsl_jax.data.tables.classes import read_like
+from zsl_jax.data.tables.wording import class_cells
 from zsl_jax.world.examples import NONE
 
 
@@ -21,7 +27,7 @@ def unseen_rows(table: ClassTable) -> ClassTable:
 def rows_of(table: ClassTable, chosen: np.ndarray) -> ClassTable:
     """The classes of a mask, without their split."""
     names = tuple(itertools.compress(table.class_names, chosen))
-    return ClassTable(names, table.attribute_names, table.attributes[chosen], None)
+    return ClassTable(names, table.attribute_names, table.attributes[chosen], None, table.legend)
 
 
 def open_candidates(table: ClassTable, current: ClassTable, kinds: np.ndarray) -> ClassTable:
@@ -36,7 +42,11 @@ def open_candidates(table: ClassTable, current: ClassTable, kinds: np.ndarray) -
     stays = (kinds == "taught") | (trained & ~(listed & trained).any())
     kept = rows_of(current, stays & ~listed)
     values = np.concatenate([kept.attributes, table.attributes])
-    return ClassTable(kept.class_names + table.class_names, table.attribute_names, values, None)
+    old, new = current.legend, table.legend
+    forms = {name: old.forms[name] for name in kept.class_names if name in old.forms} | new.forms
+    legend = Legend(new.columns or old.columns, old.texts | new.texts, forms)
+    names = kept.class_names + table.class_names
+    return ClassTable(names, table.attribute_names, values, None, legend)
 
 
 def dropped(trained: ClassTable, chosen: ClassTable) -> Iterator[str]:
@@ -55,8 +65,21 @@ def check_names(table: ClassTable) -> None:
         raise InputError(f"In an open world {NONE} means none of the classes. Rename that class.")
 
 
-def aligned(table: ClassTable, names: tuple[str, ...]) -> ClassTable:
-    """The table with its attributes in the order of `names`."""
+def aligned(table: ClassTable, first: ClassTable) -> ClassTable:
+    """The table with the attributes of `first`, and its columns read as they were there."""
+    if table.legend.sources and table.legend.sources == first.legend.sources:
+        return table
+    has_all = NOT_FOUND not in positions(first.attribute_names, table.attribute_names)
+    if table.legend.forms or (first.legend.is_typed and (table.legend.is_typed or not has_all)):
+        grid: Cells = {
+            number: tuple(map(str, row)) for number, row in enumerate(class_cells(table), 1)
+        }
+        return read_like(first, Path("The classes"), grid)
+    ordered = _ordered(table, first.attribute_names)
+    return dataclasses.replace(ordered, legend=Legend(first.legend.columns, table.legend.texts))
+
+
+def _ordered(table: ClassTable, names: tuple[str, ...]) -> ClassTable:
     columns = positions(names, table.attribute_names)
     if missing := [name for name, at in zip(names, columns, strict=True) if at == NOT_FOUND]:
         raise InputError(f"The classes lack the attributes {some(missing)}.")
@@ -70,6 +93,17 @@ def changed(table: ClassTable, known: ClassTable) -> np.ndarray:
     # Spreadsheets round the last digits, which float32 would drop anyway.
     same = np.isclose(now, before, rtol=1e-7, atol=0, equal_nan=True).all(axis=1)
     return ~same | (positions(table.class_names, known.class_names) == NOT_FOUND)
+
+
+def are_the_same(table: ClassTable, known: ClassTable) -> bool:
+    """Whether two tables have the same classes and forms, in any order."""
+
+    def forms(each: ClassTable) -> dict[str, set[tuple[float | None, ...]]]:
+        own = each.legend.forms
+        return {folded(name): set(own[name].values()) for name in each.class_names if name in own}
+
+    same_size = len(table.class_names) == len(known.class_names)
+    return same_size and not changed(table, known).any() and forms(table) == forms(known)
 
 
 def blank_columns(table: ClassTable, known: ClassTable) -> Iterator[str]:
@@ -95,9 +129,14 @@ def check_held_out(data: Dataset, known: ClassTable) -> None:
         )
 
 
+def alike(table: ClassTable) -> Iterator[str]:
+    """Tells of classes that their signatures hardly tell apart."""
+    return signature_warnings(table.class_names, table.legend.comparable(table.attributes))
+
+
 def doubts(candidates: ClassTable, trained: np.ndarray) -> Iterator[str]:
     """What may spoil predictions among these candidates, of which some are `trained` on."""
-    yield from signature_warnings(candidates.class_names, candidates.attributes)
+    yield from alike(candidates)
     if len(candidates.class_names) == 1:
         yield "There is one candidate, so every sample is given that class, with confidence 1."
     if trained.any() and not trained.all():
@@ -108,7 +147,7 @@ def unused(table: ClassTable, candidates: ClassTable) -> Iterator[str]:
     """Tells of unseen classes in some data's own table that the candidates do not have so."""
     offered = unseen_rows(table)
     if set(offered.attribute_names) == set(candidates.attribute_names):
-        others = changed(aligned(offered, candidates.attribute_names), candidates)
+        others = changed(_ordered(offered, candidates.attribute_names), candidates)
     else:
         others = positions(offered.class_names, candidates.class_names) == NOT_FOUND
     if others.any():

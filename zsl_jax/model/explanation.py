@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from zsl_jax import Candidates, Fitted, InputError
+from zsl_jax.interface.column_scale import scaled
 from zsl_jax.linalg.basics import precise
 from zsl_jax.wrappers.wrapper import scores_by_embeddings, unwrapped
 
@@ -62,8 +63,11 @@ def _explain(
     pairs = pairs.T
     samples = method.embed_samples(params, preprocessing.samples(features))
     both = jax.tree.map(lambda array: array[pairs.ravel()], candidates)
-    values = both.attributes.reshape(*pairs.shape, -1)
-    difference = jnp.where(both.known.reshape(values.shape).all(axis=0), values[0] - values[1], 0)
+    raw = both.attributes.reshape(*pairs.shape, -1)
+    differ = both.known.reshape(raw.shape).all(axis=0) & (raw[0] != raw[1])
+    both, preprocessing = scaled(preprocessing.columns, both), preprocessing.replace(columns=None)
+    values = both.attributes.reshape(raw.shape)
+    difference = jnp.where(differ, values[0] - values[1], 0)
     width = difference.shape[1]
     gaps, tried = jax.lax.top_k(jnp.abs(difference), min(width, max(top, _TRIED)))
 

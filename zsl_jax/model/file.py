@@ -11,11 +11,12 @@ import numpy as np
 
 from zsl_jax import Candidates, Fitted, InputError, __version__, formats
 from zsl_jax.data import ClassTable, limits
+from zsl_jax.data.legend import Legend
 from zsl_jax.files import naming
 from zsl_jax.forecast.forecasting import Forecast
 from zsl_jax.interface.decision import decide
 from zsl_jax.interface.preprocessing import Preprocessing, Scaling, prepare
-from zsl_jax.model import archive, method_record, world_record
+from zsl_jax.model import archive, method_record, scale_record, world_record
 from zsl_jax.model.archive import Arrays
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.upgrades import UPGRADES
@@ -26,7 +27,7 @@ _SIDES = "features", "attributes"
 # The fields that a model and its record share.
 _PLAIN = (
     *("backbone", "expectation", "estimate", "forecast", "least_usual_score"),
-    *("certificate", "calibration", "uncovered"),
+    *("certificate", "calibration", "uncovered", "feature_names"),
 )
 _PARAMS = "params/"
 
@@ -48,6 +49,8 @@ class _Record(msgspec.Struct):
     calibration: Calibration | None = None
     least_usual_score: float | None = None
     world: world_record.WorldRecord | None = None
+    feature_names: tuple[str, ...] | None = None
+    legends: dict[str, Legend] = {}
 
 
 def write(path: Path, model: Any) -> None:
@@ -63,7 +66,10 @@ def write(path: Path, model: Any) -> None:
         "classes/seen": table.seen,
         "candidates/signatures": candidates.attributes,
     }
+    arrays |= scale_record.encode("columns/", fitted.preprocessing.columns)
+    tables = {"classes": table, "candidates": candidates}
     record = _Record(
+        legends={key: each.legend for key, each in tables.items() if each.legend.columns},
         method=method_record.encode(fitted.method),
         unit_length={side: scaling.unit for side, scaling in scalings.items()},
         attributes=table.attribute_names,
@@ -113,7 +119,12 @@ def _fields(record: _Record, arrays: Arrays) -> dict[str, Any]:
     )
     typical = arrays["attributes/typical"]
     method, params = method_record.decode(record.method, archive.with_prefix(arrays, _PARAMS))
-    preprocessing = Preprocessing(features=features, attributes=attributes, typical=typical)
+    preprocessing = Preprocessing(
+        features=features,
+        attributes=attributes,
+        typical=typical,
+        columns=scale_record.decode("columns/", arrays),
+    )
     fitted = Fitted(method=method, params=params, preprocessing=preprocessing)
     table = _table("classes", record, arrays)
     # Tracing finds missing params and wrong shapes now, and computes nothing.
@@ -147,4 +158,8 @@ def _table(key: str, record: _Record, arrays: Arrays) -> ClassTable:
     seen = arrays["classes/seen"].astype(bool).reshape(len(rows)) if key == "classes" else None
     if arrays[f"{key}/signatures"].shape != (len(rows), len(columns)):
         raise ValueError(f"the {key} do not match their signatures")
-    return ClassTable(rows, columns, arrays[f"{key}/signatures"], seen)
+    legend = record.legends.get(key, Legend())
+    widths = {len(row) for forms in legend.forms.values() for row in forms.values()}
+    if legend.spelled_out(columns).attribute_names != columns or widths - {len(columns)}:
+        raise ValueError(f"the {key} do not match their legend")
+    return ClassTable(rows, columns, arrays[f"{key}/signatures"], seen, legend)

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -26,12 +27,25 @@ class Expectation:
     classes: float
     aurcc: float
 
+    @property
+    def chance(self) -> float:
+        """Of guessing. Each fold holds out the mean number of classes, rounded up or down."""
+        fewest, larger = divmod(self.classes, 1)
+        return (1 - larger) / fewest + larger / (fewest + 1)
+
+    @property
+    def is_near_chance(self) -> bool:
+        """Whether it is under twice as good as guessing, and mends under a third of its errors."""
+        accuracy, chance = float(np.mean(self.accuracies)), self.chance
+        return accuracy < min(2 * chance, chance + (1 - chance) / 3)
+
     def __str__(self) -> str:
+        sizes = " or ".join(map(str, sorted({math.floor(self.classes), math.ceil(self.classes)})))
         return (
-            f"Among {self.classes:.0f} held-out classes, per-class accuracy was "
+            f"Among {sizes} held-out classes, per-class accuracy was "
             f"{np.mean(self.accuracies):.0%} ({min(self.accuracies):.0%} to "
             f"{max(self.accuracies):.0%} over {len(self.accuracies)} folds; chance is "
-            f"{1 / self.classes:.0%}) and AURCC {self.aurcc:.3f}."
+            f"{self.chance:.0%}) and AURCC {self.aurcc:.3f}."
         )
 
 

@@ -3,11 +3,13 @@
 import contextlib
 import dataclasses
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from zsl_jax.data import ClassTable, Dataset, audit, load
+from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, naming
 from zsl_jax.forecast.forecasting import outlook
@@ -33,6 +35,8 @@ def fit(
     data: Dataset | PathLike,
     method: str | Method = "prototypes",
     *,
+    classes: ClassTable | PathLike | None = None,
+    columns: Mapping[str, str] | None = None,
     world: str = "closed",
     strangers: float | None = None,
     grid: Grid | None = None,
@@ -48,6 +52,7 @@ def fit(
         data: a dataset or its folder.
         method: a name, or a method. Settings that were given to it stay fixed, also at their
             defaults. Where `grid` names one too, the grid wins, with a warning.
+        classes, columns: as for `load`.
         world: a `closed` one takes every sample to be of an unseen class. An `open` one chooses
             among all classes and none of these.
         strangers: the share of an open world's samples that is of no listed class; by default 0.2.
@@ -60,7 +65,10 @@ def fit(
     check_rate("risk", risk)
     method = get_method(method) if isinstance(method, str) else method
     strangers = _checked_strangers(world, strangers, method)
-    dataset = data if isinstance(data, Dataset) else load(data)
+    if isinstance(data, Dataset):
+        dataset = reclassed(data, classes, columns)
+    else:
+        dataset = load(data, classes=classes, columns=columns)
     table, reserve = ClassTable.of(dataset), RESERVE if world == "open" else 0.0
     with contextlib.nullcontext() if isinstance(data, Dataset) else naming(data):
         folds = Folds(
@@ -85,7 +93,12 @@ def fit(
     )
     fitted = learn_confidence(tuned)
     return Model(
-        fitted=fitted, table=table, backbone=dataset.backbone, expectation=expectation, **parts
+        fitted=fitted,
+        table=table,
+        backbone=dataset.backbone,
+        feature_names=dataset.feature_names,
+        expectation=expectation,
+        **parts,
     )
 
 

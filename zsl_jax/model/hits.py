@@ -20,6 +20,7 @@ class Hits:
         rows: the items' places in the gallery.
         classes: their true classes, "" where unlabelled.
         pictures: their files or image arrays, None where the gallery has none.
+        phrases: the query as it was read, in the table's words.
     """
 
     query: str
@@ -31,6 +32,7 @@ class Hits:
     scores: np.ndarray
     classes: tuple[str, ...]
     pictures: tuple[Any, ...] = dataclasses.field(repr=False)
+    phrases: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -56,5 +58,5 @@ class Hits:
         write_text(path, contact_sheet(self.query, self._reading(), self.pictures, captions))
 
     def _reading(self) -> list[str]:
-        wanted = [*self.present, *(f"not {name}" for name in self.negated)]
+        wanted = self.phrases or [*self.present, *(f"not {name}" for name in self.negated)]
         return [f"Searched for {', '.join(wanted)}.", *self.ignored]

@@ -2,21 +2,28 @@
 
 import dataclasses
 import functools
+import itertools
 import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.data import Dataset, embed_files, find_photos, load
+from zsl_jax.data.benchmarks import releases
 from zsl_jax.data.dataset import UNLABELLED, as_matrix, check_features
 from zsl_jax.data.layouts import holds_data
+from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.npy import read_features
 from zsl_jax.data.photos.backbone import Backbone, digest_of
-from zsl_jax.data.rows import Matrix
+from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.tables import layout as tables
+from zsl_jax.data.tables.cells import SUFFIXES
+from zsl_jax.data.tables.loose import read_loose
+from zsl_jax.data.tables.record import RECORD, read_record
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, expanded
 
@@ -36,10 +43,19 @@ class Samples:
 
 @dataclasses.dataclass(frozen=True)
 class Reader:
-    """Reads samples for a model of this backbone and width."""
+    """Reads samples for a model of this backbone and width.
+
+    Attributes:
+        feature_names: by which named features are joined.
+        class_names: the spellings that samples' classes are brought to.
+        trained: whose samples count as training samples, where nothing else says which do.
+    """
 
     backbone: str | None
     width: int
+    feature_names: tuple[str, ...] | None = None
+    class_names: tuple[str, ...] = ()
+    trained: frozenset[str] = frozenset()
 
     def __call__(self, source: Any, *, training: bool) -> Samples:
         """`training` says whether a dataset's training samples are wanted too."""
@@ -56,6 +72,8 @@ class Reader:
 
     def _path(self, source: PathLike, training: bool) -> Samples:
         path = expanded(source)
+        if path.is_dir() and tables.lacks_classes(path) and not releases.find_reader(path):
+            return self._loose(tables.require_table(path, "samples"), path, training)
         if source == "glyphs" or (path.is_dir() and holds_data(path)):
             return self._dataset(load(source), training, f"{source}:")
         if path.is_dir():
@@ -67,22 +85,66 @@ class Reader:
         if not path.exists():
             near = suggestion(path.name, (other.name for other in path.parent.glob("*")))
             raise InputError(f"{source}: there is no such file or folder.{near}")
+        if path.suffix.lower() in SUFFIXES:
+            return self._loose(path, None, training=True)
         if path.suffix.lower() != ".npy":
             return self._photos([path], path.parent)
-        features, record = read_features(path), path.with_name(tables.RECORD)
-        backbone = tables.read_record(record)[0] if path.name == tables.FEATURES else None
+        features, record = read_features(path), path.with_name(RECORD)
+        backbone = read_record(record).backbone if path.name == tables.FEATURES else None
         self._check(features, backbone, f"{source}:")
         return _numbered(features)
 
     def _dataset(self, data: Dataset, training: bool, subject: str) -> Samples:
+        if (
+            features := self._joined(data.features, data.feature_names, subject)
+        ) is not data.features:
+            data = data.replace(features=features, feature_names=self.feature_names)
         self._check(data.features, data.backbone, subject)
-        if not training and data.train.all():
-            raise InputError(
-                f"{subject} has no test samples. Add some, or give photos or a .npy file."
-            )
+        if (names := self._spelled(data.class_names)) != data.class_names:
+            data = data.replace(class_names=names)
+        if not training:
+            _check_tested(data.train, subject)
         data = data if training else data.select(~data.train)
         classes = ["" if row == UNLABELLED else data.class_names[row] for row in data.labels]
         return Samples(data.features, data.ids, classes, data.pictures, data)
+
+    def _loose(self, table: Path, folder: Path | None, training: bool) -> Samples:
+        """Samples that come without a class table."""
+        loose, subject = read_loose(table, folder, self.feature_names), f"{folder or table}:"
+        features = self._joined(loose.features, loose.feature_names, subject)
+        self._check(features, loose.backbone, subject)
+        check_features(features, loose.ids)
+        classes = self._spelled(loose.classes)
+        train = (
+            np.array([name in self.trained for name in classes])
+            if loose.train is None
+            else loose.train
+        )
+        if not training:
+            _check_tested(train, subject)
+        rows = np.flatnonzero(~train | training)
+        pictures = None if loose.pictures is None else loose.pictures[rows]
+        ids = [loose.ids[row] for row in rows]
+        return Samples(Rows(features, rows), ids, [classes[row] for row in rows], pictures)
+
+    def _joined(self, features: Matrix, names: Sequence[str] | None, subject: str) -> Matrix:
+        """Features that have names, in the order of the model's."""
+        if names is None or self.feature_names in (None, names):
+            return features
+        assert self.feature_names is not None
+        columns = positions(self.feature_names, names)
+        if missing := list(itertools.compress(self.feature_names, columns == NOT_FOUND)):
+            raise InputError(f"{subject} lacks the model's features {some(missing)}.")
+        return np.asarray(features)[:, columns]
+
+    def _spelled(self, names: Sequence[str]) -> tuple[str, ...]:
+        """Classes as the model spells them, where case and spacing alone do not explain it."""
+        rows = class_positions(names, self.class_names)
+        differ = (rows != NOT_FOUND) & (positions(names, self.class_names) == NOT_FOUND)
+        return tuple(
+            self.class_names[row] if respell else name
+            for name, row, respell in zip(names, rows, differ, strict=True)
+        )
 
     def _photos(self, files: list[Path], root: Path | None) -> Samples:
         if digest_of(self.backbone) is None:
@@ -120,6 +182,11 @@ class Reader:
                 ZslWarning,
                 stacklevel=5,
             )
+
+
+def _check_tested(train: np.ndarray, subject: str) -> None:
+    if train.all():
+        raise InputError(f"{subject} has no test samples. Add some, or give photos or a .npy file.")
 
 
 def _numbered(features: Matrix) -> Samples:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from zsl_jax import InputError
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
-from zsl_jax.data.tables.classes import CLASS
-from zsl_jax.data.tables.layout import read_sheet
+from zsl_jax.data.tables.orientation import CLASS
+from zsl_jax.data.tables.samples import read_sheet
 from zsl_jax.data.tables.sheet import Problems
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.model.inputs import Samples

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import os
 import warnings
 from collections.abc import Sequence
@@ -11,16 +12,16 @@ from typing import Any, Self
 import numpy as np
 
 from zsl_jax import Fitted, retrieval
-from zsl_jax.data import ClassTable, read_classes
-from zsl_jax.data.auditing import signature_warnings
+from zsl_jax.data import ClassTable
 from zsl_jax.data.outputs import check_output
+from zsl_jax.data.tables.classes import read_like
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.forecast.forecasting import Forecast
 from zsl_jax.interface.method import Method, label
 from zsl_jax.model import answering, classes as checks, file, report, updating
 from zsl_jax.model.calibrating import calibrated
-from zsl_jax.model.classes import aligned, changed, unseen_rows
+from zsl_jax.model.classes import aligned, unseen_rows
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.hits import Hits
 from zsl_jax.model.inputs import Reader, Samples, Source
@@ -28,7 +29,8 @@ from zsl_jax.model.labels import Labels, labels_of
 from zsl_jax.model.predictions import Predictions
 from zsl_jax.model.scale import check_scale
 from zsl_jax.selective import Certificate, Estimate
-from zsl_jax.words import parse_query
+from zsl_jax.tuning.weighing import column_weights
+from zsl_jax.words.phrases import query_phrases, read_query
 from zsl_jax.world.open_world import OpenWorld
 from zsl_jax.wrappers.wrapper import unwrapped
 
@@ -54,6 +56,7 @@ class Model:
         calibration: risk and coverage by class and kind, as `calibrate` found them.
         open_world: what an open world adds to the method.
         least_usual_score: in a closed world, the top score below which a sample looks unfamiliar.
+        feature_names: by which a table of samples is joined, if the features have names.
     """
 
     fitted: Fitted
@@ -68,6 +71,7 @@ class Model:
     calibration: Calibration | None = None
     open_world: OpenWorld | None = None
     least_usual_score: float | None = None
+    feature_names: tuple[str, ...] | None = None
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -89,16 +93,25 @@ class Model:
         """`open` if it may answer "none of these", and otherwise `closed`."""
         return "closed" if self.open_world is None else "open"
 
+    @property
+    def column_weights(self) -> dict[str, float]:
+        """Each column's share of the weight, largest first. Empty where none were learnt."""
+        scale = self.fitted.preprocessing.columns
+        if scale is None or scale.weights is None:
+            return {}
+        return column_weights(scale, self.table.legend, self.table.attributes[self.table.seen])
+
     def with_classes(self, classes: Classes) -> Self:
         """The model with other candidates, which needs no refit but voids a certificate.
 
         In a closed world they are the table's classes marked unseen, or all its classes if none is.
         In an open world they are all its classes, and the trained ones too if it lists none.
         """
-        names, is_file = self.table.attribute_names, not isinstance(classes, ClassTable)
-        table = classes if isinstance(classes, ClassTable) else read_classes(classes, names)
-        with naming(str(classes)) if is_file else contextlib.nullcontext():
-            table = aligned(table, names)
+        if isinstance(classes, ClassTable):
+            table, source = aligned(classes, self.table), None
+        else:
+            table, source = read_like(self.table, expanded(classes)), str(classes)
+        with naming(source) if source else contextlib.nullcontext():
             _warn(*check_scale(table, self.table))
         if self.open_world is not None:
             kinds = answering.kinds_of(self)
@@ -106,8 +119,7 @@ class Model:
             _warn(*checks.dropped(checks.rows_of(self.candidates, kinds == "trained"), chosen))
         else:
             chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
-        same_size = len(chosen.class_names) == len(self.candidates.class_names)
-        if same_size and not changed(chosen, self.candidates).any():
+        if checks.are_the_same(chosen, self.candidates):
             return self
         _warn(*checks.blank_columns(table, self.table))
         cause = "The candidates differ from those calibrated on"
@@ -196,7 +208,7 @@ class Model:
     def search(self, gallery: Source, query: str, top: int = 20) -> Hits:
         """The samples that best suit attribute words, such as "red crown, not long bill"."""
         names = self.table.attribute_names
-        parsed = parse_query(query, names)
+        parsed = read_query(query, names, self.table.legend)
         found = self._read(gallery, training=True)
         wanted = retrieval.query_candidates([parsed], self.table.attributes[self.table.seen])
         fitted = self.fitted.replace(method=self.method)
@@ -211,6 +223,7 @@ class Model:
             scores,
             tuple("" if found.classes is None else found.classes[row] for row in rows),
             tuple(None if found.pictures is None else found.pictures[row] for row in rows),
+            query_phrases(parsed, names, self.table.legend),
         )
 
     def __repr__(self) -> str:
@@ -234,7 +247,7 @@ class Model:
             _warn(*checks.doubts(model.candidates, kinds == "trained"))
         else:
             described = checks.rows_of(model.candidates, kinds == "described")
-            _warn(*signature_warnings(described.class_names, described.attributes))
+            _warn(*checks.alike(described))
         if classes is None and found.data is not None:
             _warn(*checks.unused(ClassTable.of(found.data), self.candidates))
         return model, found
@@ -252,7 +265,10 @@ class Model:
 
     @functools.cached_property
     def _read(self) -> Reader:
-        return Reader(self.backbone, len(self.fitted.preprocessing.features.shift))
+        width, table = len(self.fitted.preprocessing.features.shift), self.table
+        names = tuple(dict.fromkeys((*self.candidates.class_names, *table.class_names)))
+        trained = frozenset(itertools.compress(table.class_names, np.asarray(table.seen)))
+        return Reader(self.backbone, width, self.feature_names, names, trained)
 
 
 def _warn(*messages: str) -> None:

@@ -1,5 +1,6 @@
 """A model in words."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -30,10 +31,13 @@ def summary(model: "Model") -> str:
         f"Backbone    {model.backbone or 'not recorded'}",
         f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
         *_world(model),
+        *_columns(model),
     ]
     if model.open_world is None:  # The folds' figure is of held-out classes among themselves.
         lines.append(str(model.expectation))
-    if model.forecast:
+    if model.expectation.is_near_chance:
+        lines.append(_near_chance(model))
+    elif model.forecast:
         lines.append(str(model.forecast))
     elif model.open_world is None:
         lines.append(_FOLDS_FLATTER)
@@ -53,6 +57,30 @@ def basis(model: "Model") -> str:
     elif model.calibration:
         parts += model.calibration.shortlists
     return " ".join(parts)
+
+
+def _near_chance(model: "Model") -> str:
+    expectation = model.expectation
+    return (
+        f"The folds are near chance: {np.mean(expectation.accuracies):.0%} on held-out classes, "
+        f"where guessing gives {expectation.chance:.0%}. Do not rely on this model for classes "
+        "without samples. More seen classes, other attributes or --method=auto may help."
+    )
+
+
+def _columns(model: "Model") -> Iterator[str]:
+    legend = model.table.legend
+    if weights := model.column_weights:
+        shown = [f"{name} {share:.0%}" for name, share in weights.items() if share >= 0.01]
+        if rest := len(weights) - len(shown):
+            shown.append(f"and {rest:,} under 1%: {some(list(weights)[-rest:])}")
+        yield _wrapped("Weights", ", ".join(shown))
+    if labels := [column.name for column in legend.columns if column.kind == "label"]:
+        yield f"Labels      {some(labels)}, which are not attributes"
+
+
+def _wrapped(heading: str, text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent=f"{heading:<12}", subsequent_indent=" " * 12)
 
 
 def _world(model: "Model") -> Iterator[str]:

@@ -28,7 +28,8 @@ def with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[st
     rows = positions(new, candidates.class_names)
     added = [name for name, row in zip(new, rows, strict=True) if row == NOT_FOUND]
     values = np.pad(candidates.attributes, ((0, len(added)), (0, 0)), constant_values=np.nan)
-    return ClassTable((*candidates.class_names, *added), candidates.attribute_names, values)
+    names = (*candidates.class_names, *added)
+    return dataclasses.replace(candidates, class_names=names, attributes=values, seen=None)
 
 
 def without_emptied(candidates: ClassTable, examples: Examples) -> ClassTable:

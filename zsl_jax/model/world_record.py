@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from zsl_jax.model import scale_record
 from zsl_jax.model.archive import Arrays
 from zsl_jax.parts.regression import Regression
 from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
@@ -46,6 +47,7 @@ def encode(world: OpenWorld) -> tuple[WorldRecord, Arrays]:
         for part, names in _ARRAYS.items()
         for name in names
     }
+    arrays |= scale_record.encode("world/columns/", regression.columns)
     return WorldRecord(
         *numbers, kernel, weights, examples.names, examples.trained, examples.fitted
     ), arrays
@@ -60,7 +62,10 @@ def decode(record: WorldRecord, arrays: Arrays) -> OpenWorld:
     def weights(state: str, cues: tuple[str, ...]) -> list[float]:
         return [record.weights[state].get(cue, 0.0) for cue in cues]
 
-    kernel: dict[str, Any] = record.kernel
+    kernel: dict[str, Any] = {
+        **record.kernel,
+        "columns": scale_record.decode("world/columns/", arrays),
+    }
     space = Space(regression=Regression(**part("regression"), **kernel), **part("space"))
     examples = Examples(record.sampled, record.trained, record.fitted, **part("examples"))
     (width, size), rows = space.projection.shape, len(examples.names)

@@ -4,6 +4,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax import Candidates, static
+from zsl_jax.interface.column_scale import ColumnScale
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, cosine, precise
 from zsl_jax.struct import Struct
@@ -16,6 +17,7 @@ class Regression(Struct):
         signatures, valid: the training classes' raw signatures, and which rows are not held out.
         typical, centre: the mean signature, and the mean of the powered ones.
         inverse: of the training classes' kernel with its ridge.
+        columns: the scale of a typed table.
     """
 
     signatures: Array
@@ -23,21 +25,27 @@ class Regression(Struct):
     typical: Array
     centre: Array
     inverse: Array
+    columns: ColumnScale | None = None
     power: float = static(default=0.5)
     decay: float = static(default=0.3)
     ridge: float = static(default=0.03)
 
     @classmethod
     @precise
-    def of(cls, classes: Candidates) -> "Regression":
+    def of(cls, classes: Candidates, columns: ColumnScale | None = None) -> "Regression":
         """From raw signatures, of which only the valid rows are read."""
         valid, known = classes.valid, classes.known & classes.valid[:, None]
         typical = jnp.where(known, classes.attributes, 0).sum(0) / jnp.maximum(known.sum(0), 1)
         signatures = jnp.where(known, classes.attributes, typical)
-        centre = signed_power(signatures, cls.power).mean(axis=0, where=valid[:, None])
         start = cls(
-            signatures=signatures, valid=valid, typical=typical, centre=centre, inverse=centre
+            signatures=signatures,
+            valid=valid,
+            typical=typical,
+            centre=typical,
+            inverse=typical,
+            columns=columns,
         )
+        start = start.replace(centre=start._powered(signatures).mean(axis=0, where=valid[:, None]))
         kernel = jnp.where(valid[:, None], start._kernel(classes), 0)
         return start.replace(inverse=factor.invert_positive(add_diagonal(kernel, cls.ridge)))
 
@@ -56,10 +64,12 @@ class Regression(Struct):
 
     def _kernel(self, candidates: Candidates) -> Array:
         filled = jnp.where(candidates.known, candidates.attributes, self.typical)
-        rows, anchors = (
-            signed_power(x, self.power) - self.centre for x in (filled, self.signatures)
-        )
+        rows, anchors = (self._powered(x) - self.centre for x in (filled, self.signatures))
         return jnp.where(self.valid, cosine_kernel(rows, anchors, self.decay), 0)
+
+    def _powered(self, signatures: Array) -> Array:
+        values = signatures if self.columns is None else self.columns.values(signatures)
+        return signed_power(values, self.power)
 
 
 def signed_power(values: Array, power: float) -> Array:

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from numpy.typing import DTypeLike
 
-from zsl_jax import InputError, Preparation, Problem, ZslWarning
+from zsl_jax import Candidates, InputError, Preparation, Problem, ZslWarning
 from zsl_jax.data.dataset import Dataset, fingerprint
 from zsl_jax.tuning.gather import RowReader
 from zsl_jax.tuning.memo import once
@@ -95,11 +95,19 @@ class Folds:
         """Every fold's training problem, and then the whole training set's."""
         return self._preparer.problems(preparation)
 
+    def raw_classes(self, problem: Problem) -> Candidates:
+        """The problem's training classes, with their signatures as the table has them."""
+        raw = Candidates.of(self.data.attributes, dtype=self.dtype)
+        return raw.replace(valid=problem.classes.valid)
+
     def identity(self) -> dict[str, Any]:
         """All that decides these folds, as JSON values."""
         options = "num_folds", "seed", "sample_attributes", "reserve", "max_rank", "max_validation"
         digest = once(self, "fingerprint", lambda: fingerprint(self.data).data)
-        return {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
+        found = {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
+        if self.data.legend.is_typed:
+            found["columns"] = [[each.name, each.kind] for each in self.data.legend.sources]
+        return found
 
     def _draw(self, mask: np.ndarray) -> np.ndarray:
         """At most `max_validation` of the rows, in proportion to their classes, and shuffled."""

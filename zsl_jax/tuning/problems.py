@@ -1,15 +1,19 @@
 """Reading a training set once, and making from that each fold's `Problem`."""
 
+import dataclasses
+
 import jax
 import numpy as np
 
 from zsl_jax import Candidates, Preparation
+from zsl_jax.interface.column_scale import ColumnScale
 from zsl_jax.interface.problem import BatchSource, Problem
 from zsl_jax.linalg.moments import Moments
 from zsl_jax.threads import run_all
 from zsl_jax.tuning.gather import RowReader, gather
 from zsl_jax.tuning.memo import once
 from zsl_jax.tuning.preparing import FeatureView, make_problem, view_features
+from zsl_jax.tuning.weighing import on_scale, rank_scale, weighed
 
 _DEVICE_BYTES = 1 << 29
 
@@ -27,6 +31,16 @@ class Preparer:
     ) -> None:
         self._reader, self._group = reader, group
         self._num_folds, self._max_rank = num_folds, max_rank
+        data, self._signatures = reader.data, reader.data.attributes
+        self._ranks = None
+        if data.legend.is_typed:
+            self._ranks = rank_scale(data.legend, data.attributes, reader.dtype)
+        if self._ranks is not None and reader.per_sample and data.sample_attributes is not None:
+            ranked = data.replace(
+                attributes=on_scale(self._ranks, data.attributes),
+                sample_attributes=on_scale(self._ranks, data.sample_attributes),
+            )
+            self._reader = dataclasses.replace(reader, data=ranked)
 
     def problem(self, preparation: Preparation, fold: int | None) -> Problem:
         """A fold's problem, or with no fold that of the whole training set."""
@@ -43,12 +57,31 @@ class Preparer:
     def _problem(self, preparation: Preparation, fold: int | None) -> Problem:
         groups = np.arange(self._group.max() + 1)
         kept = ~np.isin(groups, () if fold is None else (fold, self._num_folds))
-        classes = Candidates.of(self._reader.data.attributes, dtype=self._reader.dtype)
-        problem = make_problem(self._view(preparation, fold, kept), classes, preparation.attributes)
+        view = self._view(preparation, fold, kept)
+        scale = self._scale(preparation, fold, view)
+        signatures = self._signatures if scale is None else on_scale(scale, self._signatures)
+        classes = Candidates.of(signatures, dtype=self._reader.dtype)
+        problem = make_problem(view, classes, preparation.attributes)
+        problem = problem.replace(preprocessing=problem.preprocessing.replace(columns=scale))
         if preparation.reads != "samples":
             return problem
         order = jax.device_put(np.argsort(~kept[self._group], kind="stable"))
         return problem.replace(samples=once(self, "source", self._source).replace(order=order))
+
+    def _scale(
+        self, preparation: Preparation, fold: int | None, view: FeatureView
+    ) -> ColumnScale | None:
+        """Each fold weighs the columns by its own classes. Probabilities must stay unweighted."""
+        ranks = self._ranks
+        if ranks is None or self._reader.per_sample or preparation.attributes == "probability":
+            return ranks
+        counts, sums = np.asarray(view.counts), np.asarray(view.class_sums)
+        signatures, means = (
+            self._signatures[counts > 0],
+            sums[counts > 0] / counts[counts > 0, None],
+        )
+        key = "weights", preparation.features, preparation.reads == "spectrum", fold
+        return once(self, key, lambda: weighed(ranks, signatures, means))
 
     def _view(self, preparation: Preparation, fold: int | None, kept: np.ndarray) -> FeatureView:
         origin, moments = self._moments(preparation)

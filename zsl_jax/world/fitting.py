@@ -46,7 +46,7 @@ def fit_world(
         np.concatenate(of_truth), 1 - _COVERAGE, weights=weight, method="inverted_cdf"
     )
     world = OpenWorld(
-        space=jax.device_get(fit_space(whole)),
+        space=jax.device_get(fit_space(whole, folds.raw_classes(whole))),
         weights=_unpacked(weights, folds.dtype),
         examples=Examples.of(folds.data, np.asarray(raw_sums(whole))),
         strangers=strangers,

@@ -78,7 +78,8 @@ def episodes(
     """Each casting with descriptions alone, and then each again after a few corrections."""
     reserved, held_out = folds.reserved_rows(fold), folds.held_out_rows(fold)
     problem, labels = folds.problem(PREPARATION, fold), folds.data.labels
-    space, trained = fit_space(problem), np.asarray(problem.classes.valid)
+    space = fit_space(problem, folds.raw_classes(problem))
+    trained = np.asarray(problem.classes.valid)
     signatures = Candidates.of(folds.data.attributes, seen=trained, dtype=folds.dtype)
     order = random.permutation(folds.held_out_classes(fold))
     for corrected in (False, True):

@@ -11,6 +11,7 @@ from zsl_jax import Candidates, Fitted
 from zsl_jax.data import ClassTable
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix
+from zsl_jax.data.tables.classes import form_rows
 from zsl_jax.world.cues import Weights, logits
 from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.foreign import resemblance
@@ -42,8 +43,10 @@ class OpenWorld:
     def probabilities(self, fitted: Fitted, features: Matrix, classes: ClassTable) -> np.ndarray:
         """[n, classes + 1] in float64, the last being none of these."""
         lineup, named = self.lineup(classes), len(classes.class_names)
+        _, owner = form_rows(classes, whole=self.is_trained(classes.class_names))
         found = distribution(self.space, self.weights, fitted, lineup, features, self.strangers)
-        found = np.column_stack([found[:, :named], found[:, named:].sum(axis=1)])
+        of_classes = np.add.reduceat(found[:, : len(owner)], owner.searchsorted(range(named)), 1)
+        found = np.column_stack([of_classes, found[:, len(owner) :].sum(axis=1)])
         familiar = self.examples.sums[np.array(self.examples.names, object) != NONE]
         found[resemblance(features, familiar) < self.least_resemblance] = np.eye(
             1, named + 1, named
@@ -55,15 +58,17 @@ class OpenWorld:
         return positions(names, self.examples.names[: self.examples.trained]) != NOT_FOUND
 
     def lineup(self, classes: ClassTable) -> Lineup:
-        """These classes, and after them all else that has samples, which counts as none of them."""
+        """These classes' forms, then all else that has samples, which counts as none of them."""
         examples, dtype = self.examples, self.space.shift.dtype
-        named = positions(classes.class_names, examples.names)
+        is_trained = self.is_trained(classes.class_names)
+        forms, owner = form_rows(classes, whole=is_trained)
+        named = positions(classes.class_names, examples.names)[owner]
         others = np.setdiff1d(np.arange(len(examples.names)), named)
         rows = np.concatenate([named, others])
-        signatures = np.pad(classes.attributes, ((0, len(others)), (0, 0)), constant_values=np.nan)
+        signatures = np.pad(forms, ((0, len(others)), (0, 0)), constant_values=np.nan)
         sampled = rows != NOT_FOUND
         counts, trained = sampled * examples.counts[rows], sampled & (rows < examples.trained)
-        shares = (1 - self.strangers) * class_shares(trained[: len(named)])
+        shares = (1 - self.strangers) * (class_shares(is_trained) / np.bincount(owner))[owner]
         # Strangers that were taught, or classes that were removed, stand for some of the strangers.
         active = counts[len(named) :] > 0
         of_others = active * max(self.strangers, _LEAST_STRANGERS)

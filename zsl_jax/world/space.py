@@ -83,8 +83,11 @@ class Space(Struct):
 
 @jax.jit
 @precise
-def fit_space(problem: Problem) -> Space:
-    """From a problem made with `PREPARATION`, whose leading directions it keeps."""
+def fit_space(problem: Problem, classes: Candidates) -> Space:
+    """From a problem made with `PREPARATION`, whose leading directions it keeps.
+
+    `classes` are its training classes with their raw signatures.
+    """
     assert problem.preprocessing.basis is not None
     basis = problem.preprocessing.basis[:, :_MOST_DIRECTIONS]
     means, total = problem.class_means[:, :_MOST_DIRECTIONS], problem.gram[:_MOST_DIRECTIONS]
@@ -93,7 +96,7 @@ def fit_space(problem: Problem) -> Space:
     scatter = add_diagonal(scatter, 1e-4 * total.mean())
     within = _shrunken(scatter / jnp.maximum(problem.num_samples - problem.num_classes, 1))
     whitening = factor.cholesky(factor.invert_positive(within))
-    regression = Regression.of(problem.classes)
+    regression = Regression.of(classes, problem.preprocessing.columns)
     misses = regression.misses(means @ whitening)
     miss, rotation = factor.eigh(_shrunken(inner(misses, misses) / problem.num_classes))
     means = means @ whitening @ rotation

@@ -14,6 +14,8 @@ from zsl_jax.data.benchmarks.text import read_lines
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.tables import layout as tables
+from zsl_jax.data.tables.record import RECORD, read_record
+from zsl_jax.data.tables.samples import read_sheet
 from zsl_jax.data.tables.sheet import Problems
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, expanded, naming
@@ -109,10 +111,10 @@ def find_features(folder: Path) -> Features:
         values, files = npy.map_features(path), None
         if table := tables.find_table(folder, "samples"):
             problems = Problems()
-            sheet = tables.read_sheet(table, ("id",), problems)
+            sheet = read_sheet(table, ("id",), problems)
             files = sheet.columns[sheet.require("id")]
             problems.check()
-        backbone, _ = tables.read_record(folder / tables.RECORD)
+        backbone = read_record(folder / RECORD).backbone
         if files is not None and len(files) != len(values):
             raise InputError(
                 f"{table}: lists {len(files)} samples, but {path.name} has {len(values)}."

@@ -16,6 +16,7 @@ from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.photos.images import find_photos, read_image
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.classes import ClassTable, gather_classes
+from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.data.tables.sheet import Problems
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, atomic_folder, check_unused, expanded, naming, write_csv
@@ -90,7 +91,7 @@ def embed(
 
 def _label(table: Path, images: Path, files: list[Path]) -> tuple[ClassTable, dict[Path, int]]:
     problems = Problems()
-    classes = gather_classes(table, problems, need_split=True)
+    classes = gather_classes(table, problems, Overrides(None))
     folders = ["".join(file.relative_to(images).parent.parts[:1]) for file in files]
     labels = positions(folders, classes.class_names).tolist()
     for name, label in dict(zip(folders, labels, strict=True)).items():

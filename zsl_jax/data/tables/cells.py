@@ -14,6 +14,7 @@ from zsl_jax.data.names import folded
 from zsl_jax.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
+OTHER_SHEETS = (".xls", ".ods", ".numbers")
 _HEADER_ROWS = 50
 
 # The rows that hold anything, by their numbers in a spreadsheet program.
@@ -27,7 +28,7 @@ class SemicolonCells(Cells):
 def read_cells(path: Path, keys: Collection[str]) -> Cells:
     """Reads the cells. A header with one of the `keys` tells the separator, or the worksheet."""
     limits.check_file(path, limits.TABLE_BYTES)
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+    if path.suffix.lower() in OTHER_SHEETS:
         raise InputError(f"{path}: this format is not read. Save the table as .xlsx or .csv.")
     if path.suffix.lower() == ".xlsx":
         return _read_workbook(path, keys)

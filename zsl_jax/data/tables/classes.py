@@ -1,143 +1,204 @@
 """The class table: a row a class, a column an attribute."""
 
+import collections
 import dataclasses
-from collections.abc import Sequence
+import warnings
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from zsl_jax.data import limits
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
-from zsl_jax.data.tables.cells import Cells, filled, find_header, read_cells
-from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet, counts_rows
-from zsl_jax.data.tables.values import has_numbers, read_values
-from zsl_jax.errors import InputError, suggestion
+from zsl_jax.data.legend import Legend, mean_signature
+from zsl_jax.data.names import folded, quoted
+from zsl_jax.data.tables import columns as typed
+from zsl_jax.data.tables.cells import Cells, read_cells
+from zsl_jax.data.tables.kinds import Overrides, is_row_number
+from zsl_jax.data.tables.orientation import CLASS, HEADER_WORDS, class_sheet
+from zsl_jax.data.tables.sheet import Problems, Sheet
+from zsl_jax.data.tables.values import is_number
+from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, expanded
 
-CLASS = ("class", "class name")
-_CORNERS = ("attribute", "attributes")
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
-_NOTES = ("note", "remark", "comment", "description")
-_ROW_NUMBERS = ("no.", "no", "nr", "nr.", "id", "#", "index", "row", "unnamed: 0")
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
 
 
 @dataclasses.dataclass(frozen=True)
 class ClassTable:
-    """Classes and their signatures: NaN where unknown. `seen` is None without a split column."""
+    """Classes and their signatures: NaN where unknown. `seen` is None without a split column.
+
+    Measurements are in their columns' units, and categories are ones and zeros. `legend` tells
+    which attribute is which.
+    """
 
     class_names: tuple[str, ...]
     attribute_names: tuple[str, ...]
     attributes: np.ndarray
     seen: np.ndarray | None = None
+    legend: Legend = dataclasses.field(default_factory=Legend, repr=False)
 
     @classmethod
     def of(cls, dataset: Dataset) -> "ClassTable":
         """A dataset's classes."""
-        return cls(dataset.class_names, dataset.attribute_names, dataset.attributes, dataset.seen)
+        names = dataset.class_names, dataset.attribute_names
+        return cls(*names, dataset.attributes, dataset.seen, dataset.legend)
 
 
-def read_classes(path: PathLike, attribute_names: Sequence[str] | None = None) -> ClassTable:
+def form_rows(table: ClassTable, whole: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """A signature for each form of each class, and each one's class. `whole` ones are not split."""
+    if not table.legend.forms:
+        return table.attributes, np.arange(len(table.attributes))
+    rows, owner = [], []
+    for row, (name, own) in enumerate(zip(table.class_names, table.attributes, strict=True)):
+        is_whole = whole is not None and whole[row]
+        forms = [own] if is_whole else list(table.legend.forms_of(name, own).values())
+        rows += forms
+        owner += [row] * len(forms)
+    return np.array(rows), np.array(owner)
+
+
+def read_classes(
+    path: PathLike,
+    attribute_names: Sequence[str] | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+) -> ClassTable:
     """Reads a class table from a .csv, .tsv or .xlsx file.
 
     Args:
-        attribute_names: if given, the table must have exactly these attributes, in any order.
-            They come back in this one.
+        attribute_names: if given, the table must have exactly these attributes, as numbers and in
+            any order. They come back in this one.
+        columns: how to read some columns, such as {"code": "categories"}. The kinds are number,
+            measurement, categories, label, form and ignore.
     """
-    problems = Problems()
-    table = gather_classes(expanded(path), problems, attribute_names)
+    if attribute_names is not None:
+        if columns:
+            raise InputError("Give attribute_names or columns, not both.")
+        return read_like(ClassTable((), tuple(attribute_names), np.empty(0)), expanded(path))
+    problems, overrides = Problems(), Overrides(columns)
+    table = gather_classes(expanded(path), problems, overrides)
+    overrides.check_used()
     problems.check()
     return table
 
 
 def gather_classes(
-    path: Path,
-    problems: Problems,
-    attribute_names: Sequence[str] | None = None,
-    need_split: bool = False,
+    path: Path, problems: Problems, overrides: Overrides, exact_names: bool = False
 ) -> ClassTable:
-    """As `read_classes`, but only records the problems after which it can go on."""
-    keys = (*CLASS, "split")
-    grid = read_cells(path, (*keys, *_CORNERS))
-    turned = _turned(path, grid, attribute_names or ())
-    sheet = Sheet(path, turned or grid, keys, problems, transposed=bool(turned))
-    unnamed_first = sheet.header.get(0) == "" and not set(map(folded, sheet.header.values())) & {
-        *CLASS
-    }
-    names = sheet.distinct(sheet.require("") if unnamed_first else sheet.require(*CLASS), "class")
+    """As `read_classes`, but only records the problems after which it can go on.
+
+    Args:
+        exact_names: whether a program wrote the names, so that case alone may tell them apart.
+    """
+    sheet = class_sheet(path, read_cells(path, HEADER_WORDS), (), problems)
+    place, seen = _class_and_split(sheet, ())
+    reading = typed.read_new(sheet, overrides)
+    return _table(sheet, place, seen, reading, sheet.columns[place] if exact_names else ())
+
+
+def read_like(first: ClassTable, path: Path, grid: Cells | None = None) -> ClassTable:
+    """Reads a later table, from the file or from `grid`, in the way that `first` was read."""
+    problems, legend = Problems(), first.legend.spelled_out(first.attribute_names)
+    known = [column.name for column in legend.columns if column.attribute_names]
+    sheet = class_sheet(path, grid or read_cells(path, HEADER_WORDS), known, problems)
+    place, seen = _class_and_split(sheet, known)
+    reading = typed.read_known(sheet, legend)
+    table = _table(sheet, place, seen, reading, first.class_names)
+    problems.check()
+    for note in reading.notes:
+        warnings.warn(note, ZslWarning, stacklevel=3)
+    return table
+
+
+def _class_and_split(sheet: Sheet, attributes: Sequence[str]) -> tuple[int, np.ndarray | None]:
+    """With no class column, the first one names the classes, unless its values repeat."""
+    place, split = sheet.take(*CLASS), sheet.take("split")
+    if place is None:
+        place = _first_column(sheet)
+        if place is None or not _can_name(sheet, place, attributes):
+            place = sheet.require(*CLASS)
+        del sheet.header[place]
+    return place, None if split is None else sheet.flags(split, _SEEN, "seen or unseen")
+
+
+def _first_column(sheet: Sheet) -> int | None:
+    """Row numbers are passed over where names follow them."""
+    first, second, *_ = *sheet.header, None, None
+    if first is None or second is None or any(map(is_number, sheet.columns[second])):
+        return first
+    return second if is_row_number(sheet.header[first], sheet.columns[first]) else first
+
+
+def _can_name(sheet: Sheet, place: int, attributes: Sequence[str]) -> bool:
+    name, cells = sheet.header[place], sheet.columns[place]
+    may_repeat = not name or "form" in map(folded, sheet.header.values())
+    is_attribute = folded(name) in map(folded, attributes)
+    return not is_attribute and (may_repeat or len(set(cells)) == len(cells))
+
+
+def _table(
+    sheet: Sheet,
+    place: int,
+    seen: np.ndarray | None,
+    reading: typed.Reading,
+    exact: Collection[str],
+) -> ClassTable:
+    names = sheet.columns[place]
     if folded(names[-1]) in _SUMMARIES:
         sheet.complain(len(names) - 1, 0, f"{quoted(names[-1])} sums up the rows above. Remove it.")
-    split = sheet.require("split") if need_split else sheet.take("split")
-    seen = None if split is None else sheet.flags(split, _SEEN, "seen or unseen")
-    columns = attribute_columns(sheet, attribute_names)
-    values = read_values(sheet, columns)
-    found = attribute_names or [sheet.header[column] for column in columns]
-    return ClassTable(tuple(names), tuple(found), values, seen)
+    by_kind: dict[str, dict[str, list[str]]] = collections.defaultdict(dict)
+    for each, column in reading.columns.items():
+        by_kind[column.kind][column.name] = sheet.columns[each]
+    rows = _rows_by_class(sheet, place, list(by_kind["form"].values()))
+    if seen is not None:
+        _check_splits(sheet, place, seen, set(exact))
+    texts: dict[str, dict[str, str]] = {}
+    attributes, forms = [], {}
+    for name, own in rows.items():
+        members = list(own.values())
+        values = reading.values[members]
+        attributes.append(values[0] if len(own) == 1 else mean_signature(values))
+        if len(own) > 1:
+            stored = (tuple(None if v != v else v for v in row) for row in values.tolist())
+            forms[name] = dict(zip(own, stored, strict=True))
+        for title, cells in by_kind["label"].items():
+            if text := "; ".join(dict.fromkeys(cells[row] for row in members if cells[row])):
+                texts.setdefault(name, {})[title] = text
+    legend = Legend(tuple(reading.columns.values()), texts, forms)
+    is_plain = all(column.kind == "number" for column in legend.columns)
+    return ClassTable(
+        tuple(rows),
+        legend.attribute_names,
+        np.array(attributes),
+        None if seen is None else seen[[min(own.values()) for own in rows.values()]],
+        Legend() if is_plain else legend,
+    )
 
 
-def attribute_columns(sheet: Sheet, expected: Sequence[str] | None) -> list[int]:
-    """The columns not yet taken, but for notes and row numbers, in the order of any `expected`."""
-    columns: dict[str, int] = {}
-    for column, name in sheet.header.items():
-        if folded(name).removesuffix("s") in _NOTES and not has_numbers(sheet.columns[column]):
-            continue
-        is_index = folded(name) in _ROW_NUMBERS and counts_rows(sheet.columns[column])
-        if is_index and folded(name) not in map(folded, expected or ()):
-            continue
+def _rows_by_class(sheet: Sheet, place: int, forms: list[list[str]]) -> dict[str, dict[str, int]]:
+    """Each class's rows, by form."""
+    rows: dict[str, dict[str, int]] = {}
+    first: dict[tuple[str, str], int] = {}
+    for row, name in enumerate(sheet.columns[place]):
+        form = " ".join(cells[row] for cells in forms).strip()
         if not name:
-            sheet.complain(HEADER, column, "these values have no name. Name or remove them.")
-        elif columns.setdefault(name, column) != column:
-            place = sheet.cell(HEADER, columns[name])
-            sheet.complain(HEADER, column, f"the attribute {quoted(name)} is also in {place}.")
-    if not columns:
-        sheet.problems.check()
-        raise InputError(f"{sheet.path}: there are no attributes. Add a column for each.")
-    if expected is None:
-        return list(columns.values())
-    found = positions(list(columns), expected).tolist()
-    missing = [expected[index] for index in sorted(set(range(len(expected))) - set(found))]
-    ordered: dict[int, int] = {}
-    for (name, column), index in zip(columns.items(), found, strict=True):
-        if index == NOT_FOUND:
-            near = "" if sheet.problems.full else suggestion(name, missing)
-            sheet.complain(HEADER, column, f"{quoted(name)} is not a known attribute.{near}")
-        elif ordered.setdefault(index, column) != column:
-            sheet.complain(HEADER, column, f"{quoted(name)} repeats {quoted(expected[index])}.")
-    if missing:
-        sheet.problems.add(
-            f"{sheet.path}: lacks the attributes {some(missing)}. Add them, blank where unknown."
-        )
-    return [ordered[index] for index in sorted(ordered)]
+            sheet.complain(row, place, "the class is blank. Fill it in.")
+        elif (other := first.setdefault((name, folded(form)), row)) != row:
+            mend = "If these are forms of it, such as male and female, say so in a column 'form'."
+            where = sheet.cell(other, place)
+            sheet.complain(row, place, f"the class {quoted(name)} is also in {where}. {mend}")
+        rows.setdefault(name, {})[form] = row
+    return rows
 
 
-def _turned(path: Path, grid: Cells, attribute_names: Sequence[str]) -> Cells | None:
-    """The grid transposed, if its classes are columns."""
-    width = max(map(filled, grid.values()), default=0)
-    header = next((n for n, row in grid.items() if filled(row) >= max(width - 1, 2)), None)
-    header = find_header(grid, (*CLASS, *_CORNERS)) or header
-    if header is None:
-        return None
-    below = {number: row for number, row in grid.items() if number > header}
-    margin = min((_first_filled(row) for row in below.values()), default=0)
-    down = {folded(row[margin]) for row in below.values()}
-    across = [folded(cell) for cell in grid[header][margin:]] or [""]
-    known = set(map(folded, attribute_names))
-    if "split" in across or not (
-        "split" in down or across[0] in _CORNERS or len(known & down) > len(known & set(across))
-    ):
-        return None
-    for number, row in below.items():
-        if len(row) != len(grid[header]):
-            raise InputError(
-                f"{path}, row {number}: has {len(row)} cells, but the header {len(grid[header])}."
-            )
-    limits.check_limit(path, max(grid) * len(grid[header]), limits.TABLE_CELLS, "cells")
-    lines = {**below, header: (*[""] * margin, "class", *grid[header][margin + 1 :])}
-    blank = [""] * len(lines[header])
-    columns = zip(*(lines.get(n, blank) for n in range(1, max(lines) + 1)), strict=True)
-    return type(grid)({n: column for n, column in enumerate(columns, 1) if filled(column)})
-
-
-def _first_filled(row: Sequence[str]) -> int:
-    return next(index for index, cell in enumerate(row) if cell.strip())
+def _check_splits(sheet: Sheet, place: int, seen: np.ndarray, exact: set[str]) -> None:
+    """Refuses a class that is both seen and unseen, also under two spellings."""
+    names, first = sheet.columns[place], dict[str, int]()
+    typed_in = {folded(name) for name in names if name not in exact}
+    for row, name in enumerate(names):
+        other = first.setdefault(folded(name) if folded(name) in typed_in else name, row)
+        if seen[other] != seen[row]:
+            twin = f"{quoted(names[other])} in {sheet.cell(other, place)}"
+            cause = f"{quoted(name)} and {twin} look like one class, but only one is seen."
+            sheet.complain(row, place, f"{cause} Remove or rename one.")

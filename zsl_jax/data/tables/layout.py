@@ -1,26 +1,28 @@
 """The tables layout: features.npy, with samples and classes as spreadsheets."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from zsl_jax import formats
-from zsl_jax.data import limits, npy
+from zsl_jax.data import npy
 from zsl_jax.data.dataset import UNLABELLED, Dataset
-from zsl_jax.data.names import NOT_FOUND, quoted, some
-from zsl_jax.data.tables.cells import SUFFIXES, read_cells
-from zsl_jax.data.tables.classes import CLASS, attribute_columns, gather_classes
-from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet
-from zsl_jax.data.tables.values import read_values
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, some
+from zsl_jax.data.tables import samples as sample_table
+from zsl_jax.data.tables.cells import SUFFIXES
+from zsl_jax.data.tables.classes import ClassTable, gather_classes
+from zsl_jax.data.tables.columns import read_known
+from zsl_jax.data.tables.joining import class_fields, own_split, under_split
+from zsl_jax.data.tables.kinds import Overrides, is_read_unaided
+from zsl_jax.data.tables.orientation import CLASS
+from zsl_jax.data.tables.record import RECORD, Record, read_record, write_record
+from zsl_jax.data.tables.sheet import Problems, Sheet
+from zsl_jax.data.tables.wording import class_cells, sample_cells
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.files import naming, write_csv, write_text
+from zsl_jax.files import naming, write_csv
 
-FEATURES, RECORD = "features.npy", "dataset.json"
-_FORMAT = 1
+FEATURES = "features.npy"
 _STEMS = ("classes", "samples", "sample_attributes", "features")
-_TRAIN = {"train": True, "training": True, "test": False, "testing": False}
 
 
 def find_table(folder: Path, stem: str) -> Path | None:
@@ -30,6 +32,11 @@ def find_table(folder: Path, stem: str) -> Path | None:
     if len(found) > 1:
         raise InputError(f"{folder}: holds {some(path.name for path in found)}. Keep only one.")
     return found[0] if found else None
+
+
+def lacks_classes(folder: Path) -> bool:
+    """Whether it has a table of samples but none of classes."""
+    return bool(find_table(folder, "samples")) and not find_table(folder, "classes")
 
 
 def is_own_name(name: str) -> bool:
@@ -46,121 +53,109 @@ def require_table(folder: Path, stem: str) -> Path:
     return path
 
 
-def read(folder: Path) -> Dataset:
-    """Reads the layout, reporting the problems of all its tables at once."""
-    features = npy.map_features(folder / FEATURES)
-    problems = Problems()
-    class_path = require_table(folder, "classes")
-    classes = gather_classes(class_path, problems, need_split=True)
-    assert classes.seen is not None
-    samples = read_sheet(require_table(folder, "samples"), ("id", *CLASS), problems)
-    id_column = samples.require("id")
-    ids = samples.distinct(id_column, "id")
-    labels = samples.join(samples.require(*CLASS), classes.class_names, class_path.name)
-    train = _train(samples)
-    if len(samples) != len(features):
-        turned = " Transpose the features." if len(samples) == features.shape[1] else ""
-        problems.add(
-            f"{samples.path}: lists {len(samples)} samples, but {FEATURES} has {len(features)} "
-            f"rows. They must match row for row.{turned}"
-        )
-    path = find_table(folder, "sample_attributes")
-    per_sample = _sample_attributes(path, ids, classes.attribute_names, problems) if path else None
+def read(
+    folder: Path, classes: Path | ClassTable | None = None, columns: Mapping[str, str] | None = None
+) -> Dataset:
+    """Reads the layout, reporting the problems of all its tables at once.
+
+    Args:
+        classes: a class table to read instead of the folder's own.
+        columns: the kinds of some columns, of the classes or of the samples.
+    """
+    problems, record, is_own = Problems(), read_record(folder / RECORD), classes is None
+    overrides = Overrides(columns, record.columns if is_own else None)
+    source = require_table(folder, "classes") if classes is None else classes
+    if isinstance(source, Path):
+        table = gather_classes(source, problems, overrides, is_own and (folder / RECORD).exists())
+    else:
+        table = source
+    sheet = sample_table.read_sheet(require_table(folder, "samples"), ("id", *CLASS), problems)
+    id_column = sheet.require("id") if (folder / FEATURES).exists() else sheet.take("id")
+    ids = sample_table.ids_of(sheet, id_column)
+    where = source.name if isinstance(source, Path) else "the class table"
+    labels = sheet.join(sheet.require(*CLASS), table.class_names, where, class_positions)
+    train = sample_table.take_split(sheet)
+    features = read_features(folder, sheet, record, overrides)
+    per_sample = _sample_attributes(folder, ids, table, problems, is_own)
+    overrides.check_used()
     problems.check()
-    backbone, photos = read_record(folder / RECORD)
-    pictures = [f"{photos}/{name}" for name in samples.as_typed(id_column)] if photos else None
+    train = train if is_own else under_split(table, labels, train)
     with naming(folder):
         return Dataset(
-            features,
-            labels,
-            classes.attributes,
-            classes.seen,
-            train=train,
-            class_names=classes.class_names,
-            attribute_names=classes.attribute_names,
+            features.values,
+            **class_fields(table, labels, train, features.notes),
             ids=ids,
             sample_attributes=per_sample,
-            backbone=backbone,
-            pictures=np.array(pictures, object) if pictures else None,
+            backbone=record.backbone,
+            pictures=pictures_in(
+                record.photos, ids if id_column is None else sheet.as_typed(id_column)
+            ),
+            feature_names=features.names,
         )
 
 
-def read_sheet(path: Path, keys: Sequence[str], problems: Problems) -> Sheet:
-    """A table with a row a sample."""
-    return Sheet(path, read_cells(path, keys), keys, problems)
+def read_features(
+    folder: Path, sheet: Sheet, record: Record, overrides: Overrides
+) -> sample_table.Features:
+    """From features.npy, or if there is none from the columns of the samples' table."""
+    if not (folder / FEATURES).exists():
+        return sample_table.new_features(sheet, overrides)
+    features = npy.map_features(folder / FEATURES)
+    if len(sheet) != len(features):
+        turned = " Transpose the features." if len(sheet) == features.shape[1] else ""
+        sheet.problems.add(
+            f"{sheet.path}: lists {len(sheet)} samples, but {FEATURES} has {len(features)} "
+            f"rows. They must match row for row.{turned}"
+        )
+    return sample_table.Features(features, record.features)
 
 
-def _train(samples: Sheet) -> np.ndarray | None:
-    if (split := samples.take("split")) is not None:
-        return samples.flags(split, _TRAIN, "train or test")
-    # Other columns are ignored, but ignoring a misnamed split would train on test samples.
-    for column, name in samples.header.items():
-        if {cell.casefold() for cell in set(samples.columns[column])} <= _TRAIN.keys():
-            samples.complain(HEADER, column, f"{quoted(name)} holds a split. Name it 'split'.")
-    return None
+def pictures_in(photos: str | None, ids: Sequence[str]) -> np.ndarray | None:
+    """Each sample's picture, if there is a folder of them."""
+    return None if photos is None else np.array([f"{photos}/{name}" for name in ids], object)
 
 
 def _sample_attributes(
-    path: Path, ids: Sequence[str], attribute_names: Sequence[str], problems: Problems
-) -> np.ndarray:
-    """Samples that the table does not list get unknown values."""
-    sheet = read_sheet(path, ("id",), problems)
-    column = sheet.require("id")
+    folder: Path, ids: Sequence[str], table: ClassTable, problems: Problems, is_own: bool
+) -> np.ndarray | None:
+    """Unlisted samples get unknown values. Another class table may have no use for any."""
+    if (path := find_table(folder, "sample_attributes")) is None:
+        return None
+    sheet = sample_table.read_sheet(path, ("id",), problems)
+    column, legend = sheet.require("id"), table.legend.spelled_out(table.attribute_names)
+    wanted = {folded(each.name) for each in legend.sources}
+    if not is_own and wanted != set(map(folded, sheet.header.values())):
+        return None
     sheet.distinct(column, "id")
     rows = sheet.join(column, ids, "the samples' table")
-    values = read_values(sheet, attribute_columns(sheet, attribute_names))
+    values = read_known(sheet, legend).values
     matrix = np.full((len(ids), values.shape[1]), np.nan)
     matrix[rows[rows != NOT_FOUND]] = values[rows != NOT_FOUND]
     return matrix
 
 
-def read_record(path: Path) -> tuple[str | None, Path | None]:
-    """The backbone and the photos' folder, where dataset.json gives them."""
-    if not path.exists():
-        return None, None
-    limits.check_file(path, 1_000_000)
-    try:
-        record = json.loads(path.read_bytes())
-        version, backbone, photos = record["format"], record.get("backbone"), record.get("photos")
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(f'{path}: must be a JSON object with "format": {_FORMAT}.') from error
-    with naming(path):
-        formats.pending((), version)
-    if not all(isinstance(value, str | None) for value in (backbone, photos)):
-        raise InputError(f'{path}: "backbone" and "photos" must be text.')
-    return backbone, None if photos is None else (path.parent / photos).absolute()
-
-
 def write(dataset: Dataset, folder: Path) -> None:
     """Writes the layout as UTF-8 CSV files, with numbers at full precision."""
     npy.write_features(folder / FEATURES, dataset.features)
-    splits = np.where(dataset.seen, "seen", "unseen").tolist()
-    write_csv(
-        folder / "classes.csv",
-        ("class", "split", *dataset.attribute_names),
-        _rows(dataset.attributes, dataset.class_names, splits),
-    )
+    rows = class_cells(ClassTable.of(dataset))
+    write_csv(folder / "classes.csv", next(rows), rows)
     classes = [
         "" if label == UNLABELLED else dataset.class_names[label] for label in dataset.labels
     ]
     columns = {"id": dataset.ids, "class": classes}
     # Without the column, moving a class between seen and unseen is an edit of one cell.
-    if (dataset.train != (dataset.seen[dataset.labels] & (dataset.labels != UNLABELLED))).any():
+    if own_split(dataset) is not None:
         columns["split"] = np.where(dataset.train, "train", "test").tolist()
     write_csv(folder / "samples.csv", list(columns), zip(*columns.values(), strict=True))
+    legend = dataset.legend.spelled_out(dataset.attribute_names)
     if dataset.sample_attributes is not None:
-        write_csv(
-            folder / "sample_attributes.csv",
-            ("id", *dataset.attribute_names),
-            _rows(dataset.sample_attributes, dataset.ids),
-        )
-    record = {"format": _FORMAT, "backbone": dataset.backbone, "photos": _photos_folder(dataset)}
-    write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
-
-
-def _rows(values: np.ndarray, *texts: Sequence[str]) -> Iterator[list[object]]:
-    for row, *cells in zip(values, *texts, strict=True):
-        yield [*cells, *("" if v != v else int(v) if v.is_integer() else v for v in row.tolist())]
+        rows = sample_cells(legend, dataset.ids, dataset.sample_attributes)
+        write_csv(folder / "sample_attributes.csv", next(rows), rows)
+    kinds: dict[str, str] = {column.name: column.kind for column in legend.columns}
+    record = Record(dataset.backbone, _photos_folder(dataset), kinds, dataset.feature_names)
+    if is_read_unaided(dataset.legend, dataset.attributes):
+        record.columns = None
+    write_record(folder / RECORD, record)
 
 
 def _photos_folder(dataset: Dataset) -> str | None:

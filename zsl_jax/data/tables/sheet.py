@@ -2,7 +2,7 @@
 
 import itertools
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +85,12 @@ class Sheet:
         """Records a problem at a row (counted below the header, or HEADER) and a column."""
         self.problems.add(f"{self.path}, cell {self.cell(row, column)}: {message}")
 
+    def complain_of(self, column: int, faults: Mapping[str, str]) -> None:
+        """Records a problem at each of the column's cells that has a fault."""
+        for row, cell in enumerate(self.columns[column] if faults else ()):
+            if cell in faults:
+                self.complain(row, column, faults[cell])
+
     def cell(self, row: int, column: int) -> str:
         """A cell's name in a spreadsheet program."""
         down, across = (self._header_row if row == HEADER else self._rows[row]), column + 1
@@ -128,10 +134,16 @@ class Sheet:
                     self.complain(row, column, f"the {kind} {quoted(name)} is also in {place}.")
         return names
 
-    def join(self, column: int, known: Sequence[str], source: str) -> np.ndarray:
+    def join(
+        self,
+        column: int,
+        known: Sequence[str],
+        source: str,
+        match: Callable[..., np.ndarray] = positions,
+    ) -> np.ndarray:
         """Each cell's index in `known`, or NOT_FOUND. A name not found is reported once."""
         names = self.columns[column]
-        found = positions(names, known)
+        found = match(names, known)
         reported = {""}
         for row in np.flatnonzero(found == NOT_FOUND).tolist():
             if (name := names[row]) not in reported:

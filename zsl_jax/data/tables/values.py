@@ -1,21 +1,21 @@
-"""Attribute values as people type them: numbers, percentages, words and marks."""
+"""Numbers as people type them: in either notation, as percentages, words and marks."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
 from zsl_jax.data.dataset import MAX_MAGNITUDE
 from zsl_jax.data.names import quoted
-from zsl_jax.data.tables.sheet import HEADER, Sheet
+from zsl_jax.data.tables.sheet import Sheet
 
 _MARKS = {"x", "×", "✓", "✔", "✔️", "☑", "✅", "yes", "y", "true"}
-_UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"}
+UNKNOWN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"}
 _WORDS = {
     **dict.fromkeys(_MARKS, 1.0),
-    **dict.fromkeys(("no", "n", "false", "☐"), 0.0),
-    **dict.fromkeys(_UNKNOWN, math.nan),
+    **dict.fromkeys(("no", "n", "false", "☐", "✗", "✘", "❌"), 0.0),
+    **dict.fromkeys(UNKNOWN, math.nan),
 }
 _TICKS, _CROSSES = {"✓", "✔", "✔️", "☑", "✅"}, {"x", "×"}
 
@@ -31,39 +31,44 @@ _SIGNS = str.maketrans("−－．，％", "--.,%")
 _PLAIN = re.compile(r"-?\d+(?:\.\d{1,2}|\.\d{4,})?")
 
 
-def read_values(sheet: Sheet, columns: Sequence[int]) -> np.ndarray:
-    """The columns as numbers, with NaN where unknown. Bad cells go to the sheet's problems."""
+Numbers = Mapping[str, float | None]
+
+
+def read_values(
+    sheet: Sheet, columns: Sequence[int], numbers: Numbers, mend: Callable[[int], str]
+) -> np.ndarray:
+    """The columns as numbers, with NaN where unknown. Bad cells go to the sheet's problems.
+
+    Args:
+        numbers: what `interpret` made of at least these cells.
+        mend: what to say of a word in a column.
+    """
     distinct = {column: set(sheet.columns[column]) for column in columns}
-    numbers = _interpret(set().union(*distinct.values()), sheet.has_semicolons)
-    words = {
-        column: {cell.casefold() for cell in distinct[column]} - _UNKNOWN for column in columns
-    }
-    only_marks = set().union(*words.values()) <= _MARKS
+    words = {column: {cell.casefold() for cell in distinct[column]} - UNKNOWN for column in columns}
+    all_words = set().union(*words.values())
     values = np.empty((len(sheet), len(columns)))
     for index, column in enumerate(columns):
         cells = sheet.columns[column]
-        faults = _faults(distinct[column], numbers)
-        if len(faults) > 1 and not has_numbers(cells):
-            message = (
-                "holds text. If it is notes, name it so; if categories, make a column of each."
-            )
-            sheet.complain(HEADER, column, f"{quoted(sheet.header[column])} {message}")
-        elif faults:
-            for row, cell in enumerate(cells):
-                if cell in faults:
-                    sheet.complain(row, column, faults[cell])
+        doubtful = _doubtful_crosses(distinct[column], words[column]) if all_words & _TICKS else ()
+        sheet.complain_of(column, faults_of(distinct[column], numbers, mend(column), doubtful))
         values[:, index] = np.array([numbers[cell] for cell in cells], float)
-        if words[column] <= _MARKS and (words[column] or only_marks):
+        if words[column] <= _MARKS and (words[column] or all_words <= _MARKS):
             values[[not cell for cell in cells], index] = 0
     return values
 
 
-def has_numbers(cells: Sequence[str]) -> bool:
-    """Whether any cell is a number, a mark, yes or no."""
-    return any(_WORDS.get(cell.casefold()) in (0, 1) or _readings(cell) for cell in cells)
+def is_number(cell: str) -> bool:
+    """Whether it is a number, a mark, yes or no."""
+    return bool(_PLAIN.fullmatch(cell) or _WORDS.get(cell.casefold()) in (0, 1) or _readings(cell))
 
 
-def _interpret(cells: set[str], has_semicolons: bool) -> dict[str, float | None]:
+def _doubtful_crosses(cells: set[str], words: set[str]) -> set[str]:
+    """In a table with ticks, x is surely a mark only in a column that says no in another way."""
+    says_no = "" in cells or any(_WORDS.get(word) == 0 for word in words)
+    return {"×"} if says_no and not words & _TICKS else _CROSSES
+
+
+def interpret(cells: set[str], has_semicolons: bool) -> dict[str, float | None]:
     """Each cell's number, or None. Other cells tell what 1,234 and 1.234 mean."""
     numbers: dict[str, float | None] = {}
     doubtful: dict[str, dict[str, float]] = {}
@@ -96,23 +101,24 @@ def _readings(cell: str) -> dict[str, float]:
     }
 
 
-def _faults(cells: set[str], numbers: dict[str, float | None]) -> dict[str, str]:
-    """What is wrong with each bad cell of one column."""
+def faults_of(
+    cells: set[str], numbers: Numbers, mend: str, doubtful: Collection[str] = ()
+) -> dict[str, str]:
+    """What is wrong with each bad cell of one column. `doubtful` marks may mean yes or no."""
     percentages = any(cell.endswith("%") and numbers[cell] is not None for cell in cells)
-    ticks = not _TICKS.isdisjoint(cells)
     faults = {}
     for cell in cells:
         number = numbers[cell]
         if number is None and _readings(cell):
             fault = "may have a decimal or a thousands separator. Write it as 1234 or 1.2340."
         elif number is None:
-            fault = "is not a number, yes, no or x. Leave the cell blank if it is unknown."
+            fault = f"is not a number, yes, no or x. {mend}"
         elif abs(number) > MAX_MAGNITUDE:
             fault = f"is not within ±{MAX_MAGNITUDE:g}."
         elif percentages and number > 1 and not cell.endswith("%"):
             fault = "has no percent sign, but others in its column have. Use it in all or none."
-        elif ticks and cell.casefold() in _CROSSES:
-            fault = "may mean yes or no in a column with ticks. Write yes or no."
+        elif cell.casefold() in doubtful:
+            fault = "may mean yes or no in a table with ticks. Write yes or no."
         else:
             continue
         faults[cell] = f"{quoted(cell)} {fault}"

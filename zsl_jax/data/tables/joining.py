@@ -1,0 +1,76 @@
+"""Joining samples with a class table, which may come from elsewhere and may have no split."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from zsl_jax.data.dataset import UNLABELLED, Dataset
+from zsl_jax.data.names import NOT_FOUND, class_positions, some
+from zsl_jax.data.tables.classes import ClassTable, read_classes
+from zsl_jax.errors import InputError, suggestion
+from zsl_jax.files import PathLike
+
+
+def class_fields(
+    table: ClassTable, labels: np.ndarray, train: np.ndarray | None, notes: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    """A `Dataset`'s arguments for samples whose `labels` are rows of the table.
+
+    Without a split in the table, the classes that have samples to train on are seen.
+    """
+    seen = table.seen
+    if seen is None:
+        seen = np.isin(
+            np.arange(len(table.class_names)), labels if train is None else labels[train]
+        )
+        notes += (
+            f"The class table has no split column, so the {seen.sum():,} classes that have "
+            f"{'' if train is None else 'training '}samples are seen, and the other "
+            f"{(~seen).sum():,} unseen.",
+        )
+    return {
+        "labels": labels,
+        "attributes": table.attributes,
+        "seen": seen,
+        "train": train,
+        "class_names": table.class_names,
+        "attribute_names": table.attribute_names,
+        "legend": table.legend,
+        "notes": notes,
+    }
+
+
+def under_split(
+    table: ClassTable, labels: np.ndarray, train: np.ndarray | None
+) -> np.ndarray | None:
+    """The samples' own split, in which those of the table's unseen classes no longer train."""
+    if train is None or table.seen is None:
+        return train
+    return train & ((labels == UNLABELLED) | table.seen[labels])
+
+
+def own_split(dataset: Dataset) -> np.ndarray | None:
+    """Which samples train, unless they are just those of the seen classes."""
+    usual = dataset.seen[dataset.labels] & (dataset.labels != UNLABELLED)
+    return None if np.array_equal(dataset.train, usual) else dataset.train
+
+
+def reclassed(
+    dataset: Dataset, classes: ClassTable | PathLike | None, columns: Mapping[str, str] | None
+) -> Dataset:
+    """The dataset's samples with another table's classes, if one is given, joined by name."""
+    if columns and (classes is None or isinstance(classes, ClassTable)):
+        raise InputError("A column's kind can be given only for a table that is read from a file.")
+    if classes is None:
+        return dataset
+    table = classes if isinstance(classes, ClassTable) else read_classes(classes, columns=columns)
+    rows = class_positions(dataset.class_names, table.class_names)
+    used = np.unique(dataset.labels[dataset.labels != UNLABELLED])
+    if lost := [dataset.class_names[row] for row in used if rows[row] == NOT_FOUND]:
+        near = suggestion(lost[0], table.class_names)
+        raise InputError(f"The class table lacks {some(lost)}, which have samples.{near}")
+    labels = np.append(rows, UNLABELLED)[dataset.labels]
+    fields = class_fields(table, labels, under_split(table, labels, own_split(dataset)))
+    same = table.attribute_names == dataset.attribute_names
+    return dataset.replace(**fields, sample_attributes=dataset.sample_attributes if same else None)

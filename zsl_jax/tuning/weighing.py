@@ -1,0 +1,99 @@
+"""Learning a typed table's scale: ranks for measurements, and a weight for each column."""
+
+from typing import Any
+
+import jax
+import numpy as np
+from scipy import optimize
+
+from zsl_jax.data.legend import Legend, mean_signature, ranks
+from zsl_jax.interface.column_scale import ColumnScale
+
+_KNOTS = 33
+_MOST_CLASSES = 500  # The cost is cubic in them, and a few dozen weights need no more.
+_PRIOR = 0.1  # Pulls the weights' logarithms together. Validation is flat from 0.02 to 0.5.
+
+_values = jax.jit(ColumnScale.values)
+
+
+def rank_scale(legend: Legend, signatures: np.ndarray, dtype: np.dtype) -> ColumnScale:
+    """Unweighted. A measurement becomes its rank among these classes, and the rest stay shares."""
+    knots, levels = np.empty((2, len(legend.sources), _KNOTS), dtype)
+    for index, (column, values) in enumerate(zip(legend.sources, signatures.T, strict=True)):
+        known = values[~np.isnan(values)]
+        if column.kind == "measurement" and known.size:
+            knots[index] = points = np.quantile(known, np.linspace(0, 1, _KNOTS), method="nearest")
+            levels[index] = ranks(points, among=known)
+        else:
+            levels[index] = np.linspace(-1, 1, _KNOTS)
+            knots[index] = levels[index] * np.abs(known).max(initial=1)
+    parts: Any = {"knots": knots, "levels": levels, "column": _column_numbers(legend)}
+    return ColumnScale(**parts)
+
+
+def on_scale(scale: ColumnScale, attributes: np.ndarray) -> np.ndarray:
+    """On the host, and with NaN still for unknown."""
+    values = _values(scale, np.nan_to_num(attributes).astype(scale.knots.dtype))
+    return np.where(np.isnan(attributes), np.nan, np.asarray(values))
+
+
+def weighed(scale: ColumnScale, signatures: np.ndarray, means: np.ndarray) -> ColumnScale:
+    """With the weights under which these classes' signatures best explain their features' means.
+
+    The means are taken as a Gaussian process, whose kernel is noise plus a weighted sum of one
+    linear kernel for each column. An attribute that does not vary among them gets no weight.
+    """
+    column = np.asarray(scale.column)
+    rows = np.unique(np.linspace(0, len(means) - 1, _MOST_CLASSES).round().astype(int))
+    unweighted = scale.replace(weights=np.ones(len(column), scale.knots.dtype))
+    values = _centred(on_scale(unweighted, signatures))
+    varies = np.abs(values).max(axis=0) > 1e-6
+    variances = np.bincount(column, np.mean(values**2, axis=0))[column]
+    standard = np.where(varies, 1 / np.sqrt(np.maximum(variances, 1e-12)), 0)
+    shares = _likeliest_shares(values[rows] * standard, column, _likeness(means[rows]))
+    weights = standard * np.sqrt(shares)[column]
+    return scale.replace(weights=(weights / (weights.max() or 1)).astype(scale.knots.dtype))
+
+
+def column_weights(scale: ColumnScale, legend: Legend, signatures: np.ndarray) -> dict[str, float]:
+    """Each column's share of the variance among these classes on the scale, largest first."""
+    variances = np.bincount(
+        scale.column, np.sum(_centred(on_scale(scale, signatures)) ** 2, axis=0)
+    )
+    names = [column.name for column in legend.columns if column.attribute_names]
+    shares = zip(names, (variances / (variances.sum() or 1)).tolist(), strict=True)
+    return dict(sorted(shares, key=lambda pair: -pair[1]))
+
+
+def _column_numbers(legend: Legend) -> np.ndarray:
+    sizes = [size for column in legend.columns if (size := len(column.attribute_names))]
+    return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    """An unknown value counts as the mean."""
+    return np.nan_to_num(values - mean_signature(values)).astype(np.float64)
+
+
+def _likeness(means: np.ndarray) -> np.ndarray:
+    """The root of their Gram matrix, so that a few leading directions do not decide alone."""
+    directions, sizes, _ = np.linalg.svd(_centred(means), full_matrices=False)
+    return (directions * sizes) @ directions.T * len(means) / (sizes.sum() or 1)
+
+
+def _likeliest_shares(values: np.ndarray, column: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    count = column.max() + 1
+
+    def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        shares, noise, apart = np.exp(logs[:-1]), np.exp(logs[-1]), logs[:-1] - logs[:-1].mean()
+        kernel = (values * shares[column]) @ values.T + noise * np.eye(len(values))
+        inverse = np.linalg.inv(kernel)
+        slope = inverse - inverse @ likeness @ inverse
+        by_column = np.bincount(column, np.sum(values * (slope @ values), axis=0))
+        value = np.linalg.slogdet(kernel)[1] + np.sum(inverse * likeness) + _PRIOR * apart @ apart
+        return value, np.append(shares * by_column + 2 * _PRIOR * apart, noise * np.trace(slope))
+
+    start = np.append(np.full(count, -np.log(count) - 1), -1)
+    bounds = [(-14, 4)] * len(start)
+    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
+    return np.exp(best.x[:-1])
