@@ -203,3 +203,4 @@ def test_published_xlsa17_splits(real_data, tmp_path, name):
     assert data.train.sum() == len(published["trainval_loc"])
     assert np.isnan(data.attributes).sum() == (4 if "AWA" in name else 0)
     assert any("test_seen_loc share" in note for note in data.notes) == ("older" in name)
+    assert not any("differs" in note for note in data.notes)

@@ -37,6 +37,38 @@ def test_overlapping_lists_reach_the_audit(tmp_path):
     assert "train_loc and test_seen_loc share 1" in audit(data)["warnings"][0]
 
 
+@pytest.mark.usefixtures("parse_mat_in_process")
+def test_without_trainval_the_two_lists_train_less_the_test_samples(tmp_path):
+    data = load(write_xlsa17(tmp_path, trainval_loc=None, train_loc=[1, 4], val_loc=[2, 5]))
+    assert data.train.tolist() == [True, True, False, False, True]
+    assert "With no trainval_loc" in data.notes[0]
+
+
+@pytest.mark.usefixtures("parse_mat_in_process")
+def test_the_split_names_another_file(tmp_path):
+    write_xlsa17(tmp_path, att=np.eye(4, 3), original_att=None)
+    other = (tmp_path / "att_splits.mat").rename(tmp_path / "sent_splits.mat")
+    with pytest.raises(InputError, match=r"'sent_splits\.mat', which --split can name"):
+        load(tmp_path)
+    assert load(tmp_path, other).attributes.shape == (3, 4)
+    assert "sent_splits.mat" in load(write_xlsa17(tmp_path)).notes[0]
+    assert load(tmp_path, "sent_splits.mat").attributes.shape == (3, 4)
+    for split, message in [("no.mat", "no such file"), ("proposed", r"is a \.mat file")]:
+        with pytest.raises(InputError, match=message):
+            load(tmp_path, split)
+
+
+@pytest.mark.parametrize("att", [np.eye(4, 3), np.array([[0.0, 1, 1], [1, 1, 0]])])
+@pytest.mark.usefixtures("parse_mat_in_process")
+def test_two_tables_that_differ_are_a_choice(tmp_path, att):
+    assert not load(write_xlsa17(tmp_path)).notes
+    data = load(write_xlsa17(tmp_path, att=att))
+    assert data.attributes[2].tolist() == [30, 40]
+    assert f"original_att (2 attributes) is used, but att ({len(att)})" in data.notes[0]
+    np.testing.assert_array_equal(load(tmp_path, "att_splits.mat:att").attributes, att.T)
+    assert not load(tmp_path, "att_splits.mat:original_att").notes
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

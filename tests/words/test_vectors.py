@@ -41,6 +41,28 @@ def test_untidy_text(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tail\t1\t2\nbeak\t3\t4\n",
+        "2 2\ntail\t1 2\nbeak\t3 4\n",
+        "3 2\n/c/de/tail 9 9\n/c/en/tail 1 2\n/c/en/beak 3 4\n",
+    ],
+)
+def test_tabs_and_conceptnet_prefixes(tmp_path, text):
+    (path := tmp_path / "vectors.txt").write_text(text)
+    found = word_vectors(path, ["tail", "Beak"])
+    assert {word: list(row) for word, row in found.items()} == {"tail": [1, 2], "Beak": [3, 4]}
+    assert not word_vectors(path, ["absent"])
+
+
+@pytest.mark.parametrize("gzipped", ["", ".gz"])
+def test_a_binary_file_need_not_be_named_so(tmp_path, gzipped):
+    path = write(tmp_path / f"a.bin{gzipped}").rename(tmp_path / f"word2vec-news-20{gzipped}")
+    found = word_vectors(path, WORDS)
+    np.testing.assert_array_equal([found[word] for word in WORDS], VECTORS)
+
+
 @pytest.mark.parametrize("separator", [b"", b"\n"])
 def test_a_large_binary_file_is_streamed(tmp_path, separator):
     rows = np.random.default_rng(0).normal(size=(5000, 1000)).astype("<f4")
@@ -74,6 +96,7 @@ def test_truncated_files(tmp_path, name):
         ("zipped.txt", gzip.compress(b"red 1 2\n", mtime=0), r"add \.gz"),
         ("plain.txt.gz", b"red 1 2\n", "cannot be read"),
         ("short.vec", b"3 2\nred 1 2\n", "header says 3"),
+        ("german.txt", b"1 2\n/c/de/rot 1 2\n", "begin with /c/de/"),
         ("nan.vec", b"1 2\nred 1 nan\n", "not finite"),
         ("words.vec", b"1 2\nred one two\n", "not numbers"),
     ],

@@ -17,6 +17,8 @@ SUFFIXES = (".bin", ".gz", ".txt", ".vec")
 _MAX_RECORD_BYTES = 1 << 20
 _MAX_WIDTH = 1 << 15
 _HEADER = re.compile(r"(\d{1,12}) ([1-9]\d{0,11})\s*", re.ASCII)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_CONCEPT, _ENGLISH = re.compile(r"/c/[a-z]{2,3}/"), "/c/en/"  # ConceptNet Numberbatch's prefixes.
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
 # A word with its vector, still unparsed because few are wanted.
@@ -30,19 +32,35 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, np.ndarray]:
         spellings[canonical(word)].append(word)
     name = path.name.lower()
     opener: Callable = gzip.open if name.endswith(".gz") else open
-    read = _binary_records if name.removesuffix(".gz").endswith(".bin") else _text_records
     exact: dict[str, np.ndarray] = {}
     other_case: dict[str, np.ndarray] = {}
+    stored, has_english = "", False
     try:
-        for stored, record in read(path, opener):
-            for word in spellings.get(canonical(stored), ()):
-                found = exact if word == stored else other_case
-                found.setdefault(word, _vector(path, stored, record))
+        binary = name.removesuffix(".gz").endswith(".bin") or _looks_binary(path, opener)
+        for stored, record in (_binary_records if binary else _text_records)(path, opener):
+            has_english |= stored.startswith(_ENGLISH)
+            for spelling in {stored, stored.removeprefix(_ENGLISH)}:
+                for word in spellings.get(canonical(spelling), ()):
+                    found = exact if word == spelling else other_case
+                    found.setdefault(word, _vector(path, stored, record))
     except (EOFError, zlib.error) as error:
         raise _damaged(path, "its compressed data is cut short or corrupt") from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror or error}).") from error
+    if not (exact or other_case or has_english) and (prefix := _CONCEPT.match(stored)):
+        raise InputError(
+            f"{path}: its words begin with {prefix[0]}, and only {_ENGLISH} is understood. "
+            "Remove the prefix from the words of your language."
+        )
     return other_case | exact
+
+
+def _looks_binary(path: Path, opener: Callable) -> bool:
+    """Whether the first vector holds bytes that text does not. gensim's names lack the .bin."""
+    with opener(path, "rb") as file:
+        header = _HEADER.fullmatch(file.readline(_MAX_RECORD_BYTES).decode("latin-1"))
+        vector = file.read(_MAX_RECORD_BYTES).partition(b" ")[2]
+    return bool(header and _CONTROL.search(vector[: 4 * int(header[2])]))
 
 
 def _binary_records(path: Path, opener: Callable) -> _Records:
@@ -69,7 +87,8 @@ def _binary_records(path: Path, opener: Callable) -> _Records:
 
 def _text_records(path: Path, opener: Callable) -> _Records:
     with opener(path, "rt", encoding="utf-8-sig", errors="replace", newline="\n") as file:
-        lines = (line.rstrip() for line in iter(lambda: file.readline(_MAX_RECORD_BYTES), ""))
+        typed = iter(lambda: file.readline(_MAX_RECORD_BYTES), "")
+        lines = (line.rstrip().replace("\t", " ") for line in typed)
         first = next(lines, "")
         header = _HEADER.fullmatch(first)
         width = int(header[2]) if header else first.count(" ")

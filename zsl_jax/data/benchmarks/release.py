@@ -59,11 +59,11 @@ class Release:
         return find_all(list(map(str, unseen)), names, source, "classes")
 
     def _lists(self, path: Path) -> tuple[np.ndarray, np.ndarray]:
-        lists = MatFile(path, "trainval_loc", "test_unseen_loc", "test_seen_loc")
+        lists = MatFile(path, *xlsa17.LISTS)
         labels = self.dataset.labels
         rows = lists.indices("test_unseen_loc", len(labels))
         unseen = np.unique(labels[rows])
-        train = np.isin(np.arange(len(labels)), lists.indices("trainval_loc", len(labels)))
+        train = xlsa17.training(lists, len(labels))
         if np.isin(labels, unseen).sum() != len(rows) or train[rows].any():
             raise InputError(f"{path}: its lists count samples in another order than this release.")
         return unseen, train

@@ -1,6 +1,8 @@
 """The layout of Xian et al.'s benchmark: res101.mat and att_splits.mat."""
 
+import contextlib
 import itertools
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -9,33 +11,42 @@ import numpy as np
 
 from zsl_jax.data.benchmarks.mat import MatFile
 from zsl_jax.data.dataset import UNLABELLED, Dataset
+from zsl_jax.data.names import some
 from zsl_jax.errors import InputError
-from zsl_jax.files import naming
+from zsl_jax.files import PathLike, expanded, naming
 
 FEATURES, SPLITS = "res101.mat", "att_splits.mat"
-_LISTS = ("trainval_loc", "train_loc", "val_loc", "test_seen_loc", "test_unseen_loc")
-_NAMES = {
-    SPLITS: (
-        *("att", "original_att", "allclasses_names", *_LISTS),
-        *("zsl_jax_format", "attribute_names", "seen"),
-    ),
-    FEATURES: ("features", "labels", "image_files", "sample_attributes", "backbone"),
-}
+LISTS = ("trainval_loc", "train_loc", "val_loc", "test_seen_loc", "test_unseen_loc")
+_TABLES = ("original_att", "att")
+_OF_SPLITS = (*_TABLES, "allclasses_names", *LISTS, "zsl_jax_format", "attribute_names", "seen")
+_OF_SAMPLES = ("features", "labels", "image_files", "sample_attributes", "backbone")
 _FORMAT = 1  # Of the variables that `write` adds to the published ones.
 _V5_BYTES = 2**31
 
 
-def read(folder: Path) -> Dataset:
-    """Reads the layout. Only `trainval_loc` trains, and samples in no list are left out."""
+def read(folder: Path, split: PathLike | None = None) -> Dataset:
+    """Reads the layout. Samples in no training or test list are left out.
+
+    Args:
+        split: the file to read for att_splits.mat. `FILE:att` also names its table of attributes.
+    """
+    path, chosen, notes = _find_splits(folder, split)
     with ThreadPoolExecutor() as pool:  # Each file has a process, so they can be read at once.
-        splits, samples = pool.map(lambda name: MatFile(folder / name, *_NAMES[name]), _NAMES)
+        splits, samples = pool.map(
+            lambda file, names: MatFile(file, *names),
+            (path, folder / FEATURES),
+            (_OF_SPLITS, _OF_SAMPLES),
+        )
     names = splits.texts("allclasses_names") if "allclasses_names" in splits else None
-    attributes = _attributes(splits, names, samples)
+    key = chosen or ("original_att" if "original_att" in splits else "att")
+    attributes = _attributes(splits, key, names, samples)
+    if not chosen and key != "att":
+        with contextlib.suppress(InputError):  # A missing or unfit `att` leaves no choice.
+            notes += _differences(path, attributes, _attributes(splits, "att", names, samples))
     labels = samples.indices("labels", len(attributes))
     features = samples.rows("features", len(labels), "labels")
-    lists = {name: splits.indices(name, len(labels)) for name in _LISTS if name in splits}
-    train = np.zeros(len(labels), bool)
-    train[splits.indices("trainval_loc", len(labels))] = True
+    lists = {name: splits.indices(name, len(labels)) for name in LISTS if name in splits}
+    train = training(splits, len(labels))
     listed = train.copy()
     listed[splits.indices("test_unseen_loc", len(labels))] = True
     listed[lists.get("test_seen_loc", [])] = True
@@ -47,7 +58,7 @@ def read(folder: Path) -> Dataset:
     if both := [c for c in np.unique(labels[lists["test_unseen_loc"]]) if seen[c]]:
         raise InputError(
             f"{splits.path}: class {names[both[0]] if names else int(both[0]) + 1!r} is both seen "
-            "and unseen: it has samples in test_unseen_loc and in trainval_loc or test_seen_loc."
+            "and unseen: it has samples in test_unseen_loc and in a training list or test_seen_loc."
         )
     extras: dict[str, Any] = {
         "attribute_names": splits.texts("attribute_names") if "attribute_names" in splits else None,
@@ -67,14 +78,68 @@ def read(folder: Path) -> Dataset:
             seen,
             train=train,
             class_names=names,
-            notes=_notes(lists, listed),
+            notes=[*_notes(lists, listed), *notes],
             **extras,
         )
     return dataset if listed.all() else dataset.select(listed)
 
 
-def _attributes(splits: MatFile, names: list[str] | None, samples: MatFile) -> np.ndarray:
-    key = "original_att" if "original_att" in splits else "att"
+def _find_splits(folder: Path, split: PathLike | None) -> tuple[Path, str | None, list[str]]:
+    """The file of splits, the table of attributes if one is chosen, and notes."""
+    others = sorted(file.name for file in folder.glob("[!.]*split*.mat") if file.name != SPLITS)
+    offer = [f"The folder has {some(others)}, which --split can name."] if others else []
+    if split is None:
+        if others and not (folder / SPLITS).exists():
+            raise InputError(f"{folder / SPLITS}: there is no such file. {offer[0]}")
+        return folder / SPLITS, None, [f"{SPLITS} is used. {text}" for text in offer]
+    parts = re.fullmatch(rf"(.+\.mat)(?::({'|'.join(_TABLES)}))?", str(split))
+    if not parts:
+        raise InputError(
+            f"{folder}: the split of xlsa17 files is a .mat file, such as {SPLITS}, or with its "
+            f"table {SPLITS}:att or {SPLITS}:original_att, but not {str(split)!r}."
+        )
+    for path in (expanded(parts[1]), folder / parts[1]):
+        if path.exists():
+            return path, parts[2], []
+    raise InputError(" ".join([f"{parts[1]}: there is no such file, here or in {folder}.", *offer]))
+
+
+def training(splits: MatFile, count: int) -> np.ndarray:
+    """Which of `count` samples train."""
+
+    def among(*names: str) -> np.ndarray:
+        lists = [splits.indices(name, count) for name in names if name in splits]
+        return np.isin(np.arange(count), np.concatenate(lists) if lists else [])
+
+    if "trainval_loc" in splits:
+        return among("trainval_loc")
+    if "train_loc" not in splits:
+        raise InputError(
+            f"{splits.path}: the variable 'trainval_loc' is missing, and so is 'train_loc'. "
+            "One of them must list the training samples."
+        )
+    # In some published files, train_loc and val_loc include the test samples of their classes.
+    return among("train_loc", "val_loc") & ~among("test_seen_loc", "test_unseen_loc")
+
+
+def _differences(path: Path, original: np.ndarray, att: np.ndarray) -> list[str]:
+    """A note, unless `att` is `original_att` with each class rescaled, as it is published."""
+    if original.shape == att.shape:
+        known = np.where(np.isfinite(original) & np.isfinite(att), [original, att], 0)
+        if np.allclose(_unit_rows(known[0]), _unit_rows(known[1]), atol=1e-3):
+            return []
+    return [
+        f"original_att ({original.shape[1]} attributes) is used, but att ({att.shape[1]}) differs "
+        f"from it. Choose with --split={path}:att or --split={path}:original_att."
+    ]
+
+
+def _unit_rows(values: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(values, axis=1, keepdims=True)
+    return values / np.where(lengths > 0, lengths, 1)
+
+
+def _attributes(splits: MatFile, key: str, names: list[str] | None, samples: MatFile) -> np.ndarray:
     values = splits.matrix(key).T
     if names is not None:
         values = splits.rows(key, len(names), "class names")
@@ -106,6 +171,11 @@ def number_repeats(names: list[str]) -> list[str]:
 
 def _notes(lists: dict[str, np.ndarray], listed: np.ndarray) -> list[str]:
     notes = []
+    if "trainval_loc" in lists:
+        rule = "Only trainval_loc trains here"
+    else:
+        rule = "Test samples do not train here"
+        notes.append("With no trainval_loc, train_loc and val_loc train, less any test samples.")
     for first, second in itertools.combinations(lists, 2):
         if first == "trainval_loc" and second in ("train_loc", "val_loc"):
             continue
@@ -113,7 +183,7 @@ def _notes(lists: dict[str, np.ndarray], listed: np.ndarray) -> list[str]:
             effect = (
                 "They train and are not tested."
                 if first == "trainval_loc"
-                else "Only trainval_loc trains here, but other code may leak."
+                else f"{rule}, but other code may leak."
             )
             notes.append(f"{first} and {second} share {shared} samples. {effect}")
     if not listed.all():
@@ -143,8 +213,6 @@ def write(dataset: Dataset, folder: Path) -> None:
     if dataset.backbone is not None:
         samples["backbone"] = np.array([dataset.backbone], object)
 
-    known = np.nan_to_num(dataset.attributes)
-    lengths = np.linalg.norm(known, axis=1, keepdims=True)
     of_seen_class = dataset.seen[dataset.labels]
     validation = np.isin(dataset.labels, np.unique(dataset.labels[dataset.train])[2::3])
     masks = (
@@ -155,13 +223,13 @@ def write(dataset: Dataset, folder: Path) -> None:
         ~of_seen_class,
     )
     splits = {
-        "att": (known / np.where(lengths > 0, lengths, 1)).T,
+        "att": _unit_rows(np.nan_to_num(dataset.attributes)).T,
         "original_att": dataset.attributes.T,
         "allclasses_names": np.array(dataset.class_names, object),
         "attribute_names": np.array(dataset.attribute_names, object),
         "seen": dataset.seen,
         "zsl_jax_format": _FORMAT,
-        **{name: np.flatnonzero(mask) + 1 for name, mask in zip(_LISTS, masks, strict=True)},
+        **{name: np.flatnonzero(mask) + 1 for name, mask in zip(LISTS, masks, strict=True)},
     }
     scipy.io.savemat(folder / FEATURES, samples, oned_as="column")
     scipy.io.savemat(folder / SPLITS, splits, oned_as="column")

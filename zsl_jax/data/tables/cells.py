@@ -3,9 +3,7 @@
 import csv
 import io
 import itertools
-import warnings
-import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,7 @@ from zsl_jax.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 OTHER_SHEETS = (".xls", ".ods", ".numbers")
+CORNERS = ("attribute", "attributes")  # Of a table whose columns are classes.
 _HEADER_ROWS = 50
 
 # The rows that hold anything, by their numbers in a spreadsheet program.
@@ -31,13 +30,15 @@ def read_cells(path: Path, keys: Collection[str]) -> Cells:
     if path.suffix.lower() in OTHER_SHEETS:
         raise InputError(f"{path}: this format is not read. Save the table as .xlsx or .csv.")
     if path.suffix.lower() == ".xlsx":
-        return _read_workbook(path, keys)
+        from zsl_jax.data.tables.workbook import read_workbook  # openpyxl is slow to import.
+
+        return read_workbook(path, keys)
     text = read_text(path)
     start = text[:2_000_000]
     separator = max(",;\t|", key=lambda separator: _header_width(start, separator, keys))
     reader = _reader(text, separator, strict=True)
     try:
-        grid = _collect(path, reader)
+        grid = collect(path, reader)
     except csv.Error as error:
         raise InputError(
             f"{path}, line {reader.line_num}: a quotation mark on or above this line is unclosed "
@@ -85,7 +86,8 @@ def _header_width(text: str, separator: str, keys: Collection[str]) -> tuple[boo
     return True, filled(top[header])
 
 
-def _collect(path: Path, rows: Iterable[Sequence[str]]) -> Cells:
+def collect(path: Path, rows: Iterable[Sequence[str]]) -> Cells:
+    """Numbers the rows that hold anything, within the limits."""
     grid: Cells = {}
     cells = 0
     for number, row in enumerate(rows, 1):
@@ -96,64 +98,3 @@ def _collect(path: Path, rows: Iterable[Sequence[str]]) -> Cells:
         if "".join(row).strip():
             grid[number] = tuple(row)  # The garbage collector soon stops scanning tuples of text.
     return grid
-
-
-def _read_workbook(path: Path, keys: Collection[str]) -> Cells:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_limit(path, unpacked, limits.TABLE_BYTES, "unpacked bytes")
-        with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
-            sheets = dict(_worksheets(path))
-    except InputError:
-        raise
-    except Exception as error:  # Damage surfaces as any error of the zip and XML parsers.
-        raise InputError(
-            f"{path}: not a whole .xlsx workbook: it is cut short, damaged, locked with a password "
-            "or of another format. Save it again."
-        ) from error
-    tables = {
-        title: grid
-        for title, grid in sheets.items()
-        if (header := find_header(grid, keys)) is not None and filled(grid[header]) > 1
-    }
-    named = [title for title in tables if folded(title) == folded(path.stem)]
-    if len(tables) > 1 and not named:
-        raise InputError(
-            f"{path}: the sheets {', '.join(map(repr, tables))} each look like the table. "
-            f"Name the right one {path.stem!r}."
-        )
-    grid = tables[named[0]] if named else max((tables or sheets).values(), key=len, default={})
-    width = max(map(len, grid.values()), default=0)
-    limits.check_limit(path, width * len(grid), limits.TABLE_CELLS, "cells")
-    return {number: (*row, *[""] * (width - len(row))) for number, row in grid.items()}
-
-
-def _worksheets(path: Path) -> Iterator[tuple[str, Cells]]:
-    import openpyxl
-
-    with path.open("rb") as file:
-        values = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        formulas = openpyxl.load_workbook(file, read_only=True)
-        for sheet in values.worksheets:
-            if sheet.sheet_state == "visible":
-                yield sheet.title, _collect(path, _cell_texts(path, sheet, formulas[sheet.title]))
-
-
-def _cell_texts(path: Path, values: Any, formulas: Any) -> Iterator[list[str]]:
-    values.reset_dimensions()  # Some programs declare wrong ones.
-    formulas.reset_dimensions()
-    for row, sources in zip(values.rows, formulas.rows, strict=True):
-        for cell, source in zip(row, sources, strict=True):
-            if source.data_type == "f" and cell.value is None and cell.data_type != "str":
-                raise InputError(
-                    f"{path}, cell {source.coordinate}: the formula has no saved result. "
-                    "Open the workbook in a spreadsheet program and save it."
-                )
-        yield [_cell_text(cell.value) for cell in row]
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
