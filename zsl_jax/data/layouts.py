@@ -1,14 +1,16 @@
 """Recognising a folder's layout, to load it; and saving in a layout."""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 from zsl_jax.data.benchmarks import releases, xlsa17
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.data.tables.joining import reclassed
-from zsl_jax.errors import InputError, suggestion
+from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, atomic_folder, expanded
 
 _WRITERS = {"tables": tables.write, "xlsa17": xlsa17.write}
@@ -20,43 +22,27 @@ def load(
     *,
     classes: ClassTable | PathLike | None = None,
     columns: Mapping[str, str] | None = None,
+    photos: PathLike | None = None,
 ) -> Dataset:
     """Reads a folder in any layout of docs/data.md, or the built-in data for "glyphs".
 
     Args:
         split: for a benchmark's own release, "paper" (the default where it is known), "proposed",
-            a text file that lists the unseen classes, or xlsa17's att_splits.mat.
+            a text file that lists the unseen classes, or xlsa17's att_splits.mat. For xlsa17's own
+            files, another file of splits, such as "sent_splits.mat"; "att_splits.mat:att" also
+            chooses the table of attributes.
         classes: a class table to use instead of the data's own. It is joined by name.
         columns: how to read some columns, as for `read_classes`. A column of samples.csv may be
             a number or be ignored.
+        photos: the folder of the samples' photos, if it has moved since they were embedded.
     """
     folder = expanded(path)
     if split is None and path != "glyphs" and _is_tables(folder):
         source = classes if isinstance(classes, ClassTable | None) else expanded(classes)
-        return tables.read(folder, source, columns)
-    return reclassed(_load_other(path, split), classes, columns)
-
-
-def _is_tables(folder: Path) -> bool:
-    """Whether it is meant as the tables layout, and as no other."""
-    if not folder.is_dir() or any((folder / n).exists() for n in (xlsa17.FEATURES, xlsa17.SPLITS)):
-        return False
-    has_matrix = (folder / tables.FEATURES).exists()
-    if has_matrix and tables.find_table(folder, "classes"):
-        return True
-    return not releases.find_reader(folder) and (
-        has_matrix or bool(tables.find_table(folder, "samples"))
-    )
-
-
-def _load_other(path: PathLike, split: PathLike | None) -> Dataset:
-    folder = expanded(path)
-    read = _find_reader(folder, path == "glyphs")
-    if read is None and (read_release := releases.find_reader(folder)):
-        return read_release(folder).split(split)
-    if split is not None:
-        raise InputError(f"{path}: has a split of its own. Only a benchmark's release takes one.")
-    return (read or _read_incomplete)(folder)
+        dataset = tables.read(folder, source, columns)
+    else:
+        dataset = reclassed(_load_other(path, split), classes, columns)
+    return dataset if photos is None else _with_photos(dataset, expanded(photos).absolute())
 
 
 def holds_data(folder: Path) -> bool:
@@ -66,38 +52,64 @@ def holds_data(folder: Path) -> bool:
     return is_marked or _is_tables(folder) or bool(releases.find_reader(folder))
 
 
-def _find_reader(folder: Path, built_in: bool) -> Callable[[Path], Dataset] | None:
-    if built_in:
+def _is_tables(folder: Path) -> bool:
+    """Whether it is meant as the tables layout, even if some of its files are missing."""
+    if not folder.is_dir():
+        return False
+    has_matrix = (folder / tables.FEATURES).exists()
+    mat_files = [(folder / name).exists() for name in (xlsa17.FEATURES, xlsa17.SPLITS)]
+    if has_matrix and tables.find_table(folder, "classes"):
+        if all(mat_files):
+            raise InputError(f"{folder}: holds both tables and xlsa17 files. Keep them apart.")
+        return True
+    if any(mat_files) or releases.find_reader(folder):
+        return False
+    return has_matrix or bool(tables.find_table(folder, "samples"))
+
+
+def _load_other(path: PathLike, split: PathLike | None) -> Dataset:
+    folder = expanded(path)
+    if path == "glyphs" or _is_tables(folder):
+        if split is not None:
+            raise InputError(
+                f"{path}: has a split of its own. Only a benchmark's release or xlsa17 files "
+                "take one."
+            )
         from zsl_jax.data.glyphs.letters import glyphs
 
-        return lambda _: glyphs()
+        return glyphs()
+    _check_folder(folder)
+    mat_files = [(folder / name).exists() for name in (xlsa17.FEATURES, xlsa17.SPLITS)]
+    if not all(mat_files) and (read_release := releases.find_reader(folder)):
+        return read_release(folder).split(split)
+    if any(mat_files):
+        return xlsa17.read(folder, split)
+    if photo_root(folder) != folder or tables.find_table(folder, "classes"):
+        raise InputError(
+            f"{folder}: has no samples.csv and no features. If it holds photos, run "
+            "`zsl-jax embed` on it first."
+        )
+    raise InputError(
+        f"{folder}: holds no data of a known layout: features.npy with samples.csv and "
+        "classes.csv, res101.mat with att_splits.mat, or a benchmark's own release. For photos, "
+        "run `zsl-jax embed` first."
+    )
+
+
+def _check_folder(folder: Path) -> None:
     if folder.is_file():
         raise InputError(f"{folder}: is a file. Name the folder that holds the data.")
     if not folder.is_dir():
         beside = (path.name for path in folder.parent.glob("*/"))
         near = suggestion(folder.name, ["glyphs", *beside])
         raise InputError(f"{folder}: there is no such folder.{near}")
-    is_tables = (folder / tables.FEATURES).exists() and tables.find_table(folder, "classes")
-    is_xlsa17 = (folder / xlsa17.FEATURES).exists() and (folder / xlsa17.SPLITS).exists()
-    if is_tables and is_xlsa17:
-        raise InputError(f"{folder}: holds both tables and xlsa17 files. Keep them apart.")
-    return tables.read if is_tables else xlsa17.read if is_xlsa17 else None
 
 
-def _read_incomplete(folder: Path) -> Dataset:
-    """Lets the nearest layout's reader name what is missing."""
-    if (folder / xlsa17.FEATURES).exists() or (folder / xlsa17.SPLITS).exists():
-        return xlsa17.read(folder)
-    if (folder / tables.FEATURES).exists() or tables.find_table(folder, "samples"):
-        return tables.read(folder)
-    if (folder / "images").is_dir():
-        raise InputError(
-            f"{folder}: holds photos but no features. Run `zsl-jax embed` on it first."
-        )
-    raise InputError(
-        f"{folder}: holds no data of a known layout: features.npy with samples.csv and "
-        "classes.csv, res101.mat with att_splits.mat, or a benchmark's own release."
-    )
+def _with_photos(dataset: Dataset, album: Path) -> Dataset:
+    root = photo_root(album) if album.is_dir() else album
+    if not any((root / name).is_file() for name in dataset.ids):
+        raise InputError(f"{root}: holds none of the data's photos, such as {dataset.ids[0]}.")
+    return dataset.replace(pictures=tables.pictures_in(str(root), dataset.ids))
 
 
 def save(dataset: Dataset, folder: PathLike, layout: str = "tables") -> None:
@@ -106,5 +118,8 @@ def save(dataset: Dataset, folder: PathLike, layout: str = "tables") -> None:
         raise InputError(
             f"The layout is 'tables' or 'xlsa17', not {layout!r}.{suggestion(layout, _WRITERS)}"
         )
+    if layout == "xlsa17" and dataset.legend.is_typed:
+        message = "xlsa17 files keep the numbers, but not the columns' kinds or the classes' forms."
+        warnings.warn(f"{message} Fit on the tables layout.", ZslWarning, stacklevel=2)
     with atomic_folder(folder) as scratch:
         _WRITERS[layout](dataset, scratch)

@@ -34,12 +34,14 @@ def check_output(out: PathLike, *inputs: PathLike | None) -> None:
 
 def check_figure(out: PathLike) -> None:
     """A figure may replace an earlier one, but not a photo of a dataset."""
-    if any(up.name == "images" and _is_album(up.parent) for up in expanded(out).resolve().parents):
+    parents = expanded(out).resolve().parents
+    if any(up.name.lower() == "images" and _is_album(up.parent) for up in parents):
         check_output(out)
 
 
 def _is_album(folder: Path) -> bool:
-    return (folder / "images").is_dir() and any(map(tables.is_own_name, os.listdir(folder)))  # noqa: PTH208
+    has_images = any(path.name.lower() == "images" for path in folder.glob("*/"))
+    return has_images and any(tables.is_own_name(path.name) for path in folder.iterdir())
 
 
 def _owner(path: Path, sources: list[Path]) -> Path | None:

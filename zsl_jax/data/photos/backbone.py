@@ -5,73 +5,92 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from zsl_jax.data.photos.hub import load_pretrained, reason
+from zsl_jax.data.photos.identity import VERSION, Identity, place_of
 from zsl_jax.errors import InputError
 
-# The version counts changes to decoding and pooling, which change the features too.
-_VERSION = "v1"
-_IDENTITY = re.compile(r"(.+)#(v\d+-[0-9a-f]{16})")
 _PREPROCESSING = (
     *("do_resize", "size", "resample", "do_center_crop", "crop_size", "crop_pct"),
     *("do_rescale", "rescale_factor", "do_normalize", "image_mean", "image_std"),
 )
-
-
-def digest_of(backbone: str | None) -> str | None:
-    """The part of a `Backbone.identity` that decides the features; None for any other name."""
-    recorded = _IDENTITY.fullmatch(backbone or "")
-    return recorded[2] if recorded else None
+_CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")
 
 
 class Backbone:
     """Loads a model by hub name, by folder, or by the `identity` that a dataset recorded.
 
     Attributes:
-        identity: "NAME#v1-DIGEST", where the digest covers the weights and the preprocessing.
+        identity: an `Identity` as text.
+        stretch: what `read_image` must be told for this backbone's photos.
     """
 
     def __init__(self, backbone: str) -> None:
-        recorded = _IDENTITY.fullmatch(backbone)
-        name = recorded[1] if recorded else backbone
-        self._name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        self._processor, self._model, untrained = _load(self._name)
+        recorded = Identity.parse(backbone)
+        self._name = place_of(recorded.place if recorded else backbone)
+        version = recorded.version if recorded else VERSION
+        if version > VERSION:
+            raise InputError(f"The backbone {backbone!r} is from a newer zsl-jax. Upgrade it.")
+        (self._processor, self._model, untrained), place = _find(self._name, bool(recorded))
         # Classifiers' checkpoints may lack the pooling layer, which is then random.
         self._pooled = not untrained
         if any("pooler" not in key for key in untrained):
-            raise InputError(f"The backbone {name!r} lacks some weights, such as {min(untrained)}.")
-        digest = self._digest(untrained)
-        if recorded and recorded[2] != digest:
             raise InputError(
-                f"The backbone {name!r} no longer has the weights and preprocessing that were "
-                "recorded. Restore it, or embed the photos and fit again."
+                f"The backbone {self._name!r} lacks some weights, such as {min(untrained)}."
             )
-        self.identity = f"{self._name}#{digest}"
+        self.stretch = version > 1
+        self._averaged = version > 1 and self._has_only_patches()
+        digest = self._digest(untrained)
+        if recorded and recorded.digest != digest:
+            raise InputError(
+                f"The backbone {self._name!r} no longer has the weights and preprocessing that "
+                "were recorded. Give the folder or the NAME@REVISION that has them with "
+                "--backbone, or embed the photos and fit again."
+            )
+        self.identity = str(Identity(self._name if recorded else place, version, digest))
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         """One picture's features. Pictures go singly, so that none depends on its neighbours."""
+        features, is_tokens = self._encode(image)
+        if is_tokens:
+            features = features.mean(1) if self._averaged else features[:, 0]
+        return features.flatten().cpu().numpy()
+
+    def _encode(self, image: Image.Image) -> tuple[Any, bool]:
+        """The model's features, and whether they are still a row a token."""
         import torch
 
-        inputs = self._processor(
-            images=image, return_tensors="pt", input_data_format="channels_last"
-        )
         encode = getattr(self._model, "get_image_features", self._model)
         try:
+            inputs = self._processor(
+                images=image, return_tensors="pt", input_data_format="channels_last"
+            )
+            if self._model.config.model_type == "vit_mae":
+                # It sorts its patches by random noise and hides the last, even when evaluating.
+                self._model.config.mask_ratio = 0.0
+                patches = self._model.embeddings.patch_embeddings.num_patches
+                inputs["noise"] = torch.arange(patches)[None]
             with torch.inference_mode():
                 output = encode(**inputs.to(self._model.device))
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"The backbone {self._name!r} cannot embed a picture alone."
-            ) from error
-        features = output.get("pooler_output") if self._pooled else None
-        if features is None:
+            if self._pooled and output.get("pooler_output") is not None:
+                return output.pooler_output, False
             states = output.last_hidden_state
-            features = states.mean((2, 3)) if states.ndim == 4 else states[:, 0]
-        return features.flatten().cpu().numpy()
+            return (states.mean((2, 3)), False) if states.ndim == 4 else (states, True)
+        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+            raise InputError(
+                f"The backbone {self._name!r} cannot embed a picture alone. ({reason(error)})"
+            ) from error
+
+    def _has_only_patches(self) -> bool:
+        """Whether the first token is just a corner of the picture, and nothing pools the rest."""
+        if any(map(_CLASS_TOKEN.search, self._model.state_dict())):
+            return False
+        return self._encode(Image.new("RGB", (224, 224)))[1]
 
     def _digest(self, untrained: set[str]) -> str:
         # Neither the weights' names nor the processor's other settings are stable across versions.
@@ -82,35 +101,48 @@ class Backbone:
         )
         settings = json.loads(self._processor.to_json_string())
         parts.append(json.dumps([settings.get(key) for key in _PREPROCESSING], sort_keys=True))
-        return f"{_VERSION}-{hashlib.sha256(''.join(parts).encode()).hexdigest()[:16]}"
+        if self._averaged:
+            parts.append("mean of the tokens")
+        return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
 
-def _load(name: str) -> tuple[Any, Any, set[str]]:
+def _find(name: str, recorded: bool) -> tuple[tuple[Any, Any, set[str]], str]:
+    # As a Windows path, an absolute path from any kind of machine has an anchor.
+    is_folder = bool(PureWindowsPath(name).anchor) or name.startswith((".", "~"))
+    if is_folder and not Path(name).is_dir():
+        raise InputError(
+            f"The backbone's folder {name} is not there. If it has moved, give the new place "
+            "with --backbone."
+        )
     try:
-        import torch
+        import torch  # noqa: F401
         import transformers
     except ImportError as error:
         raise InputError(
             "Photos need the images extra: in the project's folder, pip install '.[images]'."
         ) from error
-    try:
-        with _quiet(transformers.logging):
-            processor = transformers.AutoImageProcessor.from_pretrained(
-                name, backend="pil", trust_remote_code=False
-            )
-            model, report = transformers.AutoModel.from_pretrained(
-                name,
-                use_safetensors=True,
-                trust_remote_code=False,
-                dtype=torch.float32,
-                output_loading_info=True,
-            )
-    except Exception as error:  # The hub, the file formats and the models each have their own.
-        reason = str(error).strip().partition("\n")[0][:300]
-        raise InputError(
-            f"The backbone {name!r} cannot be loaded. It must be the hub name or the folder of an "
-            f"image model with safetensors weights. ({reason})"
-        ) from error
+    subject = (
+        f"The backbone {name!r} cannot be loaded. It must be the hub name or the folder of an "
+        "image model with safetensors weights."
+    )
+    with _quiet(transformers.logging):
+        try:
+            return load_pretrained(name, _load, subject)
+        except InputError:
+            if is_folder or not recorded or "@" not in name:
+                raise
+            # The commit is out of reach, but another serves if its digest is the recorded one.
+            return load_pretrained(name.partition("@")[0], _load, subject)
+
+
+def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
+    import torch
+    import transformers
+
+    processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil", **source)
+    model, report = transformers.AutoModel.from_pretrained(
+        name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **source
+    )
     device = "cuda" if torch.cuda.is_available() else "cpu"
     return (
         processor,

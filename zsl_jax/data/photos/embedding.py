@@ -4,21 +4,24 @@ import contextlib
 import dataclasses
 import sqlite3
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax.data.names import some
+from zsl_jax.data.photos.album import Filing, photo_root, read_folders
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.images import find_photos, read_image
+from zsl_jax.data.photos.identity import with_deep
+from zsl_jax.data.photos.images import STRETCHED, find_photos, read_image
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.classes import ClassTable, gather_classes
+from zsl_jax.data.tables.joining import class_fields, under_split
 from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.data.tables.sheet import Problems
-from zsl_jax.errors import InputError, ZslWarning, suggestion
+from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, atomic_folder, check_unused, expanded, naming, write_csv
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
@@ -50,36 +53,41 @@ def embed_files(
 
 
 def embed(
-    photos: PathLike, out: PathLike, backbone: str = DEFAULT_BACKBONE, *, progress: bool = True
+    photos: PathLike,
+    out: PathLike,
+    backbone: str = DEFAULT_BACKBONE,
+    *,
+    classes: PathLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    progress: bool = True,
 ) -> Dataset:
-    """Turns images/<class>/... and a class table into the tables layout, in the new folder `out`.
+    """Turns [images/][SPLIT/]CLASS/... and a class table into the tables layout, in a new folder.
 
     After an interruption the same call goes on where it stopped. Unreadable files are listed in
-    skipped.csv. Photos directly in images/ become unlabelled samples.
+    skipped.csv. Photos in no class's folder become unlabelled samples.
+
+    Args:
+        classes: the class table's file, if it is not the one in `photos`.
+        columns: how to read some of its columns, as for `read_classes`.
     """
     folder, out = expanded(photos).absolute(), expanded(out)
-    images = folder / "images"
-    if not images.is_dir():
-        raise InputError(f"{folder}: has no folder images/. Put photos in images/<class>/.")
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder. Name the one that holds the photos.")
     check_unused(out)
-    files = find_photos(images)
-    classes, labels = _label(tables.require_table(folder, "classes"), images, files)
-    assert classes.seen is not None
+    root = photo_root(folder)
+    if not (files := find_photos(root)):
+        raise InputError(f"{root}: holds no photos. Put them in a folder for each class.")
+    path = tables.require_table(folder, "classes") if classes is None else expanded(classes)
+    problems, overrides = Problems(), Overrides(columns)
+    table = gather_classes(path, problems, overrides)
+    overrides.check_used()
+    filings = read_folders(root, files, table.class_names, path.name, problems)
+    problems.check()
     journal = out.resolve().with_name(f".{out.resolve().name}.embedding")
     with _store(journal) as store:
         embedded = _embed(files, Backbone(backbone), store, progress)
         with naming(folder):
-            dataset = Dataset(
-                embedded.features,
-                [labels[file] for file in embedded.files],
-                classes.attributes,
-                classes.seen,
-                class_names=classes.class_names,
-                attribute_names=classes.attribute_names,
-                ids=[file.relative_to(images).as_posix() for file in embedded.files],
-                backbone=embedded.backbone,
-                pictures=[str(file) for file in embedded.files],
-            )
+            dataset = _dataset(embedded, root, [filings[file] for file in embedded.files], table)
         with atomic_folder(out) as scratch:
             tables.write(dataset, scratch)
             if embedded.skipped:
@@ -89,37 +97,44 @@ def embed(
     return dataset
 
 
-def _label(table: Path, images: Path, files: list[Path]) -> tuple[ClassTable, dict[Path, int]]:
-    problems = Problems()
-    classes = gather_classes(table, problems, Overrides(None))
-    folders = ["".join(file.relative_to(images).parent.parts[:1]) for file in files]
-    labels = positions(folders, classes.class_names).tolist()
-    for name, label in dict(zip(folders, labels, strict=True)).items():
-        if name and label == NOT_FOUND:
-            near = suggestion(name, classes.class_names)
-            problems.add(f"{images / name}: {table.name} has no class of this name.{near}")
-    problems.check()
-    return classes, dict(zip(files, labels, strict=True))
+def _dataset(embedded: Embedded, root: Path, filings: list[Filing], table: ClassTable) -> Dataset:
+    labels = np.array([filing.label for filing in filings])
+    train = None
+    if filings[0].train is not None:
+        marked = np.array([filing.train for filing in filings])
+        train = under_split(table, labels, marked)
+        if unseen := np.unique(labels[marked != train]).tolist():
+            names = some(table.class_names[label] for label in unseen)
+            message = f"The training photos of unseen classes become test samples: {names}."
+            warnings.warn(message, ZslWarning, stacklevel=3)
+    return Dataset(
+        embedded.features,
+        **class_fields(table, labels, train),
+        ids=[file.relative_to(root).as_posix() for file in embedded.files],
+        backbone=embedded.backbone,
+        pictures=[str(file) for file in embedded.files],
+    )
 
 
 def _embed(
     files: list[Path], backbone: Backbone, store: sqlite3.Connection, progress: bool
 ) -> Embedded:
-    rows, kept, skipped = [], [], {}
+    rows, kept, skipped, any_deep = [], [], {}, False
     for file in tqdm(files, "Embedding", unit="photo", disable=not progress or len(files) < 2):
         key = _key(file, backbone)
-        if stored := store.execute("SELECT row FROM features WHERE key = ?", [key]).fetchone():
-            row = np.frombuffer(stored[0], np.float32)
+        if stored := store.execute("SELECT row, deep FROM photos WHERE key = ?", [key]).fetchone():
+            row, deep = np.frombuffer(stored[0], np.float32), stored[1]
         else:
             try:
                 if _printable(file) != str(file):
                     raise InputError(f"{_printable(file)}: the name is not valid text. Rename it.")
-                image = read_image(file)
+                image = read_image(file, stretch=backbone.stretch)
             except InputError as error:
                 skipped[file] = str(error)
                 continue
-            row = backbone(image)
-            store.execute("INSERT INTO features VALUES (?, ?)", [key, row.tobytes()])
+            row, deep = backbone(image), image.info[STRETCHED]
+            store.execute("INSERT INTO photos VALUES (?, ?, ?)", [key, row.tobytes(), deep])
+        any_deep = any_deep or deep
         rows.append(row)
         kept.append(file)
     if not rows:
@@ -127,7 +142,8 @@ def _embed(
     if skipped:
         message = f"Skipped {len(skipped)} unreadable files: {some(file.name for file in skipped)}."
         warnings.warn(message, ZslWarning, stacklevel=3)
-    return Embedded(np.stack(rows), tuple(kept), skipped, backbone.identity)
+    identity = with_deep(backbone.identity) if any_deep else backbone.identity
+    return Embedded(np.stack(rows), tuple(kept), skipped, identity)
 
 
 def _printable(text: object) -> str:
@@ -151,7 +167,8 @@ def _store(journal: Path | None) -> Iterator[sqlite3.Connection]:
             store.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
                 "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, row BLOB); COMMIT;"
+                "CREATE TABLE IF NOT EXISTS photos (key TEXT PRIMARY KEY, row BLOB, deep INTEGER);"
+                "COMMIT;"
             )
             yield store
     except (sqlite3.Error, OSError) as error:

@@ -8,18 +8,34 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 
 from zsl_jax.data import limits
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+# Thumbnails, deleted files and snapshots, as desktops and storage servers keep them.
+_CLUTTER = {
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin"),
+    *("@eadir", "#recycle", "#snapshot", "@__thumb", "@recycle", "@recently-snapshot"),
+}
+_TABLES = (".csv", ".tsv", ".xlsx")
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# A key of a decoded photo's `info`: true if stretching changed the picture.
+STRETCHED = "zsl_jax.stretched"
 
 
 def find_photos(folder: PathLike) -> list[Path]:
-    """The files below a folder, 2 before 10, without hidden files and thumbnail caches."""
+    """The files below a folder, 2 before 10, without tables, hidden files and thumbnails."""
     found: list[Path] = []
     visited = {expanded(folder).resolve()}
     pending = [expanded(folder)]
@@ -28,7 +44,8 @@ def find_photos(folder: PathLike) -> list[Path]:
             if path.name.startswith(".") or path.name.lower() in _CLUTTER:
                 continue
             if not path.is_dir():
-                found.append(path)
+                if path.suffix.lower() not in _TABLES:
+                    found.append(path)
             elif path.resolve() not in visited:  # Links are followed, but not in circles.
                 visited.add(path.resolve())
                 pending.append(path)
@@ -43,8 +60,8 @@ def is_photo(path: Path) -> bool:
     return path.is_file() and (mimetypes.guess_type(path)[0] or "").startswith("image/")
 
 
-def read_image(path: PathLike) -> Image.Image:
-    """A photo as upright 8-bit RGB, on white where it is transparent."""
+def read_image(path: PathLike, *, stretch: bool = True) -> Image.Image:
+    """A photo's file, decoded as `upright_rgb` says."""
     path = Path(path)
     limits.check_file(path)
     Image.init()
@@ -54,7 +71,7 @@ def read_image(path: PathLike) -> Image.Image:
             limits.check_limit(path, image.width * image.height, limits.IMAGE_PIXELS, "pixels")
             aspect = max(image.size) // min(image.size)
             limits.check_limit(path, aspect, limits.IMAGE_ASPECT, "times as long as wide")
-            return _to_rgb(ImageOps.exif_transpose(image))
+            return upright_rgb(image, stretch=stretch)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -65,11 +82,46 @@ def read_image(path: PathLike) -> Image.Image:
         ) from error
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
+def upright_rgb(image: Image.Image, *, stretch: bool = True) -> Image.Image:
+    """A photo as upright 8-bit RGB, on white where it is transparent.
+
+    Args:
+        stretch: for grey pixels of more than 8 bits, make the darkest black and the brightest
+            white. Otherwise the type's whole range is kept, as version 1 of a backbone needs.
+    """
+    image, stretched = _upright(image), False
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255.
-        pixels = np.nan_to_num(np.asarray(image, np.float32))
-        white = 65535 if image.mode != "F" else max(1.0, float(pixels.max()))
-        image = Image.fromarray(np.round(np.clip(pixels / white, 0, 1) * 255).astype(np.uint8))
+        whole = _whole_range(image)
+        grey = _own_range(image) if stretch else None
+        stretched = grey is not None and not np.array_equal(grey, whole)
+        image = Image.fromarray(whole if grey is None else grey)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+    image = image.convert("RGB")
+    image.info = {STRETCHED: stretched}  # Without the EXIF, so that nothing turns it again.
+    return image
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    # Pillow's exif_transpose also rewrites the other tags, and fails if one is mistyped.
+    image.load()  # Which turns a TIFF, and drops its tag.
+    turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def _whole_range(image: Image.Image) -> np.ndarray:
+    pixels = np.nan_to_num(np.asarray(image, np.float32))
+    white = 65535 if image.mode != "F" else max(1.0, float(pixels.max()))
+    return _to_bytes(pixels / white)
+
+
+def _own_range(image: Image.Image) -> np.ndarray | None:
+    """None for a picture of one value, which has no range."""
+    pixels = np.asarray(image, np.float64)
+    finite = np.isfinite(pixels)
+    low, high = pixels.min(where=finite, initial=np.inf), pixels.max(where=finite, initial=-np.inf)
+    return _to_bytes(np.nan_to_num((pixels - low) / (high - low))) if low < high else None
+
+
+def _to_bytes(shares: np.ndarray) -> np.ndarray:
+    return np.round(np.clip(shares, 0, 1) * 255).astype(np.uint8)

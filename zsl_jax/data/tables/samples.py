@@ -69,11 +69,10 @@ def new_features(sheet: Sheet, overrides: Overrides) -> Features:
     given, places, texts = overrides.of(list(names.values())), [], []
     for place, name in names.items():
         cells = sheet.columns[place]
+        is_serial = is_row_number(name, cells) and counts_rows(cells)
         if given.get(name) in ("categories", "form"):
             sheet.complain(HEADER, place, "a feature must be a number. Give each value a column.")
-        elif given.get(name) in ("label", "ignore") or (
-            name not in given and is_row_number(name, cells) and counts_rows(cells)
-        ):
+        elif given.get(name) in ("label", "ignore") or (name not in given and is_serial):
             continue
         elif name in given or any(is_number(c) or measurements.parse(c) for c in set(cells)):
             places.append(place)

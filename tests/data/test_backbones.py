@@ -1,0 +1,149 @@
+"""Pooling, and the identities that keep recorded features as they were."""
+
+import dataclasses
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.data.test_decoding import ramp
+from tests.data.test_photos import tiny_model
+from zsl_jax.data import embed_files, load
+from zsl_jax.data.photos import embedding
+from zsl_jax.data.photos.backbone import Backbone
+from zsl_jax.data.photos.identity import Identity, digest_of, features_differ, relocated
+from zsl_jax.errors import InputError
+
+torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+
+PICTURE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (8, 8, 3), np.uint8))
+TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+VISION = {**TINY, "image_size": 8, "patch_size": 2}
+
+
+def saved(folder, config):
+    """A model in `folder`, and its output for PICTURE."""
+    torch.manual_seed(0)
+    model = transformers.AutoModel.from_config(config).eval()
+    processor = transformers.ViTImageProcessorPil(size={"height": 8, "width": 8})
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    with torch.inference_mode():
+        return getattr(model, "get_image_features", model)(
+            **processor(PICTURE, return_tensors="pt")
+        )
+
+
+def as_version_1(identity):
+    return str(dataclasses.replace(Identity.parse(identity), version=1, deep=False))
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        transformers.Dinov2Config(**VISION),
+        transformers.SiglipConfig(vision_config=VISION, text_config=TINY),
+        transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1]),
+    ],
+    ids=lambda config: config.model_type,
+)
+def test_pooled_models_are_alike_in_both_versions(tmp_path, config):
+    expected = saved(tmp_path, config).pooler_output.flatten()
+    new = Backbone(str(tmp_path))
+    for backbone in (new, Backbone(as_version_1(new.identity))):
+        np.testing.assert_array_equal(backbone(PICTURE), expected)
+
+
+def test_a_masked_autoencoder_sees_every_patch(tmp_path):
+    whole = saved(tmp_path, transformers.ViTMAEConfig(**VISION, mask_ratio=0.0))
+    transformers.ViTMAEConfig(**VISION, mask_ratio=0.75).save_pretrained(tmp_path)
+    backbone = Backbone(str(tmp_path))
+    np.testing.assert_array_equal(backbone(PICTURE), backbone(PICTURE))
+    np.testing.assert_allclose(backbone(PICTURE), whole.last_hidden_state[0, 0], atol=1e-5)
+
+
+def test_without_a_class_token_the_patches_are_averaged(tmp_path, monkeypatch):
+    states = saved(tmp_path, transformers.IJepaConfig(**VISION)).last_hidden_state[0]
+    new = Backbone(str(tmp_path))
+    np.testing.assert_allclose(new(PICTURE), states.mean(0), atol=1e-6)
+    with monkeypatch.context() as patch:
+        patch.setattr("zsl_jax.data.photos.backbone.VERSION", 1)
+        old = Backbone(str(tmp_path)).identity
+    np.testing.assert_array_equal(Backbone(old)(PICTURE), states[0])
+    assert features_differ(old, new.identity)
+
+
+def test_a_timm_model_is_refused(tmp_path):
+    config = {"architecture": "resnet18", "num_classes": 2, "pretrained_cfg": {}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(InputError, match="is a timm model"):
+        Backbone(str(tmp_path))
+
+
+def test_versions_are_told_apart_only_by_deep_photos(tmp_path):
+    folder = tiny_model(tmp_path / "model", 0)
+    PICTURE.save(plain := tmp_path / "plain.png")
+    ramp(0, 1023).save(deep := tmp_path / "deep.png")
+    Image.fromarray(np.uint8(np.round(np.asarray(ramp(0, 1023)) / 257))).save(tmp_path / "dim.png")
+    new_plain, new_deep = embed_files([plain], folder), embed_files([deep, plain], folder)
+    old = embed_files([deep, plain, tmp_path / "dim.png"], as_version_1(new_plain.backbone))
+    assert old.backbone == as_version_1(new_plain.backbone)
+    np.testing.assert_array_equal(old.features[0], old.features[2])
+    np.testing.assert_array_equal(old.features[1], new_plain.features[0])
+    assert not np.allclose(old.features[0], new_deep.features[0])
+    assert digest_of(old.backbone) == digest_of(new_plain.backbone)
+    assert not features_differ(old.backbone, new_plain.backbone)
+    assert not features_differ(new_deep.backbone, new_plain.backbone)
+    assert features_differ(old.backbone, new_deep.backbone)
+    assert features_differ(new_deep.backbone, old.backbone)
+    again = embed_files([deep], new_deep.backbone)
+    np.testing.assert_array_equal(again.features[0], new_deep.features[0])
+
+
+def test_a_resumed_run_remembers_a_deep_photo(tmp_path):
+    ramp(0, 1023).save(deep := tmp_path / "deep.png")
+    backbone = Backbone(tiny_model(tmp_path / "model", 0))
+    with embedding._store(None) as store:
+        runs = [embedding._embed([deep], backbone, store, False).backbone for _ in range(2)]
+    assert runs == [f"{backbone.identity}+deep"] * 2
+
+
+def test_a_moved_backbone(tmp_path, monkeypatch):
+    before = Backbone(tiny_model(tmp_path / "here", 0))
+    shutil.move(tmp_path / "here", tmp_path / "there")
+    with pytest.raises(InputError, match="give the new place with --backbone"):
+        Backbone(before.identity)
+    monkeypatch.chdir(tmp_path)
+    moved = relocated(before.identity, "there")
+    assert moved == before.identity.replace("/here#", "/there#")
+    np.testing.assert_array_equal(Backbone(moved)(PICTURE), before(PICTURE))
+    with pytest.raises(InputError, match="no longer"):
+        Backbone(relocated(before.identity, tiny_model(tmp_path / "other", 1)))
+    with pytest.raises(InputError, match="No backbone is recorded"):
+        relocated(None, "there")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        (r"C:\models\vit#v1-0123456789abcdef", "--backbone"),
+        ("some/model#v3-0123456789abcdef", "newer zsl-jax"),
+        ("", "is empty"),
+    ],
+)
+def test_names_that_cannot_be_served(name, message):
+    with pytest.raises(InputError, match=message):
+        Backbone(name)
+
+
+@pytest.mark.skipif(not os.environ.get("ZSL_JAX_DOWNLOADS"), reason="set ZSL_JAX_DOWNLOADS=1")
+@pytest.mark.parametrize("name", ["cub-dinov2", "cub-siglip"])
+def test_recorded_features_come_again(real_data, name):
+    data = load(real_data / name)
+    for backbone in (data.backbone, Identity.parse(data.backbone).place):
+        again = embed_files(data.pictures[:2], backbone)
+        assert not features_differ(again.backbone, data.backbone)
+        np.testing.assert_allclose(again.features, data.features[:2], atol=0.01)

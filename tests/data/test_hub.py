@@ -1,0 +1,101 @@
+"""Loading by name, from a mock of the hub that takes the place of the client's network."""
+
+import hashlib
+import re
+import shutil
+
+import pytest
+
+from tests.data.test_photos import tiny_model
+from tests.words.test_text_models import tiny_clip
+from zsl_jax.data.photos.backbone import Backbone
+from zsl_jax.data.photos.identity import digest_of, relocated
+from zsl_jax.errors import InputError
+from zsl_jax.words import word_vectors
+
+pytest.importorskip("transformers")
+hub, httpx = pytest.importorskip("huggingface_hub"), pytest.importorskip("httpx2")
+
+NAME, FIRST, SECOND = "someone/tiny", "1" * 40, "2" * 40
+
+
+class Hub:
+    """One repository, whose commits are folders. The last by name is main."""
+
+    def __init__(self, folder):
+        self.commits, self.cache, self.requests = folder / "commits", folder / "cache", []
+
+    def __call__(self, request):
+        self.requests.append(str(request.url))
+        found = re.fullmatch(rf"/{NAME}/resolve/(\w+)/(.+)", request.url.path)
+        if not found:
+            return httpx.Response(404, headers={"X-Error-Code": "EntryNotFound"})
+        commit = max(self.commits.iterdir()) if found[1] == "main" else self.commits / found[1]
+        if not (file := commit / found[2]).exists():
+            missing = "EntryNotFound" if commit.exists() else "RevisionNotFound"
+            return httpx.Response(404, headers={"X-Error-Code": missing})
+        content = file.read_bytes()
+        headers = {"X-Repo-Commit": commit.name, "ETag": hashlib.sha1(content).hexdigest()}
+        return httpx.Response(200, headers=headers, content=content)
+
+
+@pytest.fixture
+def remote(tmp_path, monkeypatch):
+    mock = Hub(tmp_path)
+    client = httpx.Client(transport=httpx.MockTransport(mock))
+    monkeypatch.setattr(hub.utils._http, "_GLOBAL_CLIENT", client)
+    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(mock.cache))
+    monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", False)
+    return mock
+
+
+def test_a_cached_model_asks_the_hub_nothing(remote):
+    tiny_model(remote.commits / FIRST, 0)
+    identity = Backbone(NAME).identity
+    assert identity.startswith(f"{NAME}@{FIRST}#")
+    remote.requests.clear()
+    assert Backbone(NAME).identity == Backbone(identity).identity == identity
+    assert not remote.requests
+
+
+def test_a_change_upstream_locks_nobody_out(remote):
+    tiny_model(remote.commits / FIRST, 0)
+    identity = Backbone(NAME).identity
+    tiny_model(remote.commits / SECOND, 1)
+    shutil.rmtree(remote.cache)
+    assert digest_of(Backbone(NAME).identity) != digest_of(identity)
+    assert Backbone(identity).identity == identity
+    without_commit = f"{NAME}#v1-{digest_of(identity)}"
+    with pytest.raises(InputError, match="NAME@REVISION"):
+        Backbone(without_commit)
+    Backbone(relocated(without_commit, f"{NAME}@{FIRST}"))
+
+
+def test_a_rewritten_history_serves_if_the_weights_are_the_same(remote):
+    tiny_model(remote.commits / FIRST, 0)
+    identity = Backbone(NAME).identity
+    (remote.commits / FIRST).rename(remote.commits / SECOND)
+    shutil.rmtree(remote.cache)
+    assert Backbone(identity).identity == identity
+    with pytest.raises(InputError, match="cannot be loaded"):
+        Backbone(f"{NAME}@{FIRST}")
+
+
+@pytest.mark.parametrize("use", [Backbone, lambda name: word_vectors(name, ["red"])])
+def test_without_safetensors_nothing_else_is_asked_for(remote, use):
+    tiny_model(folder := remote.commits / FIRST, 0)
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    with pytest.raises(InputError, match=r"has no model\.safetensors"):
+        use(NAME)
+    asked = {request.rpartition("/")[2] for request in remote.requests}
+    assert asked == {"config.json", "model.safetensors", "model.safetensors.index.json"}
+
+
+def test_words_complete_a_cache_that_photos_began(remote):
+    tiny_clip(remote.commits / FIRST)
+    Backbone(NAME)
+    expected = word_vectors(remote.commits / FIRST, ["red"])["red"].tolist()
+    assert word_vectors(NAME, ["red"])["red"].tolist() == expected
+    remote.requests.clear()
+    assert word_vectors(NAME, ["red"])["red"].tolist() == expected
+    assert not remote.requests
