@@ -56,6 +56,10 @@ def get_config() -> ConfigDict:
     config.open_world.foreign = config_dict.placeholder(str)  # Photos of other kinds, by folder.
     config.open_world.open_set = config_dict.placeholder(str)  # A JSON file of known classes.
 
+    config.sensors = ConfigDict()
+    config.sensors.named = ()  # Each split's unseen classes, by name. Empty: the data's own split.
+    config.sensors.splits = 0  # Random splits, with as many unseen classes as the data has.
+
     config.figures = ConfigDict()
     config.figures.comparison = config_dict.placeholder(str)  # A workdir of `compare` to reuse.
     config.figures.residual_sizes = (8, 32, 128)  # Fig. 4 adds the number of attributes.

@@ -23,9 +23,8 @@ def test_moments_add_and_move_as_the_samples_do(width, seed):
         halves = [moments.moments_of(samples[i::2], labels[i::2], 3) for i in (0, 1)]
         found = moments.affine(moments.add(*halves), shift, scale)
     moved, one_hot = ((samples - shift) / scale)[labels >= 0], np.eye(3)[labels[labels >= 0]]
-    for actual, wanted in zip(
-        found, (moved.T @ moved, one_hot.T @ moved, one_hot.sum(0)), strict=True
-    ):
+    products = moved.T @ moved, one_hot.T @ moved, one_hot.sum(0), one_hot.T @ moved**2
+    for actual, wanted in zip(found, products, strict=True):
         assert np.abs(np.asarray(actual) - wanted).max() < 1e-9
 
 

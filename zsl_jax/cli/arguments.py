@@ -15,10 +15,14 @@ _DATA = "a data folder, or glyphs"
 _MODEL = "a file that fit, calibrate or update wrote"
 _LABELS = "a table of id and class, with (none) for no class. By default the data's own labels"
 _SAMPLES = "a .npy file or a table of features, a photo or a folder of photos"
-_SPLIT = "for a release: paper, proposed, att_splits.mat or a list of unseen classes"
+_SPLIT = (
+    "for a release: paper, proposed, att_splits.mat or a list of unseen classes. For xlsa17 files: "
+    "another file of splits, or att_splits.mat:att to choose its table"
+)
 _CLASSES = "a table of other candidates. A closed world takes its rows marked unseen, if any are"
 _TABLE = "a class table to use instead of the data's own"
 _MOVED = "where the model's backbone now is, if its folder has moved"
+_PHOTOS = "where the data's photos now are, if their folder has moved"
 
 
 class _Columns(argparse.Action):
@@ -47,6 +51,8 @@ def parser() -> argparse.ArgumentParser:
         sub.set_defaults(command=function)
         for name, meaning in positionals.items():
             sub.add_argument(name, metavar=name.upper(), help=meaning)
+        if "model" in positionals:
+            sub.add_argument("--backbone", metavar="FOLDER", help=_MOVED)
         # Shells leave the tilde of --out=~/file alone.
         return functools.partial(sub.add_argument, type=os.path.expanduser)
 
@@ -68,10 +74,11 @@ def parser() -> argparse.ArgumentParser:
     option = command(commands.convert, data=_DATA)
     table_options(option)
     option("--split", help=_SPLIT)
+    option("--photos", metavar="DIR", help=_PHOTOS)
     option("--to", required=True, choices=("tables", "xlsa17"), help="the layout to write")
     option("--out", required=True, metavar="DIR", help="a new or empty folder")
 
-    option = command(commands.embed, photos="a folder with classes.csv and images/<class>/")
+    option = command(commands.embed, photos="a folder with a folder of photos for each class")
     table_options(option)
     option("--out", required=True, metavar="DATA", help="a new or empty folder")
     option(
@@ -89,7 +96,7 @@ def parser() -> argparse.ArgumentParser:
         "--method",
         default="prototypes",
         metavar="NAME",
-        help="default: %(default)s. For search, likelihood is better",
+        help="default: %(default)s. auto lets the folds choose. For search, likelihood is better",
     )
 
     option(
@@ -145,4 +152,5 @@ def parser() -> argparse.ArgumentParser:
     )
     option("--top", default=20, type=int, metavar="N", help="how many (default: %(default)s)")
     option("--html", metavar="FILE", help="also write a contact sheet")
+    option("--photos", metavar="DIR", help=_PHOTOS)
     return root

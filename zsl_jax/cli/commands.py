@@ -40,17 +40,27 @@ def embed(photos: str, out: str, backbone: str, **table: Any) -> None:
 def fit(data: str, split: str | None, out: str, method: str, **options: Any) -> None:
     """Tune and fit a model on the seen classes, and say what to expect on new ones."""
     check_output(out, data, split, options["classes"])
-    model = zsl_jax.fit(data if split is None else datasets.load(data, split), method, **options)
+    table = {name: options.pop(name) for name in ("classes", "columns")}
+    if split is None:
+        model = zsl_jax.fit(data, method, **table, **options)
+    else:
+        model = zsl_jax.fit(datasets.load(data, split, **table), method, **options)
     model.save(out)
     print(f"{model}\nWrote {out}")
 
 
 def calibrate(
-    model: str, data: str, labels: str | None, classes: str | None, out: str, **rates: float
+    model: str,
+    data: str,
+    labels: str | None,
+    classes: str | None,
+    out: str,
+    backbone: str | None,
+    **rates: float,
 ) -> None:
     """Certify a threshold on labelled samples, and show the risk for each class."""
     check_output(out, data, labels, classes)
-    calibrated = zsl_jax.Model.load(model).calibrate(data, labels=labels, classes=classes, **rates)
+    calibrated = _load(model, backbone).calibrate(data, labels=labels, classes=classes, **rates)
     calibrated.save(out)
     assert calibrated.certificate and calibrated.calibration
     outcome = "" if calibrated.certificate.certified else ", which accepts nothing"
@@ -63,31 +73,51 @@ def calibrate(
 
 
 def update(
-    model: str, input: str, labels: str | None, new: list[str], classes: str | None, out: str
+    model: str,
+    input: str,
+    labels: str | None,
+    new: list[str],
+    classes: str | None,
+    out: str,
+    backbone: str | None,
 ) -> None:
     """Teach an open-world model with a few labelled samples."""
     check_output(out, input, labels, classes)
-    before = zsl_jax.Model.load(model)
+    before = _load(model, backbone)
     after = before.update(input, labels, new=new, classes=classes)
     after.save(out)
     assert before.open_world and after.open_world
     print(f"{after.open_world.examples.changes_since(before.open_world.examples)}\nWrote {out}")
 
 
-def predict(model: str, input: str, classes: str | None, out: str) -> None:
+def predict(model: str, input: str, classes: str | None, out: str, backbone: str | None) -> None:
     """Classify samples, and say which predictions to accept."""
     check_output(out, model, input, classes)
-    loaded = zsl_jax.Model.load(model)
+    loaded = _load(model, backbone)
     predictions = loaded.predict(input, classes)
     predictions.write_csv(out)
     print(f"{predictions}\nWrote {out}")
 
 
-def search(model: str, gallery: str, query: str, top: int, html: str | None) -> None:
+def search(
+    model: str,
+    gallery: str,
+    query: str,
+    top: int,
+    html: str | None,
+    backbone: str | None,
+    photos: str | None,
+) -> None:
     """Find the samples that suit a description."""
     if html is not None:
         check_output(html, model, gallery)
-    hits = zsl_jax.Model.load(model).search(gallery, query, top)
+    samples = gallery if photos is None else datasets.load(gallery, photos=photos)
+    hits = _load(model, backbone).search(samples, query, top)
     if html is not None:
         hits.write_html(html)
     print(hits if html is None else f"{hits}\nWrote {html}")
+
+
+def _load(path: str, backbone: str | None) -> "zsl_jax.Model":
+    model = zsl_jax.Model.load(path)
+    return model if backbone is None else model.with_backbone(backbone)

@@ -1,6 +1,6 @@
 """Selecting and batching rows of a matrix that may be larger than memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,21 +9,34 @@ _BATCH_VALUES = 1 << 23
 
 
 class Rows:
-    """Some rows of a matrix, read only when indexed. `np.asarray` reads them all."""
+    """Some rows of a matrix, read only when indexed. `np.asarray` reads them all.
+
+    `convert`, if given, maps the values that are read to others of the same shape.
+    """
 
     ndim = 2
 
-    def __init__(self, matrix: "Matrix", index: np.ndarray) -> None:
-        self._matrix: np.ndarray = matrix._matrix if isinstance(matrix, Rows) else matrix
-        self._index: np.ndarray = matrix._index[index] if isinstance(matrix, Rows) else index
+    def __init__(
+        self,
+        matrix: "Matrix",
+        index: np.ndarray,
+        convert: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> None:
+        if isinstance(matrix, Rows) and convert is None:
+            index, convert = matrix._index[index], matrix._convert
+            matrix = matrix._matrix
+        self._matrix: Matrix = matrix
+        self._index: np.ndarray = index
+        self._convert: Callable[[np.ndarray], np.ndarray] | None = convert
         self.shape: tuple[int, int] = (len(index), matrix.shape[1])
-        self.dtype: np.dtype = matrix.dtype
+        self.dtype: np.dtype = matrix.dtype if convert is None else convert(matrix[:0]).dtype
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __getitem__(self, rows: Any) -> np.ndarray:
-        return np.asarray(self._matrix[self._index[rows]])
+        values = np.asarray(self._matrix[self._index[rows]])
+        return values if self._convert is None else self._convert(values)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self[:], dtype)

@@ -54,6 +54,8 @@ class Problem(Struct):
         energy: ‖X‖², of the whole spectrum even if that is truncated.
         per_sample: the moments of per-sample attributes, if training uses them.
         samples: the source of `batch`, if the method reads samples.
+        class_squares: [classes, d] each class's sums of squares about the mean of all samples;
+            zero for a constant feature, and None if the method reads the spectrum.
     """
 
     preprocessing: Preprocessing
@@ -64,6 +66,7 @@ class Problem(Struct):
     energy: Array
     per_sample: AttributeMoments | None = None
     samples: BatchSource | None = None
+    class_squares: Array | None = None
 
     @property
     def num_samples(self) -> Array:

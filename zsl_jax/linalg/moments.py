@@ -20,6 +20,7 @@ class Moments(NamedTuple):
     gram: Array  # Σ zzᵀ, [d, d]
     sums: Array  # Σ z in each class, [classes, d]
     counts: Array  # [classes]
+    squares: Array  # Σ z² in each class, [classes, d]
 
 
 @functools.partial(jax.jit, static_argnames="num_classes")
@@ -32,6 +33,7 @@ def moments_of(samples: Array, labels: Array, num_classes: int) -> Moments:
         _symmetric_product(samples),
         jax.ops.segment_sum(samples, labels, num_classes),
         jax.ops.segment_sum(weights, labels, num_classes),
+        jax.ops.segment_sum(samples**2, labels, num_classes),
     )
 
 
@@ -43,12 +45,13 @@ def add(*terms: Moments) -> Moments:
 @precise
 def affine(moments: Moments, shift: Array, scale: Array) -> Moments:
     """The moments of (z − shift) / scale, both [d]."""
-    gram, sums, counts = moments
+    gram, sums, counts, squares = moments
     half = jnp.outer(shift, sums.sum(0) - counts.sum() * shift / 2)
     return Moments(
         (gram - half - half.T) / jnp.outer(scale, scale),
         (sums - jnp.outer(counts, shift)) / scale,
         counts,
+        (squares - shift * (2 * sums - jnp.outer(counts, shift))) / scale**2,
     )
 
 

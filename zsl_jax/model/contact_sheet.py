@@ -2,14 +2,16 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from zsl_jax import InputError
+from zsl_jax import InputError, ZslWarning
 from zsl_jax.data.photos.images import read_image
 
 _SIDE = 320
@@ -32,6 +34,11 @@ def contact_sheet(
     title: str, notes: Sequence[str], pictures: Sequence[Any], captions: Sequence[Sequence[str]]
 ) -> str:
     """A figure for each picture, which is a file, an image array or None. Captions are lines."""
+    files = [picture for picture in pictures if isinstance(picture, str | Path)]
+    if lost := [file for file in files if not Path(file).exists()]:
+        message = f"{len(lost):,} photos are not there, such as {lost[0]}."
+        mend = "If their folder has moved, give the new place with --photos."
+        warnings.warn(f"{message} {mend}", ZslWarning, stacklevel=3)
     figures = [
         f"<figure>{_thumbnail(picture, caption[-1])}"
         f"<figcaption>{'<br>'.join(map(escape, filter(None, caption)))}</figcaption></figure>"

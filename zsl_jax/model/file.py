@@ -21,13 +21,15 @@ from zsl_jax.model.archive import Arrays
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.upgrades import UPGRADES
 from zsl_jax.selective import Certificate, Estimate
+from zsl_jax.tuning.auto import Compared
+from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.world.cues import logits
 
 _SIDES = "features", "attributes"
 # The fields that a model and its record share.
 _PLAIN = (
     *("backbone", "expectation", "estimate", "forecast", "least_usual_score"),
-    *("certificate", "calibration", "uncovered", "feature_names"),
+    *("certificate", "calibration", "uncovered", "feature_names", "compared"),
 )
 _PARAMS = "params/"
 
@@ -51,6 +53,8 @@ class _Record(msgspec.Struct):
     world: world_record.WorldRecord | None = None
     feature_names: tuple[str, ...] | None = None
     legends: dict[str, Legend] = {}
+    scaling: str = "none"
+    compared: tuple[Compared, ...] = ()
 
 
 def write(path: Path, model: Any) -> None:
@@ -67,9 +71,12 @@ def write(path: Path, model: Any) -> None:
         "candidates/signatures": candidates.attributes,
     }
     arrays |= scale_record.encode("columns/", fitted.preprocessing.columns)
+    if model.scaling.kind != "none":
+        arrays |= {"scaling/centre": model.scaling.centre, "scaling/factor": model.scaling.factor}
     tables = {"classes": table, "candidates": candidates}
     record = _Record(
         legends={key: each.legend for key, each in tables.items() if each.legend.columns},
+        scaling=model.scaling.kind,
         method=method_record.encode(fitted.method),
         unit_length={side: scaling.unit for side, scaling in scalings.items()},
         attributes=table.attribute_names,
@@ -139,7 +146,10 @@ def _fields(record: _Record, arrays: Arrays) -> dict[str, Any]:
         jax.eval_shape(logits, world.space, world.weights, fitted, lineup, sample)
         if record.calibration and record.calibration.cutoff is None:
             raise ValueError("the calibration has no cutoff")
+    scaling = FeatureScaling(record.scaling, **archive.with_prefix(arrays, "scaling/"))
+    scaling(arrays["features/shift"][None])  # Which checks its width.
     return {
+        "scaling": scaling,
         "fitted": fitted,
         "table": table,
         "candidates": candidates,

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -20,8 +21,10 @@ from zsl_jax.model.classes import check_names, rows_of, unseen_rows
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.model import Model
 from zsl_jax.selective import aurcc, per_class_accuracy
+from zsl_jax.tuning import auto
 from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
 from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.tuning.sweep import Sweep, sweep
 from zsl_jax.tuning.tasks import OutOfFold
 from zsl_jax.world.fitting import fit_world
@@ -51,7 +54,8 @@ def fit(
     Args:
         data: a dataset or its folder.
         method: a name, or a method. Settings that were given to it stay fixed, also at their
-            defaults. Where `grid` names one too, the grid wins, with a warning.
+            defaults. Where `grid` names one too, the grid wins, with a warning. "auto" lets the
+            folds choose among a few methods and scalings of the features.
         classes, columns: as for `load`.
         world: a `closed` one takes every sample to be of an unseen class. An `open` one chooses
             among all classes and none of these.
@@ -63,23 +67,34 @@ def fit(
         progress: whether to show a progress bar.
     """
     check_rate("risk", risk)
-    method = get_method(method) if isinstance(method, str) else method
-    strangers = _checked_strangers(world, strangers, method)
+    given = _checked_method(method, grid)
+    strangers = _checked_strangers(world, strangers, given)
     if isinstance(data, Dataset):
         dataset = reclassed(data, classes, columns)
     else:
         dataset = load(data, classes=classes, columns=columns)
     table, reserve = ClassTable.of(dataset), RESERVE if world == "open" else 0.0
+    make_folds = functools.partial(
+        Folds, num_folds=num_folds, seed=seed, sample_attributes=sample_attributes, reserve=reserve
+    )
     with contextlib.nullcontext() if isinstance(data, Dataset) else naming(data):
-        folds = Folds(
-            dataset, num_folds, seed=seed, sample_attributes=sample_attributes, reserve=reserve
-        )
+        scaling = FeatureScaling.learn("standardised" if dataset.feature_names else "none", dataset)
+        folds = make_folds(scaling.dataset(dataset))
         if world == "open":
             check_names(table)
             check_reserved(folds)
         for warning in audit(dataset, num_folds=len(folds))["warnings"]:
             warnings.warn(warning, ZslWarning, stacklevel=2)
-        tuned = sweep(method, folds, {**pinned_default(method), **(grid or {})}, progress=progress)
+        compared: tuple[auto.Compared, ...] = ()
+        if given is None:
+            pairs = auto.OPEN_PAIRS if world == "open" else auto.PAIRS
+            quiet_folds = functools.partial(make_folds, num_folds=len(folds))
+            choice = auto.choose(dataset, quiet_folds, pairs=pairs, progress=progress)
+            tuned, scaling, compared = choice.tuned, choice.scaling, choice.compared
+        else:
+            tuned = sweep(
+                given, folds, {**pinned_default(given), **(grid or {})}, progress=progress
+            )
     held_out = out_of_fold_cues(tuned)
     if world == "open":
         parts = _open_parts(tuned, table, risk, strangers)
@@ -97,17 +112,28 @@ def fit(
         table=table,
         backbone=dataset.backbone,
         feature_names=dataset.feature_names,
+        scaling=scaling,
+        compared=compared,
         expectation=expectation,
         **parts,
     )
 
 
-def _checked_strangers(world: str, strangers: float | None, method: Method) -> float:
+def _checked_method(method: str | Method, grid: Grid | None) -> Method | None:
+    """None for "auto"."""
+    if method == "auto" and grid:
+        raise InputError("A grid belongs to one method. Name that method instead of auto.")
+    if method == "auto":
+        return None
+    return get_method(method) if isinstance(method, str) else method
+
+
+def _checked_strangers(world: str, strangers: float | None, method: Method | None) -> float:
     if world not in ("closed", "open"):
         raise InputError(f"The world must be closed or open, not {world!r}.")
     if world == "closed" and strangers is not None:
         raise InputError("A closed world expects no strangers. Add --world=open.")
-    if world == "open" and method.transductive:
+    if world == "open" and method and method.transductive:
         raise InputError("An open world judges each sample alone, so it cannot be transductive.")
     if strangers is not None and not 0 <= strangers < 1:
         raise InputError(

@@ -18,7 +18,9 @@ from zsl_jax.data.dataset import UNLABELLED, as_matrix, check_features
 from zsl_jax.data.layouts import holds_data
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.npy import read_features
-from zsl_jax.data.photos.backbone import Backbone, digest_of
+from zsl_jax.data.photos.album import photo_root
+from zsl_jax.data.photos.backbone import Backbone
+from zsl_jax.data.photos.identity import digest_of, features_differ
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
@@ -26,6 +28,7 @@ from zsl_jax.data.tables.loose import read_loose
 from zsl_jax.data.tables.record import RECORD, read_record
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.tuning.scalings import FeatureScaling
 
 Source = Dataset | PathLike | Sequence[PathLike] | ArrayLike
 
@@ -56,9 +59,14 @@ class Reader:
     feature_names: tuple[str, ...] | None = None
     class_names: tuple[str, ...] = ()
     trained: frozenset[str] = frozenset()
+    scaling: FeatureScaling = dataclasses.field(default_factory=FeatureScaling)
 
     def __call__(self, source: Any, *, training: bool) -> Samples:
         """`training` says whether a dataset's training samples are wanted too."""
+        found = self._unscaled(source, training)
+        return dataclasses.replace(found, features=self.scaling(found.features))
+
+    def _unscaled(self, source: Any, training: bool) -> Samples:
         if isinstance(source, Dataset):
             return self._dataset(source, training, "The data")
         if isinstance(source, str | os.PathLike):
@@ -77,8 +85,7 @@ class Reader:
         if source == "glyphs" or (path.is_dir() and holds_data(path)):
             return self._dataset(load(source), training, f"{source}:")
         if path.is_dir():
-            is_album = (path / "images").is_dir() and tables.find_table(path, "classes")
-            folder = path / "images" if is_album else path
+            folder = photo_root(path) if tables.find_table(path, "classes") else path
             if not (files := find_photos(folder)):
                 raise InputError(f"{source}: holds neither photos nor data of a known layout.")
             return self._photos(files, folder)
@@ -95,9 +102,8 @@ class Reader:
         return _numbered(features)
 
     def _dataset(self, data: Dataset, training: bool, subject: str) -> Samples:
-        if (
-            features := self._joined(data.features, data.feature_names, subject)
-        ) is not data.features:
+        features = self._joined(data.features, data.feature_names, subject)
+        if features is not data.features:
             data = data.replace(features=features, feature_names=self.feature_names)
         self._check(data.features, data.backbone, subject)
         if (names := self._spelled(data.class_names)) != data.class_names:
@@ -152,20 +158,19 @@ class Reader:
                 f"{files[0]}: the model cannot read photos, because `zsl-jax embed` did not make "
                 "its features. Give features made in the same way, as a .npy file or a data folder."
             )
-        embedded = embed_files(files, self._network)
+        embedded = embed_files(files, self.network)
         ids = [(file.relative_to(root) if root else file).as_posix() for file in embedded.files]
         return Samples(embedded.features, ids, pictures=embedded.files)
 
     @functools.cached_property
-    def _network(self) -> Backbone:
+    def network(self) -> Backbone:
+        """Loaded once, when it is first needed."""
         assert self.backbone is not None
         return Backbone(self.backbone)
 
     def _check(self, features: Matrix, backbone: str | None, subject: str) -> None:
         mend = "Make the features as the model's were made, or fit a model on these."
-        # By digest, so that a backbone's folder may move.
-        theirs, ours = (digest_of(name) or name for name in (backbone, self.backbone))
-        if theirs and ours and theirs != ours:
+        if backbone and self.backbone and features_differ(backbone, self.backbone):
             raise InputError(
                 f"{subject} has features of the backbone {backbone!r}, but the model's is "
                 f"{self.backbone!r}. {mend}"
@@ -175,12 +180,12 @@ class Reader:
                 f"{subject} has {len(features)} rows of {features.shape[1]} features, but the "
                 f"model needs rows of {self.width}. {mend}"
             )
-        if theirs != ours:
+        if bool(backbone) != bool(self.backbone):
             warnings.warn(
                 f"{subject} cannot be checked to have the model's backbone: only one of the two "
                 f"records it ({backbone or self.backbone!r}).",
                 ZslWarning,
-                stacklevel=5,
+                stacklevel=6,
             )
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from zsl_jax import Fitted, retrieval
 from zsl_jax.data import ClassTable
 from zsl_jax.data.outputs import check_output
+from zsl_jax.data.photos.identity import relocated
 from zsl_jax.data.tables.classes import read_like
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
@@ -29,6 +30,8 @@ from zsl_jax.model.labels import Labels, labels_of
 from zsl_jax.model.predictions import Predictions
 from zsl_jax.model.scale import check_scale
 from zsl_jax.selective import Certificate, Estimate
+from zsl_jax.tuning.auto import Compared
+from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.tuning.weighing import column_weights
 from zsl_jax.words.phrases import query_phrases, read_query
 from zsl_jax.world.open_world import OpenWorld
@@ -57,6 +60,8 @@ class Model:
         open_world: what an open world adds to the method.
         least_usual_score: in a closed world, the top score below which a sample looks unfamiliar.
         feature_names: by which a table of samples is joined, if the features have names.
+        scaling: what features go through before `fitted` takes them.
+        compared: the methods and scalings that "auto" chose among, with their accuracies.
     """
 
     fitted: Fitted
@@ -72,6 +77,8 @@ class Model:
     open_world: OpenWorld | None = None
     least_usual_score: float | None = None
     feature_names: tuple[str, ...] | None = None
+    scaling: FeatureScaling = dataclasses.field(default_factory=FeatureScaling)
+    compared: tuple[Compared, ...] = ()
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -100,6 +107,15 @@ class Model:
         if scale is None or scale.weights is None:
             return {}
         return column_weights(scale, self.table.legend, self.table.attributes[self.table.seen])
+
+    def with_backbone(self, place: PathLike) -> Self:
+        """The model with its backbone in another folder, or under a hub name.
+
+        The backbone is loaded, and refused unless it has the weights that were recorded.
+        """
+        moved = dataclasses.replace(self, backbone=relocated(self.backbone, place))
+        moved._read.network  # noqa: B018 (loading checks the weights)
+        return moved
 
     def with_classes(self, classes: Classes) -> Self:
         """The model with other candidates, which needs no refit but voids a certificate.
@@ -268,7 +284,7 @@ class Model:
         width, table = len(self.fitted.preprocessing.features.shift), self.table
         names = tuple(dict.fromkeys((*self.candidates.class_names, *table.class_names)))
         trained = frozenset(itertools.compress(table.class_names, np.asarray(table.seen)))
-        return Reader(self.backbone, width, self.feature_names, names, trained)
+        return Reader(self.backbone, width, self.feature_names, names, trained, self.scaling)
 
 
 def _warn(*messages: str) -> None:

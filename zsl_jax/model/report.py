@@ -10,6 +10,7 @@ from zsl_jax.data.names import some
 from zsl_jax.interface.method import label
 from zsl_jax.model.answering import kinds_of
 from zsl_jax.model.calibrating import caveat
+from zsl_jax.tuning.scalings import KINDS
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model
@@ -28,6 +29,7 @@ def summary(model: "Model") -> str:
     lines = [
         f"Method      {label(model.method)}",
         f"Settings    {', '.join(f'{name}={value}' for name, value in settings.items())}",
+        *_choice(model),
         f"Backbone    {model.backbone or 'not recorded'}",
         f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
         *_world(model),
@@ -61,11 +63,20 @@ def basis(model: "Model") -> str:
 
 def _near_chance(model: "Model") -> str:
     expectation = model.expectation
+    other_method = "" if model.compared else ", and so may --method=auto"
     return (
         f"The folds are near chance: {np.mean(expectation.accuracies):.0%} on held-out classes, "
         f"where guessing gives {expectation.chance:.0%}. Do not rely on this model for classes "
-        "without samples. More seen classes, other attributes or --method=auto may help."
+        f"without samples. More seen classes or other attributes may help{other_method}."
     )
+
+
+def _choice(model: "Model") -> Iterator[str]:
+    if model.scaling.kind != "none":
+        yield f"Features    {model.scaling.kind}: {KINDS[model.scaling.kind]}"
+    if model.compared:
+        yield "Chosen by   accuracy on held-out classes, before tuning:"
+        yield from (f"{'':<14}{each}" for each in model.compared)
 
 
 def _columns(model: "Model") -> Iterator[str]:
@@ -74,13 +85,18 @@ def _columns(model: "Model") -> Iterator[str]:
         shown = [f"{name} {share:.0%}" for name, share in weights.items() if share >= 0.01]
         if rest := len(weights) - len(shown):
             shown.append(f"and {rest:,} under 1%: {some(list(weights)[-rest:])}")
-        yield _wrapped("Weights", ", ".join(shown))
+        yield _wrapped("Weights", shown)
     if labels := [column.name for column in legend.columns if column.kind == "label"]:
         yield f"Labels      {some(labels)}, which are not attributes"
 
 
-def _wrapped(heading: str, text: str) -> str:
-    return textwrap.fill(text, 100, initial_indent=f"{heading:<12}", subsequent_indent=" " * 12)
+def _wrapped(heading: str, items: list[str]) -> str:
+    """Lines break only between items."""
+    text = ", ".join(item.replace(" ", "\0") for item in items)
+    wrapper = textwrap.TextWrapper(
+        100, f"{heading:<12}", " " * 12, break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.fill(text).replace("\0", " ")
 
 
 def _world(model: "Model") -> Iterator[str]:

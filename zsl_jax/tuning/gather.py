@@ -59,7 +59,8 @@ def gather(
     classes = len(data.class_names)
 
     def total(rows: np.ndarray) -> Moments:
-        shapes = (reader.width, reader.width), (classes, reader.width), (classes,)
+        by_class = classes, reader.width
+        shapes = (reader.width, reader.width), by_class, (classes,), by_class
         moments = Moments(*(np.zeros(shape, reader.dtype) for shape in shapes))  # type: ignore[arg-type]
         for start in devices.own_share(range(0, len(rows), stride)):
             batch = rows[start : start + stride]

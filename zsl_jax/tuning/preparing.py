@@ -26,6 +26,7 @@ class FeatureView(NamedTuple):
     energy: Array
     per_sample: AttributeMoments | None  # about `attribute_mean`, not yet scaled
     attribute_mean: Array
+    class_squares: Array | None
 
 
 @functools.partial(jax.jit, static_argnames=("width", "preparation", "max_rank"))
@@ -53,7 +54,7 @@ def view_features(
         variance = jnp.diag(moments.gram) / total - (mean - origin) ** 2
         varies = variance > 1e-8 * variance[:width].mean()
         scale = jnp.where(is_feature & varies, jnp.sqrt(variance), 1)
-    joint, sums, counts = affine(moments, shift - origin, scale)
+    joint, sums, counts, _ = affine(moments, shift - origin, scale)
     gram, cross, class_sums = joint[:width, :width], joint[:width, width:], sums[:, :width]
     energy, basis = jnp.trace(gram), None
     if preparation.reads == "spectrum":
@@ -68,13 +69,21 @@ def view_features(
         energy,
         AttributeMoments(cross, joint[width:, width:], sums[:, width:]) if cross.size else None,
         mean[width:],
+        _squares(moments, mean - origin, scale)[:, :width] if basis is None else None,
     )
+
+
+def _squares(moments: Moments, mean: Array, scale: Array) -> Array:
+    """Each class's sums of squares about the mean, but zero where they are mere rounding."""
+    squares = affine(moments, mean, scale).squares
+    rounding = 100 * jnp.finfo(mean.dtype).eps * moments.squares.sum(axis=0) / scale**2
+    return jnp.where(squares.sum(axis=0) > rounding, jnp.maximum(squares, 0), 0)
 
 
 def make_problem(view: FeatureView, classes: Candidates, attributes: str) -> Problem:
     """Adds the raw signatures of all classes, of which only those with samples are read."""
     scaling, typical, classes, per_sample = _view_attributes(
-        view._replace(basis=None, gram=view.energy), classes, attributes
+        view._replace(basis=None, gram=view.energy, class_squares=None), classes, attributes
     )
     return Problem(
         preprocessing=Preprocessing(
@@ -86,6 +95,7 @@ def make_problem(view: FeatureView, classes: Candidates, attributes: str) -> Pro
         gram=view.gram,
         energy=view.energy,
         per_sample=per_sample,
+        class_squares=view.class_squares,
     )
 
 

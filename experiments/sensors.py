@@ -1,0 +1,118 @@
+"""The automatic choice of a method beside the default, on named and on random class splits.
+
+python -m experiments.sensors --config=tennessee_eastman --config.data.path=DIR --workdir=OUT
+"""
+
+import functools
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments import tuning
+from experiments.launch import launch
+from experiments.outputs import write_results
+from experiments.tables import Table
+from zsl_jax import Candidates, Dataset, InputError, ZslWarning, get_method, sweep
+from zsl_jax.data.rows import Matrix
+from zsl_jax.errors import suggestion
+from zsl_jax.selective import per_class_accuracy
+from zsl_jax.tuning.auto import choose
+from zsl_jax.tuning.scalings import FeatureScaling
+
+METHODS = ("auto", "prototypes")
+
+
+def prepare(config: ConfigDict) -> tuple[Dataset, dict[str, list[Dataset]]]:
+    """Reads and checks the inputs. Returns the data, and its named and its random splits."""
+    if config.transductive != "none" or jax.process_count() > 1:
+        raise InputError("This launcher is inductive, and runs as one process.")
+    if config.methods:
+        raise InputError(f"This launcher compares {' and '.join(METHODS)}: drop --config.methods.")
+    if config.sensors.splits < 0:
+        raise InputError(f"sensors.splits must be 0 or more, not {config.sensors.splits}.")
+    data, random = tuning.load_data(config), np.random.default_rng(config.seed)
+    tuning.make_folds(config, data)
+    sampled, size = np.unique(data.labels[data.labels >= 0]), len(_unseen(data))
+    named = [_split(data, _numbers(data, names)) for names in config.sensors.named]
+    drawn = [random.choice(sampled, size, replace=False) for _ in range(config.sensors.splits)]
+    return data, {"named": named or [data], "random": [_split(data, each) for each in drawn]}
+
+
+def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
+    """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
+    data, groups = prepare(config)
+    rows, summary = [], []
+    for group, splits in groups.items():
+        for name in METHODS if splits else ():
+            found = [_measure(name, split, config) for split in splits]
+            rows += [[group, name, *each] for each in found]
+            accuracies = [each[-1] for each in found]
+            deviation = np.std(accuracies, ddof=1) if len(found) > 1 else None
+            summary.append([group, name, len(found), np.mean(accuracies), deviation])
+    first = {"splits": "", "method": ""}
+    tables = {
+        "splits": Table(first | {"unseen": "", "chosen": "", "accuracy": ".1%"}, rows),
+        "summary": Table(first | {"count": "d", "mean": ".1%", "deviation": ".1%"}, summary),
+    }
+    for title, table in tables.items():
+        table.write(workdir, title)
+        print(f"{table}\n")
+    records = {title: table.records() for title, table in tables.items()}
+    return write_results(workdir, "sensors", config, data, tables=records)
+
+
+def _fit(name: str, data: Dataset, config: ConfigDict) -> tuple[Callable[[Matrix], Any], str]:
+    """A function from raw features to rows of `data.attributes`, and what was chosen."""
+    make_folds = functools.partial(tuning.make_folds, config)
+    if name == "auto":
+        tuned, scaling, *_ = choose(data, make_folds, progress=False)
+    else:
+        tuned, scaling = sweep(get_method(name), make_folds(data), progress=False), FeatureScaling()
+    classes = np.flatnonzero(~data.seen)
+    candidates = Candidates.of(data.attributes[classes], dtype=tuned.folds.dtype)
+
+    def predict(features: Matrix) -> np.ndarray:
+        return classes[tuned.fitted.decide(scaling(features), candidates).predicted]
+
+    return predict, f"{tuned.method.name}, {scaling.kind}"
+
+
+def _measure(name: str, data: Dataset, config: ConfigDict) -> tuple[str, str, float]:
+    """The unseen classes, what was chosen, and the per-class accuracy."""
+    with warnings.catch_warnings(action="ignore", category=ZslWarning):  # Once for every split.
+        predict, chosen = _fit(name, data, config)
+    test, unseen = data.test_set(), _unseen(data)
+    names = [data.class_names[each] for each in unseen]
+    shown = ", ".join(names) if len(names) <= 5 else f"{len(names)} classes"
+    return shown, chosen, per_class_accuracy(test.labels, predict(test.features))
+
+
+def _unseen(data: Dataset) -> np.ndarray:
+    return np.unique(data.test_set().labels)
+
+
+def _split(data: Dataset, unseen: np.ndarray) -> Dataset:
+    """All samples of the other classes train."""
+    return data.replace(seen=~np.isin(np.arange(len(data.seen)), unseen), train=None)
+
+
+def _numbers(data: Dataset, names: tuple[str, ...]) -> np.ndarray:
+    if isinstance(names, str) or len(set(names)) < 2:
+        raise InputError(f"Each of sensors.named must list two classes or more, not {names!r}.")
+    for name in names:
+        if name not in data.class_names:
+            near = suggestion(str(name), data.class_names)
+            raise InputError(f"sensors.named has {name!r}, which is no class of the data.{near}")
+    numbers = np.array([data.class_names.index(name) for name in names])
+    if not np.isin(numbers, data.labels).any():
+        raise InputError(f"sensors.named has {names!r}, which have no samples to test on.")
+    return numbers
+
+
+if __name__ == "__main__":
+    launch(run, "sensors", prepare)

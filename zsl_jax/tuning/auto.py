@@ -1,0 +1,135 @@
+"""Letting the folds choose among a few methods and feature scalings."""
+
+import dataclasses
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from zsl_jax import Dataset, InputError
+from zsl_jax.interface.method import Grid
+from zsl_jax.methods import get_method
+from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.grids import Point, points
+from zsl_jax.tuning.scalings import FeatureScaling
+from zsl_jax.tuning.sweep import Sweep, sweep
+
+
+@dataclasses.dataclass(frozen=True)
+class Pair:
+    """A method and a kind of scaling, compared at its default settings but for `grid`."""
+
+    method: str
+    scaling: str
+    grid: Grid = dataclasses.field(default_factory=dict)
+
+
+# Few pairs and few settings, since each one more is another chance for noise to win.
+PAIRS = (
+    Pair("prototypes", "none"),
+    Pair("prototypes", "standardised"),
+    Pair("gfzsl", "standardised"),
+    Pair("spreads", "compressed", {"variance_ridge": (0.3, 3.0, 30.0)}),
+)
+# An open world compares class means, so there a difference of spread must become one of means.
+OPEN_PAIRS = (*PAIRS[:2], Pair("prototypes", "spread"))
+LEAD = 0.01  # The first pair stays unless another is this much more accurate.
+# Classes are dealt into folds again until this many were held out, within two limits.
+_HELD_OUT, _MOST_DEALS, _MOST_WORK = 120, 10, 1 << 35
+
+
+@dataclasses.dataclass(frozen=True)
+class Compared:
+    """A pair's best per-class accuracy among held-out classes; None if it failed."""
+
+    method: str
+    scaling: str
+    accuracy: float | None
+
+    def __str__(self) -> str:
+        result = "failed" if self.accuracy is None else f"{self.accuracy:.1%}"
+        features = "raw" if self.scaling == "none" else self.scaling
+        return f"{self.method} on {features} features: {result}"
+
+
+class Choice(NamedTuple):
+    """The result of `choose`."""
+
+    tuned: Sweep  # It takes scaled features, and its folds hold them.
+    scaling: FeatureScaling
+    compared: tuple[Compared, ...]  # in the order of the pairs
+    deals: int  # how many deals of the classes into folds each accuracy averages
+
+
+def choose(
+    dataset: Dataset,
+    make_folds: Callable[[Dataset], Folds],
+    *,
+    pairs: Sequence[Pair] = PAIRS,
+    progress: bool = True,
+) -> Choice:
+    """Compares the pairs on the same folds, and tunes the winner's remaining settings.
+
+    Only that last step may warn. Named features may be in any units, so they are always scaled.
+    """
+    if dataset.feature_names:
+        pairs = [pair for pair in pairs if pair.scaling != "none"]
+    training = dataset.training_set()
+    kinds = dict.fromkeys(pair.scaling for pair in pairs)
+    scalings = {kind: FeatureScaling.learn(kind, training) for kind in kinds}
+    deals = _count_deals(training)
+    tables: list[list[list[float]]] = [[] for _ in pairs]
+    bar = tqdm(total=deals * len(pairs), desc="auto", unit="sweep", disable=not progress)
+    with bar, warnings.catch_warnings(action="ignore"):
+        for deal in range(deals):
+            dealt = _shuffled(training, deal)
+            for pair, table in zip(pairs, tables, strict=True):
+                table.append(_accuracies(pair, make_folds(scalings[pair.scaling].dataset(dealt))))
+                bar.update()
+    compared, settings = zip(*map(_best, pairs, tables), strict=True)
+    accuracies = np.array([-1.0 if each.accuracy is None else each.accuracy for each in compared])
+    accuracies[0] += LEAD
+    winner = int(accuracies.argmax())
+    method, scaling = get_method(pairs[winner].method), scalings[pairs[winner].scaling]
+    grid = method.default_grid() | {name: (value,) for name, value in settings[winner].items()}
+    tuned = sweep(method, make_folds(scaling.dataset(dataset)), grid, progress=progress)
+    return Choice(tuned, scaling, compared, deals)
+
+
+def _count_deals(training: Dataset) -> int:
+    samples, width = training.features.shape
+    work = width**2 * (samples + 10 * width)  # The Gram matrix and its eigenbasis.
+    wanted = math.ceil(_HELD_OUT / len(training.class_names))
+    return max(1, min(wanted, _MOST_DEALS, _MOST_WORK // work))
+
+
+def _shuffled(training: Dataset, deal: int) -> Dataset:
+    """`Folds` deals classes in the order of their first samples, so a new order deals anew."""
+    if deal == 0:
+        return training
+    places = np.random.default_rng(deal).permutation(len(training.class_names))
+    first_rows = np.unique(training.labels, return_index=True)[1]
+    place_of_class = places[first_rows.argsort().argsort()]  # Whatever the classes' numbering.
+    return training.select(place_of_class[training.labels].argsort(kind="stable"))
+
+
+def _accuracies(pair: Pair, folds: Folds) -> list[float]:
+    """Of each point of the pair's grid."""
+    method, found = get_method(pair.method), []
+    for point in points(pair.grid):
+        try:
+            tuned = sweep(method.replace(**point), folds, {}, progress=False)
+            found.append(tuned.validation["per_class_accuracy"])
+        except InputError:  # If all pairs fail, the first one's last sweep says why.
+            found.append(math.nan)
+    return found
+
+
+def _best(pair: Pair, table: list[list[float]]) -> tuple[Compared, Point]:
+    means = np.mean(table, axis=0)
+    best = np.nan_to_num(means, nan=-1).argmax()
+    accuracy = None if np.isnan(means[best]) else float(means[best])
+    return Compared(pair.method, pair.scaling, accuracy), points(pair.grid)[best]
