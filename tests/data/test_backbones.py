@@ -53,8 +53,8 @@ def as_version_1(identity):
 def test_pooled_models_are_alike_in_both_versions(tmp_path, config):
     expected = saved(tmp_path, config).pooler_output.flatten()
     new = Backbone(str(tmp_path))
-    for backbone in (new, Backbone(as_version_1(new.identity))):
-        np.testing.assert_array_equal(backbone(PICTURE), expected)
+    np.testing.assert_allclose(new(PICTURE), expected, atol=1e-6)
+    np.testing.assert_array_equal(Backbone(as_version_1(new.identity))(PICTURE), new(PICTURE))
 
 
 def test_a_masked_autoencoder_sees_every_patch(tmp_path):

@@ -80,7 +80,7 @@ def test_ordinary_ways_of_saving_give_the_clean_result(read, way):
         ("class,a\nox,1e99\nelk,#DIV/0!\n", "2 problems"),
         ("class,a,a\nox,1,2\n", "C1: the attribute 'a' is also in B1"),
         ("class,a,\nox,1,7\n", "C1: these values have no name"),
-        ("class,a,mood\nox,1,calm\nelk,1,shy\nyak,0,\n", "C1: 'mood' holds text"),
+        ("class,mood\nox,calm\nelk,shy\nyak,\n", "'mood' are labels"),
         ("class,a\nox,1\nelk,2\nTotal,3\n", "A4.*sums up"),
         (TURNED.replace("0.5", "big"), "B4: 'big'"),
         ("ox,1\nelk,2\n", "no header"),

@@ -124,7 +124,7 @@ def test_an_interrupted_save_leaves_nothing(tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(tables, "write_text", interrupt)
+    monkeypatch.setattr(tables, "write_record", interrupt)
     with pytest.raises(KeyboardInterrupt):
         save(awkward_dataset(), tmp_path / "out")
     assert not list(tmp_path.iterdir())
@@ -134,6 +134,6 @@ def test_the_record_gives_pictures_and_has_a_version(tmp_path):
     record = write_tables(tmp_path, samples=SAMPLES.replace("\na,", "\ne\u0301,")) / "dataset.json"
     record.write_text('{"format": 1, "photos": "images"}')
     assert load(tmp_path).pictures[0] == f"{tmp_path}/images/e\u0301"
-    record.write_text('{"format": 2}')
+    record.write_text('{"format": 3}')
     with pytest.raises(InputError, match="Upgrade"):
         load(tmp_path)

@@ -68,13 +68,24 @@ def problem(method):
     return FOLDS.problem(method.preparation)
 
 
+def accuracy(method, scores):
+    if method.name != "spreads":
+        return np.mean(scores.argmax(axis=1) == LABELS)
+    # It is blind to the direction of a shift, so it gets classes that differ in spread.
+    data = make_sensors().replace(seen=np.arange(15) < 10, train=None)
+    features, labels, candidates = unseen_task(data)
+    problem = Folds(data).problem(method.preparation)
+    scores, _ = apply(method, fit(method, problem)[0], problem.preprocessing, features, candidates)
+    return np.mean(scores.argmax(axis=1) == labels)
+
+
 def test_it_learns(method, problem):
     params, info = fit(method, problem)
     scores, confidences = outcome(method, problem)
     assert info.finite
     assert all(isinstance(value, jax.Array) for value in params.values())
     assert scores.dtype == np.float32
-    assert np.mean(scores.argmax(axis=1) == LABELS) > 0.5  # Chance is 0.2.
+    assert accuracy(method, scores) > 0.5  # Chance is 0.2.
     assert "confidence" in confidences
     assert all(v.shape == LABELS.shape and np.isfinite(v).all() for v in confidences.values())
 

@@ -9,7 +9,7 @@ from zsl_jax.tuning import scalings
 from zsl_jax.tuning.scalings import KINDS, FeatureScaling
 
 DATA = make_sensors()
-each_kind = pytest.mark.parametrize("kind", KINDS[1:])
+each_kind = pytest.mark.parametrize("kind", list(KINDS)[1:])
 
 
 def scaled(kind, features):
