@@ -192,3 +192,10 @@ def test_a_split_under_another_name_is_refused(write, tmp_path, name, cells):
     np.save(tmp_path / "features.npy", np.eye(3))
     with pytest.raises(InputError, match=f"'{name}' holds a split"):
         load(tmp_path)
+
+
+def test_a_row_of_totals_is_no_sample(write, tmp_path):
+    write("class,horns\nox,1\n", "classes.csv")
+    write("id,class,girth\na,ox,3\nb,ox,1\nTotal,,4\n", "samples.csv")
+    with pytest.raises(InputError, match="A4: 'Total' sums up"):
+        load(tmp_path)

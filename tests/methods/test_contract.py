@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.model.models import around
+from tests.sensors import make_sensors
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Candidates, Folds, Model, get_method, method_names
 from zsl_jax.interface.decision import decide

@@ -1,5 +1,7 @@
 """What a closed world says of itself: its forecast, its confidence and its blind spot."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -9,6 +11,7 @@ from tests.synthetic import make_dataset
 from zsl_jax import Dataset, InputError, ZslWarning, fit
 from zsl_jax.forecast.confusion import Confusion, Contest
 from zsl_jax.forecast.threshold import Weighted
+from zsl_jax.model import Expectation
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
@@ -115,3 +118,16 @@ def test_a_few_lucky_answers_set_no_threshold():
     rank = np.arange(5000)
     lucky = Weighted(1 - rank / 5000, rank < 10, np.ones(5000), rank % 50)
     assert lucky.estimate(0.1, 5000).threshold is None
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "verdict"),
+    [
+        ((0.40, 0.41, 0.42), "are near chance"),
+        ((0.4, 0.6, 1.0), "cannot be told from chance"),
+        ((0.7, 0.75, 0.8), None),
+    ],
+)
+def test_folds_that_do_not_beat_guessing_are_called_so(model, accuracies, verdict):
+    said = str(dataclasses.replace(model, expectation=Expectation(accuracies, 3.0, 0.2)))
+    assert verdict in said if verdict else "guessing" not in said

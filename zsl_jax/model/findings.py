@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy import special
 from tabulate import tabulate
 
 from zsl_jax.data.names import some
@@ -38,6 +39,13 @@ class Expectation:
         """Whether it is under twice as good as guessing, and mends under a third of its errors."""
         accuracy, chance = float(np.mean(self.accuracies)), self.chance
         return accuracy < min(2 * chance, chance + (1 - chance) / 3)
+
+    @property
+    def may_be_chance(self) -> bool:
+        """Whether the 95% interval of the folds' mean reaches down to chance."""
+        folds = len(self.accuracies)
+        error = np.std(self.accuracies, ddof=1) / math.sqrt(folds)
+        return np.mean(self.accuracies) - special.stdtrit(folds - 1, 0.975) * error <= self.chance
 
     def __str__(self) -> str:
         sizes = " or ".join(map(str, sorted({math.floor(self.classes), math.ceil(self.classes)})))

@@ -37,12 +37,10 @@ def summary(model: "Model") -> str:
     ]
     if model.open_world is None:  # The folds' figure is of held-out classes among themselves.
         lines.append(str(model.expectation))
-    if model.expectation.is_near_chance:
+    if model.expectation.is_near_chance or model.expectation.may_be_chance:
         lines.append(_near_chance(model))
-    elif model.forecast:
-        lines.append(str(model.forecast))
-    elif model.open_world is None:
-        lines.append(_FOLDS_FLATTER)
+    if not model.expectation.is_near_chance:  # A forecast would then be of noise.
+        lines += _outlook(model)
     return "\n".join([*lines, basis(model)])
 
 
@@ -61,13 +59,23 @@ def basis(model: "Model") -> str:
     return " ".join(parts)
 
 
+def _outlook(model: "Model") -> Iterator[str]:
+    if model.forecast:
+        yield str(model.forecast)
+    elif model.open_world is None:
+        yield _FOLDS_FLATTER
+
+
 def _near_chance(model: "Model") -> str:
     expectation = model.expectation
     other_method = "" if model.compared else ", and so may --method=auto"
+    verdict = "are near chance"
+    if not expectation.is_near_chance:
+        verdict = "vary so much that they cannot be told from chance"
     return (
-        f"The folds are near chance: {np.mean(expectation.accuracies):.0%} on held-out classes, "
-        f"where guessing gives {expectation.chance:.0%}. Do not rely on this model for classes "
-        f"without samples. More seen classes or other attributes may help{other_method}."
+        f"The folds {verdict}: {np.mean(expectation.accuracies):.0%} on held-out classes, where "
+        f"guessing gives {expectation.chance:.0%}. Test the model on labelled samples before you "
+        f"rely on it. More seen classes or other attributes may help{other_method}."
     )
 
 

@@ -20,7 +20,6 @@ from zsl_jax.data.tables.values import is_number
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, expanded
 
-_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
 
 
@@ -145,8 +144,7 @@ def _table(
     exact: Collection[str],
 ) -> ClassTable:
     names = sheet.columns[place]
-    if folded(names[-1]) in _SUMMARIES:
-        sheet.complain(len(names) - 1, 0, f"{quoted(names[-1])} sums up the rows above. Remove it.")
+    sheet.refuse_summary(place)
     by_kind: dict[str, dict[str, list[str]]] = collections.defaultdict(dict)
     for each, column in reading.columns.items():
         by_kind[column.kind][column.name] = sheet.columns[each]

@@ -106,6 +106,7 @@ def known_features(sheet: Sheet, wanted: Sequence[str]) -> np.ndarray:
 
 
 def _values(sheet: Sheet, places: list[int], mend: str) -> np.ndarray:
+    sheet.refuse_summary(min(sheet.columns))
     texts = set().union(*(sheet.columns[place] for place in places))
     values = read_values(sheet, places, interpret(texts, sheet.has_semicolons), lambda _: mend)
     unknown = (text for text in texts if text.casefold() in UNKNOWN)

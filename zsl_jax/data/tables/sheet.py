@@ -14,6 +14,7 @@ from zsl_jax.files import unescape_formula
 
 HEADER = -1
 _SHOWN = 20
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _INVISIBLE = str.maketrans("\xa0", " ", "\ufeff\u200b")
 
 
@@ -90,6 +91,13 @@ class Sheet:
         for row, cell in enumerate(self.columns[column] if faults else ()):
             if cell in faults:
                 self.complain(row, column, faults[cell])
+
+    def refuse_summary(self, column: int) -> None:
+        """Records a problem if this column calls the last row a total."""
+        if folded(name := self.columns[column][-1]) in _SUMMARIES:
+            self.complain(
+                len(self) - 1, column, f"{quoted(name)} sums up the rows above. Remove it."
+            )
 
     def cell(self, row: int, column: int) -> str:
         """A cell's name in a spreadsheet program."""
