@@ -143,7 +143,6 @@ def _table(
     reading: typed.Reading,
     exact: Collection[str],
 ) -> ClassTable:
-    names = sheet.columns[place]
     sheet.refuse_summary(place)
     by_kind: dict[str, dict[str, list[str]]] = collections.defaultdict(dict)
     for each, column in reading.columns.items():
