@@ -38,7 +38,8 @@ def awkward_dataset():
 
 def assert_same(first, second):
     for name, value in vars(first).items():
-        np.testing.assert_array_equal(np.asarray(vars(second)[name]), np.asarray(value), name)
+        if name != "marked":  # Which only tells where `train` came from.
+            np.testing.assert_array_equal(np.asarray(vars(second)[name]), np.asarray(value), name)
 
 
 def texts(*names):

@@ -112,8 +112,30 @@ def test_the_first_column_names_the_classes_if_none_is_called_class(write, corne
 
 
 def test_a_first_column_that_repeats_is_not_taken_for_names(write):
-    with pytest.raises(InputError, match="class"):
-        read_classes(write("home,horns\nfarm,1\nfarm,0\n"))
+    with pytest.raises(InputError, match="no column 'class'"):
+        read_classes(write("home,horns\nfarm,1\nfarm,0\nfarm,1\n"))
+    with pytest.raises(InputError, match="A4: the class 'ox' is also in"):
+        read_classes(write("beast,horns\nox,1\nelk,0\nox,1\n"))
+
+
+def test_forms_leave_a_label_a_label_and_a_growth_form_is_a_trait(write):
+    path = write("beast,sex,Latin,horns\nelk,m,Alces,1\nelk,f,Alces,0\nox,,Bos,1\n")
+    assert kinds(read_classes(path, columns={"sex": "form"}))["Latin"] == "label"
+    path = write("fungus,form\na,cap\nb,bracket\nc,cap\n")
+    assert kinds(read_classes(path)) == {"form": "categories"}
+
+
+def test_semicolons_separate_a_table_whose_cells_hold_commas(write):
+    table = read_classes(write("beast;size;hue\nox;1,5 m;red, white\nelk;2,1 m;red\n"))
+    assert table.attributes.tolist() == [[1.5, 1, 1], [2.1, 1, 0]]
+
+
+def test_a_marked_split_outlasts_saving_and_another_class_table(write, tmp_path):
+    write("class,split,horns\nox,seen,1\nelk,unseen,0\n", "classes.csv")
+    write("No,class,split,girth\n1,ox,train,3\n2,ox,train,4\n7,elk,test,1\n", "samples.csv")
+    save(load(tmp_path), tmp_path / "copy")
+    data = load(tmp_path / "copy", classes=write("class,tall\nox,0\nelk,1\n"))
+    assert data.train.tolist() == [True, True, False] and data.feature_names == ("girth",)
 
 
 def test_row_numbers_and_codes_are_shown_and_can_be_overridden(write):

@@ -8,12 +8,15 @@ from zsl_jax import data as datasets
 from zsl_jax.data.inspecting import format_dataset, format_table
 from zsl_jax.data.outputs import check_output
 from zsl_jax.data.tables.cells import OTHER_SHEETS, SUFFIXES
+from zsl_jax.errors import InputError
 from zsl_jax.files import check_unused
 
 
 def inspect(data: str, split: str | None, **table: Any) -> None:
     """Show how a dataset or a class table is read, or what to expect of a model."""
     suffix = Path(data).suffix.lower()
+    if Path(data).is_file() and suffix in SUFFIXES and Path(data).stem.lower() == "samples":
+        raise InputError(f"{data}: a table of samples is read with its classes. Name its folder.")
     if Path(data).is_file() and suffix in (*SUFFIXES, *OTHER_SHEETS):
         print(format_table(datasets.read_classes(data, columns=table["columns"])))
     elif Path(data).is_file() and suffix not in (".npy", ".mat"):

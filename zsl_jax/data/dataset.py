@@ -35,6 +35,7 @@ class Dataset:
         notes: what the reader noticed about the files, for the audit to report.
         legend: how the class table's columns were read. By default each attribute is a number.
         feature_names: distinct names, by which a table of further samples is joined.
+        marked: whether `train` was marked sample by sample, so that it outlasts the class table.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Dataset:
         notes: Sequence[str] = (),
         legend: Legend | None = None,
         feature_names: Sequence[str] | None = None,
+        marked: bool = False,
     ) -> None:
         self.features: Matrix = as_matrix("features", features)
         self.attributes = _attribute_matrix("attributes", attributes).astype(np.float64)
@@ -73,6 +75,7 @@ class Dataset:
         self.seen = _flags("seen", seen, classes, "classes")
         of_seen_class = (self.labels != UNLABELLED) & self.seen[self.labels]
         self.train = of_seen_class if train is None else _flags("train", train, samples, "samples")
+        self.marked = marked and train is not None
         self.backbone = backbone
         self.notes = tuple(notes)
         self.pictures = None if pictures is None else np.asarray(pictures)

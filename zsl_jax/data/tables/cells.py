@@ -1,5 +1,6 @@
 """A .csv, .tsv or .xlsx file as rows of text."""
 
+import collections
 import csv
 import io
 import itertools
@@ -82,7 +83,9 @@ def _header_width(text: str, separator: str, keys: Collection[str]) -> tuple[boo
         return False, 0
     header = find_header(top, keys)
     if header is None:
-        return False, max(map(filled, top.values()), default=0)
+        # Lists and decimals hold commas too, but only the separator splits every row alike.
+        widths = collections.Counter(len(row) for row in top.values() if len(row) > 1)
+        return False, max(widths.values(), default=0)
     return True, filled(top[header])
 
 

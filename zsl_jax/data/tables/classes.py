@@ -92,7 +92,7 @@ def gather_classes(
     """
     sheet = class_sheet(path, read_cells(path, HEADER_WORDS), (), problems)
     place, seen = _class_and_split(sheet, ())
-    reading = typed.read_new(sheet, overrides)
+    reading = typed.read_new(sheet, overrides, sheet.columns[place])
     return _table(sheet, place, seen, reading, sheet.columns[place] if exact_names else ())
 
 
@@ -111,7 +111,7 @@ def read_like(first: ClassTable, path: Path, grid: Cells | None = None) -> Class
 
 
 def _class_and_split(sheet: Sheet, attributes: Sequence[str]) -> tuple[int, np.ndarray | None]:
-    """With no class column, the first one names the classes, unless its values repeat."""
+    """With no class column, the first one names the classes, unless most values repeat."""
     place, split = sheet.take(*CLASS), sheet.take("split")
     if place is None:
         place = _first_column(sheet)
@@ -133,7 +133,8 @@ def _can_name(sheet: Sheet, place: int, attributes: Sequence[str]) -> bool:
     name, cells = sheet.header[place], sheet.columns[place]
     may_repeat = not name or "form" in map(folded, sheet.header.values())
     is_attribute = folded(name) in map(folded, attributes)
-    return not is_attribute and (may_repeat or len(set(cells)) == len(cells))
+    # A few repeats are forms or slips, and are reported as such.
+    return not is_attribute and (may_repeat or 2 * len(set(cells)) >= len(cells))
 
 
 def _table(
@@ -183,6 +184,7 @@ def _rows_by_class(sheet: Sheet, place: int, forms: list[list[str]]) -> dict[str
             sheet.complain(row, place, "the class is blank. Fill it in.")
         elif (other := first.setdefault((name, folded(form)), row)) != row:
             mend = "If these are forms of it, such as male and female, say so in a column 'form'."
+            mend = "Give each row of a class its own form." if forms else mend
             where = sheet.cell(other, place)
             sheet.complain(row, place, f"the class {quoted(name)} is also in {where}. {mend}")
         rows.setdefault(name, {})[form] = row

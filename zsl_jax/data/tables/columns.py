@@ -27,14 +27,14 @@ class Reading(NamedTuple):
     notes: list[str]
 
 
-def read_new(sheet: Sheet, overrides: Overrides) -> Reading:
-    """Reads the columns not yet taken, as they look or as the user says."""
+def read_new(sheet: Sheet, overrides: Overrides, classes: list[str]) -> Reading:
+    """Reads the columns not yet taken, as they look or as the user says. A row has a class."""
     names = named_columns(sheet)
     given = overrides.of(list(names.values()))
     columns = {}
     for place, name in names.items():
         cells = sheet.columns[place]
-        kind = given.get(name) or kind_of(name, cells)
+        kind = given.get(name) or kind_of(name, cells, classes)
         values = categories.values_of(cells) if kind == "categories" else ()
         unit = measurements.usual_unit(cells) if kind == "measurement" else ""
         columns[place] = Column(name, kind, values, unit)

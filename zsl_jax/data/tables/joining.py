@@ -34,6 +34,7 @@ def class_fields(
         "attributes": table.attributes,
         "seen": seen,
         "train": train,
+        "marked": train is not None,
         "class_names": table.class_names,
         "attribute_names": table.attribute_names,
         "legend": table.legend,
@@ -51,9 +52,9 @@ def under_split(
 
 
 def own_split(dataset: Dataset) -> np.ndarray | None:
-    """Which samples train, unless they are just those of the seen classes."""
+    """Which samples train, unless that merely follows from which classes are seen."""
     usual = dataset.seen[dataset.labels] & (dataset.labels != UNLABELLED)
-    return None if np.array_equal(dataset.train, usual) else dataset.train
+    return dataset.train if dataset.marked or not np.array_equal(dataset.train, usual) else None
 
 
 def reclassed(

@@ -50,14 +50,20 @@ class Overrides:
             raise InputError(f"There is no column {quoted(name)}.{suggestion(name, self._names)}")
 
 
-def kind_of(name: str, cells: list[str]) -> Kind:
-    """Words among numbers count as numbers, so that reading them reports each cell."""
+def kind_of(name: str, cells: list[str], classes: list[str] | None = None) -> Kind:
+    """Words among numbers count as numbers, so that reading them reports each cell.
+
+    Args:
+        classes: each row's class, if some may have several rows.
+    """
+    owners = classes or list(map(str, range(len(cells))))
     known = {cell for cell in cells if cell.casefold() not in UNKNOWN}
     words = {cell for cell in known if not is_number(cell)}
     if is_row_number(name, cells):
         return "ignore"
     if words or not known:
-        if folded(name) == "form":
+        # Where no class has two rows, it is a trait like any other, such as a growth form.
+        if folded(name) == "form" and (not classes or not known or len(set(owners)) < len(owners)):
             return "form"
         if folded(name).removesuffix("s") in _TEXTS:
             return "label"
@@ -69,7 +75,8 @@ def kind_of(name: str, cells: list[str]) -> Kind:
         return "measurement"
     if words != known or _are_unknown_marks(words, cells):
         return "number"
-    return "categories" if categories.repeating_share(cells) > _LEAST_REPEATING else "label"
+    once_a_class = [cell for _, cell in set(zip(owners, cells, strict=True))]
+    return "categories" if categories.repeating_share(once_a_class) > _LEAST_REPEATING else "label"
 
 
 def is_row_number(name: str, cells: list[str]) -> bool:

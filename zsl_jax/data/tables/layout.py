@@ -69,7 +69,7 @@ def read(
         table = gather_classes(source, problems, overrides, is_own and (folder / RECORD).exists())
     else:
         table = source
-    sheet = sample_table.read_sheet(require_table(folder, "samples"), ("id", *CLASS), problems)
+    sheet = sample_table.read_sheet(require_table(folder, "samples"), (*CLASS, "id"), problems)
     id_column = sheet.require("id") if (folder / FEATURES).exists() else sheet.take("id")
     ids = sample_table.ids_of(sheet, id_column)
     where = source.name if isinstance(source, Path) else "the class table"

@@ -72,7 +72,7 @@ def read_measurements(
             faults[cell] = min(wrong.values())
         elif math.isnan(sum(factors)):
             wanted = f"in {unit}" if unit else "without a unit"
-            faults[cell] = f"{quoted(cell)} is in a column of values {wanted}. Write it so. {mend}"
+            faults[cell] = f"{quoted(cell)} differs from this column's values {wanted}. {mend}"
         else:
             low, high = ((end or 0) * factor for end, factor in zip(ends, factors, strict=True))
             values[cell] = (low + high) / 2

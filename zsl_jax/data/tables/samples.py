@@ -1,7 +1,8 @@
 """The table of samples: their ids, classes and split, and their features if those are columns."""
 
 import re
-from collections.abc import Sequence
+import shlex
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from zsl_jax.data.tables.cells import read_cells
 from zsl_jax.data.tables.columns import named_columns
 from zsl_jax.data.tables.kinds import Overrides, is_row_number
 from zsl_jax.data.tables.orientation import CLASS, header_keys
-from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet, counts_rows
+from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet
 from zsl_jax.data.tables.values import UNKNOWN, interpret, is_number, read_values
 from zsl_jax.errors import InputError, suggestion
 
@@ -69,7 +70,7 @@ def new_features(sheet: Sheet, overrides: Overrides) -> Features:
     given, places, texts = overrides.of(list(names.values())), [], []
     for place, name in names.items():
         cells = sheet.columns[place]
-        is_serial = is_row_number(name, cells) and counts_rows(cells)
+        is_serial = is_row_number(name, cells)
         if given.get(name) in ("categories", "form"):
             sheet.complain(HEADER, place, "a feature must be a number. Give each value a column.")
         elif given.get(name) in ("label", "ignore") or (name not in given and is_serial):
@@ -86,7 +87,11 @@ def new_features(sheet: Sheet, overrides: Overrides) -> Features:
         )
     limits.check_limit(sheet.path, len(places), limits.FEATURE_COLUMNS, "features")
     notes = (f"These columns hold no numbers, so are not features: {some(texts)}.",)
-    mend = "Correct it, or if the column is no feature, add --column=NAME=ignore."
+
+    def mend(place: int) -> str:
+        option = shlex.quote(f"--column={names[place]}=ignore")
+        return f"Correct it, or if the column is no feature, add {option}."
+
     values = _values(sheet, places, mend)
     return Features(values, tuple(names[place] for place in places), notes if texts else ())
 
@@ -102,13 +107,13 @@ def known_features(sheet: Sheet, wanted: Sequence[str]) -> np.ndarray:
         spare = [name for place, name in names.items() if place not in places.values()]
         near = suggestion(missing[0], spare).replace("Did you mean", "Is it")
         raise InputError(f"{sheet.path}: lacks the model's features {some(missing)}.{near}")
-    return _values(sheet, [places[index] for index in range(len(wanted))], "Correct it.")
+    return _values(sheet, [places[index] for index in range(len(wanted))], lambda _: "Correct it.")
 
 
-def _values(sheet: Sheet, places: list[int], mend: str) -> np.ndarray:
+def _values(sheet: Sheet, places: list[int], mend: Callable[[int], str]) -> np.ndarray:
     sheet.refuse_summary(min(sheet.columns))
     texts = set().union(*(sheet.columns[place] for place in places))
-    values = read_values(sheet, places, interpret(texts, sheet.has_semicolons), lambda _: mend)
+    values = read_values(sheet, places, interpret(texts, sheet.has_semicolons), mend)
     unknown = (text for text in texts if text.casefold() in UNKNOWN)
     gaps = dict.fromkeys(unknown, "the value is missing. Fill it in, or remove the sample.")
     for place, column in zip(places, values.T, strict=True):
