@@ -10,7 +10,7 @@ from experiments.open_world_studies import Fit
 from experiments.stream import Stream, auroc
 from experiments.tables import Table
 from zsl_jax import Dataset, InputError, selective
-from zsl_jax.world.examples import unit_rows
+from zsl_jax.data.rows import unit_rows
 
 _PENALTIES = 1e-7, 1e-6, 1e-5, 1e-4, 1e-3
 

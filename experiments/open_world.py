@@ -107,6 +107,8 @@ def _fit(
     return fit(
         data,
         method,
+        use=config.open_world.use,
+        subject=config.data.subject,
         world=world,
         strangers=config.open_world.strangers if world == "open" else None,
         grid=tuning.grid_of(config, name),

@@ -42,8 +42,9 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     level, records = setup.supervision.level, {}
     for name, method in methods.items():
         start = time.perf_counter()
-        tuned = setup.tune(name, method, workdir)
-        records[name] = _record(setup, tuned) | tuning_record(tuned, time.perf_counter() - start)
+        own = setup.suiting(method)
+        tuned = own.tune(name, method, workdir)
+        records[name] = _record(own, tuned) | tuning_record(tuned, time.perf_counter() - start)
     if jax.process_index() != 0:
         return {"methods": records}
 

@@ -67,6 +67,17 @@ class Setup:
         folds = tuning.make_folds(config, known.data, sample_attributes=level == "instance")
         return cls(config, data, known, folds)
 
+    def suiting(self, method: Method) -> "Setup":
+        """From words, a method that encodes the attributes' names gets them without any values."""
+        if self.supervision.level != "words" or method.preparation.phrases is None:
+            return self
+        training = self.data.training_set()
+        blank = training.replace(
+            attributes=np.ones_like(training.attributes), sample_attributes=None
+        )
+        folds = tuning.make_folds(self.config, blank)
+        return Setup(self.config, self.data, Supervision("words", blank), folds)
+
     def tune(self, name: str, method: Method, workdir: Path) -> Sweep:
         """Cross-validates over the seen classes, and refits the winner."""
         options, grid = self.config.retrieval, tuning.grid_of(self.config, name)

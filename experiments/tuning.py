@@ -28,7 +28,8 @@ def chosen_methods(
 
 def grid_of(config: ConfigDict, name: str) -> Grid:
     """A method's axes, in an order that does not depend on how the config was written."""
-    return dict(sorted(config.grid[name].items()))
+    grid = dict(sorted(config.grid[name].items()))
+    return grid | {"subject": (config.data.subject,)} if grid.get("subject") == ("",) else grid
 
 
 def grid_for(config: ConfigDict, name: str, method: Method) -> Grid:

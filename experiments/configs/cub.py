@@ -10,5 +10,6 @@ from experiments.configs import custom
 
 def get_config() -> ConfigDict:
     config = custom.get_config()
+    config.data.subject = "bird"
     config.retrieval.vectors = "sentence-transformers/all-MiniLM-L6-v2"
     return config

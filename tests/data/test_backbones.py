@@ -14,7 +14,7 @@ from tests.data.test_photos import tiny_model
 from zsl_jax.data import embed_files, load
 from zsl_jax.data.photos import embedding
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import Identity, digest_of, features_differ, relocated
+from zsl_jax.data.photos.identity import Identity, features_differ, relocated
 from zsl_jax.errors import InputError
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
@@ -94,7 +94,7 @@ def test_versions_are_told_apart_only_by_deep_photos(tmp_path):
     np.testing.assert_array_equal(old.features[0], old.features[2])
     np.testing.assert_array_equal(old.features[1], new_plain.features[0])
     assert not np.allclose(old.features[0], new_deep.features[0])
-    assert digest_of(old.backbone) == digest_of(new_plain.backbone)
+    assert Identity.parse(old.backbone).digest == Identity.parse(new_plain.backbone).digest
     assert not features_differ(old.backbone, new_plain.backbone)
     assert not features_differ(new_deep.backbone, new_plain.backbone)
     assert features_differ(old.backbone, new_deep.backbone)

@@ -9,7 +9,7 @@ import pytest
 from tests.data.test_photos import tiny_model
 from tests.words.test_text_models import tiny_clip
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import digest_of, relocated
+from zsl_jax.data.photos.identity import Identity, relocated
 from zsl_jax.errors import InputError
 from zsl_jax.words import word_vectors
 
@@ -63,9 +63,9 @@ def test_a_change_upstream_locks_nobody_out(remote):
     identity = Backbone(NAME).identity
     tiny_model(remote.commits / SECOND, 1)
     shutil.rmtree(remote.cache)
-    assert digest_of(Backbone(NAME).identity) != digest_of(identity)
+    assert Identity.parse(Backbone(NAME).identity).digest != Identity.parse(identity).digest
     assert Backbone(identity).identity == identity
-    without_commit = f"{NAME}#v1-{digest_of(identity)}"
+    without_commit = f"{NAME}#v1-{Identity.parse(identity).digest}"
     with pytest.raises(InputError, match="NAME@REVISION"):
         Backbone(without_commit)
     Backbone(relocated(without_commit, f"{NAME}@{FIRST}"))

@@ -75,6 +75,7 @@ def parser() -> argparse.ArgumentParser:
     table_options(option)
     option("--split", help=_SPLIT)
     option("--photos", metavar="DIR", help=_PHOTOS)
+    option("--join", metavar="DATA2", help="put its features of the same samples beside DATA's")
     option("--to", required=True, choices=("tables", "xlsa17"), help="the layout to write")
     option("--out", required=True, metavar="DIR", help="a new or empty folder")
 
@@ -85,10 +86,10 @@ def parser() -> argparse.ArgumentParser:
         "--backbone",
         default=DEFAULT_BACKBONE,
         metavar="HUB_NAME_OR_FOLDER",
-        help="a Hugging Face image model (default: %(default)s)",
+        help="a Hugging Face image model, or two as A,B (default: %(default)s)",
     )
 
-    option = command(commands.fit, data=_DATA)
+    option = command(commands.fit, data=f"{_DATA}; or with --backbone, a class table")
     table_options(option)
     option("--split", help=_SPLIT)
     option("--out", required=True, metavar="MODEL", help="the file to write")
@@ -96,8 +97,21 @@ def parser() -> argparse.ArgumentParser:
         "--method",
         default="prototypes",
         metavar="NAME",
-        help="default: %(default)s. auto lets the folds choose. For search, likelihood is better",
+        help="default: %(default)s. auto lets the folds choose",
     )
+    option(
+        "--use",
+        default="attributes",
+        metavar="SOURCES",
+        help="what a class is known by: any of attributes,names,descriptions (default: attributes)",
+    )
+    option("--subject", default="", help="what kind of thing the classes are, such as bird")
+    option(
+        "--encoder",
+        metavar="HUB_NAME_OR_FOLDER",
+        help="a sentence encoder. By default the backbone's text tower, or else all-MiniLM-L6-v2",
+    )
+    option("--backbone", help="one with a text tower, for a model of names without any samples")
 
     option(
         "--world",
@@ -144,13 +158,17 @@ def parser() -> argparse.ArgumentParser:
     option("--classes", metavar="TABLE", help=_CLASSES)
     option("--out", required=True, metavar="CSV", help="the file to write")
 
+    option = command(commands.index, model=_MODEL, gallery=f"data (all its samples), {_SAMPLES}")
+    option("--out", required=True, metavar="INDEX", help="a new folder, or an index to add to")
+
     option = command(
         commands.search,
         model=_MODEL,
-        gallery=f"data (all its samples), {_SAMPLES}",
-        query='attribute words, such as "red crown, not long bill"',
+        gallery=f"an index, data (all its samples), {_SAMPLES}",
+        query='everyday words, such as "red crown, no long bill"',
     )
     option("--top", default=20, type=int, metavar="N", help="how many (default: %(default)s)")
+    option("--out", metavar="CSV", help="also write each hit's id and score")
     option("--html", metavar="FILE", help="also write a contact sheet")
     option("--photos", metavar="DIR", help=_PHOTOS)
     return root

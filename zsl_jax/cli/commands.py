@@ -27,10 +27,15 @@ def inspect(data: str, split: str | None, **table: Any) -> None:
         print(format_dataset(datasets.load(data, split, **table)))
 
 
-def convert(data: str, split: str | None, to: str, out: str, **table: Any) -> None:
-    """Write a dataset in another layout."""
+def convert(
+    data: str, split: str | None, join: str | None, to: str, out: str, **table: Any
+) -> None:
+    """Write a dataset in another layout, or with a second backbone's features."""
     check_unused(out)
-    datasets.save(dataset := datasets.load(data, split, **table), out, to)
+    dataset = datasets.load(data, split, **table)
+    if join is not None:
+        dataset = datasets.joined(dataset, datasets.load(join, split, classes=table["classes"]))
+    datasets.save(dataset, out, to)
     print(*dataset.notes, f"Wrote {out}: {dataset}", sep="\n")
 
 
@@ -102,23 +107,30 @@ def predict(model: str, input: str, classes: str | None, out: str, backbone: str
     print(f"{predictions}\nWrote {out}")
 
 
+def index(model: str, gallery: str, out: str, backbone: str | None) -> None:
+    """Embed a gallery once, for search. The same command adds what is new, or resumes."""
+    print(f"Wrote {out}: {len(_load(model, backbone).index(gallery, out)):,} items")
+
+
 def search(
     model: str,
     gallery: str,
     query: str,
     top: int,
-    html: str | None,
     backbone: str | None,
     photos: str | None,
+    **outputs: str | None,
 ) -> None:
     """Find the samples that suit a description."""
-    if html is not None:
-        check_output(html, model, gallery)
+    paths = [path for path in outputs.values() if path is not None]
+    for path in paths:
+        check_output(path, model, gallery, *(other for other in paths if other is not path))
     samples = gallery if photos is None else datasets.load(gallery, photos=photos)
     hits = _load(model, backbone).search(samples, query, top)
-    if html is not None:
-        hits.write_html(html)
-    print(hits if html is None else f"{hits}\nWrote {html}")
+    for option, write in (("out", hits.write_csv), ("html", hits.write_html)):
+        if wanted := outputs[option]:
+            write(wanted)
+    print(hits, *(f"Wrote {path}" for path in paths), sep="\n")
 
 
 def _load(path: str, backbone: str | None) -> "zsl_jax.Model":

@@ -4,4 +4,5 @@ from .glyphs.example import example_photos as example_photos
 from .layouts import load as load, save as save
 from .photos.embedding import Embedded as Embedded, embed as embed, embed_files as embed_files
 from .photos.images import find_photos as find_photos
+from .photos.joint import joined as joined
 from .tables.classes import ClassTable as ClassTable, read_classes as read_classes

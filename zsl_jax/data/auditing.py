@@ -128,6 +128,8 @@ def _class_warnings(dataset: Dataset, num_folds: int) -> Iterator[str]:
 
 def signature_warnings(names: tuple[str, ...], signatures: np.ndarray) -> Iterator[str]:
     """Tells of classes whose signatures are empty, equal or nearly parallel."""
+    if not signatures.shape[1]:
+        return
     known = np.nan_to_num(signatures) + 0.0
     lengths = np.linalg.norm(known, axis=1)
     yield from _named("Classes have a signature of only zeros and blanks", names, lengths == 0)

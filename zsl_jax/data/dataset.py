@@ -69,7 +69,8 @@ class Dataset:
             else _names("feature name", feature_names, self.features.shape[1], "")
         )
         self.legend = legend or Legend()
-        if self.legend.columns and self.legend.attribute_names != self.attribute_names:
+        own = self.attribute_names[: width - sum(self.legend.vectors.values())]
+        if self.legend.columns and self.legend.attribute_names != own:
             raise InputError("The legend is of other attributes than attribute_names.")
         self.labels = _labels(labels, self.ids, classes)
         self.seen = _flags("seen", seen, classes, "classes")
@@ -201,7 +202,7 @@ def as_matrix(name: str, values: ArrayLike | Rows, promote: bool = False) -> Mat
         matrix = matrix[np.newaxis]
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers, not values of type {matrix.dtype}.")
-    if matrix.ndim != 2 or not matrix.shape[1]:
+    if matrix.ndim != 2 or not (matrix.shape[1] or name == "attributes"):
         raise InputError(f"{name} must be a matrix with columns, but has shape {matrix.shape}.")
     return matrix
 

@@ -7,7 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from zsl_jax.data.names import folded
+
 Kind = Literal["number", "measurement", "categories", "label", "form", "ignore"]
+TEXTS = ("names", "descriptions")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,11 +45,13 @@ class Legend:
         texts: the labels, by class and then by column.
         forms: the signatures of a class that has several, by class and then by form, with None
             for unknown. The class's own row is their mean.
+        vectors: by source, the width of each text vector that follows the attributes.
     """
 
     columns: tuple[Column, ...] = ()
     texts: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
     forms: dict[str, dict[str, tuple[float | None, ...]]] = dataclasses.field(default_factory=dict)
+    vectors: dict[str, int] = dataclasses.field(default_factory=dict)
 
     @property
     def is_typed(self) -> bool:
@@ -87,6 +92,12 @@ class Legend:
                 shares[:, index] = ranks(attributes[:, index], among=attributes[:, index])
                 rests.append(1 - shares[:, index])
         return np.column_stack([shares, *rests])
+
+
+def source_of(column: str) -> str | None:
+    """Which of `TEXTS` a column of this name holds, if any."""
+    plural = folded(column).removesuffix("s") + "s"
+    return plural if plural in TEXTS else None
 
 
 def ranks(values: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -58,6 +58,16 @@ def class_positions(names: Sequence[str], known: Sequence[str]) -> np.ndarray:
     return np.array([found[name] for name in names], np.int64)
 
 
+def in_words(name: str) -> str:
+    """A class's name as it is said.
+
+    >>> in_words("001.Black_footed_Albatross")
+    'Black footed Albatross'
+    """
+    name = " ".join(name.replace("_", " ").split())
+    return name[number.end() :] if (number := _SERIAL.match(name)) else name
+
+
 def _plain(name: str, serial: bool = True) -> str:
     name = folded(name)
     if not serial and (number := _SERIAL.match(name)):

@@ -10,6 +10,8 @@ from zsl_jax.data.tables import layout as tables
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
 
+INDEX_FILES = "index.sqlite", "features.f32", "log_odds.f32"
+
 
 def check_output(out: PathLike, *inputs: PathLike | None) -> None:
     """Refuses a file that cannot be written, or is an input, a photo or part of any dataset."""
@@ -47,6 +49,8 @@ def _is_album(folder: Path) -> bool:
 def _owner(path: Path, sources: list[Path]) -> Path | None:
     """The data folder that would read differently once `path` is written."""
     folder = path.parent
+    if path.name in INDEX_FILES and (folder / INDEX_FILES[0]).exists():
+        return folder
     if tables.is_own_name(path.name) or path.name in (xlsa17.FEATURES, xlsa17.SPLITS):
         return folder if folder in sources or _is_album(folder) or holds_data(folder) else None
     # A release has many files, in subfolders too, and all are of these two kinds.

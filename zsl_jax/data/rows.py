@@ -50,3 +50,10 @@ def batches(matrix: Matrix) -> Iterator[tuple[int, np.ndarray]]:
     size = max(1, _BATCH_VALUES // max(1, matrix.shape[1]))
     for start in range(0, len(matrix), size):
         yield start, np.asarray(matrix[start : start + size])
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """In float64. A row of zeros stays so."""
+    rows = np.asarray(rows, np.float64)
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)

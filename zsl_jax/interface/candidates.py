@@ -18,6 +18,7 @@ class Candidates(Struct):
         valid: [c] booleans. Other rows are padding, and enter no decision, margin or softmax.
         owner: [c] if several rows are forms of one class, each row's class. A sample then meets
             each class in its best form alone.
+        text: [c, t] once prepared, any text vectors that end the signatures, as they came.
     """
 
     attributes: Array
@@ -25,6 +26,7 @@ class Candidates(Struct):
     seen: Array
     valid: Array
     owner: Array | None = None
+    text: Array | None = None
 
     @classmethod
     def of(

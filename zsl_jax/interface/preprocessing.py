@@ -27,11 +27,13 @@ class Preparation:
             of its samples'.
         reads: `spectrum` (moments, rotated so that XᵀX is diagonal), `moments` (not rotated) or
             `samples` (those moments, and batches).
+        phrases: to have the attributes' names encoded, what kind of thing has them, or "".
     """
 
     features: Literal["raw", "unit", "centred", "standardised"] = "centred"
     attributes: Literal["raw", "unit", "centred", "probability"] = "centred"
     reads: Literal["spectrum", "moments", "samples"] = "spectrum"
+    phrases: str | None = None
 
     def __post_init__(self) -> None:
         check_values(self)

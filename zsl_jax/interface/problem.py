@@ -30,6 +30,13 @@ class Batch(NamedTuple):
     attributes: Array  # [n, k], the sample's own or else its class's
 
 
+class Phrases(NamedTuple):
+    """The attributes as the backbone's text tower encodes them."""
+
+    vectors: Array  # [k, d] among the raw features
+    group: Array  # [k] equal for attributes that are alternatives, such as a part's colours
+
+
 class BatchSource(Struct):
     """Raw rows [features, per-sample attributes], on the device or fetched from the host."""
 
@@ -56,6 +63,7 @@ class Problem(Struct):
         samples: the source of `batch`, if the method reads samples.
         class_squares: [classes, d] each class's sums of squares about the mean of all samples;
             zero for a constant feature, and None if the method reads the spectrum.
+        phrases: if the method's preparation asks for them.
     """
 
     preprocessing: Preprocessing
@@ -67,6 +75,7 @@ class Problem(Struct):
     per_sample: AttributeMoments | None = None
     samples: BatchSource | None = None
     class_squares: Array | None = None
+    phrases: Phrases | None = None
 
     @property
     def num_samples(self) -> Array:

@@ -5,7 +5,7 @@ import pkgutil
 
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.interface.method import REGISTRY, Method
-from zsl_jax.wrappers import learned, transductive  # noqa: F401 (model files name these too)
+from zsl_jax.wrappers import learned, photo_text, transductive  # noqa: F401 (model files name these too)
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")

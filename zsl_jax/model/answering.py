@@ -46,7 +46,9 @@ def answer(model: "Model", features: Matrix) -> Answers:
     """The best two candidates for each sample, and how sure the first is."""
     if model.open_world is None:
         return _closed_answers(model, features)
-    found = model.open_world.probabilities(model.fitted, features, model.candidates)
+    found = model.open_world.probabilities(
+        model.fitted, features, model.signatures(model.candidates)
+    )
     order = np.argsort(-found[:, :-1], axis=1, kind="stable")[:, :2]
     confidence = found[:, :-1].max(axis=1)
     possible = confidence > 0
@@ -58,7 +60,7 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
     """The answers in the table's words, judged by the model's threshold."""
     found, names = answer(model, samples.features), (*model.candidates.class_names, "")
     limit = model.certificate or model.estimate
-    accepted = limit.accepts(found.confidence) & found.eligible
+    accepted = found.eligible if limit is None else limit.accepts(found.confidence) & found.eligible
     labels = tuple(samples.classes or [""] * len(samples.ids))
     truth = positions(labels, model.candidates.class_names)
     rivals = np.where(found.runner_up == found.predicted, NOT_FOUND, found.runner_up)
@@ -67,7 +69,7 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
     if found.probabilities is not None:
         shortlist = _shortlists(model, found.probabilities)
         reason = _reasons(found, names, accepted)
-        if limit.threshold is None:
+        if limit is not None and limit.threshold is None:
             reason = tuple(UNFAMILIAR if each[0] == NONE else "no threshold" for each in shortlist)
     return Predictions(
         ids=tuple(samples.ids),
@@ -109,7 +111,7 @@ def kinds_of(model: "Model") -> np.ndarray:
         trained = (rows != NOT_FOUND) & np.asarray(model.table.seen)[rows]
         return np.where(trained, "trained", "described")
     has_samples = positions(names, model.open_world.examples.names) != NOT_FOUND
-    taught = has_samples & np.isnan(model.candidates.attributes).all(axis=1)
+    taught = has_samples & np.isnan(model.signatures(model.candidates).attributes).all(axis=1)
     return np.select(
         [model.open_world.is_trained(names), taught], ["trained", "taught"], "described"
     )
@@ -118,7 +120,7 @@ def kinds_of(model: "Model") -> np.ndarray:
 def _candidates(model: "Model") -> Candidates:
     """A row a form. A lone class has no rival to beat, so it stays whole."""
     count = len(model.candidates.class_names)
-    forms, owner = form_rows(model.candidates, whole=np.full(count, count == 1))
+    forms, owner = form_rows(model.signatures(model.candidates), whole=np.full(count, count == 1))
     candidates = Candidates.of(forms, seen=(kinds_of(model) == "trained")[owner])
     return candidates.replace(owner=owner) if len(owner) > count else candidates
 

@@ -136,7 +136,6 @@ def alike(table: ClassTable) -> Iterator[str]:
 
 def doubts(candidates: ClassTable, trained: np.ndarray) -> Iterator[str]:
     """What may spoil predictions among these candidates, of which some are `trained` on."""
-    yield from alike(candidates)
     if len(candidates.class_names) == 1:
         yield "There is one candidate, so every sample is given that class, with confidence 1."
     if trained.any() and not trained.all():

@@ -16,7 +16,7 @@ def deciding_attributes(
     fitted: Fitted, features: Matrix, table: ClassTable, candidates: Candidates, pairs: np.ndarray
 ) -> tuple[tuple[str, ...], ...]:
     """For each sample's [n, 2] prediction and runner-up, which are rows of `table`."""
-    if not scores_by_embeddings(unwrapped(fitted.method)):
+    if not (table.attribute_names and scores_by_embeddings(unwrapped(fitted.method))):
         return ((),) * len(features)
     if candidates.owner is not None:
         scores, owner = fitted.score(features, candidates), np.asarray(candidates.owner)

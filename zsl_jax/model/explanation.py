@@ -65,6 +65,8 @@ def _explain(
     both = jax.tree.map(lambda array: array[pairs.ravel()], candidates)
     raw = both.attributes.reshape(*pairs.shape, -1)
     differ = both.known.reshape(raw.shape).all(axis=0) & (raw[0] != raw[1])
+    if preprocessing.columns is not None:  # A text vector's values mean nothing to a reader.
+        differ &= jnp.arange(raw.shape[2]) < preprocessing.columns.num_attributes
     both, preprocessing = scaled(preprocessing.columns, both), preprocessing.replace(columns=None)
     values = both.attributes.reshape(raw.shape)
     difference = jnp.where(differ, values[0] - values[1], 0)

@@ -20,18 +20,29 @@ from zsl_jax.model import archive, method_record, scale_record, world_record
 from zsl_jax.model.archive import Arrays
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.upgrades import UPGRADES
+from zsl_jax.search.searcher import Searcher
 from zsl_jax.selective import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
 from zsl_jax.tuning.scalings import FeatureScaling
+from zsl_jax.words.sources import Sources
 from zsl_jax.world.cues import logits
 
 _SIDES = "features", "attributes"
 # The fields that a model and its record share.
 _PLAIN = (
     *("backbone", "expectation", "estimate", "forecast", "least_usual_score"),
-    *("certificate", "calibration", "uncovered", "feature_names", "compared"),
+    *("certificate", "calibration", "uncovered", "feature_names", "compared", "subject"),
 )
 _PARAMS = "params/"
+
+
+class _SourcesRecord(msgspec.Struct):
+    """`Sources` without its vectors."""
+
+    tower: int | None
+    encoder: str | None
+    classes: tuple[str, ...]
+    texts: dict[str, tuple[str, ...]]
 
 
 class _Record(msgspec.Struct):
@@ -40,8 +51,8 @@ class _Record(msgspec.Struct):
     method: dict[str, Any]
     unit_length: dict[str, bool]
     backbone: str | None
-    expectation: Expectation
-    estimate: Estimate
+    expectation: Expectation | None
+    estimate: Estimate | None
     certificate: Certificate | None
     attributes: tuple[str, ...]
     classes: tuple[str, ...]
@@ -55,6 +66,8 @@ class _Record(msgspec.Struct):
     legends: dict[str, Legend] = {}
     scaling: str = "none"
     compared: tuple[Compared, ...] = ()
+    subject: str = ""
+    sources: _SourcesRecord | None = None
 
 
 def write(path: Path, model: Any) -> None:
@@ -72,7 +85,11 @@ def write(path: Path, model: Any) -> None:
     }
     arrays |= scale_record.encode("columns/", fitted.preprocessing.columns)
     if model.scaling.kind != "none":
-        arrays |= {"scaling/centre": model.scaling.centre, "scaling/factor": model.scaling.factor}
+        arrays |= {
+            f"scaling/{name}": getattr(model.scaling, name) for name in ("centre", "factor", "cuts")
+        }
+    if model.searcher is not None:
+        arrays |= {f"searcher/{name}": array for name, array in vars(model.searcher).items()}
     tables = {"classes": table, "candidates": candidates}
     record = _Record(
         legends={key: each.legend for key, each in tables.items() if each.legend.columns},
@@ -84,6 +101,11 @@ def write(path: Path, model: Any) -> None:
         candidates=candidates.class_names,
         **{name: getattr(model, name) for name in _PLAIN},
     )
+    if (sources := model.sources) is not None:
+        record.sources = _SourcesRecord(
+            sources.tower, sources.encoder, sources.classes, sources.texts
+        )
+        arrays |= {f"sources/{name}": array for name, array in sources.vectors.items()}
     if model.open_world is not None:
         record.world, more = world_record.encode(model.open_world)
         arrays |= more
@@ -134,15 +156,17 @@ def _fields(record: _Record, arrays: Arrays) -> dict[str, Any]:
     )
     fitted = Fitted(method=method, params=params, preprocessing=preprocessing)
     table = _table("classes", record, arrays)
+    sources = record.sources and _sources(record.sources, arrays)
+    signatures = sources.extend if sources else lambda table: table
     # Tracing finds missing params and wrong shapes now, and computes nothing.
-    jax.eval_shape(_trial, fitted, Candidates.of(table.attributes))
+    jax.eval_shape(_trial, fitted, Candidates.of(signatures(table).attributes))
     plain = {name: getattr(record, name) for name in _PLAIN}
     for value in plain.values():
         str(value)  # Putting a finding into words uses its numbers, and so checks them.
     candidates = _table("candidates", record, arrays)
     world = record.world and world_record.decode(record.world, arrays)
     if world:
-        sample, lineup = features.shift[None], world.lineup(candidates)
+        sample, lineup = features.shift[None], world.lineup(signatures(candidates))
         jax.eval_shape(logits, world.space, world.weights, fitted, lineup, sample)
         if record.calibration and record.calibration.cutoff is None:
             raise ValueError("the calibration has no cutoff")
@@ -150,12 +174,31 @@ def _fields(record: _Record, arrays: Arrays) -> dict[str, Any]:
     scaling(arrays["features/shift"][None])  # Which checks its width.
     return {
         "scaling": scaling,
+        "sources": sources,
+        "searcher": _searcher(record, arrays),
         "fitted": fitted,
         "table": table,
         "candidates": candidates,
         "open_world": world,
         **plain,
     }
+
+
+def _sources(record: _SourcesRecord, arrays: Arrays) -> Sources:
+    vectors = {source: arrays[f"sources/{source}"] for source in record.texts}
+    if {len(each) for each in (*vectors.values(), *record.texts.values())} != {len(record.classes)}:
+        raise ValueError("the texts do not match their vectors")
+    return Sources(record.tower, record.encoder, record.classes, record.texts, vectors)
+
+
+def _searcher(record: _Record, arrays: Arrays) -> Searcher | None:
+    if not (parts := archive.with_prefix(arrays, "searcher/")):
+        return None
+    searcher, (d,), k = Searcher(**parts), arrays["features/shift"].shape, len(record.attributes)
+    shapes = [parts[name].shape for name in ("mean", "projection", "offset", "slope", "rest")]
+    if shapes != [(d,), (d, k), (k,), (k,), ()] or len(searcher.spread) != d:
+        raise ValueError("the searcher does not match the attributes")
+    return searcher
 
 
 def _trial(fitted: Fitted, candidates: Candidates) -> Any:

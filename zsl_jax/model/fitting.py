@@ -4,22 +4,25 @@ import contextlib
 import dataclasses
 import functools
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from zsl_jax.data import ClassTable, Dataset, audit, load
+from zsl_jax.data import ClassTable, Dataset, audit, load, read_classes
+from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, ZslWarning, check_rate
-from zsl_jax.files import PathLike, naming
+from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.forecast.forecasting import outlook
 from zsl_jax.interface.method import Grid, Method, explicit_settings
 from zsl_jax.methods import get_method
+from zsl_jax.model import from_text
 from zsl_jax.model.answering import UNUSUAL
 from zsl_jax.model.classes import check_names, rows_of, unseen_rows
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.model import Model
+from zsl_jax.search.searcher import fit_searcher
 from zsl_jax.selective import aurcc, per_class_accuracy
 from zsl_jax.tuning import auto
 from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
@@ -27,6 +30,7 @@ from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.tuning.sweep import Sweep, sweep
 from zsl_jax.tuning.tasks import OutOfFold
+from zsl_jax.words.sources import Sources, checked_use
 from zsl_jax.world.fitting import fit_world
 from zsl_jax.world.imitation import DESCRIBED, RESERVE, Rehearsal, check_reserved, kind_shares
 from zsl_jax.world.open_world import class_shares
@@ -35,11 +39,15 @@ DEFAULT_STRANGERS = 0.2
 
 
 def fit(
-    data: Dataset | PathLike,
+    data: Dataset | ClassTable | PathLike,
     method: str | Method = "prototypes",
     *,
     classes: ClassTable | PathLike | None = None,
     columns: Mapping[str, str] | None = None,
+    use: str | Sequence[str] = "attributes",
+    subject: str = "",
+    encoder: str | None = None,
+    backbone: str | None = None,
     world: str = "closed",
     strangers: float | None = None,
     grid: Grid | None = None,
@@ -52,11 +60,16 @@ def fit(
     """Tunes a method on the seen classes, and learns its confidence from the held-out ones.
 
     Args:
-        data: a dataset or its folder.
+        data: a dataset or its folder; or with `backbone`, a class table and no samples at all.
         method: a name, or a method. Settings that were given to it stay fixed, also at their
             defaults. Where `grid` names one too, the grid wins, with a warning. "auto" lets the
             folds choose among a few methods and scalings of the features.
         classes, columns: as for `load`.
+        use: what a class is known by: any of "attributes", "names" and "descriptions".
+        subject: what kind of thing the classes are, such as "bird", for prompts and queries.
+        encoder: a sentence encoder's hub name or folder, or "ngrams". By default the backbone's
+            text tower encodes the texts, or else all-MiniLM-L6-v2.
+        backbone: one with a text tower, for a model that has no training samples.
         world: a `closed` one takes every sample to be of an unseen class. An `open` one chooses
             among all classes and none of these.
         strangers: the share of an open world's samples that is of no listed class; by default 0.2.
@@ -67,39 +80,58 @@ def fit(
         progress: whether to show a progress bar.
     """
     check_rate("risk", risk)
-    given = _checked_method(method, grid)
+    use, given = checked_use(use), _checked_method(method, grid, subject)
     strangers = _checked_strangers(world, strangers, given)
+    if use != ("attributes",):
+        from_text.check_method(given, sample_attributes)
+    if isinstance(data, ClassTable) or backbone is not None:
+        return _from_table(data, use, subject, backbone, world)
     if isinstance(data, Dataset):
         dataset = reclassed(data, classes, columns)
     else:
         dataset = load(data, classes=classes, columns=columns)
     table, reserve = ClassTable.of(dataset), RESERVE if world == "open" else 0.0
+    if "attributes" not in use:
+        table = from_text.without_attributes(table)
+        dataset = from_text.with_table(dataset, table)
+        if len(np.unique(dataset.labels[dataset.train])) < 4 and world == "closed" and not encoder:
+            return from_text.untrained(
+                table, use, subject, dataset.backbone, dataset.features.shape[1]
+            )
     make_folds = functools.partial(
         Folds, num_folds=num_folds, seed=seed, sample_attributes=sample_attributes, reserve=reserve
     )
     with contextlib.nullcontext() if isinstance(data, Dataset) else naming(data):
+        sources, signed = None, dataset
+        if use != ("attributes",):
+            sources = Sources.of(table, use, subject, dataset.backbone, encoder)
+            signed = from_text.with_table(dataset, sources.extend(table))
         scaling = FeatureScaling.learn("standardised" if dataset.feature_names else "none", dataset)
-        folds = make_folds(scaling.dataset(dataset))
+        folds = make_folds(scaling.dataset(signed))
         if world == "open":
             check_names(table)
             check_reserved(folds)
         for warning in audit(dataset, num_folds=len(folds))["warnings"]:
             warnings.warn(warning, ZslWarning, stacklevel=2)
         compared: tuple[auto.Compared, ...] = ()
-        if given is None:
+        # Other scalings would take the features out of the text tower's space.
+        if given is None and (sources is None or sources.tower is None):
             pairs = auto.OPEN_PAIRS if world == "open" else auto.PAIRS
             quiet_folds = functools.partial(make_folds, num_folds=len(folds))
-            choice = auto.choose(dataset, quiet_folds, pairs=pairs, progress=progress)
+            choice = auto.choose(signed, quiet_folds, pairs=pairs, progress=progress)
             tuned, scaling, compared = choice.tuned, choice.scaling, choice.compared
         else:
+            given = given or get_method("prototypes")
+            if sources is not None:
+                given = from_text.with_photo_text(given, sources, dataset.backbone)
             tuned = sweep(
                 given, folds, {**pinned_default(given), **(grid or {})}, progress=progress
             )
     held_out = out_of_fold_cues(tuned)
     if world == "open":
-        parts = _open_parts(tuned, table, risk, strangers)
+        parts = _open_parts(tuned, ClassTable.of(signed), risk, strangers)
     else:
-        parts = _closed_parts(tuned, table, risk, held_out)
+        parts = _closed_parts(tuned, ClassTable.of(signed), risk, held_out)
     masks = [held_out.fold == fold for fold in range(len(folds))]
     expectation = Expectation(
         tuple(per_class_accuracy(held_out.labels[m], held_out.predicted[m]) for m in masks),
@@ -110,6 +142,10 @@ def fit(
     return Model(
         fitted=fitted,
         table=table,
+        candidates=dataclasses.replace(table, seen=None) if world == "open" else unseen_rows(table),
+        sources=sources,
+        subject=subject,
+        searcher=fit_searcher(tuned.folds, dataset.training_set()),
         backbone=dataset.backbone,
         feature_names=dataset.feature_names,
         scaling=scaling,
@@ -119,13 +155,33 @@ def fit(
     )
 
 
-def _checked_method(method: str | Method, grid: Grid | None) -> Method | None:
+def _from_table(
+    table: Any, use: tuple[str, ...], subject: str, backbone: str | None, world: str
+) -> Model:
+    if isinstance(table, Dataset) or not (
+        isinstance(table, ClassTable) or expanded(table).is_file()
+    ):
+        raise InputError(
+            "Data has a backbone of its own. --backbone goes with a class table alone."
+        )
+    if backbone is None or "attributes" in use or world != "closed":
+        raise InputError(
+            "A class table without samples makes only a closed world from texts. It needs "
+            "--use=names and a --backbone with a text tower."
+        )
+    table = table if isinstance(table, ClassTable) else read_classes(table)
+    identity = Backbone(backbone).identity
+    return from_text.untrained(from_text.without_attributes(table), use, subject, identity, None)
+
+
+def _checked_method(method: str | Method, grid: Grid | None, subject: str) -> Method | None:
     """None for "auto"."""
     if method == "auto" and grid:
         raise InputError("A grid belongs to one method. Name that method instead of auto.")
     if method == "auto":
         return None
-    return get_method(method) if isinstance(method, str) else method
+    method = get_method(method) if isinstance(method, str) else method
+    return method.replace(subject=subject) if subject and "subject" in method.settings() else method
 
 
 def _checked_strangers(world: str, strangers: float | None, method: Method | None) -> float:
@@ -150,7 +206,6 @@ def _closed_parts(tuned: Sweep, table: ClassTable, risk: float, found: OutOfFold
         rehearsals.append(Rehearsal(fold, tuned.folds.held_out_classes(fold), *own))
     candidates, shares = unseen_rows(table), np.eye(3)[DESCRIBED]
     return {
-        "candidates": candidates,
         "least_usual_score": float(np.quantile(found.confidences["top_score"], UNUSUAL)),
         **outlook(tuned, rehearsals, candidates, shares, risk, is_open=False)._asdict(),
     }
@@ -161,7 +216,6 @@ def _open_parts(tuned: Sweep, table: ClassTable, risk: float, strangers: float) 
     shares = kind_shares(trained, (1 - strangers) * class_shares(trained))
     world, rehearsals = fit_world(tuned, strangers, shares)
     return {
-        "candidates": dataclasses.replace(table, seen=None),
         "open_world": world,
         **outlook(
             tuned, rehearsals, rows_of(table, ~trained), shares, risk, is_open=True

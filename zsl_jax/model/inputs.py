@@ -7,7 +7,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,8 @@ from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.npy import read_features
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import digest_of, features_differ
+from zsl_jax.data.photos.embedding import load_backbones
+from zsl_jax.data.photos.joint import backbones_differ, reads_photos
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
@@ -42,6 +43,16 @@ class Samples:
     classes: Sequence[str] | None = None
     pictures: Any = None
     data: Dataset | None = None
+
+
+class Album(NamedTuple):
+    """Photos, and the folder from which their ids start."""
+
+    files: list[Path]
+    root: Path | None
+
+    def id_of(self, file: Path) -> str:
+        return (file.relative_to(self.root) if self.root else file).as_posix()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,13 +77,44 @@ class Reader:
         found = self._unscaled(source, training)
         return dataclasses.replace(found, features=self.scaling(found.features))
 
+    def album(self, source: Any) -> Album | None:
+        """The photos that a source names, if it is one of photos."""
+        if not isinstance(source, str | os.PathLike):
+            is_list = isinstance(source, Sequence) and len(source) > 0
+            names_files = is_list and isinstance(source[0], str | os.PathLike)
+            return Album([expanded(file) for file in source], None) if names_files else None
+        path = expanded(source)
+        if source == "glyphs" or (path.is_dir() and holds_data(path)):
+            return None
+        if path.is_dir():
+            folder = photo_root(path) if tables.find_table(path, "classes") else path
+            if not (files := find_photos(folder)):
+                raise InputError(f"{source}: holds neither photos nor data of a known layout.")
+            return Album(files, folder)
+        if not path.exists():
+            near = suggestion(path.name, (other.name for other in path.parent.glob("*")))
+            raise InputError(f"{source}: there is no such file or folder.{near}")
+        return None if path.suffix.lower() in (*SUFFIXES, ".npy") else Album([path], path.parent)
+
+    def photos(self, album: Album, progress: bool = True) -> Samples:
+        """The readable ones, with features not yet scaled."""
+        if not reads_photos(self.backbone):
+            raise InputError(
+                f"{album.files[0]}: the model cannot read photos, because `zsl-jax embed` did not "
+                "make its features. Give features made in the same way, as a .npy file or a data "
+                "folder."
+            )
+        embedded = embed_files(album.files, self.networks, progress=progress)
+        ids = [album.id_of(file) for file in embedded.files]
+        return Samples(embedded.features, ids, pictures=embedded.files)
+
     def _unscaled(self, source: Any, training: bool) -> Samples:
         if isinstance(source, Dataset):
             return self._dataset(source, training, "The data")
+        if album := self.album(source):
+            return self.photos(album)
         if isinstance(source, str | os.PathLike):
             return self._path(source, training)
-        if isinstance(source, Sequence) and source and isinstance(source[0], str | os.PathLike):
-            return self._photos([expanded(file) for file in source], None)
         features = as_matrix("features", source, promote=True)
         self._check(features, self.backbone, "The array")
         check_features(features)
@@ -82,20 +124,10 @@ class Reader:
         path = expanded(source)
         if path.is_dir() and tables.lacks_classes(path) and not releases.find_reader(path):
             return self._loose(tables.require_table(path, "samples"), path, training)
-        if source == "glyphs" or (path.is_dir() and holds_data(path)):
+        if source == "glyphs" or path.is_dir():
             return self._dataset(load(source), training, f"{source}:")
-        if path.is_dir():
-            folder = photo_root(path) if tables.find_table(path, "classes") else path
-            if not (files := find_photos(folder)):
-                raise InputError(f"{source}: holds neither photos nor data of a known layout.")
-            return self._photos(files, folder)
-        if not path.exists():
-            near = suggestion(path.name, (other.name for other in path.parent.glob("*")))
-            raise InputError(f"{source}: there is no such file or folder.{near}")
         if path.suffix.lower() in SUFFIXES:
             return self._loose(path, None, training=True)
-        if path.suffix.lower() != ".npy":
-            return self._photos([path], path.parent)
         features, record = read_features(path), path.with_name(RECORD)
         backbone = read_record(record).backbone if path.name == tables.FEATURES else None
         self._check(features, backbone, f"{source}:")
@@ -152,25 +184,15 @@ class Reader:
             for name, row, respell in zip(names, rows, differ, strict=True)
         )
 
-    def _photos(self, files: list[Path], root: Path | None) -> Samples:
-        if digest_of(self.backbone) is None:
-            raise InputError(
-                f"{files[0]}: the model cannot read photos, because `zsl-jax embed` did not make "
-                "its features. Give features made in the same way, as a .npy file or a data folder."
-            )
-        embedded = embed_files(files, self.network)
-        ids = [(file.relative_to(root) if root else file).as_posix() for file in embedded.files]
-        return Samples(embedded.features, ids, pictures=embedded.files)
-
     @functools.cached_property
-    def network(self) -> Backbone:
-        """Loaded once, when it is first needed."""
+    def networks(self) -> list[Backbone]:
+        """Loaded once, when they are first needed."""
         assert self.backbone is not None
-        return Backbone(self.backbone)
+        return load_backbones(self.backbone)
 
     def _check(self, features: Matrix, backbone: str | None, subject: str) -> None:
         mend = "Make the features as the model's were made, or fit a model on these."
-        if backbone and self.backbone and features_differ(backbone, self.backbone):
+        if backbone and self.backbone and backbones_differ(backbone, self.backbone):
             raise InputError(
                 f"{subject} has features of the backbone {backbone!r}, but the model's is "
                 f"{self.backbone!r}. {mend}"

@@ -11,29 +11,33 @@ from typing import Any, Self
 
 import numpy as np
 
-from zsl_jax import Fitted, retrieval
+from zsl_jax import Fitted
 from zsl_jax.data import ClassTable
 from zsl_jax.data.outputs import check_output
-from zsl_jax.data.photos.identity import relocated
+from zsl_jax.data.photos.joint import moved
 from zsl_jax.data.tables.classes import read_like
+from zsl_jax.data.tables.joining import with_attributes
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.forecast.forecasting import Forecast
 from zsl_jax.interface.method import Method, label
-from zsl_jax.model import answering, classes as checks, file, report, updating
+from zsl_jax.model import answering, classes as checks, file, indexing, report, searching, updating
 from zsl_jax.model.calibrating import calibrated
 from zsl_jax.model.classes import aligned, unseen_rows
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.hits import Hits
 from zsl_jax.model.inputs import Reader, Samples, Source
 from zsl_jax.model.labels import Labels, labels_of
+from zsl_jax.model.matches import all_classes
 from zsl_jax.model.predictions import Predictions
 from zsl_jax.model.scale import check_scale
+from zsl_jax.search.index import Index
+from zsl_jax.search.searcher import Searcher
 from zsl_jax.selective import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
 from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.tuning.weighing import column_weights
-from zsl_jax.words.phrases import query_phrases, read_query
+from zsl_jax.words.sources import Sources
 from zsl_jax.world.open_world import OpenWorld
 from zsl_jax.wrappers.wrapper import unwrapped
 
@@ -52,7 +56,8 @@ class Model:
         table: all classes of the data that it was fitted on.
         candidates: the classes that it chooses among.
         backbone: what made its features, if that is recorded.
-        expectation, estimate: the accuracy and the threshold that the folds suggest.
+        expectation, estimate: the accuracy and the threshold that the folds suggest; None if
+            it had no training samples.
         certificate: the answer of `calibrate`, whose threshold then replaces the estimate.
         uncovered: the candidates of which `calibrate` had no samples.
         forecast: the accuracy and the confusions to expect on the described classes.
@@ -62,14 +67,17 @@ class Model:
         feature_names: by which a table of samples is joined, if the features have names.
         scaling: what features go through before `fitted` takes them.
         compared: the methods and scalings that "auto" chose among, with their accuracies.
+        sources: the classes' names and descriptions as vectors, if it uses them.
+        subject: what kind of thing the classes are.
+        searcher: gives each attribute's probability. A model of release 1 has none.
     """
 
     fitted: Fitted
     table: ClassTable
     candidates: ClassTable
     backbone: str | None
-    expectation: Expectation
-    estimate: Estimate
+    expectation: Expectation | None
+    estimate: Estimate | None
     certificate: Certificate | None = None
     uncovered: tuple[str, ...] = ()
     forecast: Forecast | None = None
@@ -79,6 +87,9 @@ class Model:
     feature_names: tuple[str, ...] | None = None
     scaling: FeatureScaling = dataclasses.field(default_factory=FeatureScaling)
     compared: tuple[Compared, ...] = ()
+    sources: Sources | None = None
+    subject: str = ""
+    searcher: Searcher | None = None
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -106,16 +117,22 @@ class Model:
         scale = self.fitted.preprocessing.columns
         if scale is None or scale.weights is None:
             return {}
-        return column_weights(scale, self.table.legend, self.table.attributes[self.table.seen])
+        table = self.signatures(self.table)
+        return column_weights(scale, table.legend, table.attributes[table.seen])
+
+    def signatures(self, table: ClassTable) -> ClassTable:
+        """Its classes as `fitted` takes them, with any text vectors after the attributes."""
+        return table if self.sources is None else self.sources.extend(table)
 
     def with_backbone(self, place: PathLike) -> Self:
         """The model with its backbone in another folder, or under a hub name.
 
-        The backbone is loaded, and refused unless it has the weights that were recorded.
+        The backbone is loaded, and refused unless it has the weights that were recorded. For two
+        backbones, give both places as "A,B".
         """
-        moved = dataclasses.replace(self, backbone=relocated(self.backbone, place))
-        moved._read.network  # noqa: B018 (loading checks the weights)
-        return moved
+        model = dataclasses.replace(self, backbone=moved(self.backbone, place))
+        model._read.networks  # noqa: B018 (loading checks the weights)
+        return model
 
     def with_classes(self, classes: Classes) -> Self:
         """The model with other candidates, which needs no refit but voids a certificate.
@@ -123,23 +140,21 @@ class Model:
         In a closed world they are the table's classes marked unseen, or all its classes if none is.
         In an open world they are all its classes, and the trained ones too if it lists none.
         """
-        if isinstance(classes, ClassTable):
-            table, source = aligned(classes, self.table), None
-        else:
-            table, source = read_like(self.table, expanded(classes)), str(classes)
-        with naming(source) if source else contextlib.nullcontext():
-            _warn(*check_scale(table, self.table))
+        table = self._later_table(classes)
         if self.open_world is not None:
             kinds = answering.kinds_of(self)
             chosen = checks.open_candidates(table, self.candidates, kinds)
             _warn(*checks.dropped(checks.rows_of(self.candidates, kinds == "trained"), chosen))
         else:
             chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
-        if checks.are_the_same(chosen, self.candidates):
+        sources = self.sources and self.sources.including(table, self.backbone, self.subject)
+        after = chosen if sources is None else sources.extend(chosen)
+        if checks.are_the_same(after, self.signatures(self.candidates)):
             return self
-        _warn(*checks.blank_columns(table, self.table))
+        if sources is None:
+            _warn(*checks.blank_columns(table, self.table))
         cause = "The candidates differ from those calibrated on"
-        return self._voided(cause, candidates=chosen, forecast=None)
+        return self._voided(cause, candidates=chosen, sources=sources, forecast=None)
 
     def predict(self, samples: Source, classes: Classes | None = None) -> Predictions:
         """Classifies samples, of a dataset only its test samples. `classes`: see `with_classes`."""
@@ -218,35 +233,43 @@ class Model:
         world = updating.taught(self.open_world, candidates.class_names, found, given)
         if np.array_equal(world.examples.rows, self.open_world.examples.rows):
             return model
-        candidates = updating.without_emptied(candidates, world.examples)
+        candidates = updating.without_emptied(
+            candidates, model.signatures(candidates), world.examples
+        )
         return model._voided("The model has changed", candidates=candidates, open_world=world)
 
-    def search(self, gallery: Source, query: str, top: int = 20) -> Hits:
-        """The samples that best suit attribute words, such as "red crown, not long bill"."""
-        names = self.table.attribute_names
-        parsed = read_query(query, names, self.table.legend)
-        found = self._read(gallery, training=True)
-        wanted = retrieval.query_candidates([parsed], self.table.attributes[self.table.seen])
-        fitted = self.fitted.replace(method=self.method)
-        (rows,), (scores,) = retrieval.search(fitted, found.features, wanted, top)
-        return Hits(
-            query,
-            tuple(names[column] for column in parsed.present),
-            tuple(names[column] for column in parsed.negated),
-            parsed.ignored,
-            rows,
-            tuple(found.ids[row] for row in rows),
-            scores,
-            tuple("" if found.classes is None else found.classes[row] for row in rows),
-            tuple(None if found.pictures is None else found.pictures[row] for row in rows),
-            query_phrases(parsed, names, self.table.legend),
-        )
+    def search(self, gallery: Source | Index, query: str, top: int = 20) -> Hits:
+        """The samples that best suit everyday words, such as "red crown, no long bill"."""
+        return searching.search(self, self._read, gallery, query, top)
+
+    def index(self, gallery: Source, out: PathLike | None = None) -> Index:
+        """Embeds a gallery once, for `search` to take in its place.
+
+        Args:
+            out: the index's folder. One that holds an index gains the gallery's new items. By
+                default it is a temporary one.
+        """
+        return indexing.indexed(self, self._read, gallery, out)
 
     def __repr__(self) -> str:
         return f"Model({label(self.method)}, {len(self.candidates.class_names)} candidates)"
 
     def __str__(self) -> str:
         return report.summary(self)
+
+    def _later_table(self, classes: Classes) -> ClassTable:
+        """Another table, with this model's attributes. It may lack them if texts are used too."""
+        uses_text, is_file = self.sources is not None, not isinstance(classes, ClassTable)
+        if isinstance(classes, ClassTable):
+            table = classes
+        else:
+            table = read_like(self.table, expanded(classes), words_suffice=uses_text)
+        if uses_text and not (table.attribute_names and self.table.attribute_names):
+            return with_attributes(table, all_classes(self))
+        table = table if is_file else aligned(table, self.table)
+        with naming(str(classes)) if is_file else contextlib.nullcontext():
+            _warn(*check_scale(table, self.table))
+        return table
 
     def _prepare(
         self, source: Source, classes: Classes | None, training: bool = False
@@ -261,9 +284,9 @@ class Model:
         found, kinds = self._read(source, training=training), answering.kinds_of(model)
         if model.open_world is None:
             _warn(*checks.doubts(model.candidates, kinds == "trained"))
-        else:
-            described = checks.rows_of(model.candidates, kinds == "described")
-            _warn(*checks.alike(described))
+        if model.sources is None:  # Texts tell apart classes of equal attributes.
+            is_described = (kinds == "described") | (model.open_world is None)
+            _warn(*checks.alike(checks.rows_of(model.candidates, is_described)))
         if classes is None and found.data is not None:
             _warn(*checks.unused(ClassTable.of(found.data), self.candidates))
         return model, found

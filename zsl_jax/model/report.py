@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
 from zsl_jax.interface.method import label
 from zsl_jax.model.answering import kinds_of
 from zsl_jax.model.calibrating import caveat
+from zsl_jax.model.findings import Expectation
 from zsl_jax.tuning.scalings import KINDS
 
 if TYPE_CHECKING:
@@ -35,10 +37,12 @@ def summary(model: "Model") -> str:
         *_world(model),
         *_columns(model),
     ]
+    if model.expectation is None:
+        return "\n".join([*lines, basis(model)])
     if model.open_world is None:  # The folds' figure is of held-out classes among themselves.
         lines.append(str(model.expectation))
     if model.expectation.is_near_chance or model.expectation.may_be_chance:
-        lines.append(_near_chance(model))
+        lines.append(_near_chance(model.expectation, bool(model.compared)))
     if not model.expectation.is_near_chance:  # A forecast would then be of noise.
         lines += _outlook(model)
     return "\n".join([*lines, basis(model)])
@@ -47,6 +51,11 @@ def summary(model: "Model") -> str:
 def basis(model: "Model") -> str:
     """Where its threshold comes from, and what that takes for granted."""
     limit = model.certificate or model.estimate
+    if limit is None:
+        return (
+            "The model had no training samples, so it cannot tell how often it is right, and "
+            "accepts every answer. It abstains only after `calibrate`."
+        )
     parts = [str(limit)] if model.certificate else ["No certificate.", str(limit)]
     if limit.threshold is None:
         return " ".join([*parts, "Nothing is accepted."])
@@ -66,9 +75,8 @@ def _outlook(model: "Model") -> Iterator[str]:
         yield _FOLDS_FLATTER
 
 
-def _near_chance(model: "Model") -> str:
-    expectation = model.expectation
-    other_method = "" if model.compared else ", and so may --method=auto"
+def _near_chance(expectation: Expectation, was_auto: bool) -> str:
+    other_method = "" if was_auto else ", and so may --method=auto"
     verdict = "are near chance"
     if not expectation.is_near_chance:
         verdict = "vary so much that they cannot be told from chance"
@@ -89,12 +97,20 @@ def _choice(model: "Model") -> Iterator[str]:
 
 def _columns(model: "Model") -> Iterator[str]:
     legend = model.table.legend
+    if sources := model.sources:
+        used = ["attributes"] * bool(model.table.attribute_names) + list(sources.texts)
+        encoder = sources.encoder or "the backbone's text tower"
+        yield f"Sources     {', '.join(used)}; texts are encoded by {encoder}"
     if weights := model.column_weights:
         shown = [f"{name} {share:.0%}" for name, share in weights.items() if share >= 0.01]
         if rest := len(weights) - len(shown):
             shown.append(f"and {rest:,} under 1%: {some(list(weights)[-rest:])}")
         yield _wrapped("Weights", shown)
-    if labels := [column.name for column in legend.columns if column.kind == "label"]:
+    if labels := [
+        column.name
+        for column in legend.columns
+        if column.kind == "label" and not (sources and source_of(column.name) in sources.texts)
+    ]:
         yield f"Labels      {some(labels)}, which are not attributes"
 
 

@@ -32,11 +32,13 @@ def with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[st
     return dataclasses.replace(candidates, class_names=names, attributes=values, seen=None)
 
 
-def without_emptied(candidates: ClassTable, examples: Examples) -> ClassTable:
+def without_emptied(
+    candidates: ClassTable, signatures: ClassTable, examples: Examples
+) -> ClassTable:
     """The candidates, less those that have no description and whose samples have all moved."""
     rows = positions(candidates.class_names, examples.names)
     emptied = (rows >= examples.trained) & (examples.counts[rows] == 0)
-    return rows_of(candidates, ~(emptied & np.isnan(candidates.attributes).all(axis=1)))
+    return rows_of(candidates, ~(emptied & np.isnan(signatures.attributes).all(axis=1)))
 
 
 def taught(

@@ -128,6 +128,8 @@ class Folds:
             "over classes needs at least 4.": classes < 4,
             f"{features:,} features are past the limit of {MAX_FEATURES:,}. "
             "Reduce them first, for example by PCA.": features > MAX_FEATURES,
+            "The classes have no attributes. Add a column for each to their table, or use their "
+            "names with `fit --use=names`.": not attributes,
             f"{attributes:,} attributes are past the limit of {MAX_ATTRIBUTES:,}.": (
                 attributes > MAX_ATTRIBUTES
             ),

@@ -7,13 +7,14 @@ import numpy as np
 
 from zsl_jax import Candidates, Preparation
 from zsl_jax.interface.column_scale import ColumnScale
-from zsl_jax.interface.problem import BatchSource, Problem
+from zsl_jax.interface.problem import BatchSource, Phrases, Problem
 from zsl_jax.linalg.moments import Moments
 from zsl_jax.threads import run_all
 from zsl_jax.tuning.gather import RowReader, gather
 from zsl_jax.tuning.memo import once
 from zsl_jax.tuning.preparing import FeatureView, make_problem, view_features
 from zsl_jax.tuning.weighing import on_scale, rank_scale, weighed
+from zsl_jax.words.grounding import attribute_phrases
 
 _DEVICE_BYTES = 1 << 29
 
@@ -33,7 +34,7 @@ class Preparer:
         self._num_folds, self._max_rank = num_folds, max_rank
         data, self._signatures = reader.data, reader.data.attributes
         self._ranks = None
-        if data.legend.is_typed:
+        if data.legend.is_typed or data.legend.vectors:
             self._ranks = rank_scale(data.legend, data.attributes, reader.dtype)
         if self._ranks is not None and reader.per_sample and data.sample_attributes is not None:
             ranked = data.replace(
@@ -51,6 +52,8 @@ class Preparer:
         self._moments(preparation)  # What folds share is made before their threads start.
         if preparation.reads == "samples":
             once(self, "source", self._source)
+        if preparation.phrases is not None:
+            self._phrases(preparation.phrases)
         folds = [*range(self._num_folds), None]
         return list(run_all(lambda fold: self.problem(preparation, fold), folds))
 
@@ -63,6 +66,13 @@ class Preparer:
         classes = Candidates.of(signatures, dtype=self._reader.dtype)
         problem = make_problem(view, classes, preparation.attributes)
         problem = problem.replace(preprocessing=problem.preprocessing.replace(columns=scale))
+        if scale is not None and scale.text_mean is not None:
+            text = np.nan_to_num(self._signatures[:, scale.num_attributes :])
+            problem = problem.replace(
+                classes=problem.classes.replace(text=text.astype(self._reader.dtype))
+            )
+        if preparation.phrases is not None:
+            problem = problem.replace(phrases=self._phrases(preparation.phrases))
         if preparation.reads != "samples":
             return problem
         order = jax.device_put(np.argsort(~kept[self._group], kind="stable"))
@@ -95,6 +105,13 @@ class Preparer:
         groups = [np.flatnonzero(self._group == group) for group in range(self._group.max() + 1)]
         unit = preparation.unit_features
         return once(self, ("moments", unit), lambda: gather(self._reader, groups, unit))
+
+    def _phrases(self, subject: str) -> Phrases:
+        def made() -> Phrases:
+            vectors, group = attribute_phrases(self._reader.data, subject)
+            return Phrases(*jax.device_put((vectors.astype(self._reader.dtype), group)))
+
+        return once(self, ("phrases", subject), made)
 
     def _source(self) -> BatchSource:
         reader = self._reader

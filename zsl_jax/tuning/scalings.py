@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 
 from zsl_jax.data.dataset import MAX_MAGNITUDE, Dataset
-from zsl_jax.data.rows import Matrix, Rows
+from zsl_jax.data.photos.joint import parts_of
+from zsl_jax.data.rows import Matrix, Rows, unit_rows
 from zsl_jax.errors import InputError, suggestion
 
 KINDS = {
@@ -13,6 +14,7 @@ KINDS = {
     "standardised": "each has mean 0 and deviation 1",
     "compressed": "each is the logarithm of its distance from its median, with the sign",
     "spread": "each is the logarithm of its distance from its median",
+    "balanced": "each backbone's vary equally",
 }
 # A scaling is learnt from at most this many rows, and this many values.
 _MOST_ROWS, _MOST_VALUES = 20_000, 1 << 23
@@ -25,13 +27,16 @@ class FeatureScaling:
     Attributes:
         kind: `none` leaves x as it is. `standardised` is z, by the mean and standard deviation.
             `spread` is log(1 + |z|), by the median and the median absolute deviation.
-            `compressed` is that with the sign of z.
+            `compressed` is that with the sign of z. `balanced` brings each backbone's part of x to
+            unit length, and then to the same spread.
         centre, factor: [d] in float64, or empty for `none`. A constant feature's factor is zero.
+        cuts: where each backbone after the first begins, if `balanced`.
     """
 
     kind: str = "none"
     centre: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0))
     factor: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0))
+    cuts: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -45,10 +50,18 @@ class FeatureScaling:
 
     @classmethod
     def learn(cls, kind: str, data: Dataset) -> "FeatureScaling":
-        """From the training samples alone, or a fixed draw of them if they are many."""
-        if kind == "none":
+        """From the training samples alone, or a fixed draw of them if they are many.
+
+        Several backbones' features are never left as they are, but balanced.
+        """
+        cuts = np.array([part.columns.start for part in parts_of(data.backbone)[1:]], np.int64)
+        if kind == "none" and not cuts.size:
             return cls()
         values = _draw(data.training_set().features)
+        if kind in ("none", "balanced"):
+            parts = [unit_rows(part) for part in np.hsplit(values, cuts)]
+            factors = [np.full(p.shape[1], 1 / (np.sqrt(p.var(axis=0).sum()) or 1)) for p in parts]
+            return cls("balanced", np.zeros(values.shape[1]), np.concatenate(factors), cuts)
         centre = values.mean(axis=0) if kind == "standardised" else np.median(values, axis=0)
         gaps = np.abs(values - centre)
         gaps[gaps <= 1e-12 * np.abs(centre)] = 0  # Mere rounding must not set a unit.
@@ -72,8 +85,11 @@ class FeatureScaling:
 
     def _convert(self, values: np.ndarray) -> np.ndarray:
         # One memory layout, so that NumPy takes the same logarithm for a row and for a batch.
-        scaled = (np.ascontiguousarray(values, np.float64) - self.centre) * self.factor
-        if self.kind == "standardised":
+        values = np.ascontiguousarray(values, np.float64)
+        if self.kind == "balanced":
+            values = np.hstack([unit_rows(part) for part in np.hsplit(values, self.cuts)])
+        scaled = (values - self.centre) * self.factor
+        if self.kind in ("balanced", "standardised"):
             return np.clip(scaled, -MAX_MAGNITUDE, MAX_MAGNITUDE).astype(np.float32)
         sizes = np.log1p(np.abs(scaled))
         return (sizes if self.kind == "spread" else np.copysign(sizes, scaled)).astype(np.float32)

@@ -11,6 +11,7 @@ from zsl_jax.interface.column_scale import ColumnScale
 
 _KNOTS = 33
 _MOST_CLASSES = 500  # The cost is cubic in them, and a few dozen weights need no more.
+_LEAST_TEXT = 0.05  # A text with a smaller share of the weight is noise, and gets none.
 _PRIOR = 0.1  # Pulls the weights' logarithms together. Validation is flat from 0.02 to 0.5.
 
 _values = jax.jit(ColumnScale.values)
@@ -18,6 +19,18 @@ _values = jax.jit(ColumnScale.values)
 
 def rank_scale(legend: Legend, signatures: np.ndarray, dtype: np.dtype) -> ColumnScale:
     """Unweighted. A measurement becomes its rank among these classes, and the rest stay shares."""
+    width = signatures.shape[1] - sum(legend.vectors.values())
+    parts: Any = {"column": _column_numbers(legend, width)}
+    if legend.is_typed:
+        parts["knots"], parts["levels"] = _lines(legend, signatures[:, :width], dtype)
+    if legend.vectors:
+        parts["text_mean"] = np.nan_to_num(mean_signature(signatures[:, width:])).astype(dtype)
+    return ColumnScale(**parts)
+
+
+def _lines(
+    legend: Legend, signatures: np.ndarray, dtype: np.dtype
+) -> tuple[np.ndarray, np.ndarray]:
     knots, levels = np.empty((2, len(legend.sources), _KNOTS), dtype)
     for index, (column, values) in enumerate(zip(legend.sources, signatures.T, strict=True)):
         known = values[~np.isnan(values)]
@@ -27,13 +40,12 @@ def rank_scale(legend: Legend, signatures: np.ndarray, dtype: np.dtype) -> Colum
         else:
             levels[index] = np.linspace(-1, 1, _KNOTS)
             knots[index] = levels[index] * np.abs(known).max(initial=1)
-    parts: Any = {"knots": knots, "levels": levels, "column": _column_numbers(legend)}
-    return ColumnScale(**parts)
+    return knots, levels
 
 
 def on_scale(scale: ColumnScale, attributes: np.ndarray) -> np.ndarray:
     """On the host, and with NaN still for unknown."""
-    values = _values(scale, np.nan_to_num(attributes).astype(scale.knots.dtype))
+    values = _values(scale, np.nan_to_num(attributes).astype(_dtype(scale)))
     return np.where(np.isnan(attributes), np.nan, np.asarray(values))
 
 
@@ -45,14 +57,17 @@ def weighed(scale: ColumnScale, signatures: np.ndarray, means: np.ndarray) -> Co
     """
     column = np.asarray(scale.column)
     rows = np.unique(np.linspace(0, len(means) - 1, _MOST_CLASSES).round().astype(int))
-    unweighted = scale.replace(weights=np.ones(len(column), scale.knots.dtype))
+    unweighted = scale.replace(weights=np.ones(len(column), _dtype(scale)))
     values = _centred(on_scale(unweighted, signatures))
     varies = np.abs(values).max(axis=0) > 1e-6
     variances = np.bincount(column, np.mean(values**2, axis=0))[column]
     standard = np.where(varies, 1 / np.sqrt(np.maximum(variances, 1e-12)), 0)
     shares = _likeliest_shares(values[rows] * standard, column, _likeness(means[rows]))
+    is_text = np.arange(len(shares)) >= (column[: scale.num_attributes].max(initial=-1) + 1)
+    shares = np.where(np.bincount(column, varies) > 0, shares, 0)
+    shares[is_text & (shares < _LEAST_TEXT * shares.sum())] = 0
     weights = standard * np.sqrt(shares)[column]
-    return scale.replace(weights=(weights / (weights.max() or 1)).astype(scale.knots.dtype))
+    return scale.replace(weights=(weights / (weights.max() or 1)).astype(_dtype(scale)))
 
 
 def column_weights(scale: ColumnScale, legend: Legend, signatures: np.ndarray) -> dict[str, float]:
@@ -60,14 +75,22 @@ def column_weights(scale: ColumnScale, legend: Legend, signatures: np.ndarray) -
     variances = np.bincount(
         scale.column, np.sum(_centred(on_scale(scale, signatures)) ** 2, axis=0)
     )
-    names = [column.name for column in legend.columns if column.attribute_names]
+    names = ["attributes"] * bool(scale.num_attributes)
+    if legend.is_typed:
+        names = [column.name for column in legend.columns if column.attribute_names]
+    names += legend.vectors
     shares = zip(names, (variances / (variances.sum() or 1)).tolist(), strict=True)
     return dict(sorted(shares, key=lambda pair: -pair[1]))
 
 
-def _column_numbers(legend: Legend) -> np.ndarray:
-    sizes = [size for column in legend.columns if (size := len(column.attribute_names))]
+def _column_numbers(legend: Legend, width: int) -> np.ndarray:
+    own = [len(column.attribute_names) for column in legend.columns] if legend.is_typed else [width]
+    sizes = [size for size in (*own, *legend.vectors.values()) if size]
     return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+
+
+def _dtype(scale: ColumnScale) -> np.dtype:
+    return next(part.dtype for part in (scale.knots, scale.text_mean) if part is not None)
 
 
 def _centred(values: np.ndarray) -> np.ndarray:

@@ -19,11 +19,11 @@ class Matcher:
         self._names, self._aliases = names, aliases
         words = {column: tokenise(name, aliases) for column, name in names.items()}
         self._vocabulary = sorted({word for of_name in words.values() for word in of_name})
-        self._stems = {column: set(map(_stem, of_name)) for column, of_name in words.items()}
+        self._stems = {column: set(map(stem, of_name)) for column, of_name in words.items()}
         self._columns_with: dict[str, set[int]] = {}
         for column, stems in self._stems.items():
-            for stem in stems:
-                self._columns_with.setdefault(stem, set()).add(column)
+            for each in stems:
+                self._columns_with.setdefault(each, set()).add(column)
         self._longest = max(map(len, words.values()), default=0)
 
     def words(self, phrase: str) -> list[str]:
@@ -46,7 +46,7 @@ class Matcher:
         shared: collections.Counter[int] = collections.Counter()
         for word in words:
             for spelling in [word, *difflib.get_close_matches(word, self._vocabulary, 1, 0.7)]:
-                if columns := self._columns_with.get(_stem(spelling)):
+                if columns := self._columns_with.get(stem(spelling)):
                     shared.update(sorted(columns))
                     break
         best = shared.most_common(_MAX_SUGGESTIONS)
@@ -54,7 +54,7 @@ class Matcher:
 
     def _cover(self, words: Sequence[str], whole_names: bool) -> tuple[list[int], list[str]]:
         """Cuts the words into the fewest runs that name attributes and leave the least over."""
-        stems = [_stem(word) for word in words]
+        stems = [stem(word) for word in words]
         best: list[tuple[list[int], list[str]]] = [([], [])]
         for end, word in enumerate(words, 1):
             options = [(best[-1][0], [*best[-1][1], word])]
@@ -68,7 +68,7 @@ class Matcher:
 
     def _resolve(self, run: set[str]) -> int | None:
         """The attribute that has all these stems, if every other such one only adds to its name."""
-        columns = set.intersection(*(self._columns_with.get(stem, set()) for stem in run))
+        columns = set.intersection(*(self._columns_with.get(each, set()) for each in run))
         if not columns:
             return None
         shortest = min(columns, key=lambda column: len(self._stems[column]))
@@ -76,6 +76,6 @@ class Matcher:
         return shortest if plainest else None
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     """Makes "spots" equal "spotted", and "long" equal "longer"."""
     return _DOUBLED.sub(r"\1", _ENDING.sub("", word))

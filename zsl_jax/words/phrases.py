@@ -34,7 +34,7 @@ def phrase(name: str, column: Column, more: bool) -> str:
     if column.kind == "categories":
         return name if more else f"{column.name}: not{name[len(column.name) + 1 :]}"
     if column.kind == "measurement":
-        return f"{name}: {_comparatives(name)[0][not more]}"
+        return f"{name}: {comparatives(name)[0][not more]}"
     return f"{'more' if more else 'less'} {name}"
 
 
@@ -44,7 +44,7 @@ def read_query(text: str, names: Sequence[str], legend: Legend) -> Query:
     for index, column in enumerate(legend.sources):
         if column.kind == "categories":
             meanings.setdefault(phrase(names[index], column, more=False), (index, False))
-        for high, low in _comparatives(column.name) if column.kind == "measurement" else ():
+        for high, low in comparatives(column.name) if column.kind == "measurement" else ():
             meanings.setdefault(f"{column.name}: {high}", (index, True))
             meanings.setdefault(f"{column.name}: {low}", (index, False))
     query, listed = parse_query(text, list(meanings)), list(meanings.values())
@@ -71,7 +71,7 @@ def query_phrases(query: Query, names: Sequence[str], legend: Legend) -> tuple[s
     return tuple(said)
 
 
-def _comparatives(name: str) -> list[tuple[str, str]]:
+def comparatives(name: str) -> list[tuple[str, str]]:
     """Pairs of words for much and for little of a measurement, the most fitting first."""
     own = [_COMPARATIVES[word] for word in split_words(name) if word in _COMPARATIVES]
     return [*own, *_GENERAL]

@@ -2,7 +2,8 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from zsl_jax.errors import InputError
 from zsl_jax.words.matching import Matcher
@@ -43,6 +44,14 @@ class Query:
     ignored: tuple[str, ...]
 
 
+class Phrase(NamedTuple):
+    """Part of a query. `link` is the "and", "or" or "with" before it, if there is one."""
+
+    text: str
+    negated: bool
+    link: str
+
+
 def parse_query(
     text: str, attribute_names: Sequence[str], aliases: Mapping[str, str] | None = None
 ) -> Query:
@@ -54,20 +63,12 @@ def parse_query(
     >>> parse_query("red crown, no spots", ["has_crown_color::red", "spotted"])
     Query(present=(0,), negated=(1,), ignored=())
     """
-    if len(text) > MAX_QUERY_LENGTH:
-        raise InputError(f"The query has {len(text)} characters; the limit is {MAX_QUERY_LENGTH}.")
-    # "horizon" must not find "no horizon", so such names match only in full.
-    affirmative = {
-        column: name
-        for column, name in enumerate(attribute_names)
-        if not re.search(_NEGATION_WORD, " ".join(tokenise(name)))
-    }
-    matcher = Matcher(affirmative, aliases)
+    matcher = Matcher(affirmative(attribute_names), aliases)
     present: list[int] = []
     negated: list[int] = []
     ignored = []
-    for phrase, is_negated in _phrases(text, attribute_names, matcher):
-        columns, left_over = _named(phrase, attribute_names), list[str]()
+    for phrase, is_negated, _ in phrases(text, attribute_names, matcher.words):
+        columns, left_over = named(phrase, attribute_names), list[str]()
         if not columns:
             columns, left_over = matcher.match(matcher.words(phrase))
         (negated if is_negated else present).extend(columns)
@@ -85,8 +86,19 @@ def parse_query(
     return Query(tuple(dict.fromkeys(present)), tuple(dict.fromkeys(negated)), tuple(ignored))
 
 
-def _phrases(text: str, names: Sequence[str], matcher: Matcher) -> Iterator[tuple[str, bool]]:
-    """Each phrase, and whether it is negated. A full name is one phrase, whatever it holds."""
+def affirmative(names: Sequence[str]) -> dict[int, str]:
+    """The names that may match in part. "horizon" must not find "no horizon"."""
+    return {
+        column: name
+        for column, name in enumerate(names)
+        if not re.search(_NEGATION_WORD, " ".join(tokenise(name)))
+    }
+
+
+def phrases(text: str, names: Sequence[str], words: Callable[[str], list[str]]) -> Iterator[Phrase]:
+    """A query's phrases that have any `words`. A full name is one phrase, whatever it holds."""
+    if len(text) > MAX_QUERY_LENGTH:
+        raise InputError(f"The query has {len(text)} characters; the limit is {MAX_QUERY_LENGTH}.")
     longest_first = sorted(filter(None, map(str.strip, names)), key=len, reverse=True)
     pieces = re.finditer(
         rf"[^\S\n]*(?:(?P<name>{'|'.join(map(re.escape, longest_first))})(?=\s*(?:{_JOINT}))"
@@ -95,7 +107,7 @@ def _phrases(text: str, names: Sequence[str], matcher: Matcher) -> Iterator[tupl
         text,
         re.IGNORECASE,
     )
-    negation, awaited = "", False
+    negation, awaited, link = "", False, ""
     for piece in pieces:
         kind, said = piece.lastgroup, piece[0].strip()
         if kind == "unclear":
@@ -111,18 +123,19 @@ def _phrases(text: str, names: Sequence[str], matcher: Matcher) -> Iterator[tupl
                 "as in 'not striped'."
             )
         elif kind == "stop":
-            negation = ""
+            negation = link = ""
         elif kind == "link":
+            link = said.lower().replace("&", "and")
             carried = said.lower() == "or" or (
                 said.lower() != "with" and re.fullmatch(_EXCLUSION, negation)
             )
             negation = negation if awaited or carried else ""
-        elif kind == "name" or matcher.words(said):
-            yield said, bool(negation)
-            awaited = False
+        elif kind == "name" or words(said):
+            yield Phrase(said, bool(negation), link)
+            awaited, link = False, ""
 
 
-def _named(phrase: str, names: Sequence[str]) -> list[int]:
+def named(phrase: str, names: Sequence[str]) -> list[int]:
     """The one attribute that has exactly this name, or else the same words in the same order."""
     for form in (str.strip, str.lower, split_words):
         columns = [column for column, name in enumerate(names) if form(name) == form(phrase)]

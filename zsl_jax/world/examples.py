@@ -9,7 +9,7 @@ import numpy as np
 from zsl_jax import Dataset, InputError
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions
-from zsl_jax.data.rows import Matrix, batches
+from zsl_jax.data.rows import Matrix, batches, unit_rows
 
 NONE = "(none)"
 MAX_STRANGERS = 5000
@@ -101,10 +101,3 @@ class Examples:
 def sample_hashes(features: Matrix) -> np.ndarray:
     """Equal for samples whose values are equal in float32."""
     return np.concatenate([row_hashes(block.astype(np.float32)) for _, block in batches(features)])
-
-
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """In float64. A row of zeros stays so."""
-    rows = np.asarray(rows, np.float64)
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.where(lengths > 0, lengths, 1)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from zsl_jax.data.rows import Matrix, batches
-from zsl_jax.world.examples import unit_rows
+from zsl_jax.data.rows import Matrix, batches, unit_rows
 
 
 def resemblance(features: Matrix, sums: np.ndarray) -> np.ndarray:

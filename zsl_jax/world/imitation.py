@@ -13,8 +13,8 @@ import numpy as np
 from jax import Array
 
 from zsl_jax import Candidates, Fitted, Folds, InputError
+from zsl_jax.data.rows import unit_rows
 from zsl_jax.world.cues import CLASS_CUES, cues
-from zsl_jax.world.examples import unit_rows
 from zsl_jax.world.open_world import class_shares
 from zsl_jax.world.softmax import Choices
 from zsl_jax.world.space import PREPARATION, Lineup, Space, fit_space, raw_sums

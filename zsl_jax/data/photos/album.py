@@ -53,6 +53,13 @@ def read_folders(
     }
 
 
+def folder_classes(root: Path, files: Sequence[Path]) -> tuple[str, ...]:
+    """The classes that an album's folders name."""
+    folders = [parts for file in files if (parts := file.relative_to(root).parent.parts)]
+    depth = int(_is_split([parts[0] for parts in folders], ()))
+    return tuple(dict.fromkeys(parts[depth] for parts in folders if len(parts) > depth))
+
+
 def _is_split(folders: Sequence[str], class_names: Sequence[str]) -> bool:
     # A train may be a class, as it is in Pascal VOC.
     all_classes = NOT_FOUND not in class_positions(folders, class_names)

@@ -61,6 +61,11 @@ class Backbone:
             features = features.mean(1) if self._averaged else features[:, 0]
         return features.flatten().cpu().numpy()
 
+    @property
+    def network(self) -> Any:
+        """The model itself, whose text tower may be wanted."""
+        return self._model
+
     def _encode(self, image: Image.Image) -> tuple[Any, bool]:
         """The model's features, and whether they are still a row a token."""
         import torch
@@ -125,7 +130,7 @@ def _find(name: str, recorded: bool) -> tuple[tuple[Any, Any, set[str]], str]:
         f"The backbone {name!r} cannot be loaded. It must be the hub name or the folder of an "
         "image model with safetensors weights."
     )
-    with _quiet(transformers.logging):
+    with quiet(transformers.logging):
         try:
             return load_pretrained(name, _load, subject)
         except InputError:
@@ -152,7 +157,7 @@ def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
 
 
 @contextlib.contextmanager
-def _quiet(logging: Any) -> Iterator[None]:
+def quiet(logging: Any) -> Iterator[None]:
     """Hides the report that a classifier's head goes unused."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

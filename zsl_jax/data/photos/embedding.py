@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import some
-from zsl_jax.data.photos.album import Filing, photo_root, read_folders
+from zsl_jax.data.photos import joint
+from zsl_jax.data.photos.album import Filing, folder_classes, photo_root, read_folders
 from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.photos.identity import with_deep
 from zsl_jax.data.photos.images import STRETCHED, find_photos, read_image
@@ -28,6 +29,10 @@ DEFAULT_BACKBONE = "facebook/dinov2-small"
 SKIPPED = "skipped.csv"
 
 
+class NoPhotoError(InputError):
+    """None of the files could be read."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Embedded:
     """Features with a row for each of `files`. `skipped` tells why each other file has none."""
@@ -39,17 +44,26 @@ class Embedded:
 
 
 def embed_files(
-    files: Sequence[PathLike], backbone: str | Backbone = DEFAULT_BACKBONE, *, progress: bool = True
+    files: Sequence[PathLike],
+    backbone: str | Backbone | Sequence[Backbone] = DEFAULT_BACKBONE,
+    *,
+    progress: bool = True,
 ) -> Embedded:
     """Embeds image files. Unreadable ones are skipped with a warning.
 
     Args:
         backbone: a hub name, a model's folder, or a `Dataset.backbone`. The last is refused if the
-            model it names has changed since.
+            model it names has changed since. "A,B" gives two backbones' features side by side.
     """
-    network = Backbone(backbone) if isinstance(backbone, str) else backbone
+    loaded = load_backbones(backbone) if isinstance(backbone, str) else backbone
+    networks = loaded if isinstance(loaded, Sequence) else [loaded]
     with _store(None) as store:
-        return _embed([expanded(file) for file in files], network, store, progress)
+        return _through_all([expanded(file) for file in files], networks, store, progress)
+
+
+def load_backbones(backbones: str) -> list[Backbone]:
+    """Those of a name, of "A,B" or of a record."""
+    return [Backbone(name) for name in joint.listed(backbones)]
 
 
 def embed(
@@ -77,15 +91,18 @@ def embed(
     root = photo_root(folder)
     if not (files := find_photos(root)):
         raise InputError(f"{root}: holds no photos. Put them in a folder for each class.")
-    path = tables.require_table(folder, "classes") if classes is None else expanded(classes)
+    path = tables.find_table(folder, "classes") if classes is None else expanded(classes)
     problems, overrides = Problems(), Overrides(columns)
-    table = gather_classes(path, problems, overrides)
+    if path is None:
+        table = _folder_table(root, files)
+    else:
+        table = gather_classes(path, problems, overrides)
     overrides.check_used()
-    filings = read_folders(root, files, table.class_names, path.name, problems)
+    filings = read_folders(root, files, table.class_names, path.name if path else "", problems)
     problems.check()
     journal = out.resolve().with_name(f".{out.resolve().name}.embedding")
     with _store(journal) as store:
-        embedded = _embed(files, Backbone(backbone), store, progress)
+        embedded = _through_all(files, load_backbones(backbone), store, progress)
         with naming(folder):
             dataset = _dataset(embedded, root, [filings[file] for file in embedded.files], table)
         with atomic_folder(out) as scratch:
@@ -95,6 +112,14 @@ def embed(
                 write_csv(scratch / SKIPPED, ("file", "reason"), rows)
     journal.unlink(missing_ok=True)
     return dataset
+
+
+def _folder_table(root: Path, files: list[Path]) -> ClassTable:
+    if not (names := folder_classes(root, files)):
+        raise InputError(f"{root}: has neither classes.csv nor a folder of photos for each class.")
+    message = "There is no classes.csv, so the folders name the classes, which have no attributes."
+    warnings.warn(f"{message} Fit with --classes=TABLE or --use=names.", ZslWarning, stacklevel=3)
+    return ClassTable(names, (), np.empty((len(names), 0)))
 
 
 def _dataset(embedded: Embedded, root: Path, filings: list[Filing], table: ClassTable) -> Dataset:
@@ -114,6 +139,21 @@ def _dataset(embedded: Embedded, root: Path, filings: list[Filing], table: Class
         backbone=embedded.backbone,
         pictures=[str(file) for file in embedded.files],
     )
+
+
+def _through_all(
+    files: list[Path], networks: Sequence[Backbone], store: sqlite3.Connection, progress: bool
+) -> Embedded:
+    first = _embed(files, networks[0], store, progress)
+    parts = [first, *(_embed(list(first.files), each, store, progress) for each in networks[1:])]
+    if len(parts) == 1:
+        return first
+    if any(part.files != first.files for part in parts):
+        raise InputError("Some photos changed while they were embedded. Run the command again.")
+    features, backbone = joint.side_by_side(
+        [p.features for p in parts], [p.backbone for p in parts]
+    )
+    return dataclasses.replace(first, features=features, backbone=backbone)
 
 
 def _embed(
@@ -138,7 +178,7 @@ def _embed(
         rows.append(row)
         kept.append(file)
     if not rows:
-        raise InputError(next(iter(skipped.values()), "There are no photos to embed."))
+        raise NoPhotoError(next(iter(skipped.values()), "There are no photos to embed."))
     if skipped:
         message = f"Skipped {len(skipped)} unreadable files: {some(file.name for file in skipped)}."
         warnings.warn(message, ZslWarning, stacklevel=3)

@@ -31,6 +31,24 @@ def load_pretrained(name: str, load: Callable[..., _Loaded], subject: str) -> tu
         raise InputError(f"{subject} ({reason(error)})") from error
 
 
+def has_text_tower(name: str) -> bool:
+    """Whether a model encodes text as well as photos. Only its config is fetched."""
+    import transformers
+
+    def config(**source: Any) -> dict[str, Any]:
+        return transformers.PreTrainedConfig.get_config_dict(repository, **source)[0]
+
+    repository, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
+    try:
+        try:
+            found = config(revision=revision or None, local_files_only=True)
+        except OSError:
+            found = {}
+        return "text_config" in (found or config(revision=revision or None))
+    except (OSError, ValueError) as error:
+        raise InputError(f"The backbone {name!r} cannot be found. ({reason(error)})") from error
+
+
 def reason(error: Exception) -> str:
     """The start of a library's message."""
     return str(error).strip().partition("\n")[0][:300]

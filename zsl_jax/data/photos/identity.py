@@ -37,12 +37,6 @@ class Identity:
         return f"{self.place}#v{self.version}-{self.digest}{'+deep' * self.deep}"
 
 
-def digest_of(backbone: str | None) -> str | None:
-    """The part of an identity that stands for the network; None for any other name."""
-    recorded = Identity.parse(backbone)
-    return recorded.digest if recorded else None
-
-
 def features_differ(one: str, other: str) -> bool:
     """Whether features recorded under these two backbones must not be mixed.
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.legend import Legend, mean_signature
+from zsl_jax.data.legend import Legend, mean_signature, source_of
 from zsl_jax.data.names import folded, quoted
 from zsl_jax.data.tables import columns as typed
 from zsl_jax.data.tables.cells import Cells, read_cells
@@ -96,13 +96,22 @@ def gather_classes(
     return _table(sheet, place, seen, reading, sheet.columns[place] if exact_names else ())
 
 
-def read_like(first: ClassTable, path: Path, grid: Cells | None = None) -> ClassTable:
-    """Reads a later table, from the file or from `grid`, in the way that `first` was read."""
+def read_like(
+    first: ClassTable, path: Path, grid: Cells | None = None, *, words_suffice: bool = False
+) -> ClassTable:
+    """Reads a later table, from the file or from `grid`, in the way that `first` was read.
+
+    Args:
+        words_suffice: whether it may have only names and descriptions, and so no attributes.
+    """
     problems, legend = Problems(), first.legend.spelled_out(first.attribute_names)
     known = [column.name for column in legend.columns if column.attribute_names]
     sheet = class_sheet(path, grid or read_cells(path, HEADER_WORDS), known, problems)
     place, seen = _class_and_split(sheet, known)
-    reading = typed.read_known(sheet, legend)
+    if words_suffice and (not known or all(map(source_of, sheet.header.values()))):
+        reading = typed.read_words(sheet)
+    else:
+        reading = typed.read_known(sheet, legend)
     table = _table(sheet, place, seen, reading, first.class_names)
     problems.check()
     for note in reading.notes:

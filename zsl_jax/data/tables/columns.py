@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from zsl_jax.data import limits
-from zsl_jax.data.legend import Column, Legend
-from zsl_jax.data.names import NOT_FOUND, positions, quoted, some
+from zsl_jax.data.legend import Column, Legend, source_of
+from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.data.tables import categories, measurements
 from zsl_jax.data.tables.kinds import Overrides, kind_of, on_one_scale
 from zsl_jax.data.tables.sheet import HEADER, Sheet
@@ -75,6 +75,14 @@ def read_known(sheet: Sheet, legend: Legend) -> Reading:
     return _read(sheet, columns | extras, can_override=False)
 
 
+def read_words(sheet: Sheet) -> Reading:
+    """Reads the classes' names and descriptions alone."""
+    names = named_columns(sheet).items()
+    columns = {place: Column(name, "label") for place, name in names if source_of(name)}
+    columns |= {place: Column(name, "form") for place, name in names if folded(name) == "form"}
+    return _read(sheet, columns, can_override=False)
+
+
 def named_columns(sheet: Sheet) -> dict[int, str]:
     """The columns not yet taken. Those with no name, or with another's, are problems."""
     places: dict[str, int] = {}
@@ -129,8 +137,10 @@ def _check_size(sheet: Sheet, legend: Legend) -> None:
     if any(column.values for column in legend.columns):
         limits.check_limit(sheet.path, width, limits.EXPANDED_ATTRIBUTES, "attributes")
         limits.check_limit(sheet.path, width * len(sheet), limits.TABLE_CELLS, "attribute values")
-    if not width:
+    labels = [column.name for column in legend.columns if column.kind == "label"]
+    if labels and not width and not any(map(source_of, labels)):
         sheet.problems.check()
-        labels = [column.name for column in legend.columns if column.kind == "label"]
-        cause = f" {some(labels)} are labels, since their values do not repeat." if labels else ""
-        raise InputError(f"{sheet.path}: there are no attributes. Add a column for each.{cause}")
+        raise InputError(
+            f"{sheet.path}: there are no attributes. Add a column for each. {some(labels)} are "
+            "labels, since their values do not repeat."
+        )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.data.dataset import UNLABELLED, Dataset
+from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
 from zsl_jax.data.tables.classes import ClassTable, read_classes
 from zsl_jax.errors import InputError, suggestion
@@ -66,6 +67,8 @@ def reclassed(
     if classes is None:
         return dataset
     table = classes if isinstance(classes, ClassTable) else read_classes(classes, columns=columns)
+    if not table.attribute_names:  # A table of names and descriptions adds to the data's own.
+        table = with_attributes(table, ClassTable.of(dataset))
     rows = class_positions(dataset.class_names, table.class_names)
     used = np.unique(dataset.labels[dataset.labels != UNLABELLED])
     if lost := [dataset.class_names[row] for row in used if rows[row] == NOT_FOUND]:
@@ -75,3 +78,24 @@ def reclassed(
     fields = class_fields(table, labels, under_split(table, labels, own_split(dataset)))
     same = table.attribute_names == dataset.attribute_names
     return dataset.replace(**fields, sample_attributes=dataset.sample_attributes if same else None)
+
+
+def with_attributes(table: ClassTable, known: ClassTable) -> ClassTable:
+    """A table's classes and words, with the attributes that `known` has for them, if any."""
+    rows = class_positions(table.class_names, known.class_names)
+    blank = np.full((1, len(known.attribute_names)), np.nan)
+    values = np.concatenate([known.attributes, blank])[rows]
+    spelled = {
+        known.class_names[row]: name
+        for name, row in zip(table.class_names, rows, strict=True)
+        if row != NOT_FOUND
+    }
+    forms = {spelled[name]: own for name, own in known.legend.forms.items() if name in spelled}
+    words = [each for each in table.legend.columns if each.kind == "label"]
+    traits = [
+        each
+        for each in known.legend.spelled_out(known.attribute_names).columns
+        if each.kind != "label"
+    ]
+    legend = Legend((*traits, *words), table.legend.texts, forms)
+    return ClassTable(table.class_names, known.attribute_names, values, table.seen, legend)

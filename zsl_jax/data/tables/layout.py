@@ -12,7 +12,7 @@ from zsl_jax.data.tables import samples as sample_table
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.classes import ClassTable, gather_classes
 from zsl_jax.data.tables.columns import read_known
-from zsl_jax.data.tables.joining import class_fields, own_split, under_split
+from zsl_jax.data.tables.joining import class_fields, own_split, under_split, with_attributes
 from zsl_jax.data.tables.kinds import Overrides, is_read_unaided
 from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, Record, read_record, write_record
@@ -69,6 +69,10 @@ def read(
         table = gather_classes(source, problems, overrides, is_own and (folder / RECORD).exists())
     else:
         table = source
+    if not (is_own or table.attribute_names) and (own := find_table(folder, "classes")):
+        # A table of names and descriptions adds to the data's own.
+        known = gather_classes(own, problems, Overrides(None, record.columns), exact_names=True)
+        table = with_attributes(table, known)
     sheet = sample_table.read_sheet(require_table(folder, "samples"), (*CLASS, "id"), problems)
     id_column = sheet.require("id") if (folder / FEATURES).exists() else sheet.take("id")
     ids = sample_table.ids_of(sheet, id_column)

@@ -67,7 +67,7 @@ def read_measurements(
             faults[cell] = f"{quoted(cell)} is not a measurement such as 12 or 12-15 cm. {mend}"
             continue
         ends = numbers[found.low], numbers[found.high]
-        factors = [_factor(own or assumed, unit) for own in (found.low_unit, found.unit)]
+        factors = [unit_factor(own or assumed, unit) for own in (found.low_unit, found.unit)]
         if wrong := faults_of({found.low, found.high}, numbers, mend):
             faults[cell] = min(wrong.values())
         elif math.isnan(sum(factors)):
@@ -81,7 +81,7 @@ def read_measurements(
     return [values.get(cell, math.nan) for cell in cells], faults
 
 
-def _factor(unit: str, wanted: str) -> float:
+def unit_factor(unit: str, wanted: str) -> float:
     """NaN where the units do not convert. In others, case counts, as in mW and MW."""
     if unit == wanted:
         return 1.0

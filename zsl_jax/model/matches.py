@@ -1,0 +1,149 @@
+"""The probability that each sample matches a query."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from scipy import special
+
+from zsl_jax import Candidates, Fitted
+from zsl_jax.data import ClassTable
+from zsl_jax.data.legend import ranks, source_of
+from zsl_jax.data.names import NOT_FOUND, in_words, positions
+from zsl_jax.data.rows import Matrix, batches
+from zsl_jax.interface.preprocessing import prepare
+from zsl_jax.linalg.basics import precise
+from zsl_jax.model.classes import rows_of
+from zsl_jax.search.everyday_words import PREPOSITIONS
+from zsl_jax.search.terms import Reading, Term
+from zsl_jax.words.grounding import directions
+
+if TYPE_CHECKING:
+    from zsl_jax.model.model import Model
+
+_BATCH = 512
+_RIVALS_SHARPNESS = 4.0
+# The log-odds of free words, from how far a photo lies along them. Fitted on birds' attributes.
+_WORDS_SLOPE, _WORDS_OFFSET = 0.8, -2.0
+_TINY = 1e-30
+
+
+@dataclasses.dataclass(frozen=True)
+class Matches:
+    """Takes a query's terms to be independent of one another."""
+
+    model: "Model"
+    features: Matrix
+    log_odds: Callable[[np.ndarray], np.ndarray]
+
+    def log_probabilities(self, reading: Reading) -> np.ndarray:
+        """[n]"""
+        traits = [term for term in reading.terms if term.kind in ("attributes", "measurement")]
+        wanted = np.unique([index for term in traits for index in term.among]).astype(int)
+        values = self.log_odds(wanted).T if traits else ()  # One pass serves all terms.
+        by_attribute = dict(zip(wanted.tolist(), values, strict=True))
+
+        def log_probability(term: Term) -> np.ndarray:
+            log_odds = self._term(term, by_attribute).astype(np.float64)
+            return special.log_expit(-log_odds if term.negated else log_odds)
+
+        total = np.zeros(len(self.features))
+        for clause in reading.clauses:
+            options = [np.sum([*map(log_probability, each)], axis=0) for each in clause]
+            if len(options) == 1:
+                total += options[0]
+            else:
+                total += np.log(np.maximum(1 - np.prod(-np.expm1(options), axis=0), _TINY))
+        return total
+
+    def _term(self, term: Term, by_attribute: dict[int, np.ndarray]) -> np.ndarray:
+        """[n] log-odds. Of several attributes that a word may mean, the likeliest counts."""
+        if term.kind == "attributes":
+            return np.max([by_attribute[index] for index in term.among], axis=0)
+        if term.kind == "measurement":
+            return _logit(
+                np.max([self._within(term, i, by_attribute[i]) for i in term.among], axis=0)
+            )
+        return self._words(term.said) if term.kind == "words" else _logit(self._classes(term))
+
+    def _within(self, term: Term, index: int, above_median: np.ndarray) -> np.ndarray:
+        table, searcher = self.model.table, self.model.searcher
+        assert searcher is not None
+        seen = table.attributes[table.seen][:, index]
+
+        def above(bound: float | None) -> np.ndarray:
+            if bound is not None and np.isinf(bound):
+                return np.full(len(above_median), float(bound < 0))
+            rank = 0.5 if bound is None else ranks(np.array([bound]), among=seen)[0]
+            return special.expit(above_median.astype(float) - searcher.slope[index] * (rank - 0.5))
+
+        return above(term.bounds[0]) - above(term.bounds[1])
+
+    def _words(self, text: str) -> np.ndarray:
+        """Set against a photo of anything, so that only the words themselves count."""
+        model, thing = self.model, self.model.subject
+        assert model.searcher is not None
+        first = text.lower().split()[0]
+        if thing and thing.lower() not in text.lower():
+            tells_how = first in PREPOSITIONS or first.endswith(("ing", "ed"))
+            text = f"a {thing} {text}" if tells_how else f"a {thing} with {text}"
+        prompts = [f"a photo of {text}.", f"a photo of a {thing}." if thing else "a photo."]
+        own, plain = directions(model.backbone, self.features.shape[1], prompts)
+        return _WORDS_SLOPE * model.searcher.deviations(self.features, own - plain) + _WORDS_OFFSET
+
+    def _classes(self, term: Term) -> np.ndarray:
+        model, table = self.model, self.model.signatures(all_classes(self.model))
+        wanted = np.isin(np.arange(len(table.class_names)), term.among)
+        if (world := model.open_world) is not None:
+            blocks = (
+                world.probabilities(model.fitted, block, table)
+                for _, block in batches(self.features)
+            )
+            return np.concatenate([block[:, :-1] @ wanted for block in blocks])
+        inputs = jax.device_put((model.fitted, Candidates.of(table.attributes), wanted))
+        return model.fitted.in_batches(functools.partial(_among, *inputs), _BATCH, self.features)
+
+
+def all_classes(model: "Model") -> ClassTable:
+    """The candidates, and in a closed world the classes that it was fitted on as well."""
+    if model.open_world is not None:
+        return model.candidates
+    is_other = positions(model.table.class_names, model.candidates.class_names) == NOT_FOUND
+    others, own = rows_of(model.table, is_other), model.candidates
+    values = np.concatenate([own.attributes, others.attributes])
+    legend = dataclasses.replace(own.legend, texts=others.legend.texts | own.legend.texts, forms={})
+    return ClassTable(
+        own.class_names + others.class_names, own.attribute_names, values, None, legend
+    )
+
+
+def class_words(table: ClassTable) -> list[str]:
+    """Each class's name as it is said: that of its `name` column, or else its own."""
+    texts = [table.legend.texts.get(name, {}) for name in table.class_names]
+    given = [
+        next((t for column, t in own.items() if source_of(column) == "names"), "") for own in texts
+    ]
+    return [text or in_words(name) for text, name in zip(given, table.class_names, strict=True)]
+
+
+@jax.jit
+@precise
+def _among(fitted: Fitted, candidates: Candidates, wanted: Array, features: Array) -> Array:
+    """The best class has the model's confidence, and its rivals share the rest by their scores."""
+    samples, classes = prepare(fitted.preprocessing, features, candidates)
+    scores = fitted.method.score(fitted.params, samples, classes)
+    confidence = fitted.method.confidences(fitted.params, samples, classes, scores)["confidence"]
+    is_best = jnp.arange(len(wanted)) == scores.argmax(axis=1, keepdims=True)
+    standard = _RIVALS_SHARPNESS * scores / (scores.std(axis=1, keepdims=True) + 1e-12)
+    rivals = jnp.nan_to_num(jax.nn.softmax(standard, axis=1, where=~is_best))
+    shares = jnp.where(is_best, confidence[:, None], (1 - confidence[:, None]) * rivals)
+    return jnp.sum(shares, axis=1, where=wanted)
+
+
+def _logit(probabilities: np.ndarray) -> np.ndarray:
+    return special.logit(np.clip(probabilities.astype(np.float64), _TINY, 1 - 1e-12))

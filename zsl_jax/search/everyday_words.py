@@ -1,0 +1,49 @@
+"""Everyday English that tables put otherwise. An encoder, if there is one, finds the rest."""
+
+# A word may stand for any other of its line.
+SYNONYMS = [
+    line.split()
+    for line in (
+        "bill beak",
+        "breast chest",
+        "belly stomach tummy abdomen underside",
+        "crown cap head forehead",
+        "leg foot feet",
+        "nape neck",
+        "throat neck chin",
+        "fur hair furry",
+        "leaf leaves foliage",
+        "red scarlet crimson",
+        "rufous rust chestnut",
+        "buff beige tan cream",
+        "purple violet",
+        "yellow golden",
+        "iridescent shiny glossy",
+        "striped streaked barred banded",
+        "spotted speckled dotted",
+        "solid plain",
+        "cone conical",
+        "small little tiny",
+        "large big huge",
+        "capital uppercase",
+        "italic slanted",
+    )
+]
+# What a sample may be called without saying anything of it.
+NOUNS = {
+    *("animal", "bird", "creature", "fish", "flower", "image", "insect", "kind", "letter"),
+    *("object", "one", "photo", "picture", "plant", "sample", "something", "species", "specimen"),
+    "thing",
+}
+PREPOSITIONS = {
+    *("above", "against", "among", "at", "behind", "below", "by", "during", "from", "in"),
+    *("inside", "near", "on", "over", "through", "to", "under"),
+}
+SOFT = {
+    *PREPOSITIONS,
+    *("a", "all", "any", "colored", "coloured", "either", "find", "had", "having", "it", "its"),
+    *("like", "look", "looking", "looks", "mainly", "me", "mostly", "show", "showing", "some"),
+    *("that", "their", "which", "who", "whose"),
+}
+# Of several columns that have a value, "red" alone means the one named so.
+GENERAL = {"body", "general", "main", "overall", "primary", "size", "length"}

@@ -1,0 +1,45 @@
+"""Finding the encoder that suits some features, and encoding texts with it."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from zsl_jax.data.photos.hub import has_text_tower
+from zsl_jax.data.photos.identity import Identity, place_of
+from zsl_jax.data.photos.joint import Part, parts_of
+from zsl_jax.data.rows import unit_rows
+from zsl_jax.words.text_model import TextModel, transformers_module
+from zsl_jax.words.tokens import split_words
+from zsl_jax.words.vectors import NGRAMS, word_vectors
+
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_BATCH = 32
+
+_loaded = functools.lru_cache(maxsize=2)(TextModel.load)
+
+
+def tower_of(backbone: str | None) -> Part | None:
+    """The first of the recorded backbones that encodes text into the space of its features."""
+    for part in parts_of(backbone):
+        if recorded := Identity.parse(part.backbone):
+            transformers_module(recorded.place)
+            if has_text_tower(recorded.place):
+                return part
+    return None
+
+
+def pinned(encoder: str) -> str:
+    """A name under which the same encoder will be found again."""
+    return encoder if encoder == NGRAMS else _loaded(place_of(encoder)).name
+
+
+def encode(encoder: str, texts: Sequence[str]) -> np.ndarray:
+    """[texts, width] at unit length. `encoder` is "ngrams", a text model or a backbone's record."""
+    if encoder == NGRAMS:
+        words = [split_words(text) or [text] for text in texts]
+        vectors = [sum(word_vectors(NGRAMS, own).values()) for own in words]
+    else:
+        model, starts = _loaded(encoder), range(0, len(texts), _BATCH)
+        vectors = [row for start in starts for row in model(texts[start : start + _BATCH])]
+    return unit_rows(np.array(vectors)).astype(np.float32)
