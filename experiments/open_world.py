@@ -38,7 +38,7 @@ def prepare(config: ConfigDict) -> tuple[dict[str, Method], Dataset, Stream]:
         raise InputError("open_world.draws and shots must be whole numbers from 1, splits from 0.")
     if options.foreign and not Path(options.foreign).is_dir():
         raise InputError(f"{options.foreign}: there is no such folder.")
-    methods, data = tuning.chosen_methods(config, METHODS), tuning.load_data(config)
+    methods, data = tuning.chosen_methods(config, METHODS), tuning.load_table(config)
     if options.open_set:
         open_set.read_split(Path(options.open_set), data)
     stream = Stream.of(data)
@@ -107,7 +107,7 @@ def _fit(
     return fit(
         data,
         method,
-        use=config.open_world.use,
+        use=config.data.use,
         subject=config.data.subject,
         world=world,
         strangers=config.open_world.strangers if world == "open" else None,

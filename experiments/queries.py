@@ -26,7 +26,7 @@ TOP = 20
 
 def prepare(config: ConfigDict) -> tuple[Dataset, dict[str, str]]:
     """Reads and checks the inputs. Each query has a formula of CUB's attributes that it means."""
-    data = tuning.load_data(config)
+    data = tuning.load_table(config)
     text = resources.files("experiments.configs").joinpath("everyday_queries.csv").read_text()
     queries = {row["query"]: row["matches"] for row in csv.DictReader(text.splitlines())}
     for formula in queries.values():

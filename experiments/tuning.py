@@ -9,11 +9,14 @@ from ml_collections import ConfigDict
 
 from experiments.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, get_method, load, sweep
+from zsl_jax.data import ClassTable
 from zsl_jax.files import write_csv
 from zsl_jax.interface.method import Grid
+from zsl_jax.model.from_text import with_table, without_attributes
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.sweep import check_plan
 from zsl_jax.tuning.tasks import Classification, Task
+from zsl_jax.words.sources import Sources, checked_use
 
 
 def chosen_methods(
@@ -40,7 +43,18 @@ def grid_for(config: ConfigDict, name: str, method: Method) -> Grid:
 
 
 def load_data(config: ConfigDict) -> Dataset:
-    """The dataset, which must have something to test on."""
+    """The dataset, with the vectors of any texts that are used as part of its signatures."""
+    data, use = load_table(config), checked_use(config.data.use)
+    if use == ("attributes",):
+        return data
+    table = ClassTable.of(data)
+    table = table if "attributes" in use else without_attributes(table)
+    sources = Sources.of(table, use, config.data.subject, data.backbone, None)
+    return with_table(data, sources.extend(table))
+
+
+def load_table(config: ConfigDict) -> Dataset:
+    """The dataset as it is stored, which must have something to test on."""
     if not config.data.path:
         raise InputError("This config needs data: add --config.data.path=DIR.")
     data = load(config.data.path, split=config.data.split)

@@ -18,6 +18,7 @@ def get_config() -> ConfigDict:
     config.data.path = config_dict.placeholder(str)
     config.data.split = config_dict.placeholder(str)  # For a benchmark's own release.
     config.data.sample_attributes = False  # Train on each sample's attributes, not its class's.
+    config.data.use = "attributes"  # As for `fit`: add names and descriptions after commas.
     config.data.subject = ""  # What kind of thing the classes are, for a text tower's prompts.
 
     config.tuning = ConfigDict()
@@ -48,7 +49,6 @@ def get_config() -> ConfigDict:
     config.abstention.batch_sizes = (10, 100, 500)
 
     config.open_world = ConfigDict()
-    config.open_world.use = "attributes"  # As for `fit`: add names and descriptions after commas.
     config.open_world.strangers = 0.3
     config.open_world.risk = 0.2  # The aim of the estimated and of the certified threshold.
     config.open_world.draws = 10  # Random halves to calibrate on, and choices of samples to teach.

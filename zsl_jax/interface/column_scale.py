@@ -17,6 +17,7 @@ class ColumnScale(Struct):
         knots, levels: [k, points] the line, which takes a measurement to its rank. None leaves the
             attributes as they are.
         text_mean: [t] of the text vectors that end each signature, if any do.
+        power: [] of a plain table's attributes, with their signs kept.
         weights: [k + t], or None to leave the attributes as shares from 0 to 1.
     """
 
@@ -24,6 +25,7 @@ class ColumnScale(Struct):
     knots: Array | None = None
     levels: Array | None = None
     text_mean: Array | None = None
+    power: Array | None = None
     weights: Array | None = None
 
     @property
@@ -36,6 +38,8 @@ class ColumnScale(Struct):
         if self.knots is not None and self.levels is not None:
             values = jax.vmap(jnp.interp, (1, 0, 0), 1)(values, self.knots, self.levels)
             values = values if self.weights is None else self._lists_as_one(values)
+        if self.power is not None:
+            values = jnp.sign(values) * jnp.abs(values) ** self.power
         if self.text_mean is not None:
             values = jnp.hstack([values, text - self.text_mean])
         return values if self.weights is None else self.weights * values

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 _BATCH = 512
 _RIVALS_SHARPNESS = 4.0
-# The log-odds of free words, from how far a photo lies along them. Fitted on birds' attributes.
-_WORDS_SLOPE, _WORDS_OFFSET = 0.8, -2.0
+# The log-odds of free words, from how far a photo lies along them. No labels calibrate them.
+_WORDS_SLOPE, _WORDS_OFFSET = 1.5, -2.0
 _TINY = 1e-30
 
 

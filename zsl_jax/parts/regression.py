@@ -68,11 +68,13 @@ class Regression(Struct):
         return jnp.where(self.valid, cosine_kernel(rows, anchors, self.decay), 0)
 
     def _powered(self, signatures: Array) -> Array:
-        values = signatures if self.columns is None else self.columns.values(signatures)
-        return signed_power(values, self.power)
+        if self.columns is None:
+            return signed_power(signatures, self.power)
+        taken = 1 if self.columns.power is None else self.columns.power
+        return signed_power(self.columns.values(signatures), self.power / taken)
 
 
-def signed_power(values: Array, power: float) -> Array:
+def signed_power(values: Array, power: Array | float) -> Array:
     """|value| to the power, with the value's sign."""
     return jnp.sign(values) * jnp.abs(values) ** power
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from zsl_jax.data.legend import Legend
-from zsl_jax.search.everyday_words import GENERAL, SOFT, SYNONYMS
+from zsl_jax.search.everyday_words import GENERAL, NOUNS, SOFT, SYNONYMS
 from zsl_jax.search.terms import Term
 from zsl_jax.words import matching
 from zsl_jax.words.grounding import column_and_value
@@ -109,15 +109,15 @@ def stem(word: str) -> str:
     return _SUFFIX.sub("", matching.stem(word))
 
 
-_GENERAL = frozenset(map(stem, GENERAL))
+_GENERAL, _NOUNS = frozenset(map(stem, GENERAL)), frozenset(map(stem, NOUNS))
 
 
 def _attribute_entries(names: Sequence[str], legend: Legend) -> Iterator[Entry]:
     sources = legend.spelled_out(names).sources
     for index, name in affirmative(names).items():
         if sources[index].kind != "measurement":
-            value = column_and_value(name)[1]
-            yield Entry(Term("attributes", name, (index,)), _stems(name), _stems(value))
+            value = _stems(column_and_value(name)[1])
+            yield Entry(Term("attributes", name, (index,)), _stems(name), value - _NOUNS or value)
             continue
         pairs = comparatives(name)
         for side, bounds in enumerate([(None, math.inf), (-math.inf, None)]):
@@ -128,7 +128,7 @@ def _attribute_entries(names: Sequence[str], legend: Legend) -> Iterator[Entry]:
 
 def _stems(name: str) -> frozenset[str]:
     words = tokenise(name)
-    return frozenset(map(stem, [word for word in words if word not in SOFT] or words))
+    return frozenset(map(stem, [word for word in words if word not in SOFT - {"a"}] or words))
 
 
 def _any_of(entries: Iterable[Entry]) -> Term:

@@ -25,6 +25,9 @@ def rank_scale(legend: Legend, signatures: np.ndarray, dtype: np.dtype) -> Colum
         parts["knots"], parts["levels"] = _lines(legend, signatures[:, :width], dtype)
     if legend.vectors:
         parts["text_mean"] = np.nan_to_num(mean_signature(signatures[:, width:])).astype(dtype)
+    if legend.vectors and not legend.is_typed:
+        # Shares do best under a root, but a method's own root would distort the texts beside them.
+        parts["power"] = np.array(0.5, dtype)
     return ColumnScale(**parts)
 
 
@@ -66,6 +69,8 @@ def weighed(scale: ColumnScale, signatures: np.ndarray, means: np.ndarray) -> Co
     is_text = np.arange(len(shares)) >= (column[: scale.num_attributes].max(initial=-1) + 1)
     shares = np.where(np.bincount(column, varies) > 0, shares, 0)
     shares[is_text & (shares < _LEAST_TEXT * shares.sum())] = 0
+    if scale.power is not None and not shares[is_text].any():
+        scale = scale.replace(power=np.ones_like(scale.power))  # As if there were no texts.
     weights = standard * np.sqrt(shares)[column]
     return scale.replace(weights=(weights / (weights.max() or 1)).astype(_dtype(scale)))
 
