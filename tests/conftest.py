@@ -2,6 +2,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -25,3 +26,31 @@ def real_data():
     if not folder:
         pytest.skip("set ZSL_JAX_DATA to the folder of real benchmark data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_hub():
+    """Searching would otherwise look up the made-up backbones, and fetch a sentence encoder."""
+    from zsl_jax.search import meaning
+    from zsl_jax.words import encoders
+
+    real = encoders.has_text_tower
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoders, "has_text_tower", lambda name: Path(name).is_dir() and real(name))
+        patch.setattr(meaning, "find_spec", lambda _: None)
+        yield
+
+
+@pytest.fixture(scope="module")
+def phrases():
+    """Stands in for a text tower that knows in which direction each attribute moves a sample."""
+    from zsl_jax.tuning import problems
+
+    def directions(data, subject):
+        features, values = np.asarray(data.features), data.attributes[data.labels]
+        found = np.linalg.lstsq(values - values.mean(0), features - features.mean(0))[0]
+        return found, np.arange(len(found), dtype=np.int32)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(problems, "attribute_phrases", directions)
+        yield

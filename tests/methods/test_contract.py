@@ -15,6 +15,7 @@ from zsl_jax.interface.decision import decide
 from zsl_jax.interface.fitted import Fitted
 from zsl_jax.interface.preprocessing import prepare
 
+pytestmark = pytest.mark.usefixtures("phrases")
 KEY = jax.random.key(0)
 DATA = make_dataset()
 FEATURES, LABELS, CANDIDATES = unseen_task(DATA)

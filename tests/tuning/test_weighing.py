@@ -38,10 +38,10 @@ def test_the_shares_maximise_the_gaussian_likelihood():
     draws += 0.5 * RANDOM.normal(size=draws.shape)
 
     def loss(logs):
-        kernel = values * np.exp(logs[column]) @ values.T + np.exp(logs[3]) * np.eye(33)
+        kernel = values * np.exp(logs[column]) @ values.T + np.exp(logs[3]) * np.eye(33) + 10
         fit = stats.multivariate_normal(cov=kernel).logpdf(draws.T).mean()
         return -2 * fit + weighing._PRIOR * 3 * logs[:3].var()
 
     best = optimize.minimize(loss, np.zeros(4), method="Nelder-Mead", tol=1e-7).x
-    found = weighing._likeliest_shares(values, column, draws @ draws.T / 40)
+    found, _ = weighing._likeliest_shares(values, column, draws @ draws.T / 40)
     np.testing.assert_allclose(found, np.exp(best[:3]), rtol=0.01)

@@ -7,15 +7,25 @@ from zsl_jax.words import word_vectors
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
 
-def tiny_clip(folder, text_only=False):
-    """A CLIP that can spell only with r, e and d."""
-    tokens = [*"red", *(f"{letter}</w>" for letter in "red"), "<|startoftext|>", "<|endoftext|>"]
+def tiny_clip(folder, text_only=False, letters="red"):
+    """A CLIP that can spell only with these letters."""
+    tokens = [
+        *letters,
+        *(f"{letter}</w>" for letter in letters),
+        "<|startoftext|>",
+        "<|endoftext|>",
+    ]
     vocabulary = {token: index for index, token in enumerate(tokens)}
     transformers.CLIPTokenizer(vocab=vocabulary, merges=[]).save_pretrained(folder)
     transformers.ViTImageProcessorPil(size={"height": 8, "width": 8}).save_pretrained(folder)
     tiny = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
     config = transformers.CLIPConfig(
-        text_config={**tiny, "vocab_size": 8, "bos_token_id": 6, "eos_token_id": 7},
+        text_config={
+            **tiny,
+            "vocab_size": len(tokens),
+            "bos_token_id": len(tokens) - 2,
+            "eos_token_id": len(tokens) - 1,
+        },
         vision_config={**tiny, "image_size": 8, "patch_size": 4},
     )
     model = transformers.AutoModel.from_config(config.text_config if text_only else config).eval()

@@ -88,7 +88,7 @@ def _ranges_within(names: Sequence[str], low: float, high: float, unit: str) -> 
     """Attributes such as "small (5 - 9 in)" whose middles lie within the bounds."""
     terms = []
     for index, name in enumerate(names):
-        span = next(filter(None, map(parse, _BRACKETS.findall(name))), None)
+        span = next(filter(None, map(parse, _BRACKETS.findall(name.replace("_", " ")))), None)
         if span and all(re.fullmatch(_NUMBER, end) for end in span[:2]):
             middle = (float(span.low) + float(span.high)) / 2 * unit_factor(span.unit, unit)
             if low <= middle <= high:

@@ -54,6 +54,8 @@ class Preparer:
             once(self, "source", self._source)
         if preparation.phrases is not None:
             self._phrases(preparation.phrases)
+        if self._reader.data.legend.vectors:
+            self.problem(preparation, None)
         folds = [*range(self._num_folds), None]
         return list(run_all(lambda fold: self.problem(preparation, fold), folds))
 
@@ -91,7 +93,9 @@ class Preparer:
             sums[counts > 0] / counts[counts > 0, None],
         )
         key = "weights", preparation.features, preparation.reads == "spectrum", fold
-        return once(self, key, lambda: weighed(ranks, signatures, means))
+        follows = fold is not None and ranks.text_mean is not None
+        whole = self.problem(preparation, None).preprocessing.columns if follows else None
+        return once(self, key, lambda: weighed(ranks, signatures, means, whole))
 
     def _view(self, preparation: Preparation, fold: int | None, kept: np.ndarray) -> FeatureView:
         origin, moments = self._moments(preparation)

@@ -11,7 +11,7 @@ from zsl_jax.interface.column_scale import ColumnScale
 
 _KNOTS = 33
 _MOST_CLASSES = 500  # The cost is cubic in them, and a few dozen weights need no more.
-_LEAST_TEXT = 0.05  # A text with a smaller share of the weight is noise, and gets none.
+_LEAST_GAIN = 0.01  # A text that lessens the held-out error by a smaller share gets no weight.
 _PRIOR = 0.1  # Pulls the weights' logarithms together. Validation is flat from 0.02 to 0.5.
 
 _values = jax.jit(ColumnScale.values)
@@ -52,11 +52,16 @@ def on_scale(scale: ColumnScale, attributes: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(attributes), np.nan, np.asarray(values))
 
 
-def weighed(scale: ColumnScale, signatures: np.ndarray, means: np.ndarray) -> ColumnScale:
+def weighed(
+    scale: ColumnScale, signatures: np.ndarray, means: np.ndarray, whole: ColumnScale | None = None
+) -> ColumnScale:
     """With the weights under which these classes' signatures best explain their features' means.
 
     The means are taken as a Gaussian process, whose kernel is noise plus a weighted sum of one
     linear kernel for each column. An attribute that does not vary among them gets no weight.
+
+    Args:
+        whole: for a fold, the scale of all seen classes, which decides the texts that count.
     """
     column = np.asarray(scale.column)
     rows = np.unique(np.linspace(0, len(means) - 1, _MOST_CLASSES).round().astype(int))
@@ -65,10 +70,18 @@ def weighed(scale: ColumnScale, signatures: np.ndarray, means: np.ndarray) -> Co
     varies = np.abs(values).max(axis=0) > 1e-6
     variances = np.bincount(column, np.mean(values**2, axis=0))[column]
     standard = np.where(varies, 1 / np.sqrt(np.maximum(variances, 1e-12)), 0)
-    shares = _likeliest_shares(values[rows] * standard, column, _likeness(means[rows]))
-    is_text = np.arange(len(shares)) >= (column[: scale.num_attributes].max(initial=-1) + 1)
-    shares = np.where(np.bincount(column, varies) > 0, shares, 0)
-    shares[is_text & (shares < _LEAST_TEXT * shares.sum())] = 0
+    values, likeness = values[rows] * standard, _likeness(means[rows])
+    shares, noise = _likeliest_shares(values, column, likeness)
+    is_text = np.arange(len(shares)) > column[: scale.num_attributes].max(initial=-1)
+    if whole is not None:
+        shares[is_text & (np.bincount(column, np.asarray(whole.weights)) == 0)] = 0
+    elif scale.num_attributes:
+        for text in np.flatnonzero(is_text):
+            others = np.where(np.arange(len(shares)) == text, 0, shares)
+            with_it = _held_out_error(values, shares[column], noise, likeness)
+            without = _held_out_error(values, others[column], noise + shares[text], likeness)
+            if with_it > (1 - _LEAST_GAIN) * without:
+                shares, noise = others, noise + shares[text]
     if scale.power is not None and not shares[is_text].any():
         scale = scale.replace(power=np.ones_like(scale.power))  # As if there were no texts.
     weights = standard * np.sqrt(shares)[column]
@@ -109,12 +122,28 @@ def _likeness(means: np.ndarray) -> np.ndarray:
     return (directions * sizes) @ directions.T * len(means) / (sizes.sum() or 1)
 
 
-def _likeliest_shares(values: np.ndarray, column: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+def _kernel(values: np.ndarray, shares: np.ndarray, noise: float) -> np.ndarray:
+    """Centred means add up to zero. The constant keeps a column from taking credit for that."""
+    return (values * shares) @ values.T + noise * np.eye(len(values)) + 10
+
+
+def _held_out_error(
+    values: np.ndarray, shares: np.ndarray, noise: float, likeness: np.ndarray
+) -> float:
+    """Of predicting each class's mean from the others'."""
+    inverse = np.linalg.inv(_kernel(values, shares, noise))
+    return np.sum(np.sum(inverse @ likeness * inverse, axis=1) / np.diag(inverse) ** 2)
+
+
+def _likeliest_shares(
+    values: np.ndarray, column: np.ndarray, likeness: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The columns' variances, and that of the noise."""
     count = column.max() + 1
 
     def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
         shares, noise, apart = np.exp(logs[:-1]), np.exp(logs[-1]), logs[:-1] - logs[:-1].mean()
-        kernel = (values * shares[column]) @ values.T + noise * np.eye(len(values))
+        kernel = _kernel(values, shares[column], noise)
         inverse = np.linalg.inv(kernel)
         slope = inverse - inverse @ likeness @ inverse
         by_column = np.bincount(column, np.sum(values * (slope @ values), axis=0))
@@ -124,4 +153,4 @@ def _likeliest_shares(values: np.ndarray, column: np.ndarray, likeness: np.ndarr
     start = np.append(np.full(count, -np.log(count) - 1), -1)
     bounds = [(-14, 4)] * len(start)
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
-    return np.exp(best.x[:-1])
+    return np.exp(best.x[:-1]), np.exp(best.x[-1])
