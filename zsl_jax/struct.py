@@ -9,7 +9,14 @@ T = TypeVar("T")
 
 
 def static(*, default: T) -> T:
-    """Marks a field that fixes shapes or control flow. Each value compiles anew."""
+    """Marks a field that fixes shapes or control flow. Each value compiles anew.
+
+    Args:
+        default: the field's default value, which must be hashable.
+
+    Returns:
+        A dataclass field that is no leaf of the pytree, so a sweep does not vmap it.
+    """
     return dataclasses.field(default=default, metadata={"static": True})
 
 

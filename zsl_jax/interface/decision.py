@@ -11,11 +11,18 @@ from zsl_jax.interface.method import Method, Params
 
 
 class Decision(NamedTuple):
-    """An entry a sample. Classes are rows of the candidates."""
+    """The answer of `Fitted.decide`. Classes are rows of the candidates.
+
+    Attributes:
+        predicted: [n] each sample's best candidate.
+        runner_up: [n] its second best, or the best again if there is only one.
+        confidences: [n] values by name. They are the method's own, of which "confidence" decides
+            abstention, and "margin", the top score less the next.
+    """
 
     predicted: Array
-    runner_up: Array  # the prediction again if there is one candidate
-    confidences: dict[str, Array]  # the method's own, and "margin": the top score less the next
+    runner_up: Array
+    confidences: dict[str, Array]
 
 
 def decide(method: Method, params: Params, features: Array, candidates: Candidates) -> Decision:

@@ -26,16 +26,32 @@ _NUMERIC = ("fit", "refine", "embed_samples", "embed_candidates", "compare", "sc
 
 
 class Info(NamedTuple):
-    """How a fit went."""
+    """How a fit went. Build one with `Info.of`.
 
-    objective: Array  # [iterations] its history; empty for a closed form
+    Attributes:
+        objective: [iterations] the objective's history; empty for a closed form.
+        finite: whether the params and that history are all finite.
+        converged: whether, besides, the last iteration changed the objective by at most 0.1%.
+        terms: other histories, by name.
+    """
+
+    objective: Array
     finite: Array
-    converged: Array  # whether the last iteration changed the objective by under 0.1%
-    terms: dict[str, Array]  # other histories
+    converged: Array
+    terms: dict[str, Array]
 
     @classmethod
     def of(cls, params: Params, objective: Array | None = None, **terms: Array) -> "Info":
-        """Judges the params and the objective's history."""
+        """Judges the params and the objective's history.
+
+        Args:
+            params: what the fit learnt.
+            objective: [iterations] the objective after each; None for a closed form.
+            **terms: other histories to keep.
+
+        Returns:
+            The `Info` that `fit` returns beside the params.
+        """
         objective = jnp.zeros(0) if objective is None else objective
         arrays = jax.tree.leaves((params, objective))
         finite = jnp.stack([jnp.isfinite(array).all() for array in arrays]).all()
@@ -47,7 +63,7 @@ class Info(NamedTuple):
 class Stage:
     """One round of tuning, which starts from the winner of the round before.
 
-    Attributes:
+    Args:
         grid: default values of the settings that need a fit.
         scoring: default values of the settings that act at score time, tried on each fit.
         metric: what picks the winner; by default the task's own metric.
@@ -62,7 +78,7 @@ class Stage:
 class Upgrade:
     """Turns what one version of a method stored into what the next version needs.
 
-    Attributes:
+    Args:
         settings: each new setting, with the value at which the method behaves as it did.
         params: maps a model's old params to its new ones.
     """
@@ -77,6 +93,13 @@ class Method(Struct):
     Fields are leaves that a sweep may vmap, unless marked `static`. A subclass that sets `name`
     is known to the launchers and to saved models by that name. Features and candidates given to
     these functions have been through `problem.preprocessing`.
+
+    Attributes:
+        name: what `get_method` and model files call it.
+        stages: its rounds of tuning, with their default grids.
+        feature_params: the params whose first axis runs over features.
+        transductive: whether a sample's scores depend on the other samples of its batch.
+        upgrades: one for each change to the settings or params since it was first saved.
     """
 
     name: ClassVar[str]
@@ -113,7 +136,15 @@ class Method(Struct):
         return Preparation()
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
-        """Learns the params. A method with a base need only define `refine`."""
+        """Learns the params. A method with a base need only define `refine`.
+
+        Args:
+            key: a JAX random key.
+            problem: the training set, prepared as `preparation` asks.
+
+        Returns:
+            The params, which are a flat dict of arrays, and how the fit went.
+        """
         if (base := self.base()) is None:
             raise NotImplementedError(f"{type(self).__name__} defines no fit.")
         params, first = base.fit(key, problem)
@@ -122,19 +153,52 @@ class Method(Struct):
 
     @precise
     def embed_samples(self, params: Params, features: Array) -> Array:
-        """[n, d] to [n, e]."""
+        """Maps samples to the space in which they meet the candidates.
+
+        Args:
+            params: from `fit`.
+            features: [n, d] prepared features.
+
+        Returns:
+            [n, e] embeddings; by default `features @ params["projection"]`.
+        """
         return features @ params["projection"]
 
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
-        """[c, e], each row from that candidate alone."""
+        """Maps candidates to the space in which they meet the samples.
+
+        Args:
+            params: from `fit`.
+            candidates: with prepared [c, k] attributes.
+
+        Returns:
+            [c, e] embeddings, each from that candidate alone; by default the attributes.
+        """
         return candidates.attributes
 
     def compare(self, samples: Array, candidates: Array) -> Array:
-        """[n, c] scores of the two embeddings, each from its own pair alone; higher is better."""
+        """Scores every pair of embeddings, each from that pair alone.
+
+        Args:
+            samples: [n, e] from `embed_samples`.
+            candidates: [c, e] from `embed_candidates`.
+
+        Returns:
+            [n, c] scores, of which higher is better; by default the cosines.
+        """
         return cosine(samples, candidates)
 
     def score(self, params: Params, features: Array, candidates: Candidates) -> Array:
-        """[n, c] scores, −inf for a masked candidate."""
+        """Embeds samples and candidates, and compares them.
+
+        Args:
+            params: from `fit`.
+            features: [n, d] prepared features.
+            candidates: with prepared [c, k] attributes.
+
+        Returns:
+            [n, c] scores, −inf for a masked candidate.
+        """
         embedded = self.embed_samples(params, features), self.embed_candidates(params, candidates)
         scores = self.compare(*embedded)
         chex.assert_shape(scores, (len(features), len(candidates.valid)))
@@ -143,7 +207,17 @@ class Method(Struct):
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
-        """[n] signs that the top score is right. The one under "confidence" decides abstention."""
+        """Signs that each sample's top score is right.
+
+        Args:
+            params: from `fit`.
+            features: [n, d] prepared features.
+            candidates: with prepared [c, k] attributes.
+            scores: [n, c] from `score`.
+
+        Returns:
+            [n] values by name. "confidence" decides abstention, and is by default the top score.
+        """
         return {"confidence": scores.max(axis=1)}
 
     def base(self) -> "Method | None":
@@ -151,15 +225,38 @@ class Method(Struct):
         return None
 
     def with_base(self, base: "Method") -> Self:
-        """A copy that builds on `base`."""
+        """Swaps the method that this one builds on.
+
+        Args:
+            base: the new one, such as the old one after tuning.
+
+        Returns:
+            A copy that builds on `base`.
+        """
         return self.replace(**field_values(base))
 
     def refine(self, key: Array, problem: Problem, params: Params) -> tuple[Params, Info]:
-        """Continues from the base's params."""
+        """Continues from the base's params.
+
+        Args:
+            key: a JAX random key.
+            problem: the training set that the base was fitted on.
+            params: from the base's `fit`.
+
+        Returns:
+            All the params that scoring needs, the base's included, and how the fit went.
+        """
         return params, Info.of(params)
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with some settings changed, be they its own or its base's."""
+        """Changes some settings, be they its own or its base's.
+
+        Args:
+            **changes: the new values, by setting.
+
+        Returns:
+            A copy with those values, which `zsl_jax.fit` keeps fixed.
+        """
         changes.pop("_given", None)  # It comes along with vars(method).
         base, fields = self.base(), field_values(self)
         own = {name: value for name, value in changes.items() if name in fields or base is None}

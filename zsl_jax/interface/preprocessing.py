@@ -18,7 +18,7 @@ from zsl_jax.struct import Struct, static
 class Preparation:
     """The work done once a fold for a method. Methods that ask for the same share it.
 
-    Attributes:
+    Args:
         features: `raw`; `unit` length; `centred` (unit length, less the mean); or `standardised`
             (each feature to mean 0 and variance 1).
         attributes: `raw`, `unit` or `centred` likewise, with each class counting once in the
@@ -66,12 +66,26 @@ class Preprocessing(Struct):
 
     @precise
     def samples(self, features: Array) -> Array:
-        """Prepares [n, d] raw features."""
+        """Prepares raw features.
+
+        Args:
+            features: [n, d] as the dataset has them.
+
+        Returns:
+            [n, d] features for `Method.score`, or fewer columns in a fold that is screened.
+        """
         rows = self.features(features)
         return rows if self.basis is None else rows @ self.basis
 
     def candidates(self, candidates: Candidates) -> Candidates:
-        """Prepares raw signatures. `known` still tells which values were filled in."""
+        """Prepares raw signatures, and fills in unknown values with the training mean.
+
+        Args:
+            candidates: with [c, k] attributes, as the dataset has them.
+
+        Returns:
+            Candidates for `Method.score`. `known` still tells which values were filled in.
+        """
         candidates = scaled(self.columns, candidates)
         filled = jnp.where(candidates.known, candidates.attributes, self.typical)
         return candidates.replace(attributes=self.attributes(filled))

@@ -15,19 +15,31 @@ from zsl_jax.struct import Struct, static
 
 
 class AttributeMoments(NamedTuple):
-    """Moments of the samples' attributes D with the features X and the one-hot labels H."""
+    """Moments of the samples' attributes D with the features X and the one-hot labels H.
 
-    cross: Array  # XᵀD, [d, k]
-    gram: Array  # DᵀD, [k, k]
-    sums: Array  # HᵀD, [classes, k]
+    Attributes:
+        cross: [d, k] XᵀD.
+        gram: [k, k] DᵀD.
+        sums: [classes, k] HᵀD.
+    """
+
+    cross: Array
+    gram: Array
+    sums: Array
 
 
 class Batch(NamedTuple):
-    """Prepared training samples."""
+    """Prepared training samples.
 
-    features: Array  # [n, d]
-    labels: Array  # [n]
-    attributes: Array  # [n, k], the sample's own or else its class's
+    Attributes:
+        features: [n, d] their features.
+        labels: [n] their classes.
+        attributes: [n, k] each sample's own, or else its class's.
+    """
+
+    features: Array
+    labels: Array
+    attributes: Array
 
 
 class Phrases(NamedTuple):
@@ -106,14 +118,30 @@ class Problem(Struct):
         return AttributeMoments(inner(self.class_sums, signatures), inner(signatures, sums), sums)
 
     def random_directions(self, key: Array, count: int) -> Array:
-        """[d, count] random unit columns: the same directions whatever the basis."""
+        """Random directions among the features, which are the same whatever the basis.
+
+        Args:
+            key: a JAX random key.
+            count: how many to draw.
+
+        Returns:
+            [d, count] unit columns.
+        """
         shift, basis = self.preprocessing.features.shift, self.preprocessing.basis
         directions = unit_length(jax.random.normal(key, (len(shift), count), shift.dtype), axis=0)
         return directions if basis is None else inner(basis, directions)
 
     @precise
     def batch(self, key: Array, size: int) -> Batch:
-        """`size` training samples, drawn with replacement. The key alone decides which."""
+        """Draws training samples with replacement. It needs `Preparation(reads="samples")`.
+
+        Args:
+            key: a JAX random key, which alone decides the draw.
+            size: how many samples to draw.
+
+        Returns:
+            Their prepared [size, d] features, [size] labels and [size, k] attributes.
+        """
         if self.samples is None:
             raise TypeError("Batches need Preparation(reads='samples').")
         samples, width = self.samples, self.class_sums.shape[1]

@@ -24,14 +24,34 @@ def precise(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def unit_length(vectors: Array, axis: int = -1) -> Array:
-    """Scales vectors to length one. A zero vector stays zero, with a finite gradient."""
+    """Scales vectors to length one. A zero vector stays zero, with a finite gradient.
+
+    Args:
+        vectors: an array of any shape, such as [n, e].
+        axis: the axis along which each vector runs.
+
+    Returns:
+        An array of the same shape.
+    """
     squared = jnp.sum(vectors * vectors, axis, keepdims=True)
     return vectors * jax.lax.rsqrt(jnp.where(squared > 0, squared, 1))
 
 
 @precise
 def cosine(rows: Array, others: Array) -> Array:
-    """The cosine of every pair: [n, e] and [c, e] give [n, c]."""
+    """The cosine of every pair of rows. A zero row gives 0.
+
+    Args:
+        rows: [n, e] vectors.
+        others: [c, e] vectors.
+
+    Returns:
+        [n, c] cosines.
+
+    Examples:
+        >>> cosine(jnp.array([[2.0, 0.0]]), jnp.eye(2)).round(3).tolist()
+        [[1.0, 0.0]]
+    """
     return unit_length(rows) @ unit_length(others).T
 
 

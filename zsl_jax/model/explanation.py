@@ -19,11 +19,17 @@ _TRIED = 64
 
 
 class Explanation(NamedTuple):
-    """A row a sample, the strongest attribute first. Spare places hold −1, 0 and false."""
+    """A row a sample, the strongest attribute first. Spare places hold −1, 0 and false.
 
-    attributes: np.ndarray  # [n, top] columns of the signatures
-    weights: np.ndarray  # [n, top] positive, in units of the method's score
-    present: np.ndarray  # [n, top] whether the prediction has more of it than the runner-up
+    Attributes:
+        attributes: [n, top] columns of the signatures.
+        weights: [n, top] how much each favours the prediction, in units of the method's score.
+        present: [n, top] whether the prediction has more of it than the runner-up.
+    """
+
+    attributes: np.ndarray
+    weights: np.ndarray
+    present: np.ndarray
 
 
 def explain(fitted: Fitted, features: Any, candidates: Candidates, top: int = 3) -> Explanation:
@@ -33,6 +39,15 @@ def explain(fitted: Fitted, features: Any, candidates: Candidates, top: int = 3)
     For a score that is linear in the attributes, the weights of all attributes add up to the
     margin. An attribute that is unknown for either class gets none. Of a transductive score, only
     the wrapped method's part is explained. A method that overrides `score` is refused.
+
+    Args:
+        fitted: a fitted method, such as `Sweep.fitted`.
+        features: [n, d] raw features.
+        candidates: the classes to choose among, with raw [c, k] signatures.
+        top: how many attributes to give for each sample.
+
+    Returns:
+        The `attributes`, their `weights` and whether they are `present`, each [n, top].
     """
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}.")

@@ -16,7 +16,18 @@ if TYPE_CHECKING:
 def plot_sweep(
     tuned: "Sweep", x: str, y: str, path: PathLike | None = None, *, metric: str | None = None
 ) -> Figure:
-    """A heat map of the metric, each cell at its best other settings. A failed cell is blank."""
+    """A heat map of the metric, each cell at its best other settings. A failed cell is blank.
+
+    Args:
+        tuned: the result of `sweep`.
+        x: the setting along the horizontal axis.
+        y: the setting along the vertical axis.
+        path: where to save the figure, in the format of its suffix; None saves nothing.
+        metric: a key of `tuned.validation`; by default the first.
+
+    Returns:
+        The matplotlib figure.
+    """
     from zsl_jax.tuning.tasks import MINIMISED  # Imports JAX, which other plots do without.
 
     metric = metric or next(iter(tuned.validation))

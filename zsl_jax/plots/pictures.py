@@ -25,7 +25,18 @@ def plot_pictures(
     title: str = "",
     most: int = 16,
 ) -> Figure:
-    """Up to `most` pictures (arrays or image files), taken at even steps if there are more."""
+    """Pictures with captions, eight to a row.
+
+    Args:
+        pictures: n image files, or n arrays of [height, width] or [height, width, 3] pixels.
+        captions: [n] a text for each.
+        path: where to save the figure, in the format of its suffix; None saves nothing.
+        title: the text above them all.
+        most: how many to show. If there are more, they are taken at even steps.
+
+    Returns:
+        The matplotlib figure.
+    """
     if pictures is None or len(pictures) != len(captions) or any(p is None for p in pictures):
         raise InputError("Give a picture for each caption. Features alone have no pictures.")
     shown = np.linspace(0, len(pictures) - 1, min(most, len(pictures)), dtype=int)

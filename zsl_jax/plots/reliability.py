@@ -13,7 +13,16 @@ from zsl_jax.selective import calibration_error, reliability
 def plot_reliability(
     curves: Mapping[str, tuple[ArrayLike, ArrayLike]], path: PathLike | None = None
 ) -> Figure:
-    """Accuracy against estimated probability, for each label's (confidence, correct)."""
+    """Accuracy against the estimated probability of being right, with the calibration error.
+
+    Args:
+        curves: maps each curve's label to its (confidence, correct), both [n]. The confidences
+            must be probabilities.
+        path: where to save the figure, in the format of its suffix; None saves nothing.
+
+    Returns:
+        The matplotlib figure.
+    """
     with figure(path, width=4.2, height=4.0) as canvas:
         axes, lines, labels = canvas.subplots(), [], []
         axes.plot([0, 1], [0, 1], color="grey", linewidth=0.7)

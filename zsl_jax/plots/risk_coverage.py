@@ -19,7 +19,16 @@ def plot_risk_coverage(
     *,
     title: str = "",
 ) -> Figure:
-    """A curve for each label's (confidence, correct), with its AURCC in the legend."""
+    """Risk against coverage, with each curve's AURCC in the legend.
+
+    Args:
+        curves: maps each curve's label to its (confidence, correct), both [n].
+        path: where to save the figure, in the format of its suffix; None saves nothing.
+        title: the text above the plot.
+
+    Returns:
+        The matplotlib figure.
+    """
     with figure(path, width=6.4) as canvas:
         axes, highest = canvas.subplots(), 0.01
         lines, labels = [], []

@@ -10,11 +10,18 @@ from zsl_jax.words import Query
 
 
 def query_candidates(queries: Sequence[Query], signatures: ArrayLike) -> Candidates:
-    """A candidate a query, on the scale of the training classes' [classes, k] `signatures`.
+    """Turns queries into candidates, on the scale of the training classes' attributes.
 
     A present attribute takes the scale's top. A negated one lies as far below its usual value as
     the top lies above it, and at most at the bottom: a mere zero would leave a rare attribute
     almost unchanged. The others are unknown.
+
+    Args:
+        queries: q results of `zsl_jax.words.parse_query`.
+        signatures: [classes, k] the training classes' attributes.
+
+    Returns:
+        Raw candidates for `search`, with [q, k] attributes.
     """
     signatures = np.asarray(signatures, np.float64)
     width = signatures.shape[1]
@@ -37,9 +44,19 @@ def on_scale(signs: np.ndarray, signatures: np.ndarray) -> np.ndarray:
 
 
 def dominant_attributes(confidences: ArrayLike, count: int = 20, seed: int = 0) -> np.ndarray:
-    """[n, k] flags of each row's `count` most confident attributes, among its positive ones.
+    """Describes each sample by its most confident attributes, among its positive ones.
 
-    The seed chooses among equally confident attributes.
+    Args:
+        confidences: [n, k] each sample's attribute values. NaN counts as 0.
+        count: the most attributes in a description.
+        seed: chooses among equally confident attributes.
+
+    Returns:
+        [n, k] booleans, of which at most `count` in a row are true.
+
+    Examples:
+        >>> dominant_attributes([[0.9, 0.0, 0.4, 0.7]], count=2).tolist()
+        [[True, False, False, True]]
     """
     if count < 1:
         raise InputError(f"A description needs at least one attribute, not {count}.")

@@ -35,11 +35,12 @@ class Standing(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class HitRates:
-    """Class-averaged fractions, by rank.
+    """The answer of `hit_rates`. Rates are fractions, averaged over the classes.
 
     Attributes:
-        a2i, i2a: attributes to image, and image to attributes.
-        chance: of a random order.
+        a2i: by rank r, how often a description has its own image among its r best.
+        i2a: by rank r, how often an image has its own description among its r best.
+        chance: by rank, the rate of a random order.
         top_hit_accuracy: how often an image's best description is one of its own class.
     """
 
@@ -58,9 +59,19 @@ def hit_rates(
     rows: ArrayLike | None = None,
     ranks: Sequence[int] = RANKS,
 ) -> HitRates:
-    """Evaluates both directions on a gallery of samples, each with a description and a class.
+    """Measures how often a gallery's samples and their own descriptions find each other.
 
-    `rows` (indices or a mask) are those that ask, by default all. The rest only crowd the gallery.
+    Args:
+        fitted: a fitted method, such as `Sweep.fitted`.
+        features: [n, d] raw features, which are read into memory.
+        descriptions: raw candidates with [n, k] attributes, a row for each sample.
+        labels: [n] each sample's class.
+        rows: the samples that ask, as indices or an [n] mask; by default all. The rest only crowd
+            the gallery.
+        ranks: the ranks at which to count hits.
+
+    Returns:
+        The hit rates in both directions, by rank.
     """
     labels = np.asarray(labels)
     rows = np.arange(len(labels))[slice(None) if rows is None else np.asarray(rows)]

@@ -38,15 +38,18 @@ class _Blocks(NamedTuple):
 def search(
     fitted: Fitted, gallery: Any, queries: Candidates, top: int = 20
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each query's best items: (indices, scores), both [queries, min(top, items)], best first.
+    """Finds each query's best items in a gallery, exactly.
 
     Memory does not grow with the gallery. Of tied items the earlier comes first.
 
     Args:
         fitted: any method that scores each sample by itself.
         gallery: [items, d] raw features, which may be memory-mapped.
-        queries: raw candidates, such as those of `query_candidates`.
+        queries: raw candidates with [q, k] attributes, such as those of `query_candidates`.
         top: how many items to return.
+
+    Returns:
+        The gallery's rows and their scores, both [q, min(top, items)] and best first.
     """
     causes = {
         "The gallery is empty: there is nothing to search.": not len(gallery),

@@ -32,7 +32,14 @@ class _Threshold:
         return self.accepted / self.samples
 
     def accepts(self, confidence: ArrayLike) -> np.ndarray:
-        """Which of these confidences reach the threshold; none if there is no threshold."""
+        """Which of these confidences reach the threshold.
+
+        Args:
+            confidence: [n] the confidences of new predictions.
+
+        Returns:
+            [n] booleans, all false if there is no threshold.
+        """
         values = as_confidence(confidence)
         return np.zeros(len(values), bool) if self.threshold is None else values >= self.threshold
 
@@ -49,8 +56,11 @@ class Certificate(_Threshold):
 
     Attributes:
         threshold: accept from this confidence up; None if the risk cannot be certified.
-        risk, delta: what was asked for.
-        samples, accepted, errors: the calibration samples, those accepted, and their errors.
+        risk: the error rate that was asked for.
+        samples: how many calibration samples there were.
+        accepted: how many of them the threshold accepts.
+        errors: how many of the accepted ones are wrong.
+        delta: the chance of a false certificate that was allowed.
         best_risk: without a threshold, the lowest risk that these samples certify, if any.
         labels_needed: without a threshold, roughly how many samples like these would certify
             `risk`; None if their error rate is too high at every threshold.
@@ -83,7 +93,15 @@ class Certificate(_Threshold):
 
 @dataclasses.dataclass(frozen=True)
 class Estimate(_Threshold):
-    """The answer of `estimate_threshold`, with the first five fields of a `Certificate`."""
+    """The answer of `estimate_threshold`. `str` gives it in words.
+
+    Attributes:
+        threshold: accept from this confidence up; None if no threshold met the risk.
+        risk: the error rate that was aimed at.
+        samples: how many predictions it was estimated from.
+        accepted: how many of them the threshold accepts.
+        errors: how many of the accepted ones are wrong.
+    """
 
     def __str__(self) -> str:
         aim = f"an error rate of at most {_percent(self.risk)}"
@@ -104,6 +122,26 @@ def certify(
     The samples must be independent draws from the data that the threshold will meet, and must have
     had no part in fitting or tuning the model. Nothing else is assumed: confidences may be tied,
     uncalibrated or useless. "Cannot certify" is a normal answer.
+
+    Args:
+        confidence: [n] numbers, higher for a more trusted prediction.
+        correct: [n] booleans, true where the prediction was right.
+        risk: the highest error rate allowed among accepted samples, strictly between 0 and 1.
+        delta: the chance, over the draw of these samples, that the certificate is false.
+
+    Returns:
+        A certificate with a `threshold`, or else with `best_risk` and `labels_needed`.
+
+    Examples:
+        >>> confidence = np.linspace(0, 1, 200)
+        >>> certificate = certify(confidence, confidence > 0.2, risk=0.1)
+        >>> certificate.accepts([0.1, 0.9]).tolist()
+        [False, True]
+
+        Ten samples are too few, even if all are right.
+
+        >>> certify(np.arange(10), [True] * 10, risk=0.1).certified
+        False
     """
     check_rate("risk", risk, strict=True)
     check_rate("delta", delta, strict=True)
@@ -133,6 +171,18 @@ def estimate_threshold(confidence: ArrayLike, correct: ArrayLike, risk: float) -
 
     Meant for out-of-fold predictions of held-out classes. New classes are not drawn like those, so
     this promises nothing.
+
+    Args:
+        confidence: [n] numbers, higher for a more trusted prediction.
+        correct: [n] booleans, true where the prediction was right.
+        risk: the error rate to aim at among accepted samples, as a fraction.
+
+    Returns:
+        An estimate, whose `threshold` is None if no threshold keeps to the risk.
+
+    Examples:
+        >>> estimate_threshold([0.9, 0.8, 0.7, 0.6], [True, True, True, False], 0.1).threshold
+        0.7
     """
     check_rate("risk", risk)
     points = operating_points(confidence, correct)

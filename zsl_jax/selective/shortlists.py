@@ -10,14 +10,21 @@ from zsl_jax.selective._ranking import as_confidence
 
 
 def shortlist_cutoff(of_truth: ArrayLike, coverage: float = 0.9) -> float:
-    """The least probability at which a class must be shortlisted.
+    """The probability from which a class belongs on a sample's shortlist.
 
-    `of_truth` holds the probability that the model gave to each calibration sample's true class.
-    The list then holds the true class of a new sample, drawn like those, with a probability of at
-    least `coverage`. With too few samples the cutoff is 0, which lists every class.
+    The list then holds the true class of a new sample, drawn like the calibration samples, with a
+    probability of at least `coverage`.
 
-    >>> shortlist_cutoff([0.9, 0.2, 0.7, 0.5], coverage=0.6)
-    0.5
+    Args:
+        of_truth: [n] the probability that the model gave to each calibration sample's true class.
+        coverage: how often the list must hold the true class, strictly between 0 and 1.
+
+    Returns:
+        The cutoff. With too few samples it is 0, which lists every class.
+
+    Examples:
+        >>> shortlist_cutoff([0.9, 0.2, 0.7, 0.5], coverage=0.6)
+        0.5
     """
     check_rate("coverage", coverage, strict=True)
     ranked = np.sort(as_confidence(of_truth))[::-1]

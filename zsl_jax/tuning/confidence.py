@@ -30,10 +30,15 @@ class _Examples(NamedTuple):
 
 
 def learn_confidence(tuned: Sweep) -> Fitted:
-    """The tuned method, with the estimated probability of being right as its "confidence".
+    """Learns, from the folds' predictions, how likely each prediction is to be right.
 
-    The estimate assumes that the sample's class is a candidate, so one candidate gets 1. The
-    method's own confidence moves to the key "own".
+    The estimate assumes that the sample's class is a candidate, so one candidate gets 1.
+
+    Args:
+        tuned: the result of a `sweep` for classification.
+
+    Returns:
+        The fitted method, whose "confidence" is that probability. Its former one is under "own".
     """
     method, folds = LearnedConfidence(inner=tuned.method), tuned.folds
     problem = folds.problem(method.preparation)
@@ -49,7 +54,14 @@ def learn_confidence(tuned: Sweep) -> Fitted:
 
 
 def out_of_fold_confidence(tuned: Sweep) -> OutOfFold:
-    """The predictions for held-out classes, each fold's confidence learned on the other folds."""
+    """The predictions for held-out classes, each fold's confidence learned on the other folds.
+
+    Args:
+        tuned: the result of a `sweep` for classification.
+
+    Returns:
+        The same predictions as `tuned.out_of_fold`, with [n] learned probabilities as "confidence".
+    """
     found = out_of_fold_cues(tuned)
     return found._replace(confidences={"confidence": found.confidences["confidence"]})
 

@@ -75,20 +75,49 @@ class Folds:
         return self.num_folds
 
     def held_out_classes(self, fold: int) -> np.ndarray:
-        """The fold's validation classes, as rows of `self.data.attributes`."""
+        """The classes that a fold validates on.
+
+        Args:
+            fold: its number, from 0.
+
+        Returns:
+            Their rows of `self.data.attributes`.
+        """
         return np.flatnonzero(self._fold_of_class == fold)
 
     def held_out_rows(self, fold: int) -> np.ndarray:
-        """The fold's validation samples, as rows of `self.data`."""
+        """The samples that a fold validates on.
+
+        Args:
+            fold: its number, from 0.
+
+        Returns:
+            At most `max_validation` rows of `self.data`.
+        """
         return self._held_out[fold]
 
     def reserved_rows(self, fold: int) -> np.ndarray:
-        """Samples of the fold's training classes that it does not train on."""
+        """Samples of the fold's training classes that it does not train on.
+
+        Args:
+            fold: its number, from 0.
+
+        Returns:
+            At most `max_validation` rows of `self.data`, and none if `reserve` is zero.
+        """
         of_training_class = self._fold_of_class[self.data.labels] != fold
         return self._draw(of_training_class & (self._group == self.num_folds))
 
     def problem(self, preparation: Preparation, fold: int | None = None) -> Problem:
-        """A fold's training problem, or with no fold that of the whole training set."""
+        """A training set in the form that `Method.fit` takes.
+
+        Args:
+            preparation: what the method asks for, `method.preparation`.
+            fold: a fold's number, from 0; None for the whole training set.
+
+        Returns:
+            The prepared problem.
+        """
         return self._preparer.problem(preparation, fold)
 
     def problems(self, preparation: Preparation) -> list[Problem]:

@@ -13,7 +13,13 @@ from zsl_jax.tuning.sweep import Sweep
 
 
 class Generalised(NamedTuple):
-    """Per-class accuracies among all classes."""
+    """Per-class accuracies among all classes. `generalised_accuracy` makes one.
+
+    Attributes:
+        unseen: on the test samples of unseen classes.
+        seen: on those of seen classes.
+        harmonic_mean: of the two.
+    """
 
     unseen: float
     seen: float
@@ -29,9 +35,15 @@ class _Contests(NamedTuple):
 
 
 def tune_offset(tuned: Sweep) -> float:
-    """The offset with the best harmonic mean on the folds, which need `reserve` above zero.
+    """Chooses how much to take from the scores of seen classes, which are otherwise favoured.
 
     Held-out classes play the unseen ones, and reserved samples test the seen ones.
+
+    Args:
+        tuned: the result of a `sweep` on `Folds` whose `reserve` is above zero.
+
+    Returns:
+        The offset with the best harmonic mean on the folds, for `generalised_accuracy`.
     """
     folds, parts = tuned.folds, []
     for fold, fitted in enumerate(tuned.fold_fits):
@@ -49,7 +61,16 @@ def tune_offset(tuned: Sweep) -> float:
 
 
 def generalised_accuracy(fitted: Fitted, data: Dataset, offset: float = 0.0) -> Generalised:
-    """Classifies the labelled test samples, with `offset` taken from each seen class's score."""
+    """Classifies the labelled test samples among all classes, seen and unseen.
+
+    Args:
+        fitted: a fitted method, such as `Sweep.fitted`.
+        data: a dataset with test samples of both kinds of class.
+        offset: taken from each seen class's score, such as that of `tune_offset`.
+
+    Returns:
+        The per-class accuracy on the unseen and on the seen classes, and their harmonic mean.
+    """
     if not (len(data.test_set(seen=True)) and len(data.test_set())):
         raise InputError("Generalised accuracy needs test samples of seen and of unseen classes.")
     found = _contests(fitted, data.select(~data.train & (data.labels >= 0)), data.seen)

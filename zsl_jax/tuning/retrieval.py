@@ -23,11 +23,11 @@ class Outputs(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Retrieval:
-    """Matches held-out samples with their descriptions, in both directions.
+    """A task for `sweep`, which matches held-out samples with their descriptions, both ways.
 
     The winner has the best mean hit rate over both directions and ranks 1, 5, 10, 20 and 50.
 
-    Attributes:
+    Args:
         level: under `instance` a sample is described by its own attributes; under `class` by a
             random draw from its class's; under `words` by its class's name.
         max_attributes: at most this many make a description.

@@ -23,6 +23,7 @@ class Supervision:
         level: `words` knows only the names of the seen classes and of the attributes; `class`
             adds the classes' attribute values, and `instance` each training sample's.
         data: what to give `Folds`. Under `words` its attributes are the augmented ones.
+        encoder: of the augmented attributes under `words`, and otherwise None.
     """
 
     level: Level
@@ -30,7 +31,15 @@ class Supervision:
     encoder: AugmentedAttributes | None = None
 
     def describe(self, present: ArrayLike, dtype: DTypeLike = np.float32) -> Candidates:
-        """[n, k] flags of the dataset's attributes, as candidates for a model trained on `data`."""
+        """Turns descriptions into candidates for a model that was trained on `data`.
+
+        Args:
+            present: [n, k] flags of the original dataset's attributes.
+            dtype: of the candidates' values.
+
+        Returns:
+            n raw candidates.
+        """
         if self.encoder is not None:
             return Candidates.of(self.encoder.encode_descriptions(present), dtype=dtype)
         own = self.data.sample_attributes
@@ -52,10 +61,19 @@ def supervise(
     phrases: bool = False,
     class_concepts: bool = True,
 ) -> Supervision:
-    """Restricts the training set to a level of supervision.
+    """Removes from the training set all that a level of supervision may not know.
 
-    The other arguments matter under `words`. `vectors` and `phrases` are those of
-    `zsl_jax.words.augment`. Without `class_concepts`, only the attributes' names are concepts.
+    Args:
+        data: the dataset.
+        level: `words` keeps only the names of the seen classes and of the attributes; `class`
+            keeps the classes' attribute values, and `instance` each training sample's too.
+        vectors: under `words`, a source for `zsl_jax.words.word_vectors`.
+        phrases: under `words`, whether a name is one point, the mean of its words.
+        class_concepts: under `words`, whether the seen classes' names are concepts, beside the
+            attributes' names.
+
+    Returns:
+        The `data` to give to `Folds`, and a way to `describe` queries for the resulting model.
     """
     check_level(level)
     if level == "instance":

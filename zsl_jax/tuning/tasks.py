@@ -49,7 +49,15 @@ def fold_inputs(task: Task, folds: Folds, fold: int, preparation: Preparation) -
 
 
 class OutOfFold(NamedTuple):
-    """The predictions for held-out classes. Rows and classes index `folds.data`."""
+    """The predictions for held-out classes. Rows and classes index `folds.data`.
+
+    Attributes:
+        rows: [n] the samples.
+        fold: [n] the fold that held each out.
+        labels: [n] their true classes.
+        predicted: [n] their predicted classes, among those of the same fold.
+        confidences: [n] values by name. The one under "confidence" decides abstention.
+    """
 
     rows: np.ndarray
     fold: np.ndarray

@@ -27,10 +27,15 @@ class AugmentedAttributes:
     names, less any without a known word.
 
     Attributes:
-        words, vectors: the known words and their [words, width] vectors.
-        unknown: the words that the source lacks.
+        attribute_names: [k] as given to `augment`.
+        class_names: the seen classes' names, as given to `augment`.
+        source: where the word vectors come from.
+        aliases: as for `tokenise`.
         phrases: whether a name is one point, the mean of its words, in place of a bag of words.
             The paper's pooled form cannot tell "red wing, black head" from "black wing, red head".
+        words: the known words.
+        vectors: [words, width] their vectors.
+        unknown: the words that the source lacks.
     """
 
     attribute_names: Sequence[str]
@@ -43,13 +48,24 @@ class AugmentedAttributes:
     unknown: Sequence[str]
 
     def encode_names(self, names: Sequence[str]) -> np.ndarray:
-        """[n, S] for any class or attribute names (Eq. 6); zeros for one without a known word."""
+        """Encodes class or attribute names (Eq. 6).
+
+        Args:
+            names: [n] any names. New words are looked up in the source.
+
+        Returns:
+            [n, S] affinities to the concepts, which are zero for a name without a known word.
+        """
         return self.including(names)._embed(names) @ self._concept_embeddings.T
 
     def encode_descriptions(self, present: ArrayLike) -> np.ndarray:
-        """[n, S] for sets of attributes, given as [n, k] flags or non-negative weights.
+        """Encodes sets of attributes.
 
-        An unknown value (NaN) is left out of its set, and an empty set gives zeros.
+        Args:
+            present: [n, k] flags or non-negative weights. An unknown value (NaN) is left out.
+
+        Returns:
+            [n, S] affinities to the concepts, which are zero for an empty set.
         """
         weights = np.asarray(present, np.float64)
         if weights.ndim != 2 or weights.shape[1] != len(self.attribute_names):
@@ -68,7 +84,14 @@ class AugmentedAttributes:
         return weights @ encoded / np.where(totals > 0, totals, 1)
 
     def including(self, names: Sequence[str]) -> "AugmentedAttributes":
-        """A copy that holds the words of `names` too. Only new words make it read the source."""
+        """Adds the words of more names. Only new words make it read the source.
+
+        Args:
+            names: any class or attribute names.
+
+        Returns:
+            An encoder with the same concepts, which encodes these names without the source.
+        """
         wanted = {word for name in names for word in tokenise(name, self.aliases)}
         new = sorted(wanted - {*self.words, *self.unknown})
         if not new:
@@ -137,10 +160,22 @@ def augment(
     phrases: bool = False,
     aliases: Mapping[str, str] | None = None,
 ) -> AugmentedAttributes:
-    """Builds the encoder from the attributes' and the seen classes' names.
+    """Builds an encoder of augmented attributes from names alone, and warns of unknown words.
 
-    `vectors` is a source for `word_vectors`, and `aliases` are as in `tokenise`. Warns of unknown
-    words.
+    Args:
+        attribute_names: [k] the attributes' names.
+        class_names: the seen classes' names.
+        vectors: a source for `word_vectors`.
+        phrases: whether a name is one point, the mean of its words, in place of a bag of words.
+        aliases: as for `tokenise`.
+
+    Returns:
+        An encoder whose S concepts are all these names, less any without a known word.
+
+    Examples:
+        >>> encoder = augment(["red wing", "black head", "crest"], ["red kite", "gull"])
+        >>> encoder.encode_names(["crested tern"]).shape
+        (1, 5)
     """
     encoder = AugmentedAttributes(
         attribute_names=tuple(attribute_names),

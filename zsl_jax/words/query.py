@@ -32,10 +32,11 @@ _JOINT = rf"{_NEGATION}|{_UNCLEAR}|{_STOP}|{_LINK}|\Z"
 
 @dataclasses.dataclass(frozen=True)
 class Query:
-    """What a query asks for.
+    """What a query asks for. `parse_query` makes one.
 
     Attributes:
-        present, negated: indices into the attribute names.
+        present: the wanted attributes, as indices into their names.
+        negated: the unwanted ones, likewise.
         ignored: a sentence on each part that was not understood. Show them to the user.
     """
 
@@ -60,8 +61,21 @@ def parse_query(
     A negation holds up to the next comma, "but", "with" or "and". "without", "except" and their
     like carry over "and".
 
-    >>> parse_query("red crown, no spots", ["has_crown_color::red", "spotted"])
-    Query(present=(0,), negated=(1,), ignored=())
+    Args:
+        text: a list of attributes, of at most 5,000 characters.
+        attribute_names: [k] the names to match.
+        aliases: as for `tokenise`.
+
+    Returns:
+        The attributes that are wanted and negated, and what was ignored.
+
+    Raises:
+        InputError: if the query is too long, names no attribute, both wants and negates one, or
+            has an unclear negation.
+
+    Examples:
+        >>> parse_query("red crown, no spots", ["has_crown_color::red", "spotted"])
+        Query(present=(0,), negated=(1,), ignored=())
     """
     matcher = Matcher(affirmative(attribute_names), aliases)
     present: list[int] = []

@@ -43,12 +43,20 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 def tokenise(name: str, aliases: Mapping[str, str] | None = None) -> tuple[str, ...]:
     """The lower-case words of a name, without its numbering, bracketed remarks and filler words.
 
-    `aliases` maps a word to the words that replace it, and overrides the built-in ones.
+    Args:
+        name: of a class or an attribute.
+        aliases: maps a word to the words that replace it, and overrides the built-in ones.
 
-    >>> tokenise("has_upperparts_color::grey")
-    ('upper', 'parts', 'gray')
-    >>> tokenise("001.Black_footed_Albatross")
-    ('black', 'footed', 'albatross')
+    Returns:
+        The words, in their order.
+
+    Examples:
+        >>> tokenise("has_upperparts_color::grey")
+        ('upper', 'parts', 'gray')
+        >>> tokenise("001.Black_footed_Albatross")
+        ('black', 'footed', 'albatross')
+        >>> tokenise("rufous tail", {"rufous": "reddish brown"})
+        ('reddish', 'brown', 'tail')
     """
     replacements = ALIASES | {canonical(word): words for word, words in (aliases or {}).items()}
     written = split_words(_NUMBERING_OR_REMARK.sub(" ", name)) or split_words(name)

@@ -19,12 +19,20 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+(@\S+)?")
 
 
 def word_vectors(source: PathLike, words: Iterable[str]) -> dict[str, np.ndarray]:
-    """A float32 vector for each of `words` that the source knows.
+    """Looks up a vector for each word.
 
-    `source` is one of:
-    - "ngrams": hashed character n-grams. Needs no download, and knows spelling but no meaning.
-    - a word2vec, GloVe or fastText .vec file, gzipped or not. It is streamed.
-    - a Hugging Face model's "owner/name" or folder, with the `text` extra.
+    Args:
+        source: "ngrams" for hashed character n-grams, which need no download and know spelling
+            but no meaning; or a word2vec, GloVe or fastText .vec file, gzipped or not, which is
+            streamed; or a Hugging Face model's "owner/name" or folder, with the `text` extra.
+        words: the words to look up.
+
+    Returns:
+        A float32 [width] vector for each word that the source knows. The others are left out.
+
+    Examples:
+        >>> word_vectors("ngrams", ["wing"])["wing"].shape
+        (256,)
     """
     name, wanted = os.fspath(source), sorted(set(words))
     if name == NGRAMS:

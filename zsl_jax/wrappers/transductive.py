@@ -95,7 +95,18 @@ def _balancing_offsets(logits: Array, valid: Array, rounds: int) -> Array:
 
 
 def with_transduction(method: Method, kind: str) -> Method:
-    """`method` itself for "none"; otherwise a wrapper that `sweep` tunes on the method's fits."""
+    """Makes a method adapt to the unlabelled batch that it classifies.
+
+    A sample's scores then depend on the rest of its batch, so they cannot be certified.
+
+    Args:
+        method: any method.
+        kind: "none", "adapt", or "balanced", which also takes all candidates to be equally
+            frequent in the batch.
+
+    Returns:
+        `method` itself for "none", and otherwise a wrapper that `sweep` tunes on its fits.
+    """
     if kind not in KINDS:
         raise InputError(f"transductive must be one of {', '.join(KINDS)}, not {kind!r}.")
     return method if kind == "none" else Transductive(inner=method, transduction=kind)  # type: ignore[arg-type]
