@@ -51,7 +51,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     code = "\n".join(blocks(page, "python"))
     if '"birds"' in code:
         lay_out_birds()
-    before = set(REGISTRY)
+    before = {*zsl_jax.method_names(), *REGISTRY}
     try:
         exec(compile(code, page.name, "exec"), {"__name__": "example"})
         for added in REGISTRY.keys() - before:

@@ -1,6 +1,7 @@
 """The command line's grammar."""
 
 import argparse
+import contextlib
 import functools
 import os
 from collections.abc import Callable
@@ -35,6 +36,24 @@ class _Columns(argparse.Action):
                 f"--column takes NAME=KIND, such as --column=code=categories, not {value!r}"
             )
         namespace.columns = {**(namespace.columns or {}), name: kind.strip().lower()}
+
+
+class _Grid(argparse.Action):
+    """Gathers each SETTING=A,B,C into a dict."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: Any = None) -> None:
+        name, equals, values = value.partition("=")
+        if not (equals and values.strip(", ")):
+            parser.error(f"--grid takes SETTING=A,B, such as shrinkage=0.1,0.3, not {value!r}")
+        axis = [_literal(each.strip()) for each in values.split(",") if each.strip()]
+        namespace.grid = {**(namespace.grid or {}), name.strip(): axis}
+
+
+def _literal(text: str) -> object:
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -100,6 +119,13 @@ def parser() -> argparse.ArgumentParser:
         help="default: %(default)s. auto lets the folds choose",
     )
     option(
+        "--grid",
+        action=_Grid,
+        type=str,
+        metavar="SETTING=A,B",
+        help="the values to try for one of the method's settings. May be repeated",
+    )
+    option(
         "--use",
         default="attributes",
         metavar="SOURCES",
@@ -156,7 +182,9 @@ def parser() -> argparse.ArgumentParser:
 
     option = command(commands.predict, model=_MODEL, input=f"data (its test samples), {_SAMPLES}")
     option("--classes", metavar="TABLE", help=_CLASSES)
-    option("--out", required=True, metavar="CSV", help="the file to write")
+    option("--out", metavar="CSV|XLSX", help="the table to write: a workbook if it ends in .xlsx")
+    option("--html", metavar="FILE", help="write a page in which to review the answers")
+    option("--examples", metavar="DIR", help="for that page, a folder of photos for each class")
 
     option = command(commands.index, model=_MODEL, gallery=f"data (all its samples), {_SAMPLES}")
     option("--out", required=True, metavar="INDEX", help="a new folder, or an index to add to")
@@ -168,7 +196,7 @@ def parser() -> argparse.ArgumentParser:
         query='everyday words, such as "red crown, no long bill"',
     )
     option("--top", default=20, type=int, metavar="N", help="how many (default: %(default)s)")
-    option("--out", metavar="CSV", help="also write each hit's id and score")
+    option("--out", metavar="CSV|XLSX", help="also write each hit's id and score")
     option("--html", metavar="FILE", help="also write a contact sheet")
     option("--photos", metavar="DIR", help=_PHOTOS)
     return root

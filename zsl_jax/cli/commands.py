@@ -98,13 +98,26 @@ def update(
     print(f"{after.open_world.examples.changes_since(before.open_world.examples)}\nWrote {out}")
 
 
-def predict(model: str, input: str, classes: str | None, out: str, backbone: str | None) -> None:
+def predict(
+    model: str,
+    input: str,
+    classes: str | None,
+    backbone: str | None,
+    examples: str | None,
+    out: str | None,
+    html: str | None,
+) -> None:
     """Classify samples, and say which predictions to accept."""
-    check_output(out, model, input, classes)
-    loaded = _load(model, backbone)
-    predictions = loaded.predict(input, classes)
-    predictions.write_csv(out)
-    print(f"{predictions}\nWrote {out}")
+    if not (out or html):
+        raise InputError("Name a table to write with --out, a review page with --html, or both.")
+    written = _checked_outputs(out, html, model, input, classes)
+    if examples and not (html and Path(examples).is_dir()):
+        raise InputError(f"{examples}: --examples takes a folder of photos, and goes with --html.")
+    predictions = _load(model, backbone).predict(input, classes)
+    _write_table(predictions, out)
+    if html:
+        predictions.write_html(html, examples)
+    print(predictions, *written, sep="\n")
 
 
 def index(model: str, gallery: str, out: str, backbone: str | None) -> None:
@@ -119,18 +132,31 @@ def search(
     top: int,
     backbone: str | None,
     photos: str | None,
-    **outputs: str | None,
+    out: str | None,
+    html: str | None,
 ) -> None:
     """Find the samples that suit a description."""
-    paths = [path for path in outputs.values() if path is not None]
-    for path in paths:
-        check_output(path, model, gallery, *(other for other in paths if other is not path))
+    written = _checked_outputs(out, html, model, gallery)
     samples = gallery if photos is None else datasets.load(gallery, photos=photos)
     hits = _load(model, backbone).search(samples, query, top)
-    for option, write in (("out", hits.write_csv), ("html", hits.write_html)):
-        if wanted := outputs[option]:
-            write(wanted)
-    print(hits, *(f"Wrote {path}" for path in paths), sep="\n")
+    _write_table(hits, out)
+    if html:
+        hits.write_html(html)
+    print(hits, *written, sep="\n")
+
+
+def _checked_outputs(out: str | None, html: str | None, *inputs: str | None) -> list[str]:
+    """Refuses them before the work, and returns the lines that report them after it."""
+    for path, other in ((out, html), (html, out)):
+        if path:
+            check_output(path, other, *inputs)
+    return [f"Wrote {path}" for path in (out, html) if path]
+
+
+def _write_table(result: Any, path: str | None) -> None:
+    if path:
+        write = result.write_xlsx if Path(path).suffix.lower() == ".xlsx" else result.write_csv
+        write(path)
 
 
 def _load(path: str, backbone: str | None) -> "zsl_jax.Model":

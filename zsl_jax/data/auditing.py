@@ -23,7 +23,11 @@ def audit(dataset: Dataset, *, num_folds: int = 5) -> dict[str, Any]:
     """Sizes, splits, hashes, overlaps and warnings, as plain values that JSON can hold.
 
     Args:
+        dataset: what to check.
         num_folds: the number of class folds that tuning will need.
+
+    Returns:
+        A dict for `format_audit`. Its "warnings" are sentences on what may spoil a fit.
     """
     labelled = dataset.labels != UNLABELLED
     of_seen_class = labelled & dataset.seen[dataset.labels]
@@ -65,7 +69,14 @@ def audit(dataset: Dataset, *, num_folds: int = 5) -> dict[str, Any]:
 
 
 def format_audit(summary: Mapping[str, Any]) -> str:
-    """The result of `audit` as text."""
+    """Puts an audit into words.
+
+    Args:
+        summary: the result of `audit`.
+
+    Returns:
+        Lines of text, as `zsl-jax inspect` prints them.
+    """
     rows = []
     for name, split in summary["splits"].items():
         spread = f"{split['smallest_class']:,} to {split['largest_class']:,}"

@@ -1,30 +1,37 @@
 """The validated, host-side form of all data."""
 
-import collections
 import dataclasses
 import hashlib
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zsl_jax.data import frames
+from zsl_jax.data.arrays import as_array, is_frame
+from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_matrix, as_names, check_features
 from zsl_jax.data.legend import Legend
+from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.rows import Matrix, Rows, batches
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, ZslWarning, suggestion
 
 UNLABELLED = -1
-# Squares are summed in float32, which overflows near 3e38.
-MAX_MAGNITUDE = 1e12
 
 
 class Dataset:
     """Samples, their classes and the classes' attributes, checked on construction.
 
+    DataFrames and Series are joined by their index and their columns' names, which also give the
+    ids and the names. Tensors and bfloat16 arrays are converted.
+
     Args:
         features: [n, d], a row a sample. A memory-mapped array is never read whole.
-        labels: [n] rows of `attributes`, counted from 0; -1 for an unlabelled sample.
-        attributes: [classes, k] signatures; NaN where a value is unknown.
+        labels: [n] classes' names, or rows of `attributes` counted from 0. An unlabelled sample
+            has None, "" or -1. Numbers count as names if a DataFrame of attributes has them all
+            in its index.
+        attributes: [classes, k] signatures, with NaN where a value is unknown; or a `ClassTable`.
         seen: [classes] booleans: which classes training may use.
         train: [n] booleans; the other samples are test samples. By default the samples of seen
             classes train.
@@ -36,46 +43,78 @@ class Dataset:
         legend: how the class table's columns were read. By default each attribute is a number.
         feature_names: distinct names, by which a table of further samples is joined.
         marked: whether `train` was marked sample by sample, so that it outlasts the class table.
+        standardise: whether `fit` brings named features to mean 0 and deviation 1, as it does
+            unless only a DataFrame names them.
+
+    Examples:
+        >>> Dataset([[0.1], [0.9]], ["wren", "jay"], [[0], [1]], [True, False],
+        ...         class_names=["wren", "jay"])
+        Dataset(2 samples of 1 features, 1 seen and 1 unseen classes, 1 attributes)
     """
 
     def __init__(
         self,
-        features: ArrayLike | Rows,
+        features: Any,
         labels: ArrayLike,
-        attributes: ArrayLike,
+        attributes: Any,
         seen: ArrayLike,
         *,
         train: ArrayLike | None = None,
         class_names: Sequence[str] | None = None,
         attribute_names: Sequence[str] | None = None,
         ids: Sequence[str] | None = None,
-        sample_attributes: ArrayLike | None = None,
+        sample_attributes: Any = None,
         backbone: str | None = None,
         pictures: ArrayLike | None = None,
         notes: Sequence[str] = (),
         legend: Legend | None = None,
         feature_names: Sequence[str] | None = None,
         marked: bool = False,
+        standardise: bool | None = None,
     ) -> None:
+        if hasattr(attributes, "legend"):  # A ClassTable, whose module builds on this one.
+            class_names, attribute_names = attributes.class_names, attributes.attribute_names
+            attributes, legend = attributes.attributes, attributes.legend
+        attributes, class_names, attribute_names = frames.named(
+            attributes, class_names, attribute_names
+        )
+        seen = frames.joined("seen", seen, frames.axes(attributes, names=class_names))
+        by_sample = frames.axes(features, names=ids) + frames.axes(labels, train)
+        if is_frame(features):
+            ids = frames.ids_in(features) if ids is None else frames.joined("ids", ids, by_sample)
+            features, _, _ = frames.named(features, None, feature_names)
+            if feature_names is None and features.columns.is_unique:
+                feature_names, standardise = frames.names_in(features.columns), bool(standardise)
+        labels = frames.joined("labels", labels, by_sample)
+        train = frames.joined("train", train, by_sample)
+        pictures = frames.joined("pictures", pictures, by_sample)
+        if is_frame(sample_attributes):
+            sample_attributes = frames.joined("sample_attributes", sample_attributes, by_sample)
+            sample_attributes, _, _ = frames.named(sample_attributes, None, attribute_names)
         self.features: Matrix = as_matrix("features", features)
-        self.attributes = _attribute_matrix("attributes", attributes).astype(np.float64)
+        self.attributes = as_attribute_matrix("attributes", attributes).astype(np.float64)
         samples, (classes, width) = len(self.features), self.attributes.shape
-        self.ids = _names("sample id", ids, samples, "")
-        self.class_names = _names("class name", class_names, classes, "class_")
-        self.attribute_names = _names("attribute name", attribute_names, width, "attribute_")
+        if not classes:
+            raise InputError("There are no classes: attributes has no rows.")
+        self.ids = as_names("sample id", ids, samples, "")
+        self.class_names = as_names("class name", class_names, classes, "class_")
+        self.attribute_names = as_names("attribute name", attribute_names, width, "attribute_")
         self.feature_names = (
             None
             if feature_names is None
-            else _names("feature name", feature_names, self.features.shape[1], "")
+            else as_names("feature name", feature_names, self.features.shape[1], "")
         )
+        self.standardise = standardise
         self.legend = legend or Legend()
         own = self.attribute_names[: width - sum(self.legend.vectors.values())]
         if self.legend.columns and self.legend.attribute_names != own:
             raise InputError("The legend is of other attributes than attribute_names.")
-        self.labels = _labels(labels, self.ids, classes)
-        self.seen = _flags("seen", seen, classes, "classes")
+        self.labels = _labels(labels, self.ids, self.class_names, attributes)
+        self.seen = as_flags("seen", seen, classes, "classes")
         of_seen_class = (self.labels != UNLABELLED) & self.seen[self.labels]
-        self.train = of_seen_class if train is None else _flags("train", train, samples, "samples")
+        self.train = (
+            of_seen_class if train is None else as_flags("train", train, samples, "samples")
+        )
         self.marked = marked and train is not None
         self.backbone = backbone
         self.notes = tuple(notes)
@@ -83,7 +122,7 @@ class Dataset:
         self.sample_attributes = (
             None
             if sample_attributes is None
-            else _attribute_matrix("sample_attributes", sample_attributes)
+            else as_attribute_matrix("sample_attributes", sample_attributes)
         )
         if self.sample_attributes is not None and self.sample_attributes.shape != (samples, width):
             raise InputError(
@@ -116,6 +155,8 @@ class Dataset:
             != self.features.shape[1:]
         ):
             kept["feature_names"] = None
+        if "feature_names" in changes:
+            kept["standardise"] = None
         return Dataset(**kept | changes)
 
     def select(self, samples: ArrayLike) -> "Dataset":
@@ -178,77 +219,40 @@ def fingerprint(dataset: Dataset) -> Fingerprint:
     return Fingerprint(data.hexdigest(), split.hexdigest())
 
 
-def check_features(features: Matrix, ids: Sequence[str] | None = None) -> None:
-    """Refuses values that are NaN, infinite or too large to square."""
-    for start, block in batches(features):
-        if float(block.min()) >= -MAX_MAGNITUDE and float(block.max()) <= MAX_MAGNITUDE:
-            continue
-        row, column = np.argwhere(~(np.abs(block.astype(np.float64)) <= MAX_MAGNITUDE))[0]
-        sample = f" (sample {ids[start + row]!r})" if ids else ""
-        raise InputError(
-            f"The features hold {block[row, column]} at row {start + row}{sample}, column "
-            f"{column}. They must be finite (no NaN) and within ±{MAX_MAGNITUDE:g}: "
-            "mend or drop that sample."
-        )
-
-
-def as_matrix(name: str, values: ArrayLike | Rows, promote: bool = False) -> Matrix:
-    """Refuses all but a matrix of real numbers. `promote` takes a vector as one row."""
-    try:
-        matrix = values if isinstance(values, Rows) else np.asanyarray(values)
-    except ValueError as error:
-        raise InputError(f"{name} must be a matrix, but its rows differ in length.") from error
-    if promote and matrix.ndim == 1:
-        matrix = matrix[np.newaxis]
-    if matrix.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, not values of type {matrix.dtype}.")
-    if matrix.ndim != 2 or not (matrix.shape[1] or name == "attributes"):
-        raise InputError(f"{name} must be a matrix with columns, but has shape {matrix.shape}.")
-    return matrix
-
-
-def _attribute_matrix(name: str, values: ArrayLike) -> np.ndarray:
-    matrix = np.asarray(as_matrix(name, values))
-    matrix = matrix.astype(np.result_type(matrix, np.float32), copy=False)
-    if name == "attributes" and not len(matrix):
-        raise InputError("There are no classes: attributes has no rows.")
-    if (wrong := np.argwhere(np.abs(matrix) > MAX_MAGNITUDE)).size:
-        row, column = wrong[0]
-        raise InputError(
-            f"{name} holds {matrix[row, column]} at row {row}, column {column}. "
-            f"Values must lie within ±{MAX_MAGNITUDE:g}, or be NaN where unknown."
-        )
-    return matrix
-
-
-def _names(kind: str, names: Sequence[str] | None, count: int, prefix: str) -> tuple[str, ...]:
-    if names is None:
-        return tuple(f"{prefix}{index}" for index in range(count))
-    names = tuple(map(str, names))
-    if len(names) != count:
-        raise InputError(f"There are {len(names)} {kind}s, but {count} are needed.")
-    if len(set(names)) != count:
-        name, times = collections.Counter(names).most_common(1)[0]
-        raise InputError(f"The {kind} {name!r} occurs {times} times. Each must be distinct.")
-    return names
-
-
-def _labels(values: ArrayLike, ids: Sequence[str], classes: int) -> np.ndarray:
-    labels = np.asarray(values)
+def _labels(values: Any, ids: Sequence[str], classes: Sequence[str], attributes: Any) -> np.ndarray:
+    """Rows of the classes."""
+    labels = as_array(values)
     if labels.shape != (len(ids),):
         raise InputError(f"labels has shape {labels.shape}, but the features have {len(ids)} rows.")
+    if labels.dtype.kind in "OUST":
+        return _rows_by_name(labels, ids, classes)
+    if is_frame(attributes) and not frames.counts_up(index := attributes.index):
+        names = frames.names_in(labels)
+        rows = positions(names, frames.names_in(index))
+        if np.all((rows != NOT_FOUND) | np.isin(names, ("", str(UNLABELLED)))):
+            return rows
+        if index.dtype.kind in "iu":
+            message = "Some labels are not in the index of attributes, so all count as row numbers."
+            warnings.warn(message, ZslWarning, stacklevel=3)
     if labels.dtype.kind not in "iuf" or (labels != np.round(labels)).any():
-        raise InputError("labels must be whole numbers that index the rows of attributes.")
-    if (wrong := np.flatnonzero((labels < UNLABELLED) | (labels >= classes))).size:
+        raise InputError(
+            "labels must be names, or whole numbers that index the rows of attributes."
+        )
+    if (wrong := np.flatnonzero((labels < UNLABELLED) | (labels >= len(classes)))).size:
         raise InputError(
             f"Sample {ids[wrong[0]]!r} has label {labels[wrong[0]]}, which is out of range: "
-            f"the {classes} classes are numbered 0 to {classes - 1}."
+            f"the {len(classes)} classes are numbered 0 to {len(classes) - 1}."
         )
     return labels.astype(np.int64)
 
 
-def _flags(name: str, values: ArrayLike, count: int, things: str) -> np.ndarray:
-    flags = np.asarray(values)
-    if flags.shape != (count,) or not np.isin(flags, (0, 1)).all():
-        raise InputError(f"{name} must hold True or False for each of the {count} {things}.")
-    return flags.astype(bool)
+def _rows_by_name(labels: np.ndarray, ids: Sequence[str], classes: Sequence[str]) -> np.ndarray:
+    names = frames.names_in(labels)
+    rows = class_positions(names, classes)
+    for sample, name, row in zip(ids, names, rows.tolist(), strict=True):
+        if name and row == NOT_FOUND:
+            raise InputError(
+                f"Sample {sample!r} has the label {name!r}, which is not among the classes "
+                f"({some(classes, 3)}).{suggestion(name, classes)}"
+            )
+    return rows

@@ -1,5 +1,6 @@
 """Recognising a folder's layout, to load it; and saving in a layout."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from zsl_jax.data.benchmarks import releases, xlsa17
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.tables import layout as tables
-from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.data.tables.classes import Classes, ClassTable, read_classes
 from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, atomic_folder, expanded
@@ -20,22 +21,33 @@ def load(
     path: PathLike,
     split: PathLike | None = None,
     *,
-    classes: ClassTable | PathLike | None = None,
+    classes: Classes | None = None,
     columns: Mapping[str, str] | None = None,
     photos: PathLike | None = None,
 ) -> Dataset:
     """Reads a folder in any layout of docs/data.md, or the built-in data for "glyphs".
 
     Args:
+        path: the folder.
         split: for a benchmark's own release, "paper" (the default where it is known), "proposed",
             a text file that lists the unseen classes, or xlsa17's att_splits.mat. For xlsa17's own
             files, another file of splits, such as "sent_splits.mat"; "att_splits.mat:att" also
             chooses the table of attributes.
-        classes: a class table to use instead of the data's own. It is joined by name.
+        classes: a file or a DataFrame of classes, to join by name in place of the data's own.
         columns: how to read some columns, as for `read_classes`. A column of samples.csv may be
             a number or be ignored.
         photos: the folder of the samples' photos, if it has moved since they were embedded.
+
+    Returns:
+        The samples and their classes. Features stay on disk until they are needed.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"Data is a folder's path, not a {type(path).__name__}. From arrays or DataFrames, "
+            "make a Dataset(features, labels, attributes, seen)."
+        )
+    if not isinstance(classes, ClassTable | str | os.PathLike | None):
+        classes, columns = read_classes(classes, columns=columns), None
     folder = expanded(path)
     if split is None and path != "glyphs" and _is_tables(folder):
         source = classes if isinstance(classes, ClassTable | None) else expanded(classes)
@@ -113,7 +125,13 @@ def _with_photos(dataset: Dataset, album: Path) -> Dataset:
 
 
 def save(dataset: Dataset, folder: PathLike, layout: str = "tables") -> None:
-    """Writes "tables" or "xlsa17" into a new or empty folder, which appears whole or not at all."""
+    """Writes a dataset so that `load` reads it.
+
+    Args:
+        dataset: what to write.
+        folder: a new or empty one, which appears whole or not at all.
+        layout: "tables" or "xlsa17".
+    """
     if layout not in _WRITERS:
         raise InputError(
             f"The layout is 'tables' or 'xlsa17', not {layout!r}.{suggestion(layout, _WRITERS)}"

@@ -17,6 +17,17 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def as_name(value: object) -> str:
+    """A label or an index's entry as text. A gap makes pandas turn 3 into 3.0, which is undone.
+
+    >>> [as_name(value) for value in ("wren", 3.0, None, float("nan"))]
+    ['wren', '3', '', '']
+    """
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None or type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
 def positions(names: Sequence[str], known: Sequence[str]) -> np.ndarray:
     """Each name's index in `known`: the exact match, else the only folded one, else NOT_FOUND."""
     index = {name: position for position, name in enumerate(known)}

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from zsl_jax.data import limits
-from zsl_jax.data.dataset import check_features
+from zsl_jax.data.checks import check_features
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded, naming

@@ -4,6 +4,7 @@ import numpy as np
 from jax import Array
 from numpy.typing import ArrayLike, DTypeLike
 
+from zsl_jax.data.arrays import as_array
 from zsl_jax.struct import Struct
 
 
@@ -37,8 +38,17 @@ class Candidates(Struct):
         valid: ArrayLike = True,
         dtype: DTypeLike = np.float32,
     ) -> "Candidates":
-        """Builds candidates on the host from [c, k] signatures with NaN for unknown values."""
-        values = np.asarray(attributes, dtype)
+        """Builds candidates on the host.
+
+        Args:
+            attributes: [c, k] signatures, with NaN for unknown values.
+            seen, valid: one boolean for all, or [c] of them.
+            dtype: of the signatures.
+
+        Returns:
+            The candidates, in the order of the rows.
+        """
+        values = np.asarray(as_array(attributes), dtype)
         fields: dict = {
             "attributes": np.nan_to_num(values),
             "known": ~np.isnan(values),

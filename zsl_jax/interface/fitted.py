@@ -8,6 +8,9 @@ import jax
 import numpy as np
 from jax import Array
 
+from zsl_jax.data.arrays import as_array
+from zsl_jax.data.checks import check_features
+from zsl_jax.data.rows import Rows
 from zsl_jax.errors import InputError
 from zsl_jax.interface.candidates import Candidates
 from zsl_jax.interface.decision import Decision, decide
@@ -27,7 +30,13 @@ ROTATION_MEND = (
 
 
 class Fitted(Struct):
-    """Takes raw features [n, d], memory-mapped ones too, and raw candidates; returns NumPy."""
+    """A fitted method. It takes raw features, memory-mapped ones too, and returns NumPy arrays.
+
+    Attributes:
+        method: with its settings.
+        params: what its `fit` returned.
+        preprocessing: what features and signatures go through first.
+    """
 
     method: Method
     params: Params
@@ -49,11 +58,28 @@ class Fitted(Struct):
         return self.replace(params=self.params | rotated, preprocessing=preprocessing)
 
     def score(self, features: Any, candidates: Candidates) -> np.ndarray:
-        """[n, c] scores."""
+        """How well each sample suits each candidate.
+
+        Args:
+            features: [n, d].
+            candidates: c of them.
+
+        Returns:
+            [n, c] scores. Higher is better.
+        """
         return np.asarray(self.apply(type(self.method).score, features, candidates))
 
     def decide(self, features: Any, candidates: Candidates) -> Decision:
-        """Predictions and confidences."""
+        """The best two candidates for each sample.
+
+        Args:
+            features: [n, d].
+            candidates: those to choose among.
+
+        Returns:
+            `predicted` and `runner_up`, which are [n] rows of the candidates, and `confidences`,
+            which holds [n] values by name.
+        """
         return self.apply(decide, features, candidates)
 
     def apply(
@@ -66,6 +92,7 @@ class Fitted(Struct):
 
         Its outputs must have a row a sample.
         """
+        features = features if isinstance(features, Rows) else as_array(features)
         self.check(features, candidates)
         size = len(features) if self.method.transductive else _BATCH
         kernel = functools.partial(_apply, function, *jax.device_put((self, candidates)))
@@ -77,6 +104,8 @@ class Fitted(Struct):
         for start in range(0, len(features), size):
             rows = slice(start, start + size)
             batch = np.asarray(features[rows], self.preprocessing.typical.dtype)
+            if not np.isfinite(batch).all():
+                check_features(features)
             padding = (0, size - len(batch)), (0, 0)
             arrays = batch, *(array[rows] for array in more)
             parts.append(jax.device_get(kernel(*(np.pad(array, padding) for array in arrays))))
@@ -84,6 +113,8 @@ class Fitted(Struct):
 
     def check(self, features: Any, candidates: Candidates) -> None:
         """Refuses features or candidates that do not suit the model."""
+        if not isinstance(candidates, Candidates):
+            raise InputError("Give the candidates as Candidates.of(attributes).")
         width, attributes = len(self.preprocessing.features.shift), len(self.preprocessing.typical)
         if np.shape(features)[1:] != (width,) or not len(features):
             raise InputError(

@@ -15,7 +15,7 @@ from zsl_jax.interface.decision import Decision, decide
 from zsl_jax.model import findings
 from zsl_jax.model.deciding import deciding_attributes
 from zsl_jax.model.inputs import Samples
-from zsl_jax.model.predictions import UNFAMILIAR, Predictions
+from zsl_jax.model.predictions import UNFAMILIAR, Origin, Predictions
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.open_world import standing
 
@@ -88,7 +88,18 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
         probabilities=found.probabilities,
         reason=reason,
         shortlist=shortlist,
+        _origin=Origin(model, samples),
     )
+
+
+def class_scores(model: "Model", features: Matrix) -> np.ndarray:
+    """[n, candidates] in a closed world. A class scores as its best form does."""
+    candidates = _candidates(model)
+    scores = model.fitted.score(features, candidates)
+    if candidates.owner is None:
+        return scores
+    first_forms = np.unique(np.asarray(candidates.owner), return_index=True)[1]
+    return np.maximum.reduceat(scores, first_forms, axis=1)
 
 
 def groups(

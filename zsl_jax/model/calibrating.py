@@ -16,7 +16,7 @@ from zsl_jax.model import answering
 from zsl_jax.model.classes import check_held_out
 from zsl_jax.model.findings import Calibration
 from zsl_jax.model.inputs import Samples
-from zsl_jax.model.labels import near_misses, refuse_near_misses
+from zsl_jax.model.labels import Labels, for_certifying, near_misses, refuse_near_misses
 from zsl_jax.selective import Certificate, certify, shortlist_cutoff
 
 if TYPE_CHECKING:
@@ -24,11 +24,18 @@ if TYPE_CHECKING:
 
 
 def calibrated(
-    model: "Model", samples: Samples, labels: list[str], risk: float, delta: float, coverage: float
+    model: "Model",
+    samples: Samples,
+    given: Labels | None,
+    risk: float,
+    delta: float,
+    coverage: float,
 ) -> "Model":
     """The model with a certificate, and with what the samples show of each class."""
     names = model.candidates.class_names
+    labels, by_doubt = for_certifying(samples, given)
     usable, left_out = _usable(model, samples, labels)
+    left_out = by_doubt + left_out
     if not usable.size:
         wanted = (
             f"labelled as candidates ({some(names)})" if model.open_world is None else "with labels"

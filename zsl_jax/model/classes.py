@@ -2,19 +2,19 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from zsl_jax import InputError
 from zsl_jax.data import ClassTable, Dataset
 from zsl_jax.data.auditing import signature_warnings
 from zsl_jax.data.legend import Legend
-from zsl_jax.data.names import NOT_FOUND, folded, positions, some
+from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, positions, some
 from zsl_jax.data.tables.cells import Cells
 from zsl_jax.data.tables.classes import read_like
 from zsl_jax.data.tables.wording import class_cells
+from zsl_jax.errors import InputError, suggestion
 from zsl_jax.world.examples import NONE
 
 
@@ -28,6 +28,28 @@ def rows_of(table: ClassTable, chosen: np.ndarray) -> ClassTable:
     """The classes of a mask, without their split."""
     names = tuple(itertools.compress(table.class_names, chosen))
     return ClassTable(names, table.attribute_names, table.attributes[chosen], None, table.legend)
+
+
+def named(names: Collection[object], known: ClassTable, may_be_new: bool) -> ClassTable:
+    """The known classes of these names. Where `may_be_new`, other names are classes as well."""
+    wanted = list(dict.fromkeys(map(as_name, names)))
+    if isinstance(names, Mapping) or not wanted or any(np.ndim(name) for name in names):  # type: ignore[arg-type]
+        raise InputError(
+            "Give the classes as a list of names, a DataFrame indexed by class, a ClassTable or a "
+            "table's file."
+        )
+    rows = class_positions(wanted, known.class_names)
+    if (new := list(itertools.compress(wanted, rows == NOT_FOUND))) and not may_be_new:
+        raise InputError(
+            f"The model knows no class {some(new)}.{suggestion(new[0], known.class_names)} "
+            "A new class needs its attributes: give a DataFrame or a table's file."
+        )
+    spelled = [
+        name if row == NOT_FOUND else known.class_names[row]
+        for name, row in zip(wanted, rows, strict=True)
+    ]
+    values = np.pad(known.attributes, ((0, 1), (0, 0)), constant_values=np.nan)[rows]
+    return ClassTable(tuple(spelled), known.attribute_names, values, None, known.legend)
 
 
 def open_candidates(table: ClassTable, current: ClassTable, kinds: np.ndarray) -> ClassTable:

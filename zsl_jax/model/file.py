@@ -32,6 +32,7 @@ _SIDES = "features", "attributes"
 _PLAIN = (
     *("backbone", "expectation", "estimate", "forecast", "least_usual_score"),
     *("certificate", "calibration", "uncovered", "feature_names", "compared", "subject"),
+    "example_photos",
 )
 _PARAMS = "params/"
 
@@ -67,6 +68,7 @@ class _Record(msgspec.Struct):
     scaling: str = "none"
     compared: tuple[Compared, ...] = ()
     subject: str = ""
+    example_photos: dict[str, tuple[str, ...]] = {}
     sources: _SourcesRecord | None = None
 
 

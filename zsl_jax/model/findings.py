@@ -4,11 +4,13 @@ import collections
 import dataclasses
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import special
 from tabulate import tabulate
 
+from zsl_jax.data import frames
 from zsl_jax.data.names import some
 
 KINDS = "trained", "described", "taught", "stranger"
@@ -103,6 +105,11 @@ class Calibration:
     def kinds(self) -> tuple[Group, ...]:
         """The classes added up by kind, and last the whole."""
         return by_kind(self.classes)
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame indexed by class, with each one's counts, coverage and risk."""
+        rows = [vars(g) | {"coverage": g.coverage, "risk": g.risk} for g in self.classes]
+        return frames.pandas().DataFrame(rows).set_index("name").rename_axis("class")
 
     @property
     def shortlists(self) -> list[str]:

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.data import ClassTable, Dataset, audit, load, read_classes
+from zsl_jax.data.arrays import is_frame
 from zsl_jax.data.photos.backbone import Backbone
+from zsl_jax.data.tables.classes import Classes
 from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.forecast.forecasting import outlook
 from zsl_jax.interface.method import Grid, Method, explicit_settings
-from zsl_jax.methods import get_method
-from zsl_jax.model import from_text
+from zsl_jax.methods import as_method, get_method
+from zsl_jax.model import example_photos, from_text
 from zsl_jax.model.answering import UNUSUAL
 from zsl_jax.model.classes import check_names, rows_of, unseen_rows
 from zsl_jax.model.findings import Expectation
@@ -42,7 +44,7 @@ def fit(
     data: Dataset | ClassTable | PathLike,
     method: str | Method = "prototypes",
     *,
-    classes: ClassTable | PathLike | None = None,
+    classes: Classes | None = None,
     columns: Mapping[str, str] | None = None,
     use: str | Sequence[str] = "attributes",
     subject: str = "",
@@ -78,6 +80,16 @@ def fit(
         risk: the error rate that the estimated threshold aims at.
         num_folds, seed, sample_attributes: as for `Folds`.
         progress: whether to show a progress bar.
+
+    Returns:
+        A model. Printing it says what accuracy to expect.
+
+    Examples:
+        ```python
+        data = zsl_jax.load("glyphs")
+        model = zsl_jax.fit(data, world="open")
+        print(model.predict(data))
+        ```
     """
     check_rate("risk", risk)
     use, given = checked_use(use), _checked_method(method, grid, subject)
@@ -106,7 +118,8 @@ def fit(
         if use != ("attributes",):
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)
             signed = from_text.with_table(dataset, sources.extend(table))
-        scaling = FeatureScaling.learn("standardised" if dataset.feature_names else "none", dataset)
+        has_units = dataset.feature_names and dataset.standardise is not False
+        scaling = FeatureScaling.learn("standardised" if has_units else "none", dataset)
         folds = make_folds(scaling.dataset(signed))
         if world == "open":
             check_names(table)
@@ -150,6 +163,7 @@ def fit(
         feature_names=dataset.feature_names,
         scaling=scaling,
         compared=compared,
+        example_photos=example_photos.paths_of(dataset),
         expectation=expectation,
         **parts,
     )
@@ -158,9 +172,8 @@ def fit(
 def _from_table(
     table: Any, use: tuple[str, ...], subject: str, backbone: str | None, world: str
 ) -> Model:
-    if isinstance(table, Dataset) or not (
-        isinstance(table, ClassTable) or expanded(table).is_file()
-    ):
+    is_table = isinstance(table, ClassTable) or is_frame(table)
+    if isinstance(table, Dataset) or not (is_table or expanded(table).is_file()):
         raise InputError(
             "Data has a backbone of its own. --backbone goes with a class table alone."
         )
@@ -176,11 +189,11 @@ def _from_table(
 
 def _checked_method(method: str | Method, grid: Grid | None, subject: str) -> Method | None:
     """None for "auto"."""
-    if method == "auto" and grid:
+    method = method if isinstance(method, str) and method == "auto" else as_method(method)
+    if isinstance(method, str) and grid:
         raise InputError("A grid belongs to one method. Name that method instead of auto.")
-    if method == "auto":
+    if isinstance(method, str):
         return None
-    method = get_method(method) if isinstance(method, str) else method
     return method.replace(subject=subject) if subject and "subject" in method.settings() else method
 
 

@@ -5,11 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from zsl_jax import pages
+from zsl_jax.data import frames
 from zsl_jax.data.outputs import check_output
 from zsl_jax.files import PathLike, write_csv, write_text
-from zsl_jax.model.contact_sheet import contact_sheet
+from zsl_jax.pages.thumbnails import thumbnails
+from zsl_jax.workbooks import write_workbook
 
 _GOOD = 0.25
+_SIDE = 320
+_IF_MOVED = "If their folder has moved, give the new place with --photos."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,6 +22,8 @@ class Hits:
     """The best items of a gallery, best first.
 
     Attributes:
+        query: as it was typed.
+        ids, scores: the items' ids, and what ranked them.
         present, negated: the attributes that the query was taken to name.
         ignored: a sentence on each part of it that was not understood, with suggestions.
         rows: the items' places in the gallery.
@@ -55,18 +62,40 @@ class Hits:
         ]
         return "\n".join([*self._reading(), *lines])
 
+    def to_frame(self) -> Any:
+        """A pandas DataFrame indexed by id, with each item's score, probability and class."""
+        columns = {"score": self.scores, "probability": self.probabilities, "class": self.classes}
+        return frames.pandas().DataFrame({"id": self.ids} | columns).set_index("id")
+
     def write_csv(self, path: PathLike) -> None:
-        """Writes each item's id and score."""
+        """Writes each item's id and score to the file at `path`."""
         check_output(path)
         write_csv(path, ("id", "score"), zip(self.ids, self.scores.tolist(), strict=True))
 
-    def write_html(self, path: PathLike) -> None:
-        """Writes a contact sheet: one file that holds its thumbnails and runs no script."""
+    def write_xlsx(self, path: PathLike) -> None:
+        """As `write_csv`, but a workbook, whose second sheet says how the query was read."""
         check_output(path)
+        rows = [("id", "score"), *zip(self.ids, self.scores.tolist(), strict=True)]
+        summary = [[line] for line in (self.query, *self._reading())]
+        write_workbook(path, {"hits": rows, "summary": summary})
+
+    def write_html(self, path: PathLike) -> None:
+        """Writes a contact sheet to `path`: one file that holds its pictures and runs no script."""
+        check_output(path)
+        write_text(path, self._page("contact_sheet.html"))
+
+    def _repr_html_(self) -> str:
+        if any(picture is not None for picture in self.pictures):
+            return self._page("hits.html")
+        rows = zip(self.ids, self._marks(), self.classes, strict=True)
+        return pages.table("\n".join(self._reading()), ("id", "match", "class"), rows)
+
+    def _page(self, template: str) -> str:
         rows = enumerate(zip(self._marks(), self.ids, self.classes, strict=True), 1)
         word = "Score" if self.probabilities is None else "Match"
         captions = [(f"{rank}. {word} {mark}", kind, name) for rank, (mark, name, kind) in rows]
-        write_text(path, contact_sheet(self.query, self._reading(), self.pictures, captions))
+        figures = zip(thumbnails(self.pictures, _SIDE, _IF_MOVED), captions, strict=True)
+        return pages.render(template, title=self.query, notes=self._reading(), figures=figures)
 
     def _marks(self) -> list[str]:
         if self.probabilities is None:

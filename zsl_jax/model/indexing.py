@@ -19,7 +19,7 @@ from zsl_jax.data.photos.joint import parts_of
 from zsl_jax.data.rows import Matrix, Rows, batches
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, expanded
-from zsl_jax.model.inputs import Album, Reader
+from zsl_jax.model.inputs import Album, Reader, listed
 from zsl_jax.search.index import Index, Item, is_index
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ _PHOTOS = 64  # that a kill can lose
 
 def indexed(model: "Model", read: Reader, gallery: Any, out: PathLike | None) -> Index:
     """The index at `out`, with the gallery's new items added and its vanished ones left out."""
+    gallery = listed(gallery)
     is_path = isinstance(gallery, str | os.PathLike) and gallery != "glyphs"
     source = str(expanded(gallery).resolve()) if is_path else ""
     if is_index(gallery) or (source and out and expanded(out).resolve().is_relative_to(source)):

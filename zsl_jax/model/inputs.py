@@ -1,48 +1,60 @@
 """Whatever a model is applied to, as features of the model's own backbone."""
 
+import collections
 import dataclasses
 import functools
 import itertools
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax.data import Dataset, embed_files, find_photos, load
+from zsl_jax.data import Dataset, embed_files, find_photos, frames, load
+from zsl_jax.data.arrays import is_frame, is_series
 from zsl_jax.data.benchmarks import releases
-from zsl_jax.data.dataset import UNLABELLED, as_matrix, check_features
+from zsl_jax.data.checks import as_matrix, check_features
+from zsl_jax.data.dataset import UNLABELLED
 from zsl_jax.data.layouts import holds_data
-from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
 from zsl_jax.data.npy import read_features
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.embedding import load_backbones
+from zsl_jax.data.photos.embedding import embed_in_memory, load_backbones
+from zsl_jax.data.photos.images import is_in_memory
 from zsl_jax.data.photos.joint import backbones_differ, reads_photos
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.loose import read_loose
+from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, read_record
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.tuning.scalings import FeatureScaling
 
-Source = Dataset | PathLike | Sequence[PathLike] | ArrayLike
+# Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
+Source = Dataset | PathLike | ArrayLike | Any
 
 
 @dataclasses.dataclass(frozen=True)
 class Samples:
-    """A row a sample. `classes` are the true ones' names, "" where a sample has none."""
+    """A row a sample. `classes` are the true ones' names, "" where a sample has none.
+
+    `measured` are the features in their own units, once `features` are scaled. `index` is that of
+    a DataFrame.
+    """
 
     features: Matrix
     ids: Sequence[str]
     classes: Sequence[str] | None = None
     pictures: Any = None
     data: Dataset | None = None
+    measured: Matrix | None = None
+    index: Any = None
 
 
 class Album(NamedTuple):
@@ -74,14 +86,15 @@ class Reader:
 
     def __call__(self, source: Any, *, training: bool) -> Samples:
         """`training` says whether a dataset's training samples are wanted too."""
-        found = self._unscaled(source, training)
-        return dataclasses.replace(found, features=self.scaling(found.features))
+        found = self._unscaled(listed(source), training)
+        scaled = self.scaling(found.features)
+        return dataclasses.replace(found, features=scaled, measured=found.features)
 
     def album(self, source: Any) -> Album | None:
         """The photos that a source names, if it is one of photos."""
         if not isinstance(source, str | os.PathLike):
             is_list = isinstance(source, Sequence) and len(source) > 0
-            names_files = is_list and isinstance(source[0], str | os.PathLike)
+            names_files = is_list and all(isinstance(each, str | os.PathLike) for each in source)
             return Album([expanded(file) for file in source], None) if names_files else None
         path = expanded(source)
         if source == "glyphs" or (path.is_dir() and holds_data(path)):
@@ -98,12 +111,7 @@ class Reader:
 
     def photos(self, album: Album, progress: bool = True) -> Samples:
         """The readable ones, with features not yet scaled."""
-        if not reads_photos(self.backbone):
-            raise InputError(
-                f"{album.files[0]}: the model cannot read photos, because `zsl-jax embed` did not "
-                "make its features. Give features made in the same way, as a .npy file or a data "
-                "folder."
-            )
+        self._check_reads_photos(str(album.files[0]))
         embedded = embed_files(album.files, self.networks, progress=progress)
         ids = [album.id_of(file) for file in embedded.files]
         return Samples(embedded.features, ids, pictures=embedded.files)
@@ -115,10 +123,39 @@ class Reader:
             return self.photos(album)
         if isinstance(source, str | os.PathLike):
             return self._path(source, training)
+        if is_frame(source):
+            return self._frame(source)
+        if is_in_memory(source):
+            return self._in_memory([source])
+        if isinstance(source, Sequence) and any(map(is_in_memory, source)):
+            return self._in_memory(source)
         features = as_matrix("features", source, promote=True)
         self._check(features, self.backbone, "The array")
         check_features(features)
         return _numbered(features)
+
+    def _in_memory(self, photos: Sequence[Any]) -> Samples:
+        self._check_reads_photos("The photo")
+        photos = [_contents(photo) for photo in photos]
+        features = embed_in_memory(photos, self.networks)
+        return dataclasses.replace(_numbered(features), pictures=photos)
+
+    def _frame(self, frame: Any) -> Samples:
+        """As a table of samples is read: by the features' names, with any id and class."""
+        names, classes = frames.names_in(frame.columns), None
+        spare = {folded(n): at for at, n in enumerate(names) if n not in (self.feature_names or ())}
+        if "id" in spare:
+            frame = frame.set_axis(frame.iloc[:, spare["id"]])
+        if found := [spare[name] for name in CLASS if name in spare]:
+            classes = self._spelled(frames.names_in(frame.iloc[:, found[0]]))
+        if self.feature_names is None or _are_mere_numbers(frame.columns, self.feature_names):
+            frame = frame.iloc[:, [n not in ("id", *CLASS) for n in map(folded, names)]]
+        else:
+            frame = frame.iloc[:, self._columns(names, "The DataFrame")]
+        features, ids = as_matrix("features", frame), frames.ids_in(frame)
+        self._check(features, self.backbone, "The DataFrame")
+        check_features(features, ids)
+        return Samples(features, ids or _numbered(features).ids, classes, index=frame.index)
 
     def _path(self, source: PathLike, training: bool) -> Samples:
         path = expanded(source)
@@ -169,11 +206,17 @@ class Reader:
         """Features that have names, in the order of the model's."""
         if names is None or self.feature_names in (None, names):
             return features
+        return np.asarray(features)[:, self._columns(names, subject)]
+
+    def _columns(self, names: Sequence[str], subject: str) -> np.ndarray:
         assert self.feature_names is not None
         columns = positions(self.feature_names, names)
         if missing := list(itertools.compress(self.feature_names, columns == NOT_FOUND)):
             raise InputError(f"{subject} lacks the model's features {some(missing)}.")
-        return np.asarray(features)[:, columns]
+        counts = collections.Counter(names)
+        if twice := [name for name in self.feature_names if counts[name] > 1]:
+            raise InputError(f"{subject} has the features {some(twice)} more than once.")
+        return columns
 
     def _spelled(self, names: Sequence[str]) -> tuple[str, ...]:
         """Classes as the model spells them, where case and spacing alone do not explain it."""
@@ -189,6 +232,13 @@ class Reader:
         """Loaded once, when they are first needed."""
         assert self.backbone is not None
         return load_backbones(self.backbone)
+
+    def _check_reads_photos(self, subject: str) -> None:
+        if not reads_photos(self.backbone):
+            raise InputError(
+                f"{subject}: the model cannot read photos, because `zsl-jax embed` did not make "
+                "its features. Give features made in the same way, as a .npy file or a data folder."
+            )
 
     def _check(self, features: Matrix, backbone: str | None, subject: str) -> None:
         mend = "Make the features as the model's were made, or fit a model on these."
@@ -209,6 +259,37 @@ class Reader:
                 ZslWarning,
                 stacklevel=6,
             )
+
+
+def listed(source: Any) -> Any:
+    """An iterator, a set or a column of photos as a list, and a Series of numbers as a row."""
+    if is_series(source) and not (len(source) and _is_photo(source.iloc[0])):
+        return source.to_frame().T.infer_objects()
+    is_vector = is_series(source) or (isinstance(source, np.ndarray) and source.ndim == 1)
+    if is_vector and len(source) and _is_photo(next(iter(source))):
+        return list(source)
+    if isinstance(source, Iterator | Set) and not is_in_memory(source):
+        if not (items := list(source)):
+            raise InputError("There are no samples: the iterator or the set is empty.")
+        return items
+    return source
+
+
+def _is_photo(item: Any) -> bool:
+    return is_in_memory(item) or (isinstance(item, str | os.PathLike) and Path(item).is_file())
+
+
+def _contents(photo: Any) -> Any:
+    """An open file may be closed, or read only once."""
+    if not hasattr(photo, "read"):
+        return photo
+    if getattr(photo, "seekable", bool)():
+        photo.seek(0)
+    return photo.read()
+
+
+def _are_mere_numbers(columns: Any, wanted: Sequence[str]) -> bool:
+    return frames.counts_up(columns) and set(wanted) != set(frames.names_in(columns))
 
 
 def _check_tested(train: np.ndarray, subject: str) -> None:

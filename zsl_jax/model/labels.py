@@ -3,40 +3,82 @@
 import difflib
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from typing import Any
 
-from zsl_jax import InputError
-from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+import numpy as np
+
+from zsl_jax import InputError, ZslWarning
+from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.names import NOT_FOUND, as_name, folded, positions, quoted, some
+from zsl_jax.data.tables.frame import cells_by_id
 from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.samples import read_sheet
-from zsl_jax.data.tables.sheet import Problems
+from zsl_jax.data.tables.sheet import Problems, Sheet
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.model.inputs import Samples
 from zsl_jax.world.examples import NONE
 
 _WORD = 10  # More letters than this make a name, and not a stem such as "fault".
 
+_KEYS = "id", *CLASS
+
 Labels = PathLike | Mapping[str, str] | Iterable[str]
 
 
-def labels_of(samples: Samples, labels: Labels | None) -> list[str]:
-    """Each sample's label, "" where it has none. Without `labels`, they are the data's own."""
+def for_teaching(samples: Samples, labels: Labels | None) -> list[str]:
+    """Each sample's label, or "". A random batch is kept back if there are other labels."""
+    found, random = _labels_of(samples, labels)
+    others = found if random is None else np.where(random, "", np.array(found, object)).tolist()
+    if others == found or not any(others):
+        return found
+    kept = sum(map(bool, found)) - sum(map(bool, others))
+    message = f"Kept back the {kept:,} labels of the random batch, for `calibrate` to use."
+    warnings.warn(message, ZslWarning, stacklevel=3)
+    return others
+
+
+def for_certifying(samples: Samples, labels: Labels | None) -> tuple[list[str], tuple[str, ...]]:
+    """The labels that may back a certificate, and a sentence on any others."""
+    found, random = _labels_of(samples, labels)
+    fair = found if random is None else np.where(random, np.array(found, object), "").tolist()
+    if not (dropped := sum(map(bool, found)) - sum(map(bool, fair))):
+        return found, ()
+    sentence = (
+        f"Left out {dropped:,} labels that were chosen by doubt, and so are no random sample."
+    )
+    if not any(fair):
+        raise InputError(f"{sentence} No others remain: label the review page's random batch.")
+    return fair, (sentence,)
+
+
+def _labels_of(samples: Samples, labels: Any) -> tuple[list[str], np.ndarray | None]:
+    """Without `labels`, they are the data's own. A table may say which were chosen at random."""
+    random = None
     if labels is None:
         found = list(samples.classes or [""] * len(samples.ids))
     elif isinstance(labels, str | os.PathLike):
-        found = _read(expanded(labels), samples.ids)
-    elif hasattr(labels, "items"):  # A mapping or a Series, which is joined by id.
-        by_id = {str(key): label for key, label in labels.items()}
-        if unknown := sorted(by_id.keys() - set(samples.ids)):
-            raise InputError(f"The labels name ids that no sample has: {some(unknown)}.")
-        found = [by_id.get(each, "") for each in samples.ids]
+        found, random = _read(read_sheet(expanded(labels), _KEYS, Problems()), samples.ids)
+    elif is_frame(labels):
+        found, random = _read(Sheet(*cells_by_id(labels), _KEYS, Problems()), samples.ids)
+    elif hasattr(labels, "items"):  # A mapping or a Series.
+        found = _by_id(labels, samples)
     elif len(found := list(labels)) != len(samples.ids):
         raise InputError(f"There are {len(found)} labels for {len(samples.ids)} samples.")
-    found = ["" if label is None or label != label else label for label in found]  # None or NaN.
+    found = [label if as_name(label) else "" for label in found]  # Such as None or NaN.
     if wrong := [label for label in found if not isinstance(label, str)]:
         raise InputError(f'A label is a class\'s name, {NONE!r} or "", not {wrong[0]!r}.')
-    return [NONE if folded(label) == NONE else str(label).strip() for label in found]
+    return [NONE if folded(label) == NONE else str(label).strip() for label in found], random
+
+
+def _by_id(labels: Any, samples: Samples) -> list[Any]:
+    by_id = {as_name(key): label for key, label in labels.items()}
+    if len(by_id) < len(labels):
+        raise InputError("The labels are joined by id, but some of their ids repeat.")
+    if unknown := sorted(by_id.keys() - set(samples.ids)):
+        raise InputError(f"The labels name ids that no sample has: {some(unknown)}.")
+    return [by_id.get(each, "") for each in samples.ids]
 
 
 def near_misses(labels: Iterable[str], names: Sequence[str]) -> dict[str, str]:
@@ -70,9 +112,7 @@ def refuse_near_misses(misses: Mapping[str, str]) -> None:
     problems.check()
 
 
-def _read(path: Path, ids: Sequence[str]) -> list[str]:
-    problems = Problems()
-    sheet = read_sheet(path, ("id", *CLASS), problems)
+def _read(sheet: Sheet, ids: Sequence[str]) -> tuple[list[str], np.ndarray | None]:
     id_column, class_column = sheet.require("id"), sheet.require(*CLASS)
     rows, found = sheet.join(id_column, ids, "the samples"), [""] * len(ids)
     for line, (row, label) in enumerate(zip(rows, sheet.columns[class_column], strict=True)):
@@ -85,8 +125,13 @@ def _read(path: Path, ids: Sequence[str]) -> list[str]:
             sheet.complain(line, class_column, f"this sample is labelled {earlier} above.")
         elif row != NOT_FOUND:
             found[row] = label
-    problems.check()
-    return found
+    random, place = None, sheet.take("chosen")
+    # A column of that name with other words in it is the user's own.
+    if place is not None and {*map(folded, sheet.columns[place])} & {"random", "doubt"}:
+        marked = [folded(cell) == "random" for cell in sheet.columns[place]]
+        random = np.isin(np.arange(len(ids)), rows[marked])
+    sheet.problems.check()
+    return found, random
 
 
 def _parts(name: str) -> tuple[str, list[int]]:

@@ -116,7 +116,10 @@ def all_classes(model: "Model") -> ClassTable:
     is_other = positions(model.table.class_names, model.candidates.class_names) == NOT_FOUND
     others, own = rows_of(model.table, is_other), model.candidates
     values = np.concatenate([own.attributes, others.attributes])
-    legend = dataclasses.replace(own.legend, texts=others.legend.texts | own.legend.texts, forms={})
+    forms = others.legend.forms | own.legend.forms
+    legend = dataclasses.replace(
+        own.legend, texts=others.legend.texts | own.legend.texts, forms=forms
+    )
     return ClassTable(
         own.class_names + others.class_names, own.attribute_names, values, None, legend
     )

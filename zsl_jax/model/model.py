@@ -6,16 +6,18 @@ import functools
 import itertools
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from zsl_jax import Fitted
+from zsl_jax import Fitted, pages
 from zsl_jax.data import ClassTable
+from zsl_jax.data.arrays import is_frame
 from zsl_jax.data.outputs import check_output
 from zsl_jax.data.photos.joint import moved
-from zsl_jax.data.tables.classes import read_like
+from zsl_jax.data.tables.classes import Classes, read_like
+from zsl_jax.data.tables.frame import source_of_cells
 from zsl_jax.data.tables.joining import with_attributes
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
@@ -27,7 +29,7 @@ from zsl_jax.model.classes import aligned, unseen_rows
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.hits import Hits
 from zsl_jax.model.inputs import Reader, Samples, Source
-from zsl_jax.model.labels import Labels, labels_of
+from zsl_jax.model.labels import Labels, for_teaching
 from zsl_jax.model.matches import all_classes
 from zsl_jax.model.predictions import Predictions
 from zsl_jax.model.scale import check_scale
@@ -41,15 +43,14 @@ from zsl_jax.words.sources import Sources
 from zsl_jax.world.open_world import OpenWorld
 from zsl_jax.wrappers.wrapper import unwrapped
 
-Classes = ClassTable | PathLike
-
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model:
     """Made by `fit` or `Model.load`, and never changed. `str` says what to expect of it.
 
-    Its methods take samples as a `Dataset`, an array of features, a list of photos, or the path of
-    a data folder, a .npy file, a photo or a folder of photos.
+    Its methods take samples as a `Dataset`; as [n, d] features in an array, a tensor or a
+    DataFrame; as photos, which may be paths, PIL images, bytes or open files; or as the path of a
+    data folder, a .npy file, a table of features or a folder of photos.
 
     Attributes:
         fitted: the method, its params and its preprocessing.
@@ -70,6 +71,7 @@ class Model:
         sources: the classes' names and descriptions as vectors, if it uses them.
         subject: what kind of thing the classes are.
         searcher: gives each attribute's probability. A model of release 1 has none.
+        example_photos: the paths of a few photos of each class, for the review page.
     """
 
     fitted: Fitted
@@ -90,14 +92,15 @@ class Model:
     sources: Sources | None = None
     subject: str = ""
     searcher: Searcher | None = None
+    example_photos: dict[str, tuple[str, ...]] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Reads a model file. No code in it is run."""
+        """Returns the model in the file at `path`. No code in it is run."""
         return cls(**file.read(expanded(path)))
 
     def save(self, path: PathLike) -> None:
-        """Writes one file, which replaces an earlier one whole or not at all."""
+        """Writes one file at `path`, which replaces an earlier one whole or not at all."""
         check_output(path)
         file.write(expanded(path), self)
 
@@ -127,8 +130,10 @@ class Model:
     def with_backbone(self, place: PathLike) -> Self:
         """The model with its backbone in another folder, or under a hub name.
 
-        The backbone is loaded, and refused unless it has the weights that were recorded. For two
-        backbones, give both places as "A,B".
+        The backbone is loaded, and refused unless it has the weights that were recorded.
+
+        Args:
+            place: the folder or the name. For two backbones, give both places as "A,B".
         """
         model = dataclasses.replace(self, backbone=moved(self.backbone, place))
         model._read.networks  # noqa: B018 (loading checks the weights)
@@ -139,6 +144,10 @@ class Model:
 
         In a closed world they are the table's classes marked unseen, or all its classes if none is.
         In an open world they are all its classes, and the trained ones too if it lists none.
+
+        Args:
+            classes: a class table's file, a DataFrame indexed by class, a `ClassTable`, or a list
+                of classes that the model knows.
         """
         table = self._later_table(classes)
         if self.open_world is not None:
@@ -157,7 +166,15 @@ class Model:
         return self._voided(cause, candidates=chosen, sources=sources, forecast=None)
 
     def predict(self, samples: Source, classes: Classes | None = None) -> Predictions:
-        """Classifies samples, of a dataset only its test samples. `classes`: see `with_classes`."""
+        """Classifies samples, and says which answers to accept.
+
+        Args:
+            samples: in any form that the class describes. Of a dataset, only its test samples.
+            classes: other candidates, as for `with_classes`.
+
+        Returns:
+            An answer for each sample, in their order. An unreadable photo's file has none.
+        """
         model, found = self._prepare(samples, classes)
         world = model.open_world
         if world and found.classes and (known := np.sum(world.examples.knows(found.features))):
@@ -181,8 +198,15 @@ class Model:
         counts every sample, and a closed one only those of candidates.
 
         Args:
-            labels: as for `update`. By default those of the data's test samples.
+            data: the samples.
+            labels: as for `update`. By default those of the data's test samples. Those that the
+                review page marks as chosen by doubt are left out.
+            risk, confidence: the error rate to certify, and how surely.
             coverage: in an open world, how often a shortlist is to hold the truth.
+            classes: other candidates, as for `with_classes`.
+
+        Returns:
+            A model with a `certificate` and a `calibration`.
         """
         for name, rate in (("risk", risk), ("confidence", confidence), ("coverage", coverage)):
             check_rate(name, rate, strict=True)
@@ -203,7 +227,7 @@ class Model:
                 "A closed world cannot recognise its training samples. Be sure that these are new."
             )
         delta = round(1 - confidence, 15)
-        return calibrated(model, found, labels_of(found, labels), risk, delta, coverage)
+        return calibrated(model, found, labels, risk, delta, coverage)
 
     def update(
         self,
@@ -222,13 +246,16 @@ class Model:
                 each sample. "(none)" is none of the classes, and "" is no label. By default the
                 data's own.
             new: names of classes to make from their samples alone.
-            classes: see `with_classes`.
+            classes: other candidates, as for `with_classes`.
+
+        Returns:
+            A model that has learnt from the samples, and so has no certificate.
         """
         if self.open_world is None:
             raise InputError("Only an open world learns from samples. Fit with --world=open.")
         model = self if classes is None else self.with_classes(classes)
         found = self._read(samples, training=True)
-        given, new = labels_of(found, labels), [new] if isinstance(new, str) else new
+        given, new = for_teaching(found, labels), [new] if isinstance(new, str) else new
         candidates = updating.with_new_classes(model.candidates, new, given)
         world = updating.taught(self.open_world, candidates.class_names, found, given)
         if np.array_equal(world.examples.rows, self.open_world.examples.rows):
@@ -239,15 +266,28 @@ class Model:
         return model._voided("The model has changed", candidates=candidates, open_world=world)
 
     def search(self, gallery: Source | Index, query: str, top: int = 20) -> Hits:
-        """The samples that best suit everyday words, such as "red crown, no long bill"."""
+        """The samples that best suit everyday words, such as "red crown, no long bill".
+
+        Args:
+            gallery: samples or an index. Of a dataset, all its samples.
+            query: the words, as docs/search.md describes.
+            top: how many to return.
+
+        Returns:
+            The hits, best first, with how the query was read.
+        """
         return searching.search(self, self._read, gallery, query, top)
 
     def index(self, gallery: Source, out: PathLike | None = None) -> Index:
         """Embeds a gallery once, for `search` to take in its place.
 
         Args:
+            gallery: the samples.
             out: the index's folder. One that holds an index gains the gallery's new items. By
                 default it is a temporary one.
+
+        Returns:
+            The index, whose `path` serves `search` as well.
         """
         return indexing.indexed(self, self._read, gallery, out)
 
@@ -257,17 +297,25 @@ class Model:
     def __str__(self) -> str:
         return report.summary(self)
 
+    def _repr_html_(self) -> str:
+        return pages.table(str(self), (), ())
+
     def _later_table(self, classes: Classes) -> ClassTable:
         """Another table, with this model's attributes. It may lack them if texts are used too."""
         uses_text, is_file = self.sources is not None, not isinstance(classes, ClassTable)
         if isinstance(classes, ClassTable):
             table = classes
+        elif isinstance(classes, Collection) and not (
+            isinstance(classes, str) or is_frame(classes)
+        ):
+            return checks.named(classes, all_classes(self), uses_text)
         else:
-            table = read_like(self.table, expanded(classes), words_suffice=uses_text)
+            path, grid = source_of_cells(classes)
+            table = read_like(self.table, path, grid, words_suffice=uses_text)
         if uses_text and not (table.attribute_names and self.table.attribute_names):
             return with_attributes(table, all_classes(self))
         table = table if is_file else aligned(table, self.table)
-        with naming(str(classes)) if is_file else contextlib.nullcontext():
+        with naming(path) if is_file else contextlib.nullcontext():
             _warn(*check_scale(table, self.table))
         return table
 

@@ -1,25 +1,45 @@
 """What a model answers for some samples."""
 
+import collections
 import dataclasses
-from typing import Any
+import itertools
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from zsl_jax import pages
+from zsl_jax.data import frames
 from zsl_jax.data.names import some
 from zsl_jax.data.outputs import check_output
-from zsl_jax.files import PathLike, write_csv
+from zsl_jax.files import PathLike, write_csv, write_text
 from zsl_jax.model import findings
+from zsl_jax.model.inputs import Samples
 from zsl_jax.selective import per_class_accuracy
+from zsl_jax.workbooks import write_workbook
+from zsl_jax.world.examples import NONE
+
+if TYPE_CHECKING:
+    from zsl_jax.model.model import Model
 
 _SHOWN = 5
+_IN_A_NOTEBOOK = 10
 UNFAMILIAR = "unfamiliar"
 
 
-@dataclasses.dataclass(frozen=True)
+class Origin(NamedTuple):
+    """What made some predictions."""
+
+    model: "Model"
+    samples: Samples
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class Predictions:
     """An entry a sample. `str` sums them up.
 
     Attributes:
+        ids: a photo's path within its folder, a table's id or index, or else the row's number.
+        accepted: whether the answer is sure enough to use.
         predicted: the name of the best candidate; "" for a thing of another kind.
         confidence: the estimated probability of being right. A closed world takes for granted
             that the true class is a candidate.
@@ -50,6 +70,7 @@ class Predictions:
     probabilities: np.ndarray | None = None
     reason: tuple[str, ...] | None = None
     shortlist: tuple[tuple[str, ...], ...] | None = None
+    _origin: Origin = dataclasses.field(kw_only=True, compare=False)
 
     @property
     def unfamiliar(self) -> np.ndarray | None:
@@ -58,6 +79,9 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"Predictions({len(self):,} samples, {self.accepted.sum():,} accepted)"
 
     def __str__(self) -> str:
         lines = [self._describe(row) for row in range(len(self))] if len(self) <= _SHOWN else []
@@ -72,23 +96,80 @@ class Predictions:
             )
         return "\n".join([*lines, *self._against_labels(), self.basis])
 
+    def to_frame(self) -> Any:
+        """A pandas DataFrame indexed by id, with the columns that `write_csv` writes.
+
+        Predictions for a DataFrame have its own index.
+        """
+        frame = frames.pandas().DataFrame(self._columns()).set_index("id")
+        index = self._origin.samples.index
+        return frame if index is None else frame.set_axis(index)
+
     def write_csv(self, path: PathLike) -> None:
-        """Writes a row a sample, with probabilities at full precision."""
+        """Writes a row a sample to the file at `path`, with probabilities at full precision."""
         check_output(path)
+        columns = self._columns() | {"accepted": np.where(self.accepted, "true", "false").tolist()}
+        write_csv(path, list(columns), zip(*columns.values(), strict=True))
+
+    def write_xlsx(self, path: PathLike) -> None:
+        """As `write_csv`, but a workbook, whose second sheet counts by class and by reason."""
+        check_output(path)
+        columns = self._columns()
+        summary: list[Any] = [("predicted class", "accepted", "refused"), *self.by_class(), ()]
+        summary += [("outcome", "samples"), *collections.Counter(self.outcomes()).most_common()]
+        rows = [list(columns), *zip(*columns.values(), strict=True)]
+        write_workbook(path, {"predictions": rows, "summary": [*summary, (), [self.basis]]})
+
+    def write_html(self, path: PathLike, examples: PathLike | None = None) -> None:
+        """Writes the review page: one file, in which to confirm and correct the answers.
+
+        Args:
+            path: the file.
+            examples: a folder with a folder of photos for each class, to show beside the samples.
+                By default they are those of the data that the model was fitted on.
+        """
+        from zsl_jax.model.review import review_page  # It builds on this module.
+
+        check_output(path)
+        write_text(path, review_page(self, examples))
+
+    def outcomes(self) -> list[str]:
+        """For each sample, "accepted" or the kind of reason for which it is not."""
+        reasons = self.reason or ["not sure enough"] * len(self)
+        return [
+            "accepted" if accepted else "torn" if reason.startswith("torn") else reason
+            for accepted, reason in zip(self.accepted, reasons, strict=True)
+        ]
+
+    def by_class(self) -> list[tuple[str, int, int]]:
+        """How many samples each class is accepted and refused for, the most frequent first."""
+        accepted = collections.Counter(itertools.compress(self.predicted, self.accepted))
+        return [
+            (name or NONE, accepted[name], count - accepted[name])
+            for name, count in collections.Counter(self.predicted).most_common()
+        ]
+
+    def _repr_html_(self) -> str:
+        columns = self._columns()
+        rows = itertools.islice(zip(*columns.values(), strict=True), _IN_A_NOTEBOOK)
+        more = f"\nThe first {_IN_A_NOTEBOOK} rows:" if len(self) > _IN_A_NOTEBOOK else ""
+        return pages.table(f"{self}{more}", list(columns), rows)
+
+    def _columns(self) -> dict[str, Any]:
         columns: dict[str, Any] = {
             "id": self.ids,
             "predicted_class": self.predicted,
             "confidence": self.confidence.tolist(),
-            "accepted": np.where(self.accepted, "true", "false").tolist(),
+            "accepted": self.accepted.tolist(),
             "runner_up": self.runner_up,
-            "deciding_attributes": map("; ".join, self.deciding_attributes),
+            "deciding_attributes": list(map("; ".join, self.deciding_attributes)),
         }
         if self.unfamiliar is not None:
             columns["unfamiliar"], columns["reason"] = self.unfamiliar.tolist(), self.reason
-            columns["shortlist"] = map("; ".join, self.shortlist or ())
+            columns["shortlist"] = list(map("; ".join, self.shortlist or ()))
             if any(self.labels):
                 columns["true_class"] = self.labels
-        write_csv(path, list(columns), zip(*columns.values(), strict=True))
+        return columns
 
     def _against_labels(self) -> list[str]:
         if not self.groups:

@@ -53,8 +53,8 @@ def basis(model: "Model") -> str:
     limit = model.certificate or model.estimate
     if limit is None:
         return (
-            "The model had no training samples, so it cannot tell how often it is right, and "
-            "accepts every answer. It abstains only after `calibrate`."
+            "The model had too few classes to train on, so it cannot tell how often it is right, "
+            "and accepts every answer. It abstains only after `calibrate`."
         )
     parts = [str(limit)] if model.certificate else ["No certificate.", str(limit)]
     if limit.threshold is None:

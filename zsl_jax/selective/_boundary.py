@@ -34,6 +34,8 @@ class Staircase(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def staircase(samples: int, risk: float, delta: float) -> Staircase:
     """The widest staircase that a walk of `samples` steps enters with probability at most δ."""
+    if samples * np.log1p(-risk) > np.log(delta):  # Even a walk without an error is too likely.
+        return Staircase(np.zeros(0, int), np.zeros(0, int))
     from scipy import stats  # Slow to import, and needed only to certify.
 
     most = int(samples * risk)

@@ -10,9 +10,17 @@ from zsl_jax.tuning.fitter import Fitter, Measured, member
 from zsl_jax.tuning.grids import Point, points
 from zsl_jax.tuning.tasks import MINIMISED
 
+_WORTHWHILE = 0.005  # Half a point of accuracy, or as much of another metric.
+
 
 class Trial(NamedTuple):
-    """A grid point's metrics, averaged over the folds. They are NaN if it failed on any."""
+    """A grid point's metrics, averaged over the folds. They are NaN if it failed on any.
+
+    Attributes:
+        stage: the name of the stage that tried it.
+        settings: the point's values, by setting.
+        metrics: its validation results, by name.
+    """
 
     stage: str
     settings: Point
@@ -33,6 +41,14 @@ class Outcome(NamedTuple):
     number: int  # of the winner's point
     fold_params: list[Params]
     fold_outputs: list[Any]
+    metric: str
+
+    def rises_to(self, name: str) -> bool:
+        """Whether the last step along this setting, up to the winner, gained enough to matter."""
+        best = self.winner.settings.get(name)
+        others = [t for t in self.trials if t.settings.get(name) != best and not t.failed]
+        gaps = [abs(t.metrics[self.metric] - self.winner.metrics[self.metric]) for t in others]
+        return bool(gaps) and min(gaps) > _WORTHWHILE
 
 
 class Judge:
@@ -40,6 +56,7 @@ class Judge:
 
     def __init__(self, fitter: Fitter) -> None:
         self._fitter, self._least = fitter, np.inf
+        self._metric = fitter.round.metric or fitter.task.metrics[0]
         self._kept: dict[int, list[Measured]] = {}
 
     def watch(self, numbers: range, table: np.ndarray, per_fold: list[Measured]) -> None:
@@ -69,11 +86,12 @@ class Judge:
             per_fold = member(list(again), 0)
         params = [each.params for each in per_fold]
         outputs = [member(each.outputs, scoring) for each in per_fold]
-        return Outcome(round_.label, table, trials, trials[best], number, params, outputs)
+        return Outcome(
+            round_.label, table, trials, trials[best], number, params, outputs, self._metric
+        )
 
     def _losses(self, table: np.ndarray) -> np.ndarray:
         """The round's metric, signed so that less is better, and infinite for a failure."""
-        metrics = self._fitter.task.metrics
-        metric = self._fitter.round.metric or metrics[0]
+        metrics, metric = self._fitter.task.metrics, self._metric
         signed = table[..., metrics.index(metric)] * (1 if metric in MINIMISED else -1)
         return np.where(np.isnan(table).any(axis=-1), np.inf, signed)

@@ -48,6 +48,8 @@ class Round(NamedTuple):
 
 def checked(method: Method, grid: Grid) -> dict[str, tuple[Any, ...]]:
     """The grid as tuples of plain, distinct values. A lone value pins its setting."""
+    if not hasattr(grid, "items"):
+        raise InputError('A grid maps settings to values, as {"shrinkage": [0.1, 0.3]} does.')
     method.check_names(grid)
     axes = {}
     for name, given in grid.items():
@@ -102,3 +104,14 @@ def on_edge(grid: Grid, winner: Point) -> list[str]:
         return winner[name] in (min(values), max(values)) and winner[name] != 0 and not is_share
 
     return [name for name, values in grid.items() if limits(name, values)]
+
+
+def widened(values: Any, edge: float) -> list[float]:
+    """The two values at this edge, and one more step of the same ratio.
+
+    >>> widened((0.1, 1, 10), 10)
+    [1, 10, 100.0]
+    """
+    inner = min((value for value in values if value != edge), key=lambda value: abs(value - edge))
+    beyond = edge * edge / inner if inner else 2 * edge
+    return [inner, edge, round(beyond) if all(type(v) is int for v in values) else beyond]

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zsl_jax import Candidates, Fitted, InputError, ZslWarning
+from zsl_jax import Candidates, Dataset, Fitted, InputError, ZslWarning, pages
+from zsl_jax.data import frames
 from zsl_jax.files import PathLike
 from zsl_jax.interface.method import Grid, Info, Method, Params, explicit_settings, label, lineage
 from zsl_jax.interface.rotation import checked_unrotated
+from zsl_jax.methods import as_method
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.choosing import Outcome, Trial
@@ -55,10 +57,20 @@ class Sweep:
         """The method with the winning settings."""
         return self.fitted.method
 
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each trial: its stage, settings and metrics."""
+        rows = [{"stage": trial.stage, **trial.settings, **trial.metrics} for trial in self.trials]
+        return frames.pandas().DataFrame(rows)
+
+    def _repr_html_(self) -> str:
+        rows = [*self.method.settings().items(), *self.validation.items()]
+        title = f"{label(self.method)}: the best of {len(self.trials):,} trials"
+        return pages.table(title, ("setting or metric", "value"), rows)
+
 
 def sweep(
-    method: Method,
-    folds: Folds,
+    method: Method | str,
+    folds: Folds | Dataset,
     grid: Grid | None = None,
     *,
     task: Task | None = None,
@@ -72,8 +84,8 @@ def sweep(
     point whose fit or scores are not finite is masked, and the rest go on.
 
     Args:
-        method: gives the settings that the grid leaves alone.
-        folds: the training set.
+        method: a name, or a method, which gives the settings that the grid leaves alone.
+        folds: the training set. A dataset gets the default `Folds`.
         grid: values to try, by setting. It is the whole grid, whereas `fit`'s replaces single
             axes. By default `method.default_grid()`. An axis overrides the method's own value,
             with a warning if that was given explicitly.
@@ -81,7 +93,14 @@ def sweep(
         checkpoint: a folder that keeps finished chunks, so that an interrupted sweep resumes.
         chunk_size: at most this many points are fitted at once; by default, what memory allows.
         progress: whether to show a progress bar.
+
+    Returns:
+        The winner, with every trial and the folds' predictions.
     """
+    method = as_method(method)
+    folds = Folds(folds) if isinstance(folds, Dataset) else folds
+    if not isinstance(folds, Folds):
+        raise InputError(f"folds must be a Dataset or its Folds, not a {type(folds).__name__}.")
     task = task or Classification()
     grid = grids.checked(method, method.default_grid() if grid is None else grid)
     if chunk_size is not None and chunk_size < 1:
@@ -97,9 +116,15 @@ def sweep(
     last, best = tuned.outcomes[-1], tuned.method.settings()
     if failures := sum(trial.failed for trial in trials):
         _warn(method, f"{failures} of {len(trials)} grid points failed and were left out.")
-    if edges := grids.on_edge(grid, best):
-        values = ", ".join(f"{name} = {best[name]:g}" for name in edges)
-        _warn(method, f"the winner lies on the grid's edge ({values}). A wider grid may do better.")
+    edges = grids.on_edge(grid, best)
+    if rising := [name for name in edges if any(o.rises_to(name) for o in tuned.outcomes)]:
+        values = ", ".join(f"{name} = {best[name]:g}" for name in rising)
+        wider = ",".join(f"{value:g}" for value in grids.widened(grid[rising[0]], best[rising[0]]))
+        _warn(
+            method,
+            f"validation still improves at the grid's edge ({values}). A wider grid may do "
+            f"better, such as {rising[0]}={wider} (--grid, or a launcher's --config.grid).",
+        )
 
     def fitted(params: Params, fold: int | None) -> Fitted:
         preprocessing = folds.problem(tuned.method.preparation, fold).preprocessing

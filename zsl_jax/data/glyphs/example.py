@@ -12,7 +12,11 @@ _MARKS = ("acute", "grave", "circumflex", "diaeresis", "macron")
 
 
 def example_photos(folder: PathLike) -> None:
-    """Writes pictures of 25 accented vowels in the photos layout. Five classes are unseen."""
+    """Writes pictures of 25 accented vowels in the photos layout. Five classes are unseen.
+
+    Args:
+        folder: a new or empty one. It gets classes.csv, and images/ with a folder for each class.
+    """
     from zsl_jax.data.glyphs.letters import glyphs  # It imports matplotlib, which is slow.
 
     data, rows = glyphs(), []

@@ -6,6 +6,7 @@ import sqlite3
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -52,13 +53,29 @@ def embed_files(
     """Embeds image files. Unreadable ones are skipped with a warning.
 
     Args:
+        files: the photos' paths.
         backbone: a hub name, a model's folder, or a `Dataset.backbone`. The last is refused if the
             model it names has changed since. "A,B" gives two backbones' features side by side.
+        progress: whether to show a progress bar.
+
+    Returns:
+        Features [n, d] for the n files that could be read.
     """
     loaded = load_backbones(backbone) if isinstance(backbone, str) else backbone
     networks = loaded if isinstance(loaded, Sequence) else [loaded]
     with _store(None) as store:
         return _through_all([expanded(file) for file in files], networks, store, progress)
+
+
+def embed_in_memory(photos: Sequence[Any], networks: Sequence[Backbone]) -> np.ndarray:
+    """A row for each photo. An unreadable one is an error, since it has no name to report."""
+    parts = [
+        np.stack([network(read_image(photo, stretch=network.stretch)) for photo in photos])
+        for network in networks
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    return joint.side_by_side(parts, [network.identity for network in networks])[0]
 
 
 def load_backbones(backbones: str) -> list[Backbone]:
@@ -81,8 +98,15 @@ def embed(
     skipped.csv. Photos in no class's folder become unlabelled samples.
 
     Args:
+        photos: the folder, with a folder of photos for each class.
+        out: the new folder.
+        backbone: a Hugging Face image model's name or folder, or two as "A,B".
         classes: the class table's file, if it is not the one in `photos`.
         columns: how to read some of its columns, as for `read_classes`.
+        progress: whether to show a progress bar.
+
+    Returns:
+        What was written, with [n, d] features. Each id is a photo's path within the folder.
     """
     folder, out = expanded(photos).absolute(), expanded(out)
     if not folder.is_dir():

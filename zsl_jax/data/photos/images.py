@@ -2,10 +2,13 @@
 
 import contextlib
 import functools
+import io
 import mimetypes
 import re
+import threading
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -32,10 +35,18 @@ _UPRIGHT = {
 }
 # A key of a decoded photo's `info`: true if stretching changed the picture.
 STRETCHED = "zsl_jax.stretched"
+_MUTING = threading.Lock()  # The filters of warnings are shared by all threads.
 
 
 def find_photos(folder: PathLike) -> list[Path]:
-    """The files below a folder, 2 before 10, without tables, hidden files and thumbnails."""
+    """The files below a folder, 2 before 10, without tables, hidden files and thumbnails.
+
+    Args:
+        folder: its subfolders are searched too.
+
+    Returns:
+        The paths in order. They are not opened, so some may be no photos.
+    """
     found: list[Path] = []
     visited = {expanded(folder).resolve()}
     pending = [expanded(folder)]
@@ -60,26 +71,54 @@ def is_photo(path: Path) -> bool:
     return path.is_file() and (mimetypes.guess_type(path)[0] or "").startswith("image/")
 
 
-def read_image(path: PathLike, *, stretch: bool = True) -> Image.Image:
-    """A photo's file, decoded as `upright_rgb` says."""
-    path = Path(path)
-    limits.check_file(path)
+def is_in_memory(photo: object) -> bool:
+    """Whether it is a PIL image, a photo's bytes, an open file or [height, width, 3] pixels."""
+    if isinstance(photo, np.ndarray):
+        return photo.dtype == np.uint8 and photo.ndim == 3 and photo.shape[2] in (3, 4)
+    return isinstance(photo, Image.Image | bytes | bytearray | memoryview) or hasattr(photo, "read")
+
+
+def read_image(photo: Any, *, stretch: bool = True, least_side: int | None = None) -> Image.Image:
+    """A photo's file, or a photo in memory, decoded as `upright_rgb` says.
+
+    Args:
+        least_side: lets a large JPEG be decoded at a smaller size, which is faster.
+    """
+    name = Path("The photo" if is_in_memory(photo) else photo)
+    if not is_in_memory(photo):
+        limits.check_file(name)
     Image.init()
-    formats = [name for name in _FORMATS if name in Image.OPEN]
+    formats = [each for each in _FORMATS if each in Image.OPEN]
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=formats) as image:
-            limits.check_limit(path, image.width * image.height, limits.IMAGE_PIXELS, "pixels")
+        with _opened(photo, formats) as image:
+            limits.check_limit(name, image.width * image.height, limits.IMAGE_PIXELS, "pixels")
             aspect = max(image.size) // min(image.size)
-            limits.check_limit(path, aspect, limits.IMAGE_ASPECT, "times as long as wide")
+            limits.check_limit(name, aspect, limits.IMAGE_ASPECT, "times as long as wide")
+            if least_side and image is not photo:
+                image.draft(None, (least_side, least_side))
             return upright_rgb(image, stretch=stretch)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: is past the limit of {limits.IMAGE_PIXELS:,} pixels.") from error
+        raise InputError(f"{name}: is past the limit of {limits.IMAGE_PIXELS:,} pixels.") from error
     except Exception as error:  # Damage surfaces as any of the decoders' errors.
         raise InputError(
-            f"{path}: not a whole image: it is cut short, damaged or none of {', '.join(formats)}."
+            f"{name}: not a whole image: it is cut short, damaged or none of {', '.join(formats)}."
         ) from error
+
+
+def _opened(photo: Any, formats: list[str]) -> contextlib.AbstractContextManager[Image.Image]:
+    if isinstance(photo, Image.Image):
+        return contextlib.nullcontext(photo)  # It is the caller's to close.
+    if isinstance(photo, np.ndarray):
+        return Image.fromarray(photo)
+    is_bytes = isinstance(photo, bytes | bytearray | memoryview)
+    with _MUTING, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="PIL")  # Of large sizes and odd tags.
+        image = Image.open(io.BytesIO(photo) if is_bytes else photo, formats=formats)
+        if "exif" in image.info:
+            image.getexif()
+    return image
 
 
 def upright_rgb(image: Image.Image, *, stretch: bool = True) -> Image.Image:

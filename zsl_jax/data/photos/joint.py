@@ -59,7 +59,15 @@ def side_by_side(
 
 
 def joined(first: Dataset, second: Dataset) -> Dataset:
-    """`first` with the features that `second` has for the same samples, joined by id."""
+    """Puts two backbones' features of the same samples side by side.
+
+    Args:
+        first: gives the samples, the classes and [n, d] features.
+        second: has all those samples, by id, with [n, e] features.
+
+    Returns:
+        `first` with [n, d + e] features, each backbone's at unit length.
+    """
     rows = positions(first.ids, second.ids)
     if odd := [first.ids[row] for row in np.flatnonzero(rows == NOT_FOUND)]:
         raise InputError(f"The data to join lacks the samples {some(odd, 3)}.")
@@ -68,7 +76,7 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
     clash = (theirs != first.labels) & (theirs != NOT_FOUND) & (first.labels != NOT_FOUND)
     if odd := [first.ids[row] for row in np.flatnonzero(clash)]:
         raise InputError(f"The samples {some(odd, 3)} have another class in the data to join.")
-    if first.feature_names or second.feature_names:
+    if any(each.feature_names and each.standardise is not False for each in (first, second)):
         raise InputError("Named features are joined by putting their columns in one table.")
     both = first.features, Rows(second.features, rows)
     features, backbone = side_by_side(both, (first.backbone, second.backbone))

@@ -5,30 +5,38 @@ import dataclasses
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from zsl_jax.data import frames
+from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_names
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Legend, mean_signature, source_of
 from zsl_jax.data.names import folded, quoted
 from zsl_jax.data.tables import columns as typed
 from zsl_jax.data.tables.cells import Cells, read_cells
+from zsl_jax.data.tables.frame import source_of_cells
 from zsl_jax.data.tables.kinds import Overrides, is_row_number
 from zsl_jax.data.tables.orientation import CLASS, HEADER_WORDS, class_sheet
 from zsl_jax.data.tables.sheet import Problems, Sheet
 from zsl_jax.data.tables.values import is_number
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.files import PathLike, expanded
+from zsl_jax.files import PathLike
 
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
 
 
 @dataclasses.dataclass(frozen=True)
 class ClassTable:
-    """Classes and their signatures: NaN where unknown. `seen` is None without a split column.
+    """Classes and their signatures, checked on construction.
 
-    Measurements are in their columns' units, and categories are ones and zeros. `legend` tells
-    which attribute is which.
+    Attributes:
+        class_names, attribute_names: distinct names.
+        attributes: [classes, k] signatures, with NaN where a value is unknown. Measurements are in
+            their columns' units, and categories are ones and zeros.
+        seen: [classes] booleans; None for a table without a split.
+        legend: which column each attribute came from.
     """
 
     class_names: tuple[str, ...]
@@ -37,11 +45,36 @@ class ClassTable:
     seen: np.ndarray | None = None
     legend: Legend = dataclasses.field(default_factory=Legend, repr=False)
 
+    def __post_init__(self) -> None:
+        values, rows, columns = frames.named(
+            self.attributes, self.class_names, self.attribute_names
+        )
+        seen = frames.joined("seen", self.seen, frames.axes(values, names=rows))
+        classes, width = (values := as_attribute_matrix("attributes", values)).shape
+        vars(self).update(
+            class_names=as_names("class name", rows, classes, "class_"),
+            attribute_names=as_names("attribute name", columns, width, "attribute_"),
+            attributes=values,
+            seen=None if seen is None else as_flags("seen", seen, classes, "classes"),
+        )
+
     @classmethod
     def of(cls, dataset: Dataset) -> "ClassTable":
-        """A dataset's classes."""
+        """The classes of a dataset, with its split."""
         names = dataset.class_names, dataset.attribute_names
         return cls(*names, dataset.attributes, dataset.seen, dataset.legend)
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame indexed by class, in the table's own words."""
+        from zsl_jax.data.tables.wording import class_cells  # It builds on this module.
+
+        header, *rows = class_cells(self)
+        cells = [[None if cell == "" else cell for cell in row] for row in rows]
+        return frames.pandas().DataFrame(cells, columns=header).set_index("class")
+
+
+# A file, a DataFrame or a table that is read already.
+Classes = ClassTable | PathLike | Any
 
 
 def form_rows(table: ClassTable, whole: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -58,39 +91,49 @@ def form_rows(table: ClassTable, whole: np.ndarray | None = None) -> tuple[np.nd
 
 
 def read_classes(
-    path: PathLike,
+    path: PathLike | Any,
     attribute_names: Sequence[str] | None = None,
     *,
     columns: Mapping[str, str] | None = None,
 ) -> ClassTable:
-    """Reads a class table from a .csv, .tsv or .xlsx file.
+    """Reads a class table, with each column as docs/class-tables.md describes.
 
     Args:
+        path: a .csv, .tsv or .xlsx file, or a DataFrame that is indexed by class.
         attribute_names: if given, the table must have exactly these attributes, as numbers and in
             any order. They come back in this one.
         columns: how to read some columns, such as {"code": "categories"}. The kinds are number,
             measurement, categories, label, form and ignore.
+
+    Returns:
+        The classes, with a signature for each.
     """
+    path, grid = source_of_cells(path)
     if attribute_names is not None:
         if columns:
             raise InputError("Give attribute_names or columns, not both.")
-        return read_like(ClassTable((), tuple(attribute_names), np.empty(0)), expanded(path))
+        no_rows = np.empty((0, len(attribute_names)))
+        return read_like(ClassTable((), tuple(attribute_names), no_rows), path, grid)
     problems, overrides = Problems(), Overrides(columns)
-    table = gather_classes(expanded(path), problems, overrides)
+    table = gather_classes(path, problems, overrides, grid=grid)
     overrides.check_used()
     problems.check()
     return table
 
 
 def gather_classes(
-    path: Path, problems: Problems, overrides: Overrides, exact_names: bool = False
+    path: Path,
+    problems: Problems,
+    overrides: Overrides,
+    exact_names: bool = False,
+    grid: Cells | None = None,
 ) -> ClassTable:
     """As `read_classes`, but only records the problems after which it can go on.
 
     Args:
         exact_names: whether a program wrote the names, so that case alone may tell them apart.
     """
-    sheet = class_sheet(path, read_cells(path, HEADER_WORDS), (), problems)
+    sheet = class_sheet(path, grid or read_cells(path, HEADER_WORDS), (), problems)
     place, seen = _class_and_split(sheet, ())
     reading = typed.read_new(sheet, overrides, sheet.columns[place])
     return _table(sheet, place, seen, reading, sheet.columns[place] if exact_names else ())
@@ -173,6 +216,8 @@ def _table(
             if text := "; ".join(dict.fromkeys(cells[row] for row in members if cells[row])):
                 texts.setdefault(name, {})[title] = text
     legend = Legend(tuple(reading.columns.values()), texts, forms)
+    if len(set(legend.attribute_names)) < len(legend.attribute_names):
+        sheet.problems.check()  # They name the cells.
     is_plain = all(column.kind == "number" for column in legend.columns)
     return ClassTable(
         tuple(rows),

@@ -8,9 +8,8 @@ import numpy as np
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
-from zsl_jax.data.tables.classes import ClassTable, read_classes
+from zsl_jax.data.tables.classes import Classes, ClassTable, read_classes
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.files import PathLike
 
 
 def class_fields(
@@ -59,7 +58,7 @@ def own_split(dataset: Dataset) -> np.ndarray | None:
 
 
 def reclassed(
-    dataset: Dataset, classes: ClassTable | PathLike | None, columns: Mapping[str, str] | None
+    dataset: Dataset, classes: Classes | None, columns: Mapping[str, str] | None
 ) -> Dataset:
     """The dataset's samples with another table's classes, if one is given, joined by name."""
     if columns and (classes is None or isinstance(classes, ClassTable)):

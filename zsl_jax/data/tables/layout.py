@@ -95,6 +95,7 @@ def read(
                 record.photos, ids if id_column is None else sheet.as_typed(id_column)
             ),
             feature_names=features.names,
+            standardise=record.standardise,
         )
 
 
@@ -156,7 +157,9 @@ def write(dataset: Dataset, folder: Path) -> None:
         rows = sample_cells(legend, dataset.ids, dataset.sample_attributes)
         write_csv(folder / "sample_attributes.csv", next(rows), rows)
     kinds: dict[str, str] = {column.name: column.kind for column in legend.columns}
-    record = Record(dataset.backbone, _photos_folder(dataset), kinds, dataset.feature_names)
+    record = Record(
+        dataset.backbone, _photos_folder(dataset), kinds, dataset.feature_names, dataset.standardise
+    )
     if is_read_unaided(dataset.legend, dataset.attributes):
         record.columns = None
     write_record(folder / RECORD, record)

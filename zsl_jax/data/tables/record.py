@@ -23,12 +23,14 @@ class Record(msgspec.Struct):
         photos: the folder in which each id is its picture's path.
         columns: the kinds of the class table's columns.
         features: the names of the columns of features.npy.
+        standardise: as for `Dataset`.
     """
 
     backbone: str | None = None
     photos: str | None = None
     columns: dict[str, str] | None = None
     features: tuple[str, ...] | None = None
+    standardise: bool | None = None
 
 
 def read_record(path: Path) -> Record:
@@ -55,7 +57,7 @@ def read_record(path: Path) -> Record:
 def write_record(path: Path, record: Record) -> None:
     """Writes the lowest format that can say it."""
     stored: dict[str, Any] = {"format": 2 if record.columns else 1} | msgspec.to_builtins(record)
-    for part in ("columns", "features"):
-        if not stored[part]:
+    for part in ("columns", "features", "standardise"):
+        if stored[part] in (None, {}):
             del stored[part]
     write_text(path, json.dumps(stored, indent=2) + "\n")

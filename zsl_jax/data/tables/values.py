@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
-from zsl_jax.data.dataset import MAX_MAGNITUDE
+from zsl_jax.data.checks import MAX_MAGNITUDE
 from zsl_jax.data.names import quoted
 from zsl_jax.data.tables.sheet import Sheet
 

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import zsl_jax as zsl
+from tests.model.models import DATA, default_model
+from tests.model.test_python import CLASSES, X, Y, shuffled
+from tests.world.worlds import GRID
+from zsl_jax.sklearn import ZeroShotClassifier
+
+pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+
+TRAIN, TEST = X[DATA.train], X[~DATA.train]
+
+
+class Tabled(ZeroShotClassifier):
+    """The checks make up their own labels, so this one makes up a table that has them."""
+
+    def fit(self, X, y):
+        labels = ["any"] if y is None else pd.unique(np.ravel(np.asarray(y)))
+        table = pd.DataFrame(np.eye(len(labels)), labels).add_prefix("trait ")
+        before, self.classes = self.classes, table.rename_axis("class")
+        try:
+            return super().fit(X, y)
+        finally:
+            self.classes = before
+
+
+@parametrize_with_checks([Tabled(grid=GRID)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_predicts_as_the_model_does_whatever_the_order():
+    classifier = ZeroShotClassifier(CLASSES).fit(TRAIN, shuffled(Y))
+    wanted = default_model().predict(DATA)
+    assert tuple(classifier.predict(shuffled(TEST, axis=1))) == wanted.predicted
+    assert list(classifier.classes_) == sorted(wanted.candidates)
+    probabilities = classifier.predict_proba(TEST)
+    assert tuple(classifier.classes_[probabilities.argmax(axis=1)]) == wanted.predicted
+    np.testing.assert_allclose(probabilities.max(axis=1), wanted.confidence.clip(0.2), atol=1e-3)
+    assert classifier.score(TEST, shuffled(Y)) == np.mean(wanted.predicted == Y[TEST.index])
+    assert classifier.model_.predict(TEST).predicted == wanted.predicted
+
+
+def test_numbered_classes_come_back_as_numbers():
+    numbers = dict(zip(CLASSES.index, range(20, 0, -1), strict=True))
+    classifier = ZeroShotClassifier(CLASSES.rename(numbers), candidates=[1, 2, 12], grid=GRID)
+    classifier.fit(TRAIN, Y.map(numbers))
+    assert classifier.classes_.tolist() == [1, 2, 12]
+    assert classifier.score(X[Y == "quagga"], Y.map(numbers)) > 0.6
+    with pytest.raises(zsl.InputError, match="lacks 'seen 0'"):
+        clone(classifier).fit(TRAIN, Y)
+
+
+def test_a_pipeline_is_searched_over_folds_of_classes():
+    pipeline = make_pipeline(StandardScaler(), ZeroShotClassifier(CLASSES, grid=GRID, num_folds=2))
+    search = GridSearchCV(
+        pipeline, {"standardscaler__with_std": [True, False]}, cv=GroupKFold(3), error_score="raise"
+    )
+    search.fit(TRAIN, Y[DATA.train], groups=Y[DATA.train])
+    assert search.best_score_ > 0.3 and search.score(TEST, Y[~DATA.train]) > 0.6
+
+
+def test_birds_from_a_shuffled_frame(real_data):
+    data = zsl.load(real_data / "cub-dinov2")
+    classes = shuffled(pd.read_csv(real_data / "cub-dinov2/classes.csv", index_col="class"))
+    frame = shuffled(pd.DataFrame(np.asarray(data.features), data.ids))
+    labels = pd.Series(np.array(data.class_names)[data.labels], data.ids)[frame.index]
+    seen = labels.map(classes.pop("split")) == "seen"
+    pipeline = make_pipeline(Normalizer(), ZeroShotClassifier(classes))
+    assert pipeline.fit(frame[seen], labels[seen]).score(frame[~seen], labels[~seen]) >= 0.82

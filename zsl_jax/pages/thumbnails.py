@@ -1,0 +1,54 @@
+"""Small copies of pictures, as addresses that hold their own data."""
+
+import base64
+import functools
+import io
+import os
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from zsl_jax.data.photos.images import read_image
+from zsl_jax.errors import InputError, ZslWarning
+
+_MANY = 500
+
+
+def thumbnails(pictures: Sequence[Any], side: int, mend: str = "") -> list[str | None]:
+    """One for each file, array or photo in memory: "" if it is unreadable, and None for None.
+
+    Args:
+        mend: what to do about files that are not there.
+    """
+    files = [picture for picture in pictures if isinstance(picture, str | Path)]
+    if lost := [file for file in files if not Path(file).exists()]:
+        message = f"{len(lost):,} photos are not there, such as {lost[0]}. {mend}"
+        warnings.warn(message.strip(), ZslWarning, stacklevel=4)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        made = pool.map(functools.partial(_thumbnail, side=side), pictures)
+        return list(tqdm(made, "Thumbnails", len(pictures), disable=len(files) < _MANY))
+
+
+def _thumbnail(picture: Any, side: int) -> str | None:
+    if picture is None:
+        return None
+    try:
+        is_array = isinstance(picture, np.ndarray)
+        image = _from_array(picture) if is_array else read_image(picture, least_side=side)
+    except InputError:
+        return ""
+    image.thumbnail((side, side))
+    image.save(encoded := io.BytesIO(), "JPEG", quality=75, optimize=True)
+    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+def _from_array(pixels: np.ndarray) -> Image.Image:
+    if pixels.dtype != np.uint8:
+        pixels = np.interp(pixels, (pixels.min(), pixels.max()), (0, 255)).astype(np.uint8)
+    return Image.fromarray(pixels.squeeze()).convert("RGB")

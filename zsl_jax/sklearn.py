@@ -1,0 +1,177 @@
+"""A zero-shot classifier for scikit-learn, which is optional."""
+
+import dataclasses
+import warnings
+from typing import Any, Self
+
+import jax
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from zsl_jax import Dataset, Fitted, InputError, Method, Model, ZslWarning, fit
+from zsl_jax.data import ClassTable, frames, read_classes
+from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.names import NOT_FOUND, class_positions, some
+from zsl_jax.interface.method import Grid
+from zsl_jax.methods import as_method
+from zsl_jax.model.answering import answer, class_scores
+from zsl_jax.model.classes import rows_of
+from zsl_jax.model.spreading import spread_confidence
+from zsl_jax.tuning.gather import RowReader
+from zsl_jax.tuning.problems import Preparer
+
+__all__ = ["ZeroShotClassifier"]
+
+_FEWEST_TO_TUNE = 4
+_TYPES = [np.float64, np.float32]
+
+
+class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
+    """Trains on the classes in `y`, and predicts among the other classes of a table.
+
+    Cross-validate it with `GroupKFold` and `groups=y`, so that each fold is of new classes.
+
+    Args:
+        classes: a DataFrame indexed by class, read as a class table is; or a table's file.
+        method: a name, "auto" or a `Method`, which `fit` tunes on folds of the classes in `y`.
+        candidates: "unseen" for the classes that are not in `y`, "all", or a list of classes. If
+            `y` has every class, "unseen" means all.
+        grid, risk, num_folds: as for `zsl_jax.fit`.
+        random_state: the seed of the folds.
+
+    Attributes:
+        classes_: the candidates, sorted, as the table's index has them.
+        model_: the `Model`, which can abstain, explain, be calibrated and be saved.
+        n_features_in_, feature_names_in_: as for any estimator.
+    """
+
+    def __init__(
+        self,
+        classes: Any = None,
+        *,
+        method: str | Method = "prototypes",
+        candidates: Any = "unseen",
+        grid: Grid | None = None,
+        risk: float = 0.1,
+        num_folds: int = 5,
+        random_state: int | None = 0,
+    ) -> None:
+        self.classes = classes
+        self.method = method
+        self.candidates = candidates
+        self.grid = grid
+        self.risk = risk
+        self.num_folds = num_folds
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Tunes and fits. With fewer than four classes in `y`, it uses the method's defaults.
+
+        Args:
+            X: [n, d] features.
+            y: [n] classes of the table. A Series is joined to a DataFrame by their index.
+
+        Returns:
+            The classifier itself.
+        """
+        X, y = validate_data(self, X, frames.joined("y", y, frames.axes(X)), dtype=_TYPES)
+        check_classification_targets(y)
+        table = self.classes if isinstance(self.classes, ClassTable) else read_classes(self.classes)
+        rows = _rows(y, table)
+        seen = np.isin(np.arange(len(table.class_names)), rows)
+        data = Dataset(X, rows, table, seen)
+        if seen.sum() < _FEWEST_TO_TUNE:
+            model = _untuned(data, as_method(self.method))
+        else:
+            options: dict[str, Any] = {"risk": self.risk, "num_folds": self.num_folds}
+            seed = self.random_state or 0
+            model = fit(data, self.method, grid=self.grid, seed=seed, progress=False, **options)
+        candidates = rows_of(table, self._chosen(table, seen))
+        if candidates.class_names != model.candidates.class_names:
+            model = dataclasses.replace(model, candidates=candidates, forecast=None)
+        names = getattr(self, "feature_names_in_", None)
+        self.model_ = dataclasses.replace(model, feature_names=None if names is None else (*names,))
+        self.classes_, self._order = np.unique(self._labels(candidates, y), return_index=True)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Returns [n] classes for [n, d] features. `model_.predict` also says which to accept."""
+        best = self._scores(self._features(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Returns [n, classes] scores for [n, d] features; with two classes, [n] differences."""
+        scores = self._scores(self._features(X))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Returns [n, classes] probabilities, of which the best is the model's confidence."""
+        features = self._features(X)
+        return spread_confidence(self._scores(features), answer(self.model_, features).confidence)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Returns the accuracy on [n, d] features and [n] classes, joined as in `fit`."""
+        y = frames.joined("y", y, frames.axes(X))
+        return super().score(X, y, frames.joined("sample_weight", sample_weight, frames.axes(X)))
+
+    def _features(self, X: Any) -> Any:
+        check_is_fitted(self)
+        names = self.model_.feature_names
+        if names and is_frame(X) and set(names) <= set(X.columns):
+            X = X[list(names)]
+        return self.model_.scaling(validate_data(self, X, reset=False, dtype=_TYPES))
+
+    def _scores(self, features: Any) -> np.ndarray:
+        return class_scores(self.model_, features)[:, self._order]
+
+    def _chosen(self, table: ClassTable, seen: np.ndarray) -> np.ndarray:
+        if not isinstance(self.candidates, str):
+            return np.isin(np.arange(len(seen)), _rows(list(self.candidates), table))
+        if self.candidates not in ("unseen", "all"):
+            raise InputError(
+                f"candidates must be 'unseen', 'all' or a list, not {self.candidates!r}."
+            )
+        return ~seen if self.candidates == "unseen" and not seen.all() else np.ones_like(seen)
+
+    def _labels(self, candidates: ClassTable, y: np.ndarray) -> np.ndarray:
+        """The candidates as values like those of `y`."""
+        names = np.array(candidates.class_names)
+        if y.dtype.kind == "b":
+            return names == "True"
+        return names.astype(y.dtype if y.dtype.kind in "iufO" else str)
+
+
+def _rows(labels: Any, table: ClassTable) -> np.ndarray:
+    names = frames.names_in(labels)
+    rows = class_positions(names, table.class_names)
+    if lost := sorted({name for name, row in zip(names, rows, strict=True) if row == NOT_FOUND}):
+        raise InputError(f"The table of classes lacks {some(lost)}. Its index must name them.")
+    return rows
+
+
+def _untuned(data: Dataset, method: Method) -> Model:
+    message = f"Tuning needs {_FEWEST_TO_TUNE} classes in y, so the method keeps its defaults"
+    warnings.warn(f"{message}, and its probabilities are not calibrated.", ZslWarning, stacklevel=3)
+    training = data.training_set()
+    reader = RowReader(training, False, np.dtype(np.float32))
+    problem = Preparer(reader, np.zeros(len(training), int), 1, None).problem(
+        method.preparation, None
+    )
+    params, _ = _fit(method, problem)
+    fitted = Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
+    table = ClassTable.of(data)
+    return Model(
+        fitted=fitted,
+        table=table,
+        candidates=rows_of(table, ~data.seen),
+        backbone=None,
+        expectation=None,
+        estimate=None,
+    )
+
+
+@jax.jit
+def _fit(method: Method, problem: Any) -> Any:
+    return method.fit(jax.random.key(0), problem)
