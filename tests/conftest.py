@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 from pathlib import Path
@@ -54,3 +55,14 @@ def phrases():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(problems, "attribute_phrases", directions)
         yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def room_for_compiled_code():
+    """Each compiled function maps some memory, and a process crashes at Linux's 65,530 maps."""
+    maps = Path("/proc/self/maps")
+    if maps.exists() and maps.read_bytes().count(b"\n") > 40_000:
+        import jax
+
+        jax.clear_caches()
+        gc.collect()

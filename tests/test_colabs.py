@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbclient
 import nbformat
@@ -21,3 +22,15 @@ def test_a_notebook_runs_and_shows_a_picture(path, tmp_path, monkeypatch):
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert any("image/png" in output.get("data", ()) for output in outputs)
+
+
+@pytest.mark.parametrize(
+    ("plugin", "wanted"),
+    [("jax-cuda12-plugin", "jax[cuda12]"), ("libtpu", "jax[tpu]"), ("numpy", "jax")],
+)
+def test_the_install_cell_upgrades_the_plugin_that_is_there(plugin, wanted, monkeypatch):
+    monkeypatch.setattr("importlib.metadata.distributions", lambda: [SimpleNamespace(name=plugin)])
+    for path in ROOT.glob("colabs/*.ipynb"):
+        choosing, _, installing = nbformat.read(path, 4).cells[1].source.partition("if not all")
+        exec(choosing, names := {})
+        assert names["JAX"] == wanted and '"{JAX}"' in installing

@@ -15,7 +15,6 @@ import zsl_jax
 from tests.data.test_photos import tiny_model
 from tests.synthetic import make_dataset
 from zsl_jax import cli
-from zsl_jax.data.photos.images import read_image
 from zsl_jax.interface.method import REGISTRY
 
 ROOT = Path(__file__).parents[1]
@@ -27,19 +26,20 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def lay_out_birds():
+def lay_out_photos():
     """The files that the examples name, with a tiny model standing in for the backbone."""
     tiny_model(Path("facebook/dinov2-small"), 0)
-    zsl_jax.data.example_photos("birds")
-    table = Path("birds/classes.csv")
-    table.write_text(
-        table.read_text().replace("letter a,letter e,letter i", "red crown,black wing,long bill")
-    )
-    shutil.copytree("birds/images/a acute", "inbox")
-    # The inbox holds copies of test photos, which had no part in fitting.
-    Path("corrections.csv").write_text("id,class\n1.png,a acute\n2.png,(none)\n")
-    Path("batch.csv").write_text("id,class\n" + "".join(f"{n}.png,a acute\n" for n in range(3, 20)))
-    read_image("inbox/1.png").save("photo.jpg")
+    zsl_jax.data.example_photos("birds", inbox="inbox")
+    shutil.copytree("birds", "letters")
+    rows = (f"{n}.png,a acute,{'doubt' if n < 3 else 'random'}\n" for n in range(1, 20))
+    Path("labels.csv").write_text("id,class,chosen\n" + "".join(rows))
+
+
+def run_commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("zsl-jax ")]
+    assert len(commands) > 4
+    assert [cli.run(command) for command in commands] == [0] * len(commands)
 
 
 @pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
@@ -49,26 +49,21 @@ def lay_out_birds():
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks(page, "python"))
-    if '"birds"' in code:
-        lay_out_birds()
+    if '"inbox"' in code:
+        lay_out_photos()
+    if page.stem == "own-data":
+        run_commands(page)
     before = {*zsl_jax.method_names(), *REGISTRY}
     try:
         exec(compile(code, page.name, "exec"), {"__name__": "example"})
+        if page.stem == "tutorial-sensors":
+            run_commands(page)
         for added in REGISTRY.keys() - before:
             zsl_jax.fit(make_dataset(), added, progress=False).save("added.zsl")
             assert zsl_jax.Model.load("added.zsl").method.name == added
     finally:
         for added in REGISTRY.keys() - before:
             del REGISTRY[added]
-
-
-def test_the_walk_through_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    lay_out_birds()
-    lines = "".join(blocks(ROOT / "docs/own-data.md", "sh")).splitlines()
-    commands = [shlex.split(line)[1:] for line in lines if line.startswith("zsl-jax ")]
-    assert len(commands) > 5
-    assert [cli.run(command) for command in commands] == [0] * len(commands)
 
 
 @each_page
@@ -127,3 +122,13 @@ def test_the_members_on_the_api_page_exist():
         known = {*dir(instances.get(name, classes[name]))}
         known.update(*map(inspect.get_annotations, classes[name].__mro__))
         assert set(re.findall(r"`(\w+)`", members)) <= known, name
+
+
+def test_public_functions_document_their_arguments():
+    text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    for module, names in re.findall(r"^\| `(zsl_jax[\w.]*)` \| (.*?) \|", text, re.MULTILINE):
+        for name in re.findall(r"`(\w+)`", names):
+            value = inspect.unwrap(getattr(importlib.import_module(module), name))
+            if inspect.isfunction(value):
+                words = set(re.findall(r"\w+", value.__doc__))
+                assert set(inspect.signature(value).parameters) <= words, name

@@ -5,6 +5,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import zsl_jax as zsl
@@ -16,24 +17,30 @@ from zsl_jax.sklearn import ZeroShotClassifier
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
 TRAIN, TEST = X[DATA.train], X[~DATA.train]
+TABLE = pd.DataFrame(np.random.default_rng(0).random((8, 5))).add_prefix("trait ")
+RULED_OUT = {
+    "check_classifiers_train": "It expects the classes in y to be predicted, not the others.",
+    "check_classifiers_one_label": "It expects the one class in y to be predicted.",
+    "check_classifiers_classes": "It makes up labels that no table of classes has.",
+}
 
 
-class Tabled(ZeroShotClassifier):
-    """The checks make up their own labels, so this one makes up a table that has them."""
-
-    def fit(self, X, y):
-        labels = ["any"] if y is None else pd.unique(np.ravel(np.asarray(y)))
-        table = pd.DataFrame(np.eye(len(labels)), labels).add_prefix("trait ")
-        before, self.classes = self.classes, table.rename_axis("class")
-        try:
-            return super().fit(X, y)
-        finally:
-            self.classes = before
-
-
-@parametrize_with_checks([Tabled(grid=GRID)])
+@parametrize_with_checks(
+    [ZeroShotClassifier(TABLE, grid=GRID)], expected_failed_checks=lambda _: RULED_OUT
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+def test_with_a_table_of_just_the_classes_in_y_it_is_an_ordinary_classifier():
+    class Tabled(ZeroShotClassifier):
+        def fit(self, X, y):
+            labels = pd.Index(pd.unique(np.ravel(y)), name="class")
+            self.classes = pd.DataFrame(np.eye(len(labels)), labels).add_prefix("trait ")
+            return super().fit(X, y)
+
+    for name in RULED_OUT:
+        getattr(estimator_checks, name)("Tabled", Tabled())
 
 
 def test_it_predicts_as_the_model_does_whatever_the_order():
@@ -44,7 +51,7 @@ def test_it_predicts_as_the_model_does_whatever_the_order():
     probabilities = classifier.predict_proba(TEST)
     assert tuple(classifier.classes_[probabilities.argmax(axis=1)]) == wanted.predicted
     np.testing.assert_allclose(probabilities.max(axis=1), wanted.confidence.clip(0.2), atol=1e-3)
-    assert classifier.score(TEST, shuffled(Y)) == np.mean(wanted.predicted == Y[TEST.index])
+    assert classifier.score(TEST, shuffled(Y)) == np.mean(list(wanted.predicted) == Y[TEST.index])
     assert classifier.model_.predict(TEST).predicted == wanted.predicted
 
 

@@ -127,3 +127,9 @@ def test_features_of_another_backbone_are_refused_at_equal_width(zsl):
 def test_bad_input_gets_a_message_and_writes_nothing(zsl, line, message):
     assert message in zsl(line, status=1)
     assert sorted(os.listdir()) == ["data", "model"]  # noqa: PTH208
+
+
+def test_fit_takes_a_grid(zsl):
+    printed = zsl("fit data --method=eszsl --grid=feature_ridge=7,7.5 --grid attribute_ridge=2 --out=m")
+    assert "feature_ridge=7" in printed and "attribute_ridge=2" in printed
+    assert "Did you mean 'shrinkage'" in zsl("fit data --grid=shrinkge=1 --out=m", status=1)

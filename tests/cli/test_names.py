@@ -61,3 +61,10 @@ def test_names_alone_need_no_photos_and_their_index_grows(zsl):
     ]
     assert list(read_csv("direct.csv")[0]) == ["id", "score"]
     assert Path("page.html").read_text().count("<img") == 11
+
+
+def test_a_list_of_names_loses_none_and_takes_no_idle_option(zsl):
+    Path("names.csv").write_text("Dodo\nEmu\nKiwi\n")
+    fit = "fit names.csv --use=names --backbone=any --out=m"
+    assert "'Dodo' may be a class or a header" in zsl(fit, status=1)
+    assert "nothing to tune" in zsl(fit, "--method=eszsl", status=1)

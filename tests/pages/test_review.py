@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import zsl_jax as zsl
@@ -63,31 +64,43 @@ def run(line):
     assert cli.run(line.split()) == 0
 
 
+def lay_out_colours():
+    """Classes of noisy colours. The table has a slip, so that the inbox's colour is taken wrongly."""
+    random, rows = np.random.default_rng(0), ["class,r,g,b", "dark teal,2,1,0", "sea green,0,1,1"]
+    for levels in np.ndindex(3, 3, 3):
+        name = "dark teal" if levels == (0, 1, 1) else "colour {}{}{}".format(*levels)
+        folder = Path("inbox" if name == "dark teal" else f"colours/{name}")
+        folder.mkdir(parents=True)
+        for number in range(6):
+            pixels = 25 + 100 * np.array(levels) + random.integers(-20, 20, (32, 32, 3))
+            Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}.png")
+        rows += [] if name == "dark teal" else ["{},{},{},{}".format(name, *levels)]
+    Path("colours/classes.csv").write_text("\n".join(rows))
+
+
 def test_corrections_survive_a_reload_and_teach_the_model(opened):
-    zsl.data.example_photos("letters")
-    tiny_model(Path("backbone"), 0)
-    shutil.move("letters/images/a acute", "inbox")
-    data = zsl.data.embed("letters", "data", "backbone", progress=False)
+    lay_out_colours()
+    data = zsl.data.embed("colours", "data", tiny_model(Path("backbone"), 0), progress=False)
     zsl.fit(data, world="open", grid=GRID, progress=False).save("model")
     run("predict model inbox --out=before.csv --html=review.html")
     before = {row["id"]: row for row in read_csv("before.csv")}
     page = opened()
     assert ids(page) == sorted(before, key=lambda name: float(before[name]["confidence"]))
     assert page.locator(".photo").first.evaluate("photo => photo.naturalWidth") > 0
-    assert page.locator(".examples img").count() >= 24
+    assert page.locator(".examples img").count() > 0
 
-    wrong = [name for name in ids(page) if before[name]["predicted_class"] != "a acute"][:3]
+    wrong = [name for name in ids(page) if before[name]["predicted_class"] != "dark teal"][:3]
     for name in wrong:
         page.get_by_label(name, exact=True).get_by_text("Other class").click()
-        page.keyboard.type("A ACUTE")
+        page.keyboard.type("K TEAL")
         page.keyboard.press("Enter")
     page.reload()
     expect(page.locator("article.labelled")).to_have_count(3)
-    assert saved(page) == [{"id": name, "class": "a acute", "chosen": "doubt"} for name in wrong]
+    assert saved(page) == [{"id": name, "class": "dark teal", "chosen": "doubt"} for name in wrong]
     run("update model inbox --labels=labels.csv --out=taught")
     run("predict taught inbox --out=after.csv")
     after = {row["id"]: row["predicted_class"] for row in read_csv("after.csv")}
-    assert [after[name] for name in wrong] == ["a acute"] * 3
+    assert [after[name] for name in wrong] == ["dark teal"] * 3
 
 
 def test_only_an_unbroken_random_batch_backs_a_certificate(opened):
@@ -114,7 +127,9 @@ def test_only_an_unbroken_random_batch_backs_a_certificate(opened):
 
 
 def test_keys_pick_undo_and_turn_the_page(opened):
-    found = open_model().predict(STREAM.features)
+    model = default_model()
+    strict = dataclasses.replace(model.estimate, threshold=0.8)
+    found = dataclasses.replace(model, estimate=strict).predict(DATA.features)
     found.write_html("review.html")
     page = opened()
     second = page.locator("article").nth(1).locator(".options button").nth(1).get_attribute("value")
@@ -124,10 +139,11 @@ def test_keys_pick_undo_and_turn_the_page(opened):
     expect(page.locator("#place")).to_contain_text("49 to 96")
     assert saved(page) == [{"id": names[1], "class": second, "chosen": "doubt"}]
 
-    page.select_option("#class", name := found.by_class()[0][0])
+    page.select_option("#class", name := max(found.by_class(), key=lambda row: row[2])[0])
     page.select_option("#outcome", "refused")
     rows = np.flatnonzero((np.array(found.predicted) == name) & ~found.accepted)
-    assert rows.size and set(ids(page)) == {found.ids[row] for row in rows}
+    doubtful = rows[np.argsort(found.confidence[rows], kind="stable")][:48]
+    assert rows.size and ids(page) == [found.ids[row] for row in doubtful]
 
 
 def test_users_text_stays_text_on_a_narrow_screen(opened):

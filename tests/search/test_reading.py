@@ -58,6 +58,23 @@ def read(query, tower=False, nearest=lambda *_: {}, names=NAMES, legend=LEGEND):
         ("tail over 4 cm", "tail length: over 40 mm"),
         ("between 10 and 20 grams", "mass: from 10 to 20 g"),
         ("no more than 1 kg", "not mass: over 1000 g"),
+        ("stripeless back", "not back pattern: striped"),
+        ("unstriped red bird", "not back pattern: striped; main colour: red"),
+        ("red crown w/o black wings", "crown: red; not wing: black"),
+        ("red crown wihtout black wings", "crown: red; not wing: black"),
+        ("free of stripes", "not back pattern: striped"),
+        ("the crown isn't red", "not crown: red"),
+        ("crown: not red or white", "not crown: red; not crown: white"),
+        ("black bird with wings that are not black", "main colour: black; not wing: black"),
+        ("yellow breast not white", "breast: yellow; not breast: white"),
+        ("red crown not black wings", "crown: red; not wing: black"),
+        ("no red, black or yellow wings", "not wing: red; not wing: black; not wing: yellow"),
+        ("thin, red or black wings", "bill: thin; wing: red or wing: black"),
+        ("not black and white", "not main colour: black or not main colour: white"),
+        ("over 2 lbs", "mass: over 907.185 g"),
+        ("mass over 1,000 g, under .5 m", "mass: over 1000 g; length: under 50 cm"),
+        ("tail over 1 cm and under 2 cm", "tail length: from 10 to 20 mm"),
+        ("between 20 and 10 g", "mass: from 10 to 20 g"),
         ("heavy, short tail", "mass: heavier; tail length: shorter"),
     ],
 )
@@ -74,6 +91,19 @@ def test_what_no_attribute_covers_goes_to_the_tower_or_is_reported(phrase):
     assert reading.phrases == ("wing: red",) and phrase.split()[-1] in reading.ignored[0]
     with pytest.raises(InputError, match="cannot be honoured"):
         read(f"red wing, not {phrase}")
+
+
+def test_a_negating_affix_spares_names_and_the_noun():
+    names = "valve", "pump", "wireless"
+    reading = read("wireless, valveless pump", names=names, legend=Legend())
+    assert reading.phrases == ("wireless", "not valve", "pump")
+
+
+def test_an_unknown_unit_is_not_taken_for_the_columns():
+    with pytest.raises(InputError, match="unit 'stone'"):
+        read("mass over 2 stone")
+    legend = Legend((Column("mass (g)", "measurement"),))
+    assert read("over 1 kg", names=["mass (g)"], legend=legend).terms[0].bounds[0] == 1000
 
 
 def test_letters_and_ranges_in_names():

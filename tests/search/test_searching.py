@@ -11,6 +11,7 @@ from tests import towers
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, Model, fit, get_method, sweep
 from zsl_jax.model import Index
+from zsl_jax.model.matches import _open_rank
 from zsl_jax.search.searcher import fit_searcher
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
@@ -127,6 +128,25 @@ def test_an_index_grows_and_survives_a_kill(monkeypatch):
     assert_same_hits(model, "index", FRESH.select(range(100)))
     assert len(model.index(FRESH, "index")) == 240
     assert_same_hits(model.calibrate(FRESH, risk=0.5), "index", FRESH)
+
+
+def test_an_item_stays_while_any_gallery_holds_it(tmp_path):
+    model, features = model_of(), np.asarray(FRESH.features)
+    for name, rows, size in (("a", range(10), 10), ("b", range(10), 10), ("b", [20], 11)):
+        np.save(f"{name}.npy", features[rows])
+        assert len(model.index(f"{name}.npy", "index")) == size
+    (tmp_path / "a.npy").rename("moved.npy")
+    assert len(model.index("moved.npy", "index")) == 11
+    np.save("moved.npy", features[:4])
+    assert len(model.index("moved.npy", "index")) == 5
+    with pytest.raises(InputError, match="is an index"):
+        model.predict("index")
+
+
+def test_a_bound_far_past_the_seen_values_is_far_past_their_ranks():
+    masses = np.geomspace(5, 5000, 31)
+    assert _open_rank(masses[15], masses) == 0.5
+    assert _open_rank(1e7, masses) > 2 and _open_rank(0, masses) < -1
 
 
 def test_an_index_is_refused_if_foreign_newer_damaged_or_busy(tmp_path):

@@ -97,7 +97,12 @@ def fit(
     if use != ("attributes",):
         from_text.check_method(given, sample_attributes)
     if isinstance(data, ClassTable) or backbone is not None:
-        return _from_table(data, use, subject, backbone, world)
+        if classes is not None or encoder or grid or method != "prototypes":
+            raise InputError(
+                "A class table without samples has nothing to tune, so it takes no --classes, "
+                "--encoder, --grid or --method."
+            )
+        return _from_table(data, columns, use, subject, backbone, world)
     if isinstance(data, Dataset):
         dataset = reclassed(data, classes, columns)
     else:
@@ -170,7 +175,12 @@ def fit(
 
 
 def _from_table(
-    table: Any, use: tuple[str, ...], subject: str, backbone: str | None, world: str
+    table: Any,
+    columns: Mapping[str, str] | None,
+    use: tuple[str, ...],
+    subject: str,
+    backbone: str | None,
+    world: str,
 ) -> Model:
     is_table = isinstance(table, ClassTable) or is_frame(table)
     if isinstance(table, Dataset) or not (is_table or expanded(table).is_file()):
@@ -182,7 +192,7 @@ def _from_table(
             "A class table without samples makes only a closed world from texts. It needs "
             "--use=names and a --backbone with a text tower."
         )
-    table = table if isinstance(table, ClassTable) else read_classes(table)
+    table = table if isinstance(table, ClassTable) else read_classes(table, columns=columns)
     identity = Backbone(backbone).identity
     return from_text.untrained(from_text.without_attributes(table), use, subject, identity, None)
 

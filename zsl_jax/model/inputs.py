@@ -34,6 +34,7 @@ from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, read_record
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.search.index import is_index
 from zsl_jax.tuning.scalings import FeatureScaling
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
@@ -99,6 +100,8 @@ class Reader:
         path = expanded(source)
         if source == "glyphs" or (path.is_dir() and holds_data(path)):
             return None
+        if is_index(path):
+            raise InputError(f"{source}: is an index, which only `search` takes.")
         if path.is_dir():
             folder = photo_root(path) if tables.find_table(path, "classes") else path
             if not (files := find_photos(folder)):

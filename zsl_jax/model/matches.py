@@ -79,7 +79,7 @@ class Matches:
         def above(bound: float | None) -> np.ndarray:
             if bound is not None and np.isinf(bound):
                 return np.full(len(above_median), float(bound < 0))
-            rank = 0.5 if bound is None else ranks(np.array([bound]), among=seen)[0]
+            rank = 0.5 if bound is None else _open_rank(bound, seen[~np.isnan(seen)])
             return special.expit(above_median.astype(float) - searcher.slope[index] * (rank - 0.5))
 
         return above(term.bounds[0]) - above(term.bounds[1])
@@ -107,6 +107,15 @@ class Matches:
             return np.concatenate([block[:, :-1] @ wanted for block in blocks])
         inputs = jax.device_put((model.fitted, Candidates.of(table.attributes), wanted))
         return model.fitted.in_batches(functools.partial(_among, *inputs), _BATCH, self.features)
+
+
+def _open_rank(value: float, seen: np.ndarray) -> float:
+    """A rank that goes on past the seen values, by a half for each width of their middle half."""
+    rank = ranks(np.array([value]), among=seen)[0]
+    if seen.min() > 0:
+        value, seen = np.log(max(value, _TINY)), np.log(seen)
+    width = np.ptp(np.quantile(seen, (0.25, 0.75))) or np.ptp(seen) or 1
+    return rank + (value - np.clip(value, seen.min(), seen.max())) / width / 2
 
 
 def all_classes(model: "Model") -> ClassTable:

@@ -342,10 +342,8 @@ class Model:
     def _voided(self, cause: str, **changes: Any) -> Self:
         """A changed copy, which has no certificate."""
         if self.certificate is not None:
-            _warn(
-                f"{cause}, so the certificate is void and the threshold is the estimated one. "
-                "Calibrate again."
-            )
+            now = "the threshold is the estimated one" if self.estimate else "all is accepted"
+            _warn(f"{cause}, so the certificate is void and {now}. Calibrate again.")
         return dataclasses.replace(
             self, certificate=None, calibration=None, uncovered=(), **changes
         )

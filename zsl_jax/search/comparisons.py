@@ -22,12 +22,37 @@ _COMPARISON = re.compile(
     re.IGNORECASE,
 )
 _BETWEEN = re.compile(rf"(between\s*{_NUMBER}\s*[^\W\d]*\s+)and\b", re.IGNORECASE)
-_SPELT = {"inch": "in", "inches": "in", "feet": "ft", "grams": "g", "metres": "m", "meters": "m"}
+_BOTH_ENDS = re.compile(
+    rf"(?:over|above|more than)\s*({_NUMBER})\s*([^\W\d]*)\s+(?:and|but)\s+"
+    rf"(?:under|below|less than)\s*({_NUMBER})\s*\2\b",
+    re.IGNORECASE,
+)
+_SPELT = {
+    name + ending: unit
+    for unit, names in {
+        "mm": "millimetre millimeter",
+        "cm": "centimetre centimeter",
+        "m": "metre meter",
+        "km": "kilometre kilometer",
+        "in": "inch inche",
+        "ft": "foot feet",
+        "mg": "milligram",
+        "g": "gram",
+        "kg": "kilogram kilo kg",
+        "oz": "ounce",
+        "lb": "pound lb",
+    }.items()
+    for name in names.split()
+    for ending in ("", "s")
+}
 _BRACKETS = re.compile(r"\(([^()]*)\)")
 
 
 def without_links(text: str) -> str:
-    """The query with "between 1 to 2", so that the "and" does not split it."""
+    """The query with "between 1 to 2", and plain numbers, so that nothing splits a comparison."""
+    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    text = re.sub(r"(?<=\d),(?=\d)", ".", re.sub(r"(?<![\w.])\.(?=\d)", "0.", text))
+    text = _BOTH_ENDS.sub(r"between \1 to \3 \2", text)
     return _BETWEEN.sub(r"\1to", text)
 
 
@@ -38,30 +63,35 @@ def comparison(text: str, names: Sequence[str], legend: Legend) -> tuple[Term | 
     sources, number = legend.spelled_out(names).sources, float(found["number"])
     low = -math.inf if found["below"] else float(found["low"] or number)
     high = math.inf if found["above"] else number
-    unit, rest = (
-        _SPELT.get(found["unit"], found["unit"]),
-        f"{text[: found.start()]} {text[found.end() :]}",
-    )
-    if not any(
-        unit_factor(unit, other) > 0 for other in ("m", "g", *(each.unit for each in sources))
-    ):
+    low, high = sorted((low, high))
+    unit = _SPELT.get(found["unit"].lower(), found["unit"])
+    rest = f"{text[: found.start()]} {text[found.end() :]}"
+    units = {
+        i: _unit(names[i], each.unit)
+        for i, each in enumerate(sources)
+        if each.kind == "measurement"
+    }
+    if unit and not any(unit_factor(unit, other) > 0 for other in ("m", "g", *units.values())):
+        if not any(stem(unit.lower()) in _stems(names[index]) for index in units):
+            return f"The unit {unit!r} is none of the table's.", rest
         unit, rest = "", f"{rest} {unit}"
     said = set(map(stem, split_words(f"{rest} {found[0]}")))
-    measured = {
-        index: unit_factor(unit or column.unit, column.unit)
-        for index, column in enumerate(sources)
-        if column.kind == "measurement"
-    }
+    measured = {index: unit_factor(unit or own, own) for index, own in units.items()}
     suiting = [index for index, factor in measured.items() if factor > 0]
     if len(chosen := _likeliest(suiting, names, said)) == 1:
         (index,) = chosen
         bounds = low * measured[index], high * measured[index]
-        own = set(map(stem, _hints(names[index]))) | set(map(stem, tokenise(names[index])))
+        own = _stems(names[index])
         rest = " ".join(word for word in split_words(rest) if stem(word) not in own)
-        worded = f"{names[index]}: {_in_words(*bounds)} {sources[index].unit}".strip()
+        worded = f"{names[index]}: {_in_words(*bounds)} {units[index]}".strip()
         return Term("measurement", worded, (index,), bounds), rest
     if not suiting and (ranges := _ranges_within(names, low, high, unit)):
         return any_of(ranges), rest
+    if unit and not chosen and "" in units.values():
+        return (
+            "No measurement has a unit that suits it. Give the number alone, as in the table.",
+            rest,
+        )
     cause = f"Say which of {some(names[index] for index in chosen)} it is of."
     return cause if chosen else "No measurement of the table suits it.", rest
 
@@ -77,6 +107,15 @@ def _likeliest(indices: list[int], names: Sequence[str], said: set[str]) -> list
 
     best = max(map(evidence, indices), default=None)
     return [index for index in indices if evidence(index) == best]
+
+
+def _unit(name: str, of_cells: str) -> str:
+    """That of a column's cells, or else of its name, as in "mass (g)"."""
+    return of_cells or next((u for u in _BRACKETS.findall(name) if u in _SPELT.values()), "")
+
+
+def _stems(name: str) -> set[str]:
+    return set(map(stem, [*_hints(name), *tokenise(name)]))
 
 
 def _hints(name: str) -> list[str]:

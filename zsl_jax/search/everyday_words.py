@@ -25,15 +25,18 @@ SYNONYMS = [
         "cone conical",
         "small little tiny",
         "large big huge",
+        "long longer",
+        "short shorter",
         "capital uppercase",
         "italic slanted",
     )
 ]
 # What a sample may be called without saying anything of it.
+KINDS = {"animal", "bird", "fish", "flower", "insect", "letter", "plant"}
 NOUNS = {
-    *("animal", "bird", "creature", "fish", "flower", "image", "insect", "kind", "letter"),
-    *("object", "one", "photo", "picture", "plant", "sample", "something", "species", "specimen"),
-    "thing",
+    *KINDS,
+    *("creature", "image", "kind", "object", "one", "photo", "picture", "sample", "something"),
+    *("species", "specimen", "thing"),
 }
 PREPOSITIONS = {
     *("above", "against", "among", "at", "behind", "below", "by", "during", "from", "in"),

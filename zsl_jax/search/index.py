@@ -20,9 +20,10 @@ _UPGRADES = ()
 _SCHEMA = """
 CREATE TABLE about (format INTEGER, model TEXT, features INTEGER, attributes INTEGER);
 CREATE TABLE items (
-    row INTEGER PRIMARY KEY, id TEXT, digest TEXT, class TEXT, picture TEXT, source TEXT,
+    row INTEGER PRIMARY KEY, id TEXT, digest TEXT, class TEXT, picture TEXT,
     gone INTEGER DEFAULT 0, UNIQUE (id, digest)
 );
+CREATE TABLE holders (row INTEGER, source TEXT, PRIMARY KEY (row, source)) WITHOUT ROWID;
 CREATE INDEX gone_items ON items (row) WHERE gone;
 """
 
@@ -105,12 +106,20 @@ class Index:
 
     def refresh(self, items: Sequence[Item], source: str) -> list[int]:
         """Notes that a source now holds just these items, and tells which of them are new."""
-        update = "UPDATE items SET class=?, picture=?, source=?, gone=0 WHERE id=? AND digest=?"
+        update = "UPDATE items SET class = ?, picture = ? WHERE id = ? AND digest = ? RETURNING row"
         with self._catalogue() as catalogue:
+            found = [catalogue.execute(update, (*i[2:], *i[:2])).fetchone() for i in items]
+            rows = [each[0] for each in found if each]
             if source:
-                catalogue.execute("UPDATE items SET gone = 1 WHERE source = ?", [source])
-            changed = (catalogue.execute(update, (*i[2:], source, *i[:2])).rowcount for i in items)
-            return [place for place, count in enumerate(changed) if not count]
+                catalogue.execute("DELETE FROM holders WHERE source = ?", [source])
+            # A gallery that is no longer there has moved here, as far as these items go.
+            for (other,) in catalogue.execute("SELECT DISTINCT source FROM holders").fetchall():
+                if not Path(other).exists():
+                    pairs = ((row, other) for row in rows)
+                    catalogue.executemany("DELETE FROM holders WHERE row = ? AND source = ?", pairs)
+            _hold(catalogue, rows, source)
+            catalogue.execute("UPDATE items SET gone = row NOT IN (SELECT row FROM holders)")
+            return [place for place, each in enumerate(found) if not each]
 
     def add(self, items: Sequence[Item], source: str, *matrices: np.ndarray) -> None:
         """Appends new items, with their features and their log-odds."""
@@ -122,8 +131,9 @@ class Index:
                     file.write(np.ascontiguousarray(values, "<f4").tobytes())
                     file.flush()
                     os.fsync(file.fileno())
-            rows = ((row, *item, source) for row, item in enumerate(items, count))
-            catalogue.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, 0)", rows)
+            rows = ((row, *item) for row, item in enumerate(items, count))
+            catalogue.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, 0)", rows)
+            _hold(catalogue, range(count, count + len(items)), source)
 
     def _check_whole(self, count: int) -> None:
         for name, width in zip(_MATRICES, self._widths, strict=True):
@@ -147,6 +157,12 @@ class Index:
 def is_index(path: object) -> bool:
     """Whether this is the path of an index's folder."""
     return isinstance(path, str | os.PathLike) and Path(expanded(path), CATALOGUE).is_file()
+
+
+def _hold(catalogue: sqlite3.Connection, rows: Sequence[int], source: str) -> None:
+    catalogue.executemany(
+        "INSERT OR IGNORE INTO holders VALUES (?, ?)", ((r, source) for r in rows)
+    )
 
 
 def _count(catalogue: sqlite3.Connection) -> int:

@@ -66,6 +66,16 @@ class Lexicon:
         """Whether the word is some name's whole value, as "a" may be a letter's."""
         return any(self._entries[n].value == {stem(word)} for n in self._with.get(stem(word), ()))
 
+    def are_alternatives(self, *words: str) -> bool:
+        """Whether each is a value of one and the same column, as two colours are."""
+
+        def columns(word: str) -> set[frozenset[str]]:
+            own = {stem(word.lower()), *self._others.get(stem(word.lower()), ())}
+            entries = (self._entries[n] for each in own for n in self._with.get(each, ()))
+            return {each.stems - each.value for each in entries if each.value <= own}
+
+        return any(set.intersection(*map(columns, words)))
+
     def corrected(self, word: str) -> str:
         """The known word of which this may be a slip of one letter, or else the word itself."""
         if len(word) < 4 or not word.isalpha() or self.knows(word):

@@ -11,12 +11,18 @@ import numpy as np
 from zsl_jax.data.legend import Legend
 from zsl_jax.errors import InputError
 from zsl_jax.search import comparisons
-from zsl_jax.search.everyday_words import NOUNS, PREPOSITIONS, SOFT
+from zsl_jax.search.everyday_words import KINDS, NOUNS, PREPOSITIONS, SOFT
 from zsl_jax.search.lexicon import Lexicon, Match, stem
+from zsl_jax.search.rewording import Rewording
 from zsl_jax.search.terms import Clause, Reading, Term
 from zsl_jax.words.matching import Matcher
-from zsl_jax.words.query import Phrase, affirmative, named, phrases
+from zsl_jax.words.query import Phrase, affirmative, check_length, named, phrases
 from zsl_jax.words.tokens import FILLER, tokenise
+
+_UNCALIBRATED = (
+    "The text tower only tells which photos stand out most for its words, even if none shows "
+    "them. So check these hits, whatever their percentages."
+)
 
 
 class _Cover(NamedTuple):
@@ -46,12 +52,15 @@ class QueryReader:
 
     def __post_init__(self) -> None:
         self._lexicon = Lexicon(self.attributes, self.legend, self.classes)
-        self._nouns = set(map(stem, [*NOUNS, *tokenise(self.subject)]))
+        nouns = NOUNS - KINDS if self.subject else NOUNS  # A bird's fish is no bird.
+        self._nouns = set(map(stem, [*nouns, *tokenise(self.subject)]))
 
     def __call__(self, text: str) -> Reading:
         """ "or" binds more tightly than commas and "and". A negation is honoured or refused."""
         full_names = [*self.attributes, *self.classes] or ["\0"]
-        found = list(phrases(comparisons.without_links(text), full_names, self._words))
+        check_length(text)
+        reworded = Rewording(self._lexicon, "\n".join(full_names).lower().replace("_", " "))
+        found = list(phrases(reworded(comparisons.without_links(text)), full_names, self._words))
         clauses: list[Clause] = []
         respelt: dict[str, str] = {}
         ignored: list[str] = []
@@ -59,12 +68,14 @@ class QueryReader:
         for phrase in self._completed(found):
             terms = self._terms(phrase, respelt, ignored)
             option = tuple(dataclasses.replace(term, negated=phrase.negated) for term in terms)
+            # "not small brown" rules out only what is both.
+            options = tuple((term,) for term in option) if phrase.negated else (option,)
             # "not red or blue" rules out both, and "not (red and blue) wings" either.
             both_negated = last_negated and phrase.negated and phrase.link == "or"
             if option and last_read and phrase.link in ("or", "shared") and not both_negated:
-                clauses[-1] += (option,)
+                clauses[-1] += options
             elif option:
-                clauses.append((option,))
+                clauses.append(options)
             last_negated, last_read = phrase.negated, bool(option)
         if not clauses:
             examples = ", ".join(map(repr, [*self.attributes, *self.classes][:3]))
@@ -73,6 +84,8 @@ class QueryReader:
             )
         _check_consistent(clauses)
         notes = tuple(f"Read {word!r} as {other!r}." for word, other in respelt.items())
+        if any(term.kind == "words" for each in clauses for option in each for term in option):
+            notes += (_UNCALIBRATED,)
         return Reading(tuple(dict.fromkeys(clauses)), notes, tuple(ignored))
 
     def _words(self, text: str) -> list[str]:
@@ -106,6 +119,10 @@ class QueryReader:
             before, after = (self._words(each.text) for each in found[second - 1 : second + 1])
             if after:
                 share(second, second, before[:-1] + after)
+            is_pair = len(before) == len(after) == 1 and found[second].link == "and"
+            goes_on = found[second - 1].negated and not found[second].negated
+            if is_pair and goes_on and self._lexicon.are_alternatives(*before, *after):
+                found[second] = found[second]._replace(negated=True, link="shared")
         return found
 
     def _terms(self, phrase: Phrase, respelt: dict[str, str], ignored: list[str]) -> list[Term]:

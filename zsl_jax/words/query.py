@@ -77,6 +77,7 @@ def parse_query(
         >>> parse_query("red crown, no spots", ["has_crown_color::red", "spotted"])
         Query(present=(0,), negated=(1,), ignored=())
     """
+    check_length(text)
     matcher = Matcher(affirmative(attribute_names), aliases)
     present: list[int] = []
     negated: list[int] = []
@@ -109,10 +110,14 @@ def affirmative(names: Sequence[str]) -> dict[int, str]:
     }
 
 
-def phrases(text: str, names: Sequence[str], words: Callable[[str], list[str]]) -> Iterator[Phrase]:
-    """A query's phrases that have any `words`. A full name is one phrase, whatever it holds."""
+def check_length(text: str) -> None:
+    """Refuses a query past the limit."""
     if len(text) > MAX_QUERY_LENGTH:
         raise InputError(f"The query has {len(text)} characters; the limit is {MAX_QUERY_LENGTH}.")
+
+
+def phrases(text: str, names: Sequence[str], words: Callable[[str], list[str]]) -> Iterator[Phrase]:
+    """A query's phrases that have any `words`. A full name is one phrase, whatever it holds."""
     longest_first = sorted(filter(None, map(str.strip, names)), key=len, reverse=True)
     pieces = re.finditer(
         rf"[^\S\n]*(?:(?P<name>{'|'.join(map(re.escape, longest_first))})(?=\s*(?:{_JOINT}))"

@@ -25,6 +25,7 @@ from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
 
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
+_LIST_TITLES = "classes", "name", "names", "species", "label", "labels", "category"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -169,6 +170,9 @@ def _class_and_split(sheet: Sheet, attributes: Sequence[str]) -> tuple[int, np.n
         place = _first_column(sheet)
         if place is None or not _can_name(sheet, place, attributes):
             place = sheet.require(*CLASS)
+        if len(sheet.header) == 1 and folded(title := sheet.header[place]) not in _LIST_TITLES:
+            mend = "Start the list with a line that says class."
+            raise InputError(f"{sheet.path}: {quoted(title)} may be a class or a header. {mend}")
         del sheet.header[place]
     return place, None if split is None else sheet.flags(split, _SEEN, "seen or unseen")
 
