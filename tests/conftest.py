@@ -47,9 +47,12 @@ def phrases():
     """Stands in for a text tower that knows in which direction each attribute moves a sample."""
     from zsl_jax.tuning import problems
 
+    known = {}  # A tower does not change with the samples at hand.
+
     def directions(data, subject):
         features, values = np.asarray(data.features), data.attributes[data.labels]
         found = np.linalg.lstsq(values - values.mean(0), features - features.mean(0))[0]
+        found = known.setdefault(found.shape, found)
         return found, np.arange(len(found), dtype=np.int32)
 
     with pytest.MonkeyPatch.context() as patch:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
-import jax
 import threadpoolctl
 
 T = TypeVar("T")
@@ -17,12 +16,14 @@ _MAX_THREADS = 4
 
 def num_threads() -> int:
     """How many jobs run at once."""
+    import jax  # Embedding shares this module, and does without JAX.
+
     if jax.default_backend() != "cpu" or jax.local_device_count() > 1:
         return 1
-    return min(_cores(), _MAX_THREADS)
+    return min(cores(), _MAX_THREADS)
 
 
-def _cores() -> int:
+def cores() -> int:
     """Those that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -32,6 +33,8 @@ def run_all(function: Callable[[T], R], jobs: Sequence[T]) -> Generator[R, None,
 
     Small factorisations and compilation use one core, so one job leaves the others idle.
     """
+    import jax
+
     threads = min(num_threads(), len(jobs))
     if threads <= 1:
         yield from map(function, jobs)
@@ -43,15 +46,25 @@ def run_all(function: Callable[[T], R], jobs: Sequence[T]) -> Generator[R, None,
             return jax.block_until_ready(function(job))
 
     # LAPACK's own threads would spin against XLA's.
-    with threadpoolctl.threadpool_limits(max(1, _cores() // threads), "blas"):
-        pool = concurrent.futures.ThreadPoolExecutor(threads)
-        started: collections.deque[concurrent.futures.Future[R]] = collections.deque()
-        try:
-            for job in jobs:
-                started.append(pool.submit(run, job))
-                if len(started) > 2 * threads:  # Results are large, so few may wait.
-                    yield started.popleft().result()
-            while started:
+    with threadpoolctl.threadpool_limits(max(1, cores() // threads), "blas"):
+        yield from in_order(run, jobs, threads)
+
+
+def in_order(
+    function: Callable[[T], R], jobs: Sequence[T], threads: int
+) -> Generator[R, None, None]:
+    """Yields `function(job)` in order. Results may be large, so few are made ahead."""
+    if min(threads, len(jobs)) <= 1:
+        yield from map(function, jobs)
+        return
+    pool = concurrent.futures.ThreadPoolExecutor(threads)
+    started: collections.deque[concurrent.futures.Future[R]] = collections.deque()
+    try:
+        for job in jobs:
+            started.append(pool.submit(function, job))
+            if len(started) > 2 * threads:
                 yield started.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        while started:
+            yield started.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

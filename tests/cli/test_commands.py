@@ -130,6 +130,8 @@ def test_bad_input_gets_a_message_and_writes_nothing(zsl, line, message):
 
 
 def test_fit_takes_a_grid(zsl):
-    printed = zsl("fit data --method=eszsl --grid=feature_ridge=7,7.5 --grid attribute_ridge=2 --out=m")
+    printed = zsl(
+        "fit data --method=eszsl --grid=feature_ridge=7,7.5 --grid attribute_ridge=2 --out=m"
+    )
     assert "feature_ridge=7" in printed and "attribute_ridge=2" in printed
     assert "Did you mean 'shrinkage'" in zsl("fit data --grid=shrinkge=1 --out=m", status=1)

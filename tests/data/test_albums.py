@@ -109,7 +109,6 @@ def test_a_table_from_elsewhere_without_a_split(embedded, tmp_path, files):
     ("files", "table", "message"),
     [
         ([], TABLE, "holds no photos"),
-        (["ox/1.png"], None, "classes.csv .* is missing"),
         (["train/elks/1.png"], TABLE, "train/elks: classes.csv has no class.*Did you mean 'elk'"),
         (["train/ox/1.png", "ox/1.png"], TABLE, "train: classes.csv has no class"),
     ],
@@ -117,3 +116,9 @@ def test_a_table_from_elsewhere_without_a_split(embedded, tmp_path, files):
 def test_refusals(embedded, files, table, message):
     with pytest.raises(InputError, match=message):
         embedded(files, table)
+
+
+def test_without_a_table_the_folders_name_the_classes(embedded):
+    with pytest.warns(ZslWarning, match="no classes.csv.*--classes=TABLE or --use=names"):
+        data = embedded(["ox/1.png", "yak/1.png"], None)
+    assert (data.class_names, data.attribute_names) == (("ox", "yak"), ())

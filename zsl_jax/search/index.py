@@ -44,6 +44,8 @@ class Index:
     the batch in hand, and a search may run while the index grows.
     """
 
+    path: Path
+
     def __init__(self, path: PathLike) -> None:
         self.path = expanded(path)
         with self._catalogue() as catalogue:

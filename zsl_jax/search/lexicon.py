@@ -129,11 +129,18 @@ def _attribute_entries(names: Sequence[str], legend: Legend) -> Iterator[Entry]:
             value = _stems(column_and_value(name)[1])
             yield Entry(Term("attributes", name, (index,)), _stems(name), value - _NOUNS or value)
             continue
-        pairs = comparatives(name)
-        for side, bounds in enumerate([(None, math.inf), (-math.inf, None)]):
-            term = Term("measurement", f"{name}: {pairs[0][side]}", (index,), bounds)
-            for word in (pair[side] for pair in pairs):
+        for pair in comparatives(name):
+            for term, word in zip(sides(name, index), pair, strict=True):
                 yield Entry(term, _stems(f"{name} {word}"), _stems(word))
+
+
+def sides(name: str, index: int) -> tuple[Term, Term]:
+    """The terms for a measurement above its median, and below it."""
+    more, less = comparatives(name)[0]
+    return (
+        Term("measurement", f"{name}: {more}", (index,), (None, math.inf)),
+        Term("measurement", f"{name}: {less}", (index,), (-math.inf, None)),
+    )
 
 
 def _stems(name: str) -> frozenset[str]:

@@ -12,7 +12,7 @@ from zsl_jax.data.legend import Legend
 from zsl_jax.errors import InputError
 from zsl_jax.search import comparisons
 from zsl_jax.search.everyday_words import KINDS, NOUNS, PREPOSITIONS, SOFT
-from zsl_jax.search.lexicon import Lexicon, Match, stem
+from zsl_jax.search.lexicon import Lexicon, Match, sides, stem
 from zsl_jax.search.rewording import Rewording
 from zsl_jax.search.terms import Clause, Reading, Term
 from zsl_jax.words.matching import Matcher
@@ -152,8 +152,10 @@ class QueryReader:
         """A phrase's terms, its words that none covers, and the cause if it is a known one."""
         sources = self.legend.spelled_out(self.attributes).sources
         for index in named(text, self.attributes):
-            if sources[index].kind != "measurement":
-                return [Term("attributes", self.attributes[index], (index,))], [], ""
+            name = self.attributes[index]
+            if sources[index].kind == "measurement":  # Its bare name asks for much of it.
+                return [sides(name, index)[0]], [], ""
+            return [Term("attributes", name, (index,))], [], ""
         for row in named(text, self.classes):
             return [Term("classes", self.classes[row], (row,))], [], ""
         terms, left, rest = list[Term](), list[str](), text
