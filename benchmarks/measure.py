@@ -96,8 +96,13 @@ def _watched(function: Callable[..., T], *arguments: Any) -> tuple[T, str]:
     return function(*arguments), f"{peak / 1e9:.2f} GB" if peak else "not measured"
 
 
-def real_data(name: str) -> Dataset:
-    """A dataset in the folder that ZSL_JAX_DATA names."""
+def real_path(name: str) -> Path:
+    """A dataset's place in the folder that ZSL_JAX_DATA names."""
     if not (folder := os.environ.get("ZSL_JAX_DATA")):
         raise InputError(f"Set ZSL_JAX_DATA to a folder that holds {name}.")
-    return load(Path(folder) / name)
+    return Path(folder, name).resolve()
+
+
+def real_data(name: str) -> Dataset:
+    """That dataset."""
+    return load(real_path(name))

@@ -13,8 +13,9 @@ from experiments.tables import Table
 from zsl_jax import InputError
 from zsl_jax.linalg.basics import precise
 
-WORKLOADS = ("szsc", "liad", "ridge", "sae", "stiefel", "ale", "search", "scale")
-_OWN_MEMORY = ("search", "scale")  # These report it row by row.
+# These start processes of their own, and report any memory row by row.
+_OWN_MEMORY = ("one_row", "commands", "embed", "growth", "search", "scale")
+WORKLOADS = (*_OWN_MEMORY, "index", "szsc", "liad", "ridge", "sae", "stiefel", "ale")
 _COLUMNS = {"workload": "", "implementation": "", "seconds": ".3f", "compiling": ".1f"}
 _COLUMNS |= {"× ours": ".2f", "with compiling": ".2f", "of matmul rate": ".0%", "quality": ""}
 

@@ -1,12 +1,12 @@
 """Tuning SZSC and `prototypes` on generated, memory-mapped features of growing size."""
 
 import dataclasses
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Measurement, isolated, timed_compiling
+from benchmarks.measure import Measurement, timed_compiling
+from benchmarks.releases import both_releases
 from zsl_jax import Candidates, Dataset, Folds, get_method, sweep
 
 WIDTH, ATTRIBUTES, UNSEEN, BLOCK = 1024, 85, 20, 10_000
@@ -22,13 +22,19 @@ def run() -> list[Measurement]:
     """Each row has a process of its own, so it pays for its pass over the data."""
     measurements = []
     for samples, classes in SIZES:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "features.npy")
+        with both_releases() as releases:
+            path = releases[0].scratch / "features.npy"
             labels, attributes = _generate(path, samples, classes)
-            for name in METHODS:
-                found, peak = isolated(_tune, name, path, labels, attributes)
-                quality = f"{found.quality}; peak {peak}"
-                measurements.append(dataclasses.replace(found, quality=quality))
+            runs = [(releases[0], name) for name in METHODS]
+            if (samples, classes) == SIZES[-1]:
+                runs.append((releases[1], "prototypes"))
+            for release, name in runs:
+                found, peak = release.call(_tune, name, path, labels, attributes)
+                changes: dict = {
+                    "implementation": release.name,
+                    "quality": f"{found.quality}; peak {peak}",
+                }
+                measurements.append(dataclasses.replace(found, **changes))
     return measurements
 
 

@@ -13,7 +13,7 @@ TABLE = "class,split,a\nox,seen,1\nyak,seen,2\nelk,unseen,3\n"
 class Colour:
     """Stands in for a backbone."""
 
-    identity, stretch = "colour#v2-0123456789abcdef", True
+    identity, stretch, workers = "colour#v2-0123456789abcdef", True, 2
 
     def __call__(self, image):
         return np.float32(image.getpixel((0, 0)))

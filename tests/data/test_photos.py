@@ -100,7 +100,7 @@ from zsl_jax.data.photos import embedding
 
 class Backbone:
     def __init__(self, identity):
-        self.identity, self.stretch, self.calls = identity, True, 0
+        self.identity, self.stretch, self.workers, self.calls = identity, True, 1, 0
 
     def __call__(self, image):
         self.calls += 1

@@ -65,7 +65,7 @@ def run(line):
 
 
 def lay_out_colours():
-    """Classes of noisy colours. The table has a slip, so that the inbox's colour is taken wrongly."""
+    """Classes of noisy colours. A slip in the table makes the model mistake the inbox's colour."""
     random, rows = np.random.default_rng(0), ["class,r,g,b", "dark teal,2,1,0", "sea green,0,1,1"]
     for levels in np.ndindex(3, 3, 3):
         name = "dark teal" if levels == (0, 1, 1) else "colour {}{}{}".format(*levels)

@@ -79,7 +79,7 @@ class Dataset:
             attributes, class_names, attribute_names
         )
         seen = frames.joined("seen", seen, frames.axes(attributes, names=class_names))
-        by_sample = frames.axes(features, names=ids) + frames.axes(labels, train)
+        by_sample = frames.axes(features, names=ids) or frames.axes(labels, train)
         if is_frame(features):
             ids = frames.ids_in(features) if ids is None else frames.joined("ids", ids, by_sample)
             features, _, _ = frames.named(features, None, feature_names)

@@ -45,6 +45,11 @@ class Rows:
 Matrix = np.ndarray | Rows
 
 
+def is_mapped(matrix: Matrix) -> bool:
+    """Whether its values lie in a file."""
+    return is_mapped(matrix._matrix) if isinstance(matrix, Rows) else isinstance(matrix, np.memmap)
+
+
 def batches(matrix: Matrix) -> Iterator[tuple[int, np.ndarray]]:
     """Yields (first row's index, block of rows), a few tens of megabytes at a time."""
     size = max(1, _BATCH_VALUES // max(1, matrix.shape[1]))

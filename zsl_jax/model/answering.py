@@ -1,21 +1,24 @@
 """From a model and some samples to predictions, in either world."""
 
+import dataclasses
+import math
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from jax import Array
 
 from zsl_jax import Candidates, Method, Params, ZslWarning
 from zsl_jax.data.names import NOT_FOUND, positions
-from zsl_jax.data.rows import Matrix
+from zsl_jax.data.rows import Matrix, is_mapped
 from zsl_jax.data.tables.classes import form_rows
 from zsl_jax.interface.decision import Decision, decide
 from zsl_jax.model import findings
 from zsl_jax.model.deciding import deciding_attributes
+from zsl_jax.model.deferred import Deferred
 from zsl_jax.model.inputs import Samples
-from zsl_jax.model.predictions import UNFAMILIAR, Origin, Predictions
+from zsl_jax.model.predictions import UNFAMILIAR, Origin, Predictions, with_origin
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.open_world import standing
 
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 # On the folds this share of samples scores below a closed model's `least_usual_score`.
 UNUSUAL = 0.05
+_MOST_COPIED = 1 << 26  # values
 
 
 class Answers(NamedTuple):
@@ -58,6 +62,8 @@ def answer(model: "Model", features: Matrix) -> Answers:
 
 def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
     """The answers in the table's words, judged by the model's threshold."""
+    snapshot = _snapshot(model, samples)
+    samples = snapshot or samples
     found, names = answer(model, samples.features), (*model.candidates.class_names, "")
     limit = model.certificate or model.estimate
     accepted = found.eligible if limit is None else limit.accepts(found.confidence) & found.eligible
@@ -71,15 +77,15 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
         reason = _reasons(found, names, accepted)
         if limit is not None and limit.threshold is None:
             reason = tuple(UNFAMILIAR if each[0] == NONE else "no threshold" for each in shortlist)
-    return Predictions(
+    explained = model.fitted, samples.features, model.candidates, _candidates(model), pairs
+    deciding: Any = Deferred(lambda: deciding_attributes(*explained))
+    predictions = Predictions(
         ids=tuple(samples.ids),
         predicted=tuple(names[row] for row in found.predicted),
         confidence=found.confidence,
         accepted=accepted,
         runner_up=tuple(names[row] for row in rivals),
-        deciding_attributes=deciding_attributes(
-            model.fitted, samples.features, model.candidates, _candidates(model), pairs
-        ),
+        deciding_attributes=deciding if snapshot else deciding.value(),
         true_classes=tuple(names[row] for row in truth),
         candidates=model.candidates.class_names,
         basis=basis,
@@ -88,8 +94,8 @@ def predict(model: "Model", samples: Samples, basis: str) -> Predictions:
         probabilities=found.probabilities,
         reason=reason,
         shortlist=shortlist,
-        _origin=Origin(model, samples),
     )
+    return with_origin(predictions, Origin(model, samples))
 
 
 def class_scores(model: "Model", features: Matrix) -> np.ndarray:
@@ -126,6 +132,17 @@ def kinds_of(model: "Model") -> np.ndarray:
     return np.select(
         [model.open_world.is_trained(names), taught], ["trained", "taught"], "described"
     )
+
+
+def _snapshot(model: "Model", samples: Samples) -> Samples | None:
+    """Samples that stay as they are if a caller refills its array; None if too large to copy."""
+    given = samples.features if samples.measured is None else samples.measured
+    if is_mapped(given):
+        return samples
+    if math.prod(given.shape) > _MOST_COPIED:
+        return None
+    copied = np.array(given)
+    return dataclasses.replace(samples, features=model.scaling(copied), measured=copied)
 
 
 def _candidates(model: "Model") -> Candidates:

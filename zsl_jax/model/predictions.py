@@ -13,6 +13,7 @@ from zsl_jax.data.names import some
 from zsl_jax.data.outputs import check_output
 from zsl_jax.files import PathLike, write_csv, write_text
 from zsl_jax.model import findings
+from zsl_jax.model.deferred import WhenRead
 from zsl_jax.model.inputs import Samples
 from zsl_jax.selective import per_class_accuracy
 from zsl_jax.workbooks import write_workbook
@@ -45,7 +46,7 @@ class Predictions:
             that the true class is a candidate.
         runner_up: "" if there is one candidate.
         deciding_attributes: what most favours the prediction over the runner-up, as "more NAME"
-            or "less NAME".
+            or "less NAME". They are computed when they are first read.
         true_classes: "" for a sample that is not labelled as one of the candidates.
         candidates: the classes chosen among.
         basis: where the threshold behind `accepted` comes from, in words.
@@ -55,6 +56,9 @@ class Predictions:
         reason: in an open world, why a sample is not accepted; "" if it is.
         shortlist: in an open world, the likeliest answers, best first. "(none)" may be one.
     """
+
+    # What made them is no field, so that copies and comparisons leave it out.
+    __slots__ = "__dict__", "__weakref__", "_origin"
 
     ids: tuple[str, ...]
     predicted: tuple[str, ...]
@@ -70,7 +74,9 @@ class Predictions:
     probabilities: np.ndarray | None = None
     reason: tuple[str, ...] | None = None
     shortlist: tuple[tuple[str, ...], ...] | None = None
-    _origin: Origin = dataclasses.field(kw_only=True, compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
 
     @property
     def unfamiliar(self) -> np.ndarray | None:
@@ -102,7 +108,8 @@ class Predictions:
         Predictions for a DataFrame have its own index.
         """
         frame = frames.pandas().DataFrame(self._columns()).set_index("id")
-        index = self._origin.samples.index
+        origin = origin_of(self)
+        index = origin and origin.samples.index
         return frame if index is None else frame.set_axis(index)
 
     def write_csv(self, path: PathLike) -> None:
@@ -208,3 +215,17 @@ class Predictions:
         if self.shortlist:
             lines.append(f"  shortlist: {some(self.shortlist[row])}")
         return "\n".join(lines)
+
+
+Predictions.deciding_attributes = WhenRead("deciding_attributes")  # type: ignore[assignment]
+
+
+def with_origin(predictions: Predictions, origin: Origin) -> Predictions:
+    """The same predictions, which now know what made them."""
+    object.__setattr__(predictions, "_origin", origin)
+    return predictions
+
+
+def origin_of(predictions: Predictions) -> Origin | None:
+    """None for a copy."""
+    return getattr(predictions, "_origin", None)

@@ -14,7 +14,7 @@ from zsl_jax.data.rows import batches
 from zsl_jax.files import PathLike
 from zsl_jax.model import example_photos
 from zsl_jax.model.answering import class_scores
-from zsl_jax.model.predictions import Origin, Predictions
+from zsl_jax.model.predictions import Origin, Predictions, origin_of
 from zsl_jax.model.spreading import spread_confidence
 from zsl_jax.pages.thumbnails import thumbnails
 from zsl_jax.world.examples import NONE
@@ -34,8 +34,14 @@ def review_page(found: Predictions, examples: PathLike | None) -> str:
             f"{len(found):,} samples is past the review page's limit of {MAX_SAMPLES:,}. "
             "Predict them in parts."
         )
-    model, samples = found._origin
-    classes, options, outcomes = (*found.candidates, NONE), _options(found), found.outcomes()
+    if (origin := origin_of(found)) is None:
+        raise InputError("A copy of predictions has no samples to show. Use those of `predict`.")
+    model, samples = origin
+    classes, options, outcomes = (
+        (*found.candidates, NONE),
+        _options(found, origin),
+        found.outcomes(),
+    )
     side = int(np.clip(np.sqrt(_PIXELS / len(found)), _SMALLEST, _LARGEST))
     pictures = [None] * len(found) if samples.pictures is None else samples.pictures
     columns: dict[str, Any] = {
@@ -48,7 +54,7 @@ def review_page(found: Predictions, examples: PathLike | None) -> str:
         "why": found.deciding_attributes,
         "given": found.labels,
         "picture": thumbnails(pictures, side),
-        "readings": _readings(found._origin),
+        "readings": _readings(origin),
     }
     order = np.argsort(found.confidence, kind="stable")
     cards = [{key: values[row] for key, values in columns.items()} for row in order]
@@ -60,7 +66,7 @@ def review_page(found: Predictions, examples: PathLike | None) -> str:
         "key": key,
         "classes": classes,
         "cards": cards,
-        "examples": _examples(found, leading, examples),
+        "examples": _examples(found, origin, leading, examples),
         "random": np.random.default_rng(int(key, 16)).permutation(len(found)).tolist(),
     }
     return pages.render(
@@ -74,9 +80,9 @@ def review_page(found: Predictions, examples: PathLike | None) -> str:
     )
 
 
-def _options(found: Predictions) -> list[list[Option]]:
+def _options(found: Predictions, origin: Origin) -> list[list[Option]]:
     """Each sample's shortlist, and the next likeliest answers where that is short."""
-    model, samples = found._origin
+    model, samples = origin
     probabilities = found.probabilities
     if probabilities is None:
         probabilities = spread_confidence(class_scores(model, samples.features), found.confidence)
@@ -88,9 +94,11 @@ def _options(found: Predictions) -> list[list[Option]]:
     return options
 
 
-def _examples(found: Predictions, wanted: set[str], folder: PathLike | None) -> list[list[Any]]:
+def _examples(
+    found: Predictions, origin: Origin, wanted: set[str], folder: PathLike | None
+) -> list[list[Any]]:
     """For each candidate, some thumbnails, each with the id of the sample that it shows, if any."""
-    model, samples = found._origin
+    model, samples = origin
     kept: dict[str, Sequence[Any]] = {
         name: [path for path in paths if Path(path).is_file()]
         for name, paths in model.example_photos.items()

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import re
+import threading
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from zsl_jax.data.photos.hardware import CORES, best_device, use_onednn
 from zsl_jax.data.photos.hub import load_pretrained, reason
 from zsl_jax.data.photos.identity import VERSION, Identity, place_of
 from zsl_jax.errors import InputError
@@ -28,6 +30,7 @@ class Backbone:
     Attributes:
         identity: an `Identity` as text.
         stretch: what `read_image` must be told for this backbone's photos.
+        workers: how many threads should call it at once.
     """
 
     def __init__(self, backbone: str) -> None:
@@ -43,7 +46,11 @@ class Backbone:
             raise InputError(
                 f"The backbone {self._name!r} lacks some weights, such as {min(untrained)}."
             )
-        self.stretch = version > 1
+        self.stretch, self.workers = version > 1, CORES.workers()
+        # MPS is not safe from several threads. They still decode their photos side by side.
+        on_cpu = self._model.device.type == "cpu"
+        self._turn = contextlib.nullcontext() if on_cpu else threading.Lock()
+        use_onednn(self._model)
         self._averaged = version > 1 and self._has_only_patches()
         digest = self._digest(untrained)
         if recorded and recorded.digest != digest:
@@ -56,10 +63,11 @@ class Backbone:
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         """One picture's features. Pictures go singly, so that none depends on its neighbours."""
-        features, is_tokens = self._encode(image)
-        if is_tokens:
-            features = features.mean(1) if self._averaged else features[:, 0]
-        return features.flatten().cpu().numpy()
+        with CORES.one(), self._turn:
+            features, is_tokens = self._encode(image)
+            if is_tokens:
+                features = features.mean(1) if self._averaged else features[:, 0]
+            return features.flatten().cpu().numpy().copy()  # A view would keep all tokens alive.
 
     @property
     def network(self) -> Any:
@@ -148,10 +156,9 @@ def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
     model, report = transformers.AutoModel.from_pretrained(
         name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **source
     )
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     return (
         processor,
-        model.eval().to(device),
+        model.eval().to(best_device()),
         {key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")},
     )
 

@@ -2,11 +2,12 @@
 
 import contextlib
 import dataclasses
+import functools
 import sqlite3
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -25,6 +26,7 @@ from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.data.tables.sheet import Problems
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, atomic_folder, check_unused, expanded, naming, write_csv
+from zsl_jax.threads import in_order
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 SKIPPED = "skipped.csv"
@@ -69,10 +71,14 @@ def embed_files(
 
 def embed_in_memory(photos: Sequence[Any], networks: Sequence[Backbone]) -> np.ndarray:
     """A row for each photo. An unreadable one is an error, since it has no name to report."""
-    parts = [
-        np.stack([network(read_image(photo, stretch=network.stretch)) for photo in photos])
-        for network in networks
-    ]
+
+    def through(network: Backbone) -> np.ndarray:
+        def row(photo: Any) -> np.ndarray:
+            return network(read_image(photo, stretch=network.stretch))
+
+        return np.stack(list(in_order(row, photos, network.workers)))
+
+    parts = list(map(through, networks))
     if len(parts) == 1:
         return parts[0]
     return joint.side_by_side(parts, [network.identity for network in networks])[0]
@@ -183,31 +189,50 @@ def _through_all(
 def _embed(
     files: list[Path], backbone: Backbone, store: sqlite3.Connection, progress: bool
 ) -> Embedded:
-    rows, kept, skipped, any_deep = [], [], {}, False
-    for file in tqdm(files, "Embedding", unit="photo", disable=not progress or len(files) < 2):
-        key = _key(file, backbone)
+    keys = {file: _key(file, backbone) for file in files}
+    rows: dict[Path, _Row] = {}
+    for file, key in keys.items():
         if stored := store.execute("SELECT row, deep FROM photos WHERE key = ?", [key]).fetchone():
-            row, deep = np.frombuffer(stored[0], np.float32), stored[1]
-        else:
-            try:
-                if _printable(file) != str(file):
-                    raise InputError(f"{_printable(file)}: the name is not valid text. Rename it.")
-                image = read_image(file, stretch=backbone.stretch)
-            except InputError as error:
-                skipped[file] = str(error)
+            rows[file] = _Row(np.frombuffer(stored[0], np.float32), stored[1])
+    left, skipped = [file for file in keys if file not in rows], {}
+    results = in_order(functools.partial(_row, backbone), left, backbone.workers)
+    hidden = not progress or len(files) < 2
+    with contextlib.closing(results):
+        counted = tqdm(
+            results, "Embedding", len(keys), initial=len(rows), unit="photo", disable=hidden
+        )
+        for result, file in zip(counted, left, strict=True):
+            if isinstance(result, str):
+                skipped[file] = result
                 continue
-            row, deep = backbone(image), image.info[STRETCHED]
-            store.execute("INSERT INTO photos VALUES (?, ?, ?)", [key, row.tobytes(), deep])
-        any_deep = any_deep or deep
-        rows.append(row)
-        kept.append(file)
+            rows[file] = result
+            entry = keys[file], result.features.tobytes(), result.is_deep
+            store.execute("INSERT INTO photos VALUES (?, ?, ?)", entry)
     if not rows:
         raise NoPhotoError(next(iter(skipped.values()), "There are no photos to embed."))
     if skipped:
         message = f"Skipped {len(skipped)} unreadable files: {some(file.name for file in skipped)}."
         warnings.warn(message, ZslWarning, stacklevel=3)
+    any_deep = any(row.is_deep for row in rows.values())
     identity = with_deep(backbone.identity) if any_deep else backbone.identity
-    return Embedded(np.stack(rows), tuple(kept), skipped, identity)
+    kept = tuple(file for file in files if file in rows)
+    return Embedded(np.stack([rows[file].features for file in kept]), kept, skipped, identity)
+
+
+class _Row(NamedTuple):
+    features: np.ndarray
+    is_deep: bool
+
+
+def _row(backbone: Backbone, file: Path) -> _Row | str:
+    """A photo's features, or why it cannot be read."""
+    if _printable(file) != str(file):
+        return f"{_printable(file)}: the name is not valid text. Rename it."
+    try:
+        image = read_image(file, stretch=backbone.stretch)
+    except InputError as error:
+        return str(error)
+    return _Row(backbone(image), image.info[STRETCHED])
 
 
 def _printable(text: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.data import frames
-from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_names
+from zsl_jax.data.checks import MAX_MAGNITUDE, as_attribute_matrix, as_flags, as_names
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Legend, mean_signature, source_of
 from zsl_jax.data.names import folded, quoted
@@ -220,8 +220,9 @@ def _table(
             if text := "; ".join(dict.fromkeys(cells[row] for row in members if cells[row])):
                 texts.setdefault(name, {})[title] = text
     legend = Legend(tuple(reading.columns.values()), texts, forms)
-    if len(set(legend.attribute_names)) < len(legend.attribute_names):
-        sheet.problems.check()  # They name the cells.
+    repeats = len(set(legend.attribute_names)) < len(legend.attribute_names)
+    if repeats or np.any(np.abs(reading.values) > MAX_MAGNITUDE):
+        sheet.problems.check()  # They name the cells, which the table's own refusal could not.
     is_plain = all(column.kind == "number" for column in legend.columns)
     return ClassTable(
         tuple(rows),
