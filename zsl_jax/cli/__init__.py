@@ -1,5 +1,6 @@
 """The `zsl-jax` command."""
 
+import gc
 import os
 import sys
 import warnings
@@ -12,8 +13,9 @@ from zsl_jax.files import compilation_cache
 
 def main() -> None:
     """The program's entry, which alone may change settings of the process."""
+    gc.set_threshold(100_000)  # Importing and tracing make many objects, and little garbage.
     os.environ["JAX_COMPILATION_CACHE_DIR"] = compilation_cache()
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     # The cache only saves time, so an unwritable or damaged one is no news.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
@@ -24,6 +26,7 @@ def main() -> None:
     except BrokenPipeError:  # As after `| head`. Python flushes once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
+    gc.freeze()  # Or the exit walks all that was imported.
     sys.exit(status)
 
 

@@ -1,6 +1,7 @@
 """Joining by name."""
 
 import collections
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -12,6 +13,7 @@ _SERIAL = re.compile(r"\d+[.\- ]+(?=[^\W\d])")
 _BETWEEN_WORDS = re.compile(r"(?<=\w)[.\-'’ ]+(?=[^\W\d])")
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def folded(name: str) -> str:
     """A name without what differs between typists: letter case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

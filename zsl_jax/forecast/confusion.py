@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 # A class's samples share its luck, so it counts as this many, however many it has.
 _SAMPLES_A_CLASS = 8
@@ -39,10 +39,12 @@ class Confusion(NamedTuple):
         def loss(logs: np.ndarray) -> float:
             model, total = cls(np.exp(logs)), 0.0
             for distances, shares in contests:
-                total += special.xlogy(_by_kind(shares), _by_kind(model.rates(distances))).sum()
+                total += scipy.special.xlogy(
+                    _by_kind(shares), _by_kind(model.rates(distances))
+                ).sum()
             return float(np.sum((logs - prior) ** 2) / 8 - _SAMPLES_A_CLASS * total)
 
-        best = optimize.minimize(loss, prior, method="Nelder-Mead", options={"xatol": 0.01})
+        best = scipy.optimize.minimize(loss, prior, method="Nelder-Mead", options={"xatol": 0.01})
         return cls(np.exp(best.x))
 
     def rates(self, distances: np.ndarray) -> np.ndarray:
@@ -72,8 +74,8 @@ class Confusion(NamedTuple):
         # On the logit scale: the luck of these classes, and of those that the folds held out.
         luck = np.mean(own * (1 - own)) / len(own) / (mean * (1 - mean)) ** 2
         deviation = np.sqrt(_CLUSTERING * dispersion * (luck + 1 / possible))
-        half = special.stdtrit(len(found) - 2, 0.95) * deviation
-        low, high = special.expit(special.logit(mean) + np.array([-half, half]))
+        half = scipy.special.stdtrit(len(found) - 2, 0.95) * deviation
+        low, high = scipy.special.expit(scipy.special.logit(mean) + np.array([-half, half]))
         return mean, float(low), float(high)
 
 

@@ -92,11 +92,7 @@ class Fitted(Struct):
 
         Its outputs must have a row a sample.
         """
-        features = features if isinstance(features, Rows) else as_array(features)
-        self.check(features, candidates)
-        size = len(features) if self.method.transductive else _BATCH
-        kernel = functools.partial(_apply, function, *jax.device_put((self, candidates)))
-        return self.in_batches(kernel, size, features)
+        return bound(self, function, candidates)(features)
 
     def in_batches(self, kernel: Callable[..., T], size: int, features: Any, *more: Any) -> T:
         """Joins `kernel(features, *more)` over batches of rows, each padded to `size`."""
@@ -126,6 +122,19 @@ class Fitted(Struct):
                 f"The candidates have shape {candidates.attributes.shape}, but the model needs at "
                 f"least one valid row of {attributes} attributes."
             )
+
+
+def bound(fitted: Fitted, function: Callable[..., T], candidates: Candidates) -> Callable[[Any], T]:
+    """`fitted.apply` as a function of features alone, which moves its arrays to the device once."""
+    on_device = functools.cache(lambda: jax.device_put((fitted, candidates)))
+
+    def apply(features: Any) -> T:
+        features = features if isinstance(features, Rows) else as_array(features)
+        fitted.check(features, candidates)
+        size = len(features) if fitted.method.transductive else _BATCH
+        return fitted.in_batches(functools.partial(_apply, function, *on_device()), size, features)
+
+    return apply
 
 
 @functools.partial(jax.jit, static_argnums=0)

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,11 +14,13 @@ from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, is_mapped
 from zsl_jax.data.tables.classes import form_rows
 from zsl_jax.interface.decision import Decision, decide
+from zsl_jax.interface.fitted import bound
 from zsl_jax.model import findings
 from zsl_jax.model.deciding import deciding_attributes
 from zsl_jax.model.deferred import Deferred
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.predictions import UNFAMILIAR, Origin, Predictions, with_origin
+from zsl_jax.tuning.memo import per_owner
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.open_world import standing
 
@@ -50,9 +52,7 @@ def answer(model: "Model", features: Matrix) -> Answers:
     """The best two candidates for each sample, and how sure the first is."""
     if model.open_world is None:
         return _closed_answers(model, features)
-    found = model.open_world.probabilities(
-        model.fitted, features, model.signatures(model.candidates)
-    )
+    found = _judge(model)(features)
     order = np.argsort(-found[:, :-1], axis=1, kind="stable")[:, :2]
     confidence = found[:, :-1].max(axis=1)
     possible = confidence > 0
@@ -120,6 +120,7 @@ def groups(
     return findings.by_class(labels, kinds, accepted, (predicted == truth) & (truth != NOT_FOUND))
 
 
+@per_owner
 def kinds_of(model: "Model") -> np.ndarray:
     """How each candidate is known: as `trained`, `described` or `taught`."""
     names = model.candidates.class_names
@@ -145,6 +146,18 @@ def _snapshot(model: "Model", samples: Samples) -> Samples | None:
     return dataclasses.replace(samples, features=model.scaling(copied), measured=copied)
 
 
+@per_owner
+def _judge(model: "Model") -> Callable[[Matrix], np.ndarray]:
+    assert model.open_world is not None
+    return model.open_world.judge(model.fitted, model.signatures(model.candidates))
+
+
+@per_owner
+def _decider(model: "Model") -> Callable[[Matrix], tuple[Decision, Array]]:
+    return bound(model.fitted, _decide, _candidates(model))
+
+
+@per_owner
 def _candidates(model: "Model") -> Candidates:
     """A row a form. A lone class has no rival to beat, so it stays whole."""
     count = len(model.candidates.class_names)
@@ -155,7 +168,7 @@ def _candidates(model: "Model") -> Candidates:
 
 def _closed_answers(model: "Model", features: Matrix) -> Answers:
     candidates = _candidates(model)
-    decision, top = model.fitted.apply(_decide, features, candidates)
+    decision, top = _decider(model)(features)
     if model.least_usual_score is not None:
         unusual = int(np.sum(top / model.fitted.params["cue_score_unit"] < model.least_usual_score))
         if unusual >= max(10, 5 * UNUSUAL * len(features)):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 from tabulate import tabulate
 
 from zsl_jax.data import frames
@@ -47,7 +47,10 @@ class Expectation:
         """Whether the 95% interval of the folds' mean reaches down to chance."""
         folds = len(self.accuracies)
         error = np.std(self.accuracies, ddof=1) / math.sqrt(folds)
-        return np.mean(self.accuracies) - special.stdtrit(folds - 1, 0.975) * error <= self.chance
+        return (
+            np.mean(self.accuracies) - scipy.special.stdtrit(folds - 1, 0.975) * error
+            <= self.chance
+        )
 
     def __str__(self) -> str:
         sizes = " or ".join(map(str, sorted({math.floor(self.classes), math.ceil(self.classes)})))

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import itertools
 import os
+import threading
 import warnings
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
@@ -39,6 +40,9 @@ from zsl_jax.tuning.scalings import FeatureScaling
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any
+
+_LOADING = threading.Lock()
+_latest_backbones = functools.lru_cache(maxsize=1)(load_backbones)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -230,11 +234,16 @@ class Reader:
             for name, row, respell in zip(names, rows, differ, strict=True)
         )
 
-    @functools.cached_property
+    @property
     def networks(self) -> list[Backbone]:
-        """Loaded once, when they are first needed."""
+        """Loaded when they are first needed, and shared with the model's later copies."""
+        with _LOADING:
+            return self._networks
+
+    @functools.cached_property
+    def _networks(self) -> list[Backbone]:
         assert self.backbone is not None
-        return load_backbones(self.backbone)
+        return list(_latest_backbones(self.backbone))
 
     def _check_reads_photos(self, subject: str) -> None:
         if not reads_photos(self.backbone):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax import Array
-from scipy import special
 
 from zsl_jax import Candidates, Fitted
 from zsl_jax.data import ClassTable
@@ -50,7 +50,7 @@ class Matches:
 
         def log_probability(term: Term) -> np.ndarray:
             log_odds = self._term(term, by_attribute).astype(np.float64)
-            return special.log_expit(-log_odds if term.negated else log_odds)
+            return scipy.special.log_expit(-log_odds if term.negated else log_odds)
 
         total = np.zeros(len(self.features))
         for clause in reading.clauses:
@@ -80,7 +80,9 @@ class Matches:
             if bound is not None and np.isinf(bound):
                 return np.full(len(above_median), float(bound < 0))
             rank = 0.5 if bound is None else _open_rank(bound, seen[~np.isnan(seen)])
-            return special.expit(above_median.astype(float) - searcher.slope[index] * (rank - 0.5))
+            return scipy.special.expit(
+                above_median.astype(float) - searcher.slope[index] * (rank - 0.5)
+            )
 
         return above(term.bounds[0]) - above(term.bounds[1])
 
@@ -100,10 +102,8 @@ class Matches:
         model, table = self.model, self.model.signatures(all_classes(self.model))
         wanted = np.isin(np.arange(len(table.class_names)), term.among)
         if (world := model.open_world) is not None:
-            blocks = (
-                world.probabilities(model.fitted, block, table)
-                for _, block in batches(self.features)
-            )
+            judge = world.judge(model.fitted, table)
+            blocks = (judge(block) for _, block in batches(self.features))
             return np.concatenate([block[:, :-1] @ wanted for block in blocks])
         inputs = jax.device_put((model.fitted, Candidates.of(table.attributes), wanted))
         return model.fitted.in_batches(functools.partial(_among, *inputs), _BATCH, self.features)
@@ -158,4 +158,4 @@ def _among(fitted: Fitted, candidates: Candidates, wanted: Array, features: Arra
 
 
 def _logit(probabilities: np.ndarray) -> np.ndarray:
-    return special.logit(np.clip(probabilities.astype(np.float64), _TINY, 1 - 1e-12))
+    return scipy.special.logit(np.clip(probabilities.astype(np.float64), _TINY, 1 - 1e-12))

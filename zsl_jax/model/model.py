@@ -329,12 +329,8 @@ class Model:
                 "The model has no candidates, because its data had no unseen class. "
                 "Give it a table of classes (--classes)."
             )
-        found, kinds = self._read(source, training=training), answering.kinds_of(model)
-        if model.open_world is None:
-            _warn(*checks.doubts(model.candidates, kinds == "trained"))
-        if model.sources is None:  # Texts tell apart classes of equal attributes.
-            is_described = (kinds == "described") | (model.open_world is None)
-            _warn(*checks.alike(checks.rows_of(model.candidates, is_described)))
+        found = self._read(source, training=training)
+        _warn(*model._doubts)
         if classes is None and found.data is not None:
             _warn(*checks.unused(ClassTable.of(found.data), self.candidates))
         return model, found
@@ -347,6 +343,16 @@ class Model:
         return dataclasses.replace(
             self, certificate=None, calibration=None, uncovered=(), **changes
         )
+
+    @functools.cached_property
+    def _doubts(self) -> list[str]:
+        """What may spoil predictions among the candidates."""
+        kinds, is_closed = answering.kinds_of(self), self.open_world is None
+        doubts = list(checks.doubts(self.candidates, kinds == "trained")) if is_closed else []
+        if self.sources is None:  # Texts tell apart classes of equal attributes.
+            described = checks.rows_of(self.candidates, (kinds == "described") | is_closed)
+            doubts += checks.alike(described)
+        return doubts
 
     @functools.cached_property
     def _read(self) -> Reader:

@@ -1,7 +1,7 @@
 """Probabilities over a closed world's candidates."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 _STEPS = 30
 _LOG_RANGE = 16.0
@@ -19,4 +19,4 @@ def spread_confidence(scores: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     for step in _LOG_RANGE / 2 ** np.arange(1, _STEPS):
         best = 1 / np.exp(np.exp(log_sharpness) * gaps).sum(axis=1)
         log_sharpness += np.where(best < confidence, step, -step)[:, None]
-    return special.softmax(np.exp(log_sharpness) * gaps, axis=1)
+    return scipy.special.softmax(np.exp(log_sharpness) * gaps, axis=1)

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
+import scipy
 
 from zsl_jax import Folds, Preparation, Problem
 from zsl_jax.data import Dataset
@@ -168,11 +168,13 @@ def _logistic(
     values: np.ndarray, truth: np.ndarray, usual: np.ndarray, weight: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each attribute's slope and offset, by Newton steps. A prior serves the rare ones."""
-    prior = np.stack([np.full(len(usual), 8.0), special.logit(np.clip(usual, 0.01, 0.99))])
+    prior = np.stack([np.full(len(usual), 8.0), scipy.special.logit(np.clip(usual, 0.01, 0.99))])
     strength, both = np.array([1 / 16, 1 / 4]), prior.copy()
     design = np.stack([values, np.ones_like(values)])
     for _ in range(10):
-        fitted = special.expit(both[0].astype(np.float32) * values + both[1].astype(np.float32))
+        fitted = scipy.special.expit(
+            both[0].astype(np.float32) * values + both[1].astype(np.float32)
+        )
         gradient = (
             weight * np.einsum("ink,nk->ki", design, fitted - truth) + strength * (both - prior).T
         )

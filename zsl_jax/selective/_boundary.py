@@ -11,7 +11,7 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 _MAX_STEPS = 300
 _BISECTIONS = 12
@@ -77,5 +77,5 @@ def entry_probability(stairs: Staircase, risk: float) -> float:
 def _binomial(trials: int, rate: float) -> np.ndarray:
     """The binomial probabilities, without the far upper tail. `stats.binom` is slow to call."""
     errors = np.arange(min(trials, int(trials * rate + 12 * np.sqrt(trials * rate) + 40)) + 1)
-    log_ways = -np.log1p(trials) - special.betaln(trials - errors + 1, errors + 1)
+    log_ways = -np.log1p(trials) - scipy.special.betaln(trials - errors + 1, errors + 1)
     return np.exp(log_ways + errors * np.log(rate) + (trials - errors) * np.log1p(-rate))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 # On standardised cues and the intercept, so that outcomes all alike still give finite weights.
 _RIDGE = 1.0
@@ -28,15 +28,17 @@ class Logistic(NamedTuple):
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             logits = design @ weights
             value = np.logaddexp(0, logits).sum() - logits @ outcomes
-            slope = (special.expit(logits) - outcomes) @ design
+            slope = (scipy.special.expit(logits) - outcomes) @ design
             return value + _RIDGE * weights @ weights / 2, slope + _RIDGE * weights
 
         def curvature(weights: np.ndarray) -> np.ndarray:
-            chance = special.expit(design @ weights)
+            chance = scipy.special.expit(design @ weights)
             return (design.T * (chance * (1 - chance))) @ design + _RIDGE * np.eye(len(weights))
 
         start = np.zeros(design.shape[1])
-        best = optimize.minimize(loss, start, method="trust-exact", jac=True, hess=curvature).x
+        best = scipy.optimize.minimize(
+            loss, start, method="trust-exact", jac=True, hess=curvature
+        ).x
         weights, width = best[:-1] / spread, np.ptp(cues, axis=0)
         bias = best[-1] - mean @ weights
         return cls(weights, bias, cues.min(axis=0) - width / 2, cues.max(axis=0) + width / 2)
@@ -52,10 +54,12 @@ class Logistic(NamedTuple):
             return np.logaddexp(0, -weight * signed).sum() + _RIDGE * weight**2 / 2
 
         # The upper bound keeps a float32 probability from rounding to 1 at ordinary margins.
-        best = optimize.minimize_scalar(loss, bounds=(0.1, 8), method="bounded").x
+        best = scipy.optimize.minimize_scalar(loss, bounds=(0.1, 8), method="bounded").x
         is_margin = np.arange(cues.shape[1]) == column
         highest = np.where(is_margin, 1e30, 0)
         return cls(is_margin * best / scale, np.zeros(()), np.zeros_like(highest), highest)
 
     def __call__(self, cues: np.ndarray) -> np.ndarray:
-        return special.expit(np.clip(cues, self.lowest, self.highest) @ self.weights + self.bias)
+        return scipy.special.expit(
+            np.clip(cues, self.lowest, self.highest) @ self.weights + self.bias
+        )

@@ -4,8 +4,8 @@ import bisect
 import dataclasses
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from zsl_jax.errors import InputError, check_rate
 from zsl_jax.selective._boundary import staircase
@@ -209,7 +209,7 @@ def _labels_needed(points: OperatingPoints, risk: float, delta: float) -> int | 
 
     def enough(growth: float) -> bool:
         # The staircase tests a threshold at about a fifth of δ.
-        p_values = special.betainc(growth * right, growth * errors + 1, 1 - risk)
+        p_values = scipy.special.betainc(growth * right, growth * errors + 1, 1 - risk)
         return bool((p_values <= delta / 5).any())
 
     first = bisect.bisect_left(_GROWTHS, True, key=enough)

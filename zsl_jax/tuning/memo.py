@@ -1,5 +1,6 @@
-"""Work that is done once for a `Folds`, and freed with it."""
+"""Work that is done once for an owner, such as a `Folds` or a `Model`, and freed with it."""
 
+import functools
 import weakref
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -15,3 +16,8 @@ def once(owner: object, key: Hashable, compute: Callable[[], T]) -> T:
     if key not in kept:
         kept[key] = compute()
     return kept[key]
+
+
+def per_owner(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Makes a function of one argument run `once` for each."""
+    return functools.wraps(function)(lambda owner: once(owner, function, lambda: function(owner)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from scipy import optimize
+import scipy
 
 from zsl_jax.data.legend import Legend, mean_signature, ranks
 from zsl_jax.interface.column_scale import ColumnScale
@@ -152,5 +152,5 @@ def _likeliest_shares(
 
     start = np.append(np.full(count, -np.log(count) - 1), -1)
     bounds = [(-14, 4)] * len(start)
-    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
+    best = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
     return np.exp(best.x[:-1]), np.exp(best.x[-1])

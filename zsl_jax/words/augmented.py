@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist
 
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
@@ -123,7 +123,7 @@ class AugmentedAttributes:
         embeddings = np.zeros((len(names), len(concepts)))
         for embedding, points in zip(embeddings, map(self._points, names), strict=True):
             if len(points):
-                distances = cdist(points, distinct)[:, columns.ravel()]
+                distances = scipy.spatial.distance.cdist(points, distinct)[:, columns.ravel()]
                 nearest = np.minimum.reduceat(distances, starts, axis=1).mean(axis=0)
                 embedding[:] = (nearest.sum() - nearest) / (len(concepts) - 1) - nearest
         return embeddings

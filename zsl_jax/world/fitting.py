@@ -62,7 +62,7 @@ def _probabilities(
     shift = np.log((1 - strangers) / (1 - imitation.STRANGERS), dtype=folds.dtype)
     lineup = episode.lineup.replace(log_prior=np.asarray(episode.lineup.log_prior) + shift)
     features = folds.data.features[episode.rows]
-    return distribution(episode.space, weights, episode.fitted, lineup, features, strangers)
+    return distribution(episode.space, weights, episode.fitted, lineup, strangers)(features)
 
 
 def _least_resemblance(folds: Folds) -> float:

@@ -2,10 +2,11 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 
 import jax
 import numpy as np
-from scipy import special
+import scipy
 
 from zsl_jax import Candidates, Fitted
 from zsl_jax.data import ClassTable
@@ -40,18 +41,23 @@ class OpenWorld:
     least_resemblance: float
     cutoff: float
 
-    def probabilities(self, fitted: Fitted, features: Matrix, classes: ClassTable) -> np.ndarray:
-        """[n, classes + 1] in float64, the last being none of these."""
+    def judge(self, fitted: Fitted, classes: ClassTable) -> Callable[[Matrix], np.ndarray]:
+        """Maps features to [n, classes + 1] float64 probabilities, the last for none of these."""
         lineup, named = self.lineup(classes), len(classes.class_names)
         _, owner = form_rows(classes, whole=self.is_trained(classes.class_names))
-        found = distribution(self.space, self.weights, fitted, lineup, features, self.strangers)
-        of_classes = np.add.reduceat(found[:, : len(owner)], owner.searchsorted(range(named)), 1)
-        found = np.column_stack([of_classes, found[:, len(owner) :].sum(axis=1)])
+        of_rows = distribution(self.space, self.weights, fitted, lineup, self.strangers)
+        first_forms = owner.searchsorted(range(named))
         familiar = self.examples.sums[np.array(self.examples.names, object) != NONE]
-        found[resemblance(features, familiar) < self.least_resemblance] = np.eye(
-            1, named + 1, named
-        )
-        return found
+
+        def probabilities(features: Matrix) -> np.ndarray:
+            found = of_rows(features)
+            of_classes = np.add.reduceat(found[:, : len(owner)], first_forms, axis=1)
+            found = np.column_stack([of_classes, found[:, len(owner) :].sum(axis=1)])
+            is_foreign = resemblance(features, familiar) < self.least_resemblance
+            found[is_foreign] = np.eye(1, named + 1, named)
+            return found
+
+        return probabilities
 
     def is_trained(self, names: tuple[str, ...]) -> np.ndarray:
         """Which of these classes were training classes."""
@@ -104,16 +110,16 @@ def class_shares(trained: np.ndarray) -> np.ndarray:
 
 
 def distribution(
-    space: Space,
-    weights: Weights,
-    fitted: Fitted,
-    lineup: Lineup,
-    features: Matrix,
-    strangers: float,
-) -> np.ndarray:
-    """[n, rows + 1]: the lineup's rows, then a stranger. float64 keeps near-certainties apart."""
+    space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, strangers: float
+) -> Callable[[Matrix], np.ndarray]:
+    """Maps features to [n, rows + 1] probabilities: the lineup's rows, then a stranger."""
     kernel = functools.partial(logits, *jax.device_put((space, weights, fitted, lineup)))
-    of_classes, of_none = fitted.in_batches(kernel, _BATCH, features)
-    with np.errstate(divide="ignore"):
-        joined = np.column_stack([of_classes, of_none + np.log(strangers)])
-    return special.softmax(joined.astype(np.float64), axis=1)
+
+    def probabilities(features: Matrix) -> np.ndarray:
+        of_classes, of_none = fitted.in_batches(kernel, _BATCH, features)
+        with np.errstate(divide="ignore"):
+            joined = np.column_stack([of_classes, of_none + np.log(strangers)])
+        # float64 keeps near-certainties apart.
+        return scipy.special.softmax(joined.astype(np.float64), axis=1)
+
+    return probabilities

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 _RIDGE = 0.1  # On standardised cues.
 
@@ -27,7 +27,7 @@ def fit_softmax(choices: Choices, prior: np.ndarray, start: np.ndarray) -> np.nd
 
     def log_chances(weights: np.ndarray) -> np.ndarray:
         logits = (flat @ weights.astype(flat.dtype)).reshape(samples, options)
-        return special.log_softmax(logits.astype(np.float64) + offsets, axis=1)
+        return scipy.special.log_softmax(logits.astype(np.float64) + offsets, axis=1)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs, gap = log_chances(weights), weights - prior
@@ -42,6 +42,6 @@ def fit_softmax(choices: Choices, prior: np.ndarray, start: np.ndarray) -> np.nd
         return centred.reshape(-1, size).T @ centred.reshape(-1, size) + np.diag(ridge)
 
     limits = {"gtol": 1e-4 * weight.sum(), "initial_trust_radius": 10.0, "maxiter": 50}
-    return optimize.minimize(
+    return scipy.optimize.minimize(
         loss, start, method="trust-exact", jac=True, hess=curvature, options=limits
     ).x
