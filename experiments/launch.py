@@ -16,6 +16,7 @@ from ml_collections import ConfigDict, config_flags
 from experiments.workdir import check_free, clear, locked
 from zsl_jax import InputError
 from zsl_jax.files import compilation_cache, expanded
+from zsl_jax.programs import shorten_waits
 
 _CONFIGS = Path(__file__).parent / "configs"
 
@@ -27,6 +28,7 @@ def launch(
 
     `prepare(config)` reads and checks the run's inputs. It must pass before a run is overwritten.
     """
+    shorten_waits()
     config = config_flags.DEFINE_config_file(
         "config", None, f"A file, or one of {', '.join(_packaged())}. The default is glyphs."
     )

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from zsl_jax.cli.arguments import parser
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import compilation_cache
+from zsl_jax.programs import shorten_waits
 
 
 def main() -> None:
     """The program's entry, which alone may change settings of the process."""
-    gc.set_threshold(100_000)  # Importing and tracing make many objects, and little garbage.
+    shorten_waits()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = compilation_cache()
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

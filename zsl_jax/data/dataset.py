@@ -223,7 +223,8 @@ def _labels(values: Any, ids: Sequence[str], classes: Sequence[str], attributes:
     """Rows of the classes."""
     labels = as_array(values)
     if labels.shape != (len(ids),):
-        raise InputError(f"labels has shape {labels.shape}, but the features have {len(ids)} rows.")
+        cause = f"labels has shape {labels.shape}, but the features have {len(ids)} rows."
+        raise InputError(f"{cause} Give one label for each, as a vector or a Series.")
     if labels.dtype.kind in "OUST":
         return _rows_by_name(labels, ids, classes)
     if is_frame(attributes) and not frames.counts_up(index := attributes.index):

@@ -36,7 +36,7 @@ def axes(*values: Any, names: Any = None) -> list[Any]:
 def joined(name: str, values: Any, axes: Sequence[Any]) -> Any:
     """A Series or a DataFrame with its rows in the order of the first axis that it covers.
 
-    Anything else stays as it is, and so does what has only row numbers to be joined by.
+    Anything else stays as it is, and so, with a warning, does what has only row numbers.
     """
     if not (axes and (is_series(values) or is_frame(values))):
         return values
@@ -50,11 +50,9 @@ def joined(name: str, values: Any, axes: Sequence[Any]) -> Any:
                 raise InputError(f"{name} cannot be joined by its index, in which names repeat.")
             return values.iloc[rows]
         missing.append(list(itertools.compress(wanted, rows == NOT_FOUND)))
-    if counts_up(index):
-        return values
     fewest = min(missing, key=len)
     cause = f"{name} is joined by its index, but that lacks {some(fewest)}"
-    is_numbered = index.dtype.kind in "iu" and len(fewest) == len(index)
+    is_numbered = counts_up(index) or (index.dtype.kind in "iu" and len(fewest) == len(index))
     if not (is_numbered or names_in(axes[0]) == names_in(range(len(index)))):
         raise InputError(f"{cause}. To take it in the order in which it stands, add .to_numpy().")
     warnings.warn(

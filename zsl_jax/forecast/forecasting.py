@@ -1,6 +1,7 @@
 """From the folds' answers to a forecast and a threshold for the user's own table."""
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import jax
@@ -13,7 +14,7 @@ from zsl_jax.data import ClassTable
 from zsl_jax.forecast.confusion import Confusion, Contest
 from zsl_jax.forecast.threshold import Weighted
 from zsl_jax.interface.column_scale import ColumnScale
-from zsl_jax.linalg.basics import cosine, precise
+from zsl_jax.linalg.basics import UNOPTIMISED, cosine, precise
 from zsl_jax.parts.regression import Regression
 from zsl_jax.selective import Estimate
 from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
@@ -113,7 +114,7 @@ def _forecast(
     return Forecast(*confusion.interval(contests, found), _pairs(confusion.rates(found), names))
 
 
-@jax.jit
+@functools.partial(jax.jit, compiler_options=UNOPTIMISED)
 @precise
 def _distances(
     means: Array, training: Candidates, columns: ColumnScale | None, candidates: Candidates

@@ -1,5 +1,6 @@
 """Checking that a fit survives leaving the eigenbasis that it was made in."""
 
+import functools
 import warnings
 
 import jax
@@ -10,7 +11,7 @@ from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.interface.candidates import Candidates
 from zsl_jax.interface.fitted import ROTATION_MEND, Fitted
 from zsl_jax.interface.preprocessing import prepare
-from zsl_jax.linalg.basics import precise
+from zsl_jax.linalg.basics import UNOPTIMISED, precise
 
 # Far above rounding, and far below what a forgotten param does.
 _TOLERANCE = 0.01
@@ -39,7 +40,7 @@ def _differ(before: np.ndarray, after: np.ndarray) -> bool:
     return bool(np.median(largest) > allowed)
 
 
-@jax.jit
+@functools.partial(jax.jit, compiler_options=UNOPTIMISED)
 @precise
 def _outputs(
     fits: tuple[Fitted, ...], features: Array, candidates: Candidates

@@ -11,6 +11,9 @@ from jax import Array
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# For `jax.jit`, where a function does so little work that optimising it would take longer.
+UNOPTIMISED = {"xla_backend_optimization_level": 0}
+
 
 def precise(function: Callable[P, T]) -> Callable[P, T]:
     """Runs the function's matmuls at full precision, where accelerators would round them."""

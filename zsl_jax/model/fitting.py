@@ -1,8 +1,10 @@
 """From a dataset to a model."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
+import operator
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -24,8 +26,9 @@ from zsl_jax.model.answering import UNUSUAL
 from zsl_jax.model.classes import check_names, rows_of, unseen_rows
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.model import Model
-from zsl_jax.search.searcher import fit_searcher
+from zsl_jax.search import searcher
 from zsl_jax.selective import aurcc, per_class_accuracy
+from zsl_jax.threads import run_all
 from zsl_jax.tuning import auto
 from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
 from zsl_jax.tuning.folds import Folds
@@ -145,31 +148,23 @@ def fit(
             tuned = sweep(
                 given, folds, {**pinned_default(given), **(grid or {})}, progress=progress
             )
-    held_out = out_of_fold_cues(tuned)
-    if world == "open":
-        parts = _open_parts(tuned, ClassTable.of(signed), risk, strangers)
-    else:
-        parts = _closed_parts(tuned, ClassTable.of(signed), risk, held_out)
-    masks = [held_out.fold == fold for fold in range(len(folds))]
-    expectation = Expectation(
-        tuple(per_class_accuracy(held_out.labels[m], held_out.predicted[m]) for m in masks),
-        len(folds.data.class_names) / len(folds),
-        aurcc(held_out.confidences["confidence"], held_out.correct),
+    tuned.folds.problems(searcher.PREPARATION)  # What the jobs share is made before they start.
+    jobs = (
+        lambda: _judged(tuned, ClassTable.of(signed), risk, strangers if world == "open" else None),
+        lambda: {"searcher": searcher.fit_searcher(tuned.folds, dataset.training_set())},
+        lambda: {"fitted": learn_confidence(tuned)},
     )
-    fitted = learn_confidence(tuned)
+    parts = collections.ChainMap(*run_all(operator.call, jobs))
     return Model(
-        fitted=fitted,
         table=table,
         candidates=dataclasses.replace(table, seen=None) if world == "open" else unseen_rows(table),
         sources=sources,
         subject=subject,
-        searcher=fit_searcher(tuned.folds, dataset.training_set()),
         backbone=dataset.backbone,
         feature_names=dataset.feature_names,
         scaling=scaling,
         compared=compared,
         example_photos=example_photos.paths_of(dataset),
-        expectation=expectation,
         **parts,
     )
 
@@ -219,6 +214,22 @@ def _checked_strangers(world: str, strangers: float | None, method: Method | Non
             f"strangers must be a share from 0 to under 1 (0.3 for 30%), not {strangers:g}."
         )
     return DEFAULT_STRANGERS if strangers is None else float(strangers)
+
+
+def _judged(
+    tuned: Sweep, table: ClassTable, risk: float, strangers: float | None
+) -> dict[str, Any]:
+    """A model's fields that come from the folds' answers. A closed world has no `strangers`."""
+    held_out, folds = out_of_fold_cues(tuned), tuned.folds
+    masks = [held_out.fold == fold for fold in range(len(folds))]
+    expectation = Expectation(
+        tuple(per_class_accuracy(held_out.labels[m], held_out.predicted[m]) for m in masks),
+        len(folds.data.class_names) / len(folds),
+        aurcc(held_out.confidences["confidence"], held_out.correct),
+    )
+    if strangers is None:
+        return {"expectation": expectation, **_closed_parts(tuned, table, risk, held_out)}
+    return {"expectation": expectation, **_open_parts(tuned, table, risk, strangers)}
 
 
 def _closed_parts(tuned: Sweep, table: ClassTable, risk: float, found: OutOfFold) -> dict[str, Any]:

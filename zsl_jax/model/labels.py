@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from zsl_jax import InputError, ZslWarning
-from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.arrays import is_frame, is_series
+from zsl_jax.data.frames import counts_up
 from zsl_jax.data.names import NOT_FOUND, as_name, folded, positions, quoted, some
 from zsl_jax.data.tables.frame import cells_by_id
 from zsl_jax.data.tables.orientation import CLASS
@@ -78,6 +79,13 @@ def _by_id(labels: Any, samples: Samples) -> list[Any]:
         raise InputError("The labels are joined by id, but some of their ids repeat.")
     if unknown := sorted(by_id.keys() - set(samples.ids)):
         raise InputError(f"The labels name ids that no sample has: {some(unknown)}.")
+    if is_series(labels) and counts_up(labels.index) and list(by_id) != list(samples.ids):
+        warnings.warn(
+            "The labels' row numbers are taken as the samples' ids. If they come from a table with "
+            "a column id, pass that whole table.",
+            ZslWarning,
+            stacklevel=5,
+        )
     return [by_id.get(each, "") for each in samples.ids]
 
 

@@ -83,7 +83,8 @@ def _near_chance(expectation: Expectation, was_auto: bool) -> str:
     return (
         f"The folds {verdict}: {np.mean(expectation.accuracies):.0%} on held-out classes, where "
         f"guessing gives {expectation.chance:.0%}. Test the model on labelled samples before you "
-        f"rely on it. More seen classes or other attributes may help{other_method}."
+        "rely on it. Check that each label is that of its own sample. "
+        f"More seen classes or other attributes may help{other_method}."
     )
 
 

@@ -1,6 +1,7 @@
 """What the review page shows of some predictions."""
 
 import collections
+import dataclasses
 import hashlib
 import json
 from collections.abc import Sequence
@@ -83,14 +84,21 @@ def review_page(found: Predictions, examples: PathLike | None) -> str:
 def _options(found: Predictions, origin: Origin) -> list[list[Option]]:
     """Each sample's shortlist, and the next likeliest answers where that is short."""
     model, samples = origin
-    probabilities = found.probabilities
-    if probabilities is None:
+    if (world := model.open_world) is None or found.probabilities is None:
         probabilities = spread_confidence(class_scores(model, samples.features), found.confidence)
-    lengths = [len(each) for each in found.shortlist or [()] * len(found)]
+        order = probabilities
+    else:
+        # What looks like another kind of thing may not be, so its nearest classes follow "none".
+        lenient = dataclasses.replace(world, least_resemblance=-np.inf)
+        nearest = lenient.judge(model.fitted, model.signatures(model.candidates))(samples.features)
+        order = (probabilities := found.probabilities) + nearest
+    lengths = np.clip(
+        [len(each) for each in found.shortlist or [()] * len(found)], _LISTED, _MOST_LISTED
+    )
     options = []
-    for row, length in zip(probabilities, np.clip(lengths, _LISTED, _MOST_LISTED), strict=True):
-        places = np.argsort(-row, kind="stable")[:length].tolist()
-        options.append([(place, round(float(row[place]), 3)) for place in places if row[place]])
+    for row, keys, length in zip(probabilities, order, lengths, strict=True):
+        places = np.argsort(-keys, kind="stable")[:length].tolist()
+        options.append([(place, round(float(row[place]), 3)) for place in places if keys[place]])
     return options
 
 

@@ -11,7 +11,7 @@ from zsl_jax.data import Dataset
 from zsl_jax.data.legend import mean_signature, ranks
 from zsl_jax.data.rows import Matrix, Rows, batches, unit_rows
 
-_PREPARATION = Preparation(attributes="raw")  # The default method's, whose eigenbases it shares.
+PREPARATION = Preparation(attributes="raw")  # The default method's, whose eigenbases it shares.
 _RIDGES = 0.01, 0.1, 1.0, 10.0
 _VALUES = 1 << 19  # that each fold validates on
 _DIRECTIONS = 32
@@ -83,7 +83,7 @@ def fit_searcher(folds: Folds, table: Dataset) -> Searcher:
         own = (to_shares(table.sample_attributes[rows]) - usual).astype(np.float32)
         return np.where(np.isnan(own), of_class, own) * centred.any(axis=0)
 
-    *problems, whole = folds.problems(_PREPARATION)
+    *problems, whole = folds.problems(PREPARATION)
     within = _within_classes(folds, table, centred, targets)
     predicted, truth = [], []
     for fold, problem in enumerate(problems):
@@ -139,7 +139,7 @@ def _within_classes(
     """For each fold's classes, Xᵀ(the samples' attributes less their class's) over all samples."""
     if table.sample_attributes is None:
         return []
-    crosses, whole = [], folds.problem(_PREPARATION)
+    crosses, whole = [], folds.problem(PREPARATION)
     mean = np.asarray(whole.preprocessing.features.shift)
     for fold in range(len(folds)):
         rows = np.flatnonzero(np.isin(table.labels, folds.held_out_classes(fold)))

@@ -82,7 +82,9 @@ class Certificate(_Threshold):
         )
         if self.certified:
             return f"Certified: {claim}. Threshold {self.threshold:.6g} {self._observed()}."
-        best = f"at best {_percent(self.best_risk)}" if self.best_risk else "nothing"
+        best = (
+            f"at best an error rate of {_percent(self.best_risk)}" if self.best_risk else "nothing"
+        )
         mend = (
             f"It would take roughly {self.labels_needed} labelled samples."
             if self.labels_needed

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from zsl_jax import Candidates, Fitted, Params
-from zsl_jax.linalg.basics import precise
+from zsl_jax.linalg.basics import UNOPTIMISED, precise
 from zsl_jax.selective._logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs
@@ -109,7 +109,7 @@ def _subsets(labels: np.ndarray, valid: np.ndarray, random: np.random.Generator)
     return draws.argsort(axis=1).argsort(axis=1) <= rivals[:, None, None]
 
 
-_cue_params = jax.jit(LearnedConfidence.cue_params)
+_cue_params = jax.jit(LearnedConfidence.cue_params, compiler_options=UNOPTIMISED)
 
 
 @jax.jit

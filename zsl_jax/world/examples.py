@@ -52,11 +52,11 @@ class Examples:
         pairs = list(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))
         added = [self.names[row] for key, row in pairs if key not in before]
         moved = sum(before.get(key, row) != row for key, row in pairs)
+        strangers = added.count(NONE)
         return (
-            f"Learnt from {len(added):,} new samples: {len(added) - added.count(NONE):,} in "
-            f"{len({*added} - {NONE}):,} classes, and {added.count(NONE):,} strangers. "
-            f"Moved {moved:,} known samples to another class."
-        )
+            f"Learnt from {len(added):,} new samples: {len(added) - strangers:,} with a class, "
+            f"and {strangers:,} of none of the classes."
+        ) + (f" Moved {moved:,} known samples to another class." if moved else "")
 
     def taught(self, features: Matrix, labels: Sequence[str]) -> Self:
         """With these distinct samples too. One that it has under another label changes class."""

@@ -73,10 +73,12 @@ def embed_in_memory(photos: Sequence[Any], networks: Sequence[Backbone]) -> np.n
     """A row for each photo. An unreadable one is an error, since it has no name to report."""
 
     def through(network: Backbone) -> np.ndarray:
-        def row(photo: Any) -> np.ndarray:
-            return network(read_image(photo, stretch=network.stretch))
+        def row(place: int) -> np.ndarray:
+            with naming(f"Item {place}") if len(photos) > 1 else contextlib.nullcontext():
+                image = read_image(photos[place], stretch=network.stretch)
+            return network(image)
 
-        return np.stack(list(in_order(row, photos, network.workers)))
+        return np.stack(list(in_order(row, range(len(photos)), network.workers)))
 
     parts = list(map(through, networks))
     if len(parts) == 1:

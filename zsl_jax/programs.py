@@ -1,0 +1,19 @@
+"""Settings of the whole process, which only the command and the launchers may change."""
+
+import gc
+import os
+
+# On a CPU these halve the time to compile. XLA ignores any of them that it does not know.
+_QUICK_COMPILING = (
+    "xla_cpu_disable_loop_unrolling",
+    "xla_cpu_disable_slp_vectorizer",
+    "xla_cpu_disable_new_fusion_emitters",
+)
+
+
+def shorten_waits() -> None:
+    """Call it before JAX first computes. A user's own settings prevail."""
+    gc.set_threshold(100_000)  # Importing and tracing make many objects, and little garbage.
+    ours = f"--xla_backend_extra_options={','.join(_QUICK_COMPILING)}"
+    if not (flags := os.environ.get("XLA_FLAGS", "")) or flags.startswith("--"):  # Not a file.
+        os.environ["XLA_FLAGS"] = f"{ours} {flags}".strip()
