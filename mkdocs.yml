@@ -36,6 +36,7 @@ nav:
       - abstention.md
       - search.md
       - python.md
+      - service.md
       - tuning.md
   - Reference:
       - commands.md

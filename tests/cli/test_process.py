@@ -60,3 +60,10 @@ def test_a_data_command_fails_without_a_traceback_and_without_jax(python):
 
 def test_every_public_name_resolves():
     assert all(getattr(zsl_jax, name) for name in zsl_jax.__all__)
+
+
+@pytest.mark.parametrize("line", ["--help", "fit --help", "inspect data/classes.csv"])
+def test_help_and_tables_need_no_jax(python, line):
+    done = python("-X", "importtime", "-m", "zsl_jax.cli", *line.split())
+    assert done.returncode == 0 and done.stdout
+    assert not {each.split()[-1] for each in done.stderr.splitlines()} & {"jax", "torch"}

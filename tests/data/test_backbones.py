@@ -147,3 +147,16 @@ def test_recorded_features_come_again(real_data, name):
         again = embed_files(data.pictures[:2], backbone)
         assert not features_differ(again.backbone, data.backbone)
         np.testing.assert_allclose(again.features, data.features[:2], atol=0.01)
+
+
+def test_embedding_leaves_the_programs_own_thread_setting(tmp_path):
+    files = [tmp_path / f"{number}.png" for number in range(6)]
+    for file in files:
+        PICTURE.save(file)
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        embed_files(files, tiny_model(tmp_path / "model", 0), progress=False)
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)

@@ -123,6 +123,14 @@ def test_labels_in_a_series_or_a_frame_are_joined_by_id():
         np.testing.assert_allclose(found.probabilities, wanted.probabilities, atol=1e-4)
 
 
+def test_row_numbers_that_may_mislead_are_warned_of():
+    with pytest.warns(zsl.ZslWarning, match="joined by its index"):
+        Dataset(X, Y.reset_index(drop=True), CLASSES, SEEN)
+    frame = shuffled(pd.DataFrame(STREAM.features[:4]))
+    with pytest.warns(zsl.ZslWarning, match="row numbers are taken as the samples' ids"):
+        open_model().update(frame, pd.Series(STREAM.known.class_names[:4]))
+
+
 def test_a_frame_of_classes_is_read_as_its_file_is(tmp_path):
     guide = pd.DataFrame(
         {
@@ -238,5 +246,7 @@ def test_photos_in_memory_are_photos(tmp_path):
     assert "<img" in model.search(map(Image.open, files), "acute")._repr_html_()
     with pytest.raises(InputError, match="not a whole image"):
         model.predict(b"no photo")
+    with pytest.raises(InputError, match="Item 1"):
+        model.predict([files[0].read_bytes(), b"no photo"])
     with pytest.raises(InputError, match="cannot read photos"):
         open_model().predict(Image.new("L", (32, 20)))

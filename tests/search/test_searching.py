@@ -119,7 +119,9 @@ def test_a_query_by_attributes_reads_no_features(tmp_path):
     assert Model.load("model").search("index", QUERIES[0]).ids == expected.ids
 
 
-def test_an_index_grows_and_survives_a_kill(monkeypatch):
+@pytest.mark.parametrize("page", [7, 50, 4096])
+def test_an_index_grows_and_survives_a_kill(monkeypatch, page):
+    monkeypatch.setattr("zsl_jax.search.index._PAGE", page)
     model = model_of()
     model.index(FRESH.select(range(100)), "index")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

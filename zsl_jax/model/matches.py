@@ -50,11 +50,11 @@ class Matches:
 
         def log_probability(term: Term) -> np.ndarray:
             log_odds = self._term(term, by_attribute).astype(np.float64)
-            return scipy.special.log_expit(-log_odds if term.negated else log_odds)
+            return _log_sigmoid(-log_odds if term.negated else log_odds)
 
         total = np.zeros(len(self.features))
         for clause in reading.clauses:
-            options = [np.sum([*map(log_probability, each)], axis=0) for each in clause]
+            options = [functools.reduce(np.add, map(log_probability, each)) for each in clause]
             if len(options) == 1:
                 total += options[0]
             else:
@@ -64,7 +64,7 @@ class Matches:
     def _term(self, term: Term, by_attribute: dict[int, np.ndarray]) -> np.ndarray:
         """[n] log-odds. Of several attributes that a word may mean, the likeliest counts."""
         if term.kind == "attributes":
-            return np.max([by_attribute[index] for index in term.among], axis=0)
+            return functools.reduce(np.maximum, map(by_attribute.__getitem__, term.among))
         if term.kind == "measurement":
             return _logit(
                 np.max([self._within(term, i, by_attribute[i]) for i in term.among], axis=0)
@@ -159,3 +159,8 @@ def _among(fitted: Fitted, candidates: Candidates, wanted: Array, features: Arra
 
 def _logit(probabilities: np.ndarray) -> np.ndarray:
     return scipy.special.logit(np.clip(probabilities.astype(np.float64), _TINY, 1 - 1e-12))
+
+
+def _log_sigmoid(values: np.ndarray) -> np.ndarray:
+    """Several times as fast as SciPy's, which is not vectorised."""
+    return np.minimum(values, 0) - np.log1p(np.exp(-np.abs(values)))

@@ -130,12 +130,13 @@ def _by_own_method(
 def _gallery(model: "Model", read: Reader, source: Any) -> _Gallery:
     if isinstance(source, Index) or is_index(source):
         index = indexing.checked(model, source if isinstance(source, Index) else Index(source))
-        kept, (features, log_odds) = index.rows(), index.matrices()
+        kept, features = index.rows(), index.features()
         if not kept.size:
             raise InputError(f"{index.path}: the index is empty, so there is nothing to search.")
+        columns = slice(len(kept)) if kept[-1] < len(kept) else kept  # A slice copies nothing.
         return _Gallery(
             Rows(features, kept),
-            lambda attributes: np.asarray(log_odds[:, attributes])[kept],
+            lambda attributes: index.log_odds(attributes)[:, columns].T,
             lambda rows: [(i.id, i.true_class, i.picture) for i in index.items(kept[rows])],
         )
     found = read(source, training=True)

@@ -1,6 +1,7 @@
 """A gallery, embedded once and kept in a folder. docs/search.md describes the format."""
 
 import contextlib
+import math
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,8 @@ from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, atomic_folder, expanded, naming
 
 CATALOGUE, *_MATRICES = INDEX_FILES
+# Log-odds are stored by attribute in pages of this many items, so a query reads only its own.
+_PAGE = 4096
 _UPGRADES = ()
 _SCHEMA = """
 CREATE TABLE about (format INTEGER, model TEXT, features INTEGER, attributes INTEGER);
@@ -79,17 +82,18 @@ class Index:
             gone = [row for (row,) in catalogue.execute("SELECT row FROM items WHERE gone")]
             return np.delete(np.arange(_count(catalogue)), gone)
 
-    def matrices(self) -> list[np.ndarray]:
-        """The features and the attributes' log-odds, memory-mapped."""
+    def features(self) -> np.ndarray:
+        """[rows, d], memory-mapped."""
         with self._catalogue() as catalogue:
             count = _count(catalogue)
-        self._check_whole(count)
-        return [
-            np.memmap(self.path / name, "<f4", "r", shape=(count, width))
-            if count * width
-            else np.empty((count, width), np.float32)
-            for name, width in zip(_MATRICES, self._widths, strict=True)
-        ]
+        return self._matrices(count)[0]
+
+    def log_odds(self, attributes: np.ndarray) -> np.ndarray:
+        """[attributes, rows]"""
+        with self._catalogue() as catalogue:
+            count = _count(catalogue)
+        by_attribute = self._matrices(count)[1].swapaxes(0, 1)[attributes]
+        return by_attribute.reshape(len(attributes), -1)[:, :count]
 
     def items(self, rows: np.ndarray) -> list[Item]:
         """Those of these rows."""
@@ -123,25 +127,35 @@ class Index:
             catalogue.execute("UPDATE items SET gone = row NOT IN (SELECT row FROM holders)")
             return [place for place, each in enumerate(found) if not each]
 
-    def add(self, items: Sequence[Item], source: str, *matrices: np.ndarray) -> None:
-        """Appends new items, with their features and their log-odds."""
+    def add(
+        self, items: Sequence[Item], source: str, features: np.ndarray, log_odds: np.ndarray
+    ) -> None:
+        """Appends new items, over whatever a killed run left there."""
         with self._catalogue() as catalogue:
-            self._check_whole(count := _count(catalogue))
-            for name, width, values in zip(_MATRICES, self._widths, matrices, strict=True):
-                with (self.path / name).open("r+b") as file:
-                    file.seek(4 * count * width)  # Over whatever a killed run left there.
-                    file.write(np.ascontiguousarray(values, "<f4").tobytes())
-                    file.flush()
-                    os.fsync(file.fileno())
-            rows = ((row, *item) for row, item in enumerate(items, count))
-            catalogue.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, 0)", rows)
-            _hold(catalogue, range(count, count + len(items)), source)
+            self._matrices(count := _count(catalogue))
+            total = count + len(items)
+            self._write(0, count, features)
+            # The last page is written again, with its earlier items as they were.
+            first, kept = divmod(count, _PAGE)
+            earlier = self._matrices(count)[1][first:, :, :kept].swapaxes(1, 2)
+            rows = np.pad(np.vstack([*earlier, log_odds]), ((0, -total % _PAGE), (0, 0)))
+            self._write(1, first, np.stack([page.T for page in np.split(rows, len(rows) // _PAGE)]))
+            listed = ((row, *item) for row, item in enumerate(items, count))
+            catalogue.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, 0)", listed)
+            _hold(catalogue, range(count, total), source)
 
-    def _check_whole(self, count: int) -> None:
-        for name, width in zip(_MATRICES, self._widths, strict=True):
-            file = self.path / name
-            if not file.is_file() or file.stat().st_size < 4 * count * width:
-                raise InputError(f"{file}: is missing or cut short. Copy or make the index again.")
+    def _write(self, matrix: int, start: int, values: np.ndarray) -> None:
+        with (self.path / _MATRICES[matrix]).open("r+b") as file:
+            file.seek(4 * start * values[0].size)
+            file.write(np.ascontiguousarray(values, "<f4").tobytes())
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _matrices(self, count: int) -> list[np.ndarray]:
+        """The [count, d] features and the [pages, k, page] log-odds."""
+        width, attributes = self._widths
+        shapes = (count, width), (math.ceil(count / _PAGE), attributes, _PAGE)
+        return [_mapped(self.path / n, shape) for n, shape in zip(_MATRICES, shapes, strict=True)]
 
     @contextlib.contextmanager
     def _catalogue(self) -> Iterator[sqlite3.Connection]:
@@ -159,6 +173,13 @@ class Index:
 def is_index(path: object) -> bool:
     """Whether this is the path of an index's folder."""
     return isinstance(path, str | os.PathLike) and Path(expanded(path), CATALOGUE).is_file()
+
+
+def _mapped(file: Path, shape: tuple[int, ...]) -> np.ndarray:
+    size = 4 * math.prod(shape)
+    if not file.is_file() or file.stat().st_size < size:
+        raise InputError(f"{file}: is missing or cut short. Copy or make the index again.")
+    return np.memmap(file, "<f4", "r", shape=shape) if size else np.empty(shape, np.float32)
 
 
 def _hold(catalogue: sqlite3.Connection, rows: Sequence[int], source: str) -> None:
