@@ -20,6 +20,7 @@ class Candidates(Struct):
         owner: [c] if several rows are forms of one class, each row's class. A sample then meets
             each class in its best form alone.
         text: [c, t] once prepared, any text vectors that end the signatures, as they came.
+        trained: [c, e] what the method's `train_for` gave for these rows, if it has been run.
     """
 
     attributes: Array
@@ -28,6 +29,7 @@ class Candidates(Struct):
     valid: Array
     owner: Array | None = None
     text: Array | None = None
+    trained: Array | None = None
 
     @classmethod
     def of(

@@ -14,7 +14,7 @@ from zsl_jax.data.rows import Rows
 from zsl_jax.errors import InputError
 from zsl_jax.interface.candidates import Candidates
 from zsl_jax.interface.decision import Decision, decide
-from zsl_jax.interface.method import Method, Params, lineage
+from zsl_jax.interface.method import Method, Params, lineage, trainer
 from zsl_jax.interface.preprocessing import Preprocessing
 from zsl_jax.linalg.basics import precise
 from zsl_jax.struct import Struct
@@ -125,8 +125,12 @@ class Fitted(Struct):
 
 
 def bound(fitted: Fitted, function: Callable[..., T], candidates: Candidates) -> Callable[[Any], T]:
-    """`fitted.apply` as a function of features alone, which moves its arrays to the device once."""
-    on_device = functools.cache(lambda: jax.device_put((fitted, candidates)))
+    """`fitted.apply` as a function of features alone, which readies its candidates once."""
+
+    @functools.cache
+    def on_device() -> tuple[Fitted, Candidates]:
+        trained = _train_for(fitted, candidates) if trainer(fitted.method) else None
+        return jax.device_put((fitted, candidates.replace(trained=trained)))
 
     def apply(features: Any) -> T:
         features = features if isinstance(features, Rows) else as_array(features)
@@ -142,3 +146,11 @@ def bound(fitted: Fitted, function: Callable[..., T], candidates: Candidates) ->
 def _apply(function: Callable, fitted: Fitted, candidates: Candidates, features: Array) -> Any:
     prepared = fitted.preprocessing.samples(features), fitted.preprocessing.candidates(candidates)
     return function(fitted.method, fitted.params, *prepared)
+
+
+@jax.jit
+@precise
+def _train_for(fitted: Fitted, candidates: Candidates) -> Array:
+    method = trainer(fitted.method)
+    assert method is not None
+    return method.train_for(fitted.params, fitted.preprocessing.candidates(candidates))

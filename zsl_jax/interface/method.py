@@ -22,7 +22,10 @@ Params = dict[str, Array]
 Grid = Mapping[str, Sequence[Any]]
 
 REGISTRY: dict[str, type["Method"]] = {}
-_NUMERIC = ("fit", "refine", "embed_samples", "embed_candidates", "compare", "score", "confidences")
+_NUMERIC = (
+    *("fit", "refine", "embed_samples", "embed_candidates", "train_for"),
+    *("compare", "score", "confidences"),
+)
 
 
 class Info(NamedTuple):
@@ -176,6 +179,20 @@ class Method(Struct):
         """
         return candidates.attributes
 
+    def train_for(self, params: Params, candidates: Candidates) -> Array:
+        """Embeds candidates together, for a method that trains a classifier among them.
+
+        A model runs it once for each set of classes, and keeps the result for all its samples.
+
+        Args:
+            params: from `fit`.
+            candidates: with prepared [c, k] attributes. Masked rows must not affect the others.
+
+        Returns:
+            [c, e] embeddings for `compare`; by default those of `embed_candidates`.
+        """
+        return self.embed_candidates(params, candidates)
+
     def compare(self, samples: Array, candidates: Array) -> Array:
         """Scores every pair of embeddings, each from that pair alone.
 
@@ -199,8 +216,9 @@ class Method(Struct):
         Returns:
             [n, c] scores, −inf for a masked candidate.
         """
-        embedded = self.embed_samples(params, features), self.embed_candidates(params, candidates)
-        scores = self.compare(*embedded)
+        if (classes := candidates.trained) is None:
+            classes = self.train_for(params, candidates)
+        scores = self.compare(self.embed_samples(params, features), classes)
         chex.assert_shape(scores, (len(features), len(candidates.valid)))
         return jnp.where(candidates.valid, scores, -jnp.inf)
 
@@ -294,6 +312,12 @@ def lineage(method: Method) -> list[Method]:
     """The method, its base, that one's base, and so on."""
     base = method.base()
     return [method, *(lineage(base) if base else ())]
+
+
+def trainer(method: Method) -> Method | None:
+    """The method, or the one that it builds on, that trains for its candidates."""
+    trains = (each for each in lineage(method) if type(each).train_for is not Method.train_for)
+    return next(trains, None)
 
 
 def label(method: Method) -> str:

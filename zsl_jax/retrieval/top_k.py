@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array
 
 from zsl_jax import Candidates, Fitted, InputError
+from zsl_jax.interface.method import trainer
 from zsl_jax.linalg.basics import precise
 from zsl_jax.sizes import round_up
 from zsl_jax.threads import num_threads, run_all
@@ -128,7 +129,7 @@ def _leading(top: int, *parts: _Items) -> _Items:
 def _embed(fitted: Fitted, queries: Candidates) -> Array | Candidates:
     """The queries' embeddings, unless the method scores in a way of its own."""
     method, prepared = fitted.method, fitted.preprocessing.candidates(queries)
-    plain = scores_by_embeddings(method)
+    plain = scores_by_embeddings(method) and not trainer(method)
     return method.embed_candidates(fitted.params, prepared) if plain else prepared
 
 
