@@ -14,7 +14,7 @@ from ml_collections import ConfigDict
 from experiments import abstention_studies as studies, tuning
 from experiments.classification import Scored
 from experiments.launch import launch
-from experiments.outputs import tuning_record, write_results
+from experiments.outputs import draw, tuning_record, write_results
 from experiments.workdir import output
 from zsl_jax import (
     Dataset,
@@ -79,7 +79,7 @@ def _study(
     if jax.process_index() == 0:
         found["none"].write(output(workdir, f"predictions/{name}.csv"))
         curves = {"held-out seen classes": seen, "unseen classes": unseen}
-        plot_reliability(curves, output(workdir, f"{name}-reliability.png"))
+        draw(workdir, f"{name}-reliability", plot_reliability, curves)
         for title, table in tables.items():
             table.write(workdir, f"{name}-{title}")
             print(f"{name}: {title}\n{table}\n")

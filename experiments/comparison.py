@@ -8,6 +8,7 @@ from ml_collections import ConfigDict
 
 from experiments.bootstrap import interval, paired_bootstrap
 from experiments.classification import Evaluation, label
+from experiments.outputs import draw
 from experiments.plots.intervals import plot_intervals
 from experiments.tables import Table
 from experiments.workdir import output
@@ -73,16 +74,22 @@ def tables(records: Records, config: ConfigDict) -> dict[str, Table]:
 
 
 def seed_table(by_seed: dict[int, Records], config: ConfigDict) -> Table:
-    """The mean and the standard deviation over the seeds."""
+    """The mean and the standard deviation over the seeds.
+
+    The first AURCC is that of the confidence which the next column names. The last two compare
+    like with like.
+    """
     rows = []
-    for name in by_seed[config.seed]:
-        values = np.array(
-            [(each[name][_ACCURACY], each[name]["aurcc"]) for each in by_seed.values()]
-        )
+    for name, first in by_seed[config.seed].items():
+        records = [each[name] for each in by_seed.values()]
+        values = np.array([(record[_ACCURACY], record["aurcc"]) for record in records])
         pairs = np.column_stack([values.mean(axis=0), values.std(axis=0, ddof=1)])
-        rows.append((label(name, config), *pairs.ravel().tolist()))
+        by = [record["aurcc_by_confidence"] for record in records]
+        alike = (float(np.mean([each[kind] for each in by])) for kind in ("own", "learned"))
+        rows.append((label(name, config), *pairs.ravel().tolist(), first["confidence"], *alike))
     columns = _columns(".1%", "mean per class", "deviation")
-    return Table(columns | _columns(".3f", "mean AURCC", "AURCC deviation"), rows)
+    columns |= _columns(".3f", "mean AURCC", "AURCC deviation") | {"of the confidence": ""}
+    return Table(columns | _columns(".3f", "mean own AURCC", "mean learned AURCC"), rows)
 
 
 def write(
@@ -99,15 +106,13 @@ def write(
         curves[shown] = predictions.confidences["confidence"], predictions.correct
     for name, table in made.items():
         table.write(workdir, name)
-    plot_risk_coverage(curves, output(workdir, "risk_coverage.png"))
+    draw(workdir, "risk_coverage", plot_risk_coverage, curves)
     intervals = [each.record["intervals"] for each in found.values()]
     panels = {
         "Per-class accuracy (%)": {"": 100 * np.array([each[_ACCURACY] for each in intervals])},
         "AURCC": {k: np.array([each[f"aurcc_{k}"] for each in intervals]) for k in _CONFIDENCES},
     }
-    plot_intervals(
-        [label(name, config) for name in found], panels, output(workdir, "intervals.png")
-    )
+    draw(workdir, "intervals", plot_intervals, [label(name, config) for name in found], panels)
 
 
 def read_confidences(workdir: Path, name: str) -> dict[str, np.ndarray]:

@@ -13,6 +13,7 @@ from absl import app, flags, logging
 from jax.experimental import multihost_utils
 from ml_collections import ConfigDict, config_flags
 
+from experiments import splits
 from experiments.workdir import check_free, clear, locked
 from zsl_jax import InputError
 from zsl_jax.files import compilation_cache, expanded
@@ -49,6 +50,7 @@ def launch(
                 raise InputError("Give --coordinator, --num_processes and --process_id together.")
             if config.value.supervision is not None and name != "retrieval":
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
+            splits.check(name, config.value)
             with locked(folder := expanded(workdir.value), process.value or 0):
                 if coordinator.value:
                     connect(coordinator.value, processes.value, process.value)
@@ -58,7 +60,10 @@ def launch(
                 if overwrite.value:
                     prepare(config.value)
                     _clear_together(folder, config.value.figures.comparison)
-                run(config.value, folder)
+                if config.value.splits:
+                    splits.repeat(run, config.value, folder)
+                else:
+                    run(config.value, folder)
         except InputError as error:
             sys.exit(f"Error: {error}")
         except KeyboardInterrupt:

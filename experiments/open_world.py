@@ -15,9 +15,8 @@ from ml_collections import ConfigDict
 
 from experiments import open_set, open_world_studies as studies, tuning
 from experiments.launch import launch
-from experiments.outputs import write_results
+from experiments.outputs import draw, write_results
 from experiments.stream import Stream
-from experiments.workdir import output
 from zsl_jax import Dataset, InputError, Method, Model, ZslWarning, fit
 from zsl_jax.data import ClassTable
 from zsl_jax.errors import check_rate
@@ -75,7 +74,7 @@ def _study(
     models = {"open": model, "closed": closed, "closed, all classes": everyone}
     found = {label: each.predict(stream.features) for label, each in models.items()}
     curves = {label: stream.outcomes(each) for label, each in found.items()}
-    plot_risk_coverage(curves, output(workdir, f"{name}-risk_coverage.png"))
+    draw(workdir, f"{name}-risk_coverage", plot_risk_coverage, curves)
     tables = {
         "summary": studies.summary(stream, found),
         "certificates": studies.certificates(

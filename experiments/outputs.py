@@ -1,9 +1,10 @@
-"""A run's `results.json`."""
+"""A run's `results.json`, and its figures' files."""
 
 import dataclasses
 import importlib.metadata
 import json
 import platform
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,17 @@ def write_results(
         | versions,
         "device": {"kind": jax.devices()[0].device_kind, "count": jax.device_count()},
     }
+    return save_results(workdir, results)
+
+
+def save_results(workdir: Path, results: dict[str, Any]) -> dict[str, Any]:
+    """Writes `results.json`, and returns it as it reads back."""
     results = plain(results)
     write_text(output(workdir, "results.json"), json.dumps(results, indent=1) + "\n")
     return results
+
+
+def draw(workdir: Path, stem: str, plot: Callable[..., Any], *data: Any, **options: Any) -> None:
+    """Writes STEM.png and STEM.pdf with `plot(*data, path, **options)`."""
+    for suffix in ("png", "pdf"):
+        plot(*data, output(workdir, f"{stem}.{suffix}"), **options)

@@ -15,11 +15,10 @@ from ml_collections import ConfigDict
 
 from experiments import tuning
 from experiments.launch import launch
-from experiments.outputs import tuning_record, write_results
+from experiments.outputs import draw, tuning_record, write_results
 from experiments.plots.retrieval import DIRECTIONS, plot_hit_rates
 from experiments.retrieval_setup import Setup, load_data
 from experiments.tables import Table
-from experiments.workdir import output
 from zsl_jax import Method, Retrieval, Sweep
 from zsl_jax.parts.shared_space import SharedSpace
 from zsl_jax.retrieval.hits import RANKS
@@ -50,7 +49,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
 
     table = hit_table(records)
     table.write(workdir, "table")
-    plot_hit_rates(records, output(workdir, "hit_rates.png"))
+    draw(workdir, "hit_rates", plot_hit_rates, records)
     gallery = {
         "size": len(setup.gallery()),
         "generalised_size": len(setup.gallery(setup.data.seen.sum())),

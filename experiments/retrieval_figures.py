@@ -17,7 +17,7 @@ from ml_collections import ConfigDict
 
 from experiments import tuning
 from experiments.launch import launch
-from experiments.outputs import write_results
+from experiments.outputs import draw, write_results
 from experiments.plots.retrieval import DIRECTIONS, Panel, plot_panels, plot_retrieved
 from experiments.retrieval import hit_table
 from experiments.retrieval_setup import Setup, load_data
@@ -70,11 +70,11 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         "figure4": _by_setting(models),
     }
     for name, panels in figures.items():
-        plot_panels(panels, output(workdir, f"{name}.png"), columns=3 if name == "figure2" else 2)
+        draw(workdir, name, plot_panels, panels, columns=3 if name == "figure2" else 2)
     if data.pictures is None:
         print("The data has no pictures, so Fig. 5 is left out.")
     else:
-        _examples(*words, output(workdir, "figure5.png"))
+        draw(workdir, "figure5", _examples, *words)
     tables = {f"table1_{level}": hit_table(records[level]) for level in _LEVELS}
     tables |= {"table2": _statistics(data, words[0]), "table3": _classification(records)}
     for name, table in tables.items():

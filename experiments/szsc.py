@@ -12,7 +12,7 @@ from ml_collections import ConfigDict
 from experiments import tuning
 from experiments.classification import chosen_classifiers, evaluate, label
 from experiments.launch import launch
-from experiments.outputs import write_results
+from experiments.outputs import draw, write_results
 from experiments.tables import Table
 from experiments.workdir import output
 from zsl_jax import Dataset, Folds, Method
@@ -42,7 +42,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         label(n, config): (p.confidences["confidence"], p.correct) for n, p in predictions.items()
     }
     curves[f"{label(name, config)}, margin"] = found.confidences["margin"], found.correct
-    plot_risk_coverage(curves, output(workdir, "risk_coverage.png"))
+    draw(workdir, "risk_coverage", plot_risk_coverage, curves)
     table = _table(records, config)
     table.write(workdir, "table")
     results = write_results(workdir, "szsc", config, data, methods=records)

@@ -20,7 +20,7 @@ from experiments.bootstrap import interval, paired_bootstrap
 from experiments.classification import Scored
 from experiments.comparison import Records, read_confidences
 from experiments.launch import launch
-from experiments.outputs import write_results
+from experiments.outputs import draw, write_results
 from experiments.plots.trends import plot_trends
 from experiments.tables import Table
 from experiments.workdir import output
@@ -84,9 +84,9 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     rows = []
     for name, groups in figures.items():
         if curves := {label: pair for group in groups for label, pair in group.items()}:
-            plot_risk_coverage(curves, output(workdir, f"{name}.png"))
+            draw(workdir, name, plot_risk_coverage, curves)
         rows += [(name, *row) for group in groups for row in _areas(group, data, config)]
-    plot_trends("Residual attributes, K_r", sizes, trends, output(workdir, "figure4.png"))
+    draw(workdir, "figure4", plot_trends, "Residual attributes, K_r", sizes, trends)
     columns = {"figure": "", "curve": "", "AURCC": ".3f"}
     table = Table(columns | dict.fromkeys(("difference", "from", "to"), "+.3f"), rows)
     table.write(workdir, "table")

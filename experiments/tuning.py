@@ -1,5 +1,7 @@
 """From a config to data, folds and a tuned method."""
 
+import itertools
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,8 +9,10 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
+from experiments.climbing import climb
+from experiments.splits import resplit
 from experiments.workdir import output
-from zsl_jax import Dataset, Folds, InputError, Method, Sweep, get_method, load, sweep
+from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, get_method, load, sweep
 from zsl_jax.data import ClassTable
 from zsl_jax.files import write_csv
 from zsl_jax.interface.method import Grid
@@ -54,13 +58,13 @@ def load_data(config: ConfigDict) -> Dataset:
 
 
 def load_table(config: ConfigDict) -> Dataset:
-    """The dataset as it is stored, which must have something to test on."""
+    """The dataset in the config's split, which must have something to test on."""
     if not config.data.path:
         raise InputError("This config needs data: add --config.data.path=DIR.")
     data = load(config.data.path, split=config.data.split)
     if not len(data.test_set()):
         raise InputError(f"{config.data.path}: has no labelled test samples of unseen classes.")
-    return data
+    return resplit(data, config)
 
 
 def make_folds(config: ConfigDict, data: Dataset, **options: Any) -> Folds:
@@ -90,15 +94,21 @@ def tune(
 ) -> Sweep:
     """Sweeps with a checkpoint in the workdir, and writes `sweep/NAME.csv`."""
     first = jax.process_index() == 0
-    tuned = sweep(
-        method,
-        folds,
-        grid,
-        task=task,
-        checkpoint=output(workdir, f"checkpoints/{name}"),
-        chunk_size=config.tuning.chunk_size,
-        progress=first,
-    )
+
+    def run(method: Method, grid: Grid, folder: str = name) -> Sweep:
+        checkpoint, size = output(workdir, f"checkpoints/{folder}"), config.tuning.chunk_size
+        return sweep(
+            method, folds, grid, task=task, checkpoint=checkpoint, chunk_size=size, progress=first
+        )
+
+    if config.climb:
+        folders = (f"{name}-{number}" for number in itertools.count(1))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*(grid's edge|grid overrides)", ZslWarning)
+            tuned = climb(method, grid, lambda own, axes: run(own, axes, next(folders)))
+        jax.clear_caches()  # Each step compiles, and a process may map only so much code.
+    else:
+        tuned = run(method, grid)
     axes = list(dict.fromkeys(axis for trial in tuned.trials for axis in trial.settings))
     rows = (
         [trial.stage, *map(trial.settings.get, axes), *trial.metrics.values(), trial.failed]

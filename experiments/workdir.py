@@ -78,6 +78,14 @@ def check_free(workdir: Path, launcher: str, config: ConfigDict, overwrite: bool
         )
 
 
+def finished(workdir: Path, config: ConfigDict) -> dict[str, Any] | None:
+    """The contents of `results.json`, if a run with this config has written it."""
+    earlier = _results(workdir)
+    if not (earlier and _agrees(earlier["config"], plain(config.to_dict()))):
+        return None
+    return json.loads((workdir / "results.json").read_bytes())
+
+
 def clear(workdir: Path, reused: str | None = None) -> None:
     """Removes what runs wrote here, but for a folder that the next run reads.
 

@@ -13,10 +13,14 @@ def get_config() -> ConfigDict:
     config.seed = 0
     config.methods = ()  # Empty: the launcher's own.
     config.transductive = "none"
+    config.splits = 0  # Random class splits to run in place of the data's own.
+    config.climb = False  # Go past each grid for as long as validation improves.
 
     config.data = ConfigDict()
     config.data.path = config_dict.placeholder(str)
     config.data.split = config_dict.placeholder(str)  # For a benchmark's own release.
+    config.data.class_split = config_dict.placeholder(int)  # One random split, by its number.
+    config.data.seen_test = config_dict.placeholder(float)  # The share of a seen class to test on.
     config.data.sample_attributes = False  # Train on each sample's attributes, not its class's.
     config.data.use = "attributes"  # As for `fit`: add names and descriptions after commas.
     config.data.subject = ""  # What kind of thing the classes are, for a text tower's prompts.
@@ -61,6 +65,14 @@ def get_config() -> ConfigDict:
     config.sensors = ConfigDict()
     config.sensors.named = ()  # Each split's unseen classes, by name. Empty: the data's own split.
     config.sensors.splits = 0  # Random splits, with as many unseen classes as the data has.
+
+    config.finetune = ConfigDict()
+    config.finetune.blocks = 2  # How many of the backbone's last blocks to train.
+    config.finetune.learning_rate = 1e-4
+    config.finetune.batch_size = 32
+    config.finetune.patches = 0.25  # The share of a photo's patches that each step sees.
+    config.finetune.check_every = 50  # Steps between validations.
+    config.finetune.patience = 2  # Validations in a row without a gain that end the training.
 
     config.figures = ConfigDict()
     config.figures.comparison = config_dict.placeholder(str)  # A workdir of `compare` to reuse.

@@ -7,6 +7,7 @@ from PIL import Image
 
 from tests.cli.conftest import read_csv
 from tests.data.test_photos import tiny_model
+from zsl_jax.model import inputs
 
 
 def test_a_moved_backbone_and_moved_photos_work_given_the_new_place(zsl):
@@ -21,6 +22,7 @@ def test_a_moved_backbone_and_moved_photos_work_given_the_new_place(zsl):
     zsl("fit embedded --method=eszsl --out=kinds.zsl")
     zsl("predict kinds.zsl old/album --out=before.csv")
     shutil.move("old", "new")
+    inputs._latest_backbones.cache_clear()  # As in a new process.
 
     predict = "predict kinds.zsl new/album --out=after.csv"
     assert "give the new place with --backbone" in zsl(predict, status=1)

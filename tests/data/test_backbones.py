@@ -72,7 +72,7 @@ def test_without_a_class_token_the_patches_are_averaged(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("zsl_jax.data.photos.backbone.VERSION", 1)
         old = Backbone(str(tmp_path)).identity
-    np.testing.assert_array_equal(Backbone(old)(PICTURE), states[0])
+    np.testing.assert_allclose(Backbone(old)(PICTURE), states[0], atol=1e-6)
     assert features_differ(old, new.identity)
 
 

@@ -1,11 +1,11 @@
 """Regularised canonical correlation analysis between features and attributes."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Info, Params, Problem, Stage, static
+from zsl_jax import Candidates, Info, Params, Preparation, Problem, Stage, Upgrade, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import inner
 from zsl_jax.parts.shared_space import DISTANCES, SharedSpace, Whitened
@@ -19,6 +19,7 @@ class CCA(SharedSpace):
         correlation_power: each direction is weighted by its correlation to this power. Zero is
             plain CCA; more fades the weak directions out.
         latent_size: at most this many directions are kept.
+        feature_scaling: see `Preparation`.
     """
 
     name: ClassVar[str] = "cca"
@@ -31,11 +32,17 @@ class CCA(SharedSpace):
             scoring={"correlation_power": (0.0, 1.0, 2.0, 4.0), "distance": DISTANCES},
         ),
     )
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
 
     feature_ridge: float = 1.0
     attribute_ridge: float = 0.1
     correlation_power: float = 1.0
     latent_size: int = static(default=128)
+    feature_scaling: Literal["centred", "standardised"] = static(default="centred")
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.feature_scaling)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         sides = Whitened.of(problem, self.feature_ridge, self.attribute_ridge, centre=True)

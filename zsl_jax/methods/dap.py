@@ -28,7 +28,7 @@ class DAP(Trained):
 
     @property
     def preparation(self) -> Preparation:
-        return Preparation(attributes="probability", reads="samples")
+        return Preparation(self.feature_scaling, "probability", reads="samples")
 
     def start(self, key: Array, problem: Problem) -> Params:
         threshold = seen_mean(problem.classes.attributes, problem)

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Info, Method, Params, Problem, Stage, static
+from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, Upgrade, static
 from zsl_jax.linalg.basics import unit_length
 from zsl_jax.linalg.sylvester import solve_sylvester
 
@@ -16,6 +16,7 @@ class SAE(Method):
     Attributes:
         encoder_weight: λ, for centred features and attributes of unit length.
         direction: the `encoder` compares x·W with a, and the `decoder` compares x with W·a.
+        feature_scaling: see `Preparation`.
     """
 
     name: ClassVar[str] = "sae"
@@ -25,9 +26,15 @@ class SAE(Method):
             scoring={"direction": ("decoder", "encoder")},
         ),
     )
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
 
     encoder_weight: float = 1.0
     direction: Literal["encoder", "decoder"] = static(default="decoder")
+    feature_scaling: Literal["unit", "centred", "standardised"] = static(default="centred")
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.feature_scaling)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         moments, weight = problem.attribute_moments, self.encoder_weight

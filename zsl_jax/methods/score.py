@@ -37,7 +37,7 @@ class SCoRe(Trained):
 
     @property
     def preparation(self) -> Preparation:
-        return Preparation(attributes="probability", reads="samples")
+        return Preparation(self.feature_scaling, "probability", reads="samples")
 
     def start(self, key: Array, problem: Problem) -> Params:
         signatures = problem.classes.attributes

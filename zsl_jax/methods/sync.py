@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Params, Preparation, Problem, Stage, static
+from zsl_jax import Candidates, Params, Problem, Stage, Upgrade, static
 from zsl_jax.interface.problem import Batch
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal
@@ -34,16 +34,14 @@ class SynC(Trained):
             scoring={"sharpness": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)},
         ),
     )
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "unit"}),)
 
     learning_rate: float = 0.1
     weight_decay: float = 1e-3
     sharpness: float = 1.0
     kernel_ridge: float = 1e-3
     hinge: Literal["one_vs_rest", "structured"] = static(default="structured")
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation("unit", reads="samples")
+    feature_scaling: Literal["unit", "centred", "standardised"] = static(default="unit")
 
     def start(self, key: Array, problem: Problem) -> Params:
         signatures, seen = problem.classes.attributes, problem.classes.valid

@@ -8,6 +8,7 @@ import numpy as np
 
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
+from zsl_jax.data.photos.joint import is_tuned
 from zsl_jax.interface.method import label
 from zsl_jax.model.answering import kinds_of
 from zsl_jax.model.calibrating import caveat
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 _FOLDS_FLATTER = (
     "Expect less on new classes, and much less if they are more numerous or more alike."
+)
+_TUNING_FLATTERS = (
+    "The backbone was fine-tuned. If that was on these seen classes, the folds are not new to it, "
+    "and every estimate here is too hopeful. Calibrate on labelled samples of the new classes."
 )
 
 
@@ -57,6 +62,8 @@ def basis(model: "Model") -> str:
             "and accepts every answer. It abstains only after `calibrate`."
         )
     parts = [str(limit)] if model.certificate else ["No certificate.", str(limit)]
+    if is_tuned(model.backbone) and not model.certificate:
+        parts.append(_TUNING_FLATTERS)
     if limit.threshold is None:
         return " ".join([*parts, "Nothing is accepted."])
     if model.uncovered:

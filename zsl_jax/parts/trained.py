@@ -1,10 +1,12 @@
 """The training loop of the methods that have no closed form."""
 
+from typing import ClassVar, Literal
+
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Info, Method, Params, Preparation, Problem, static
+from zsl_jax import Info, Method, Params, Preparation, Problem, Upgrade, static
 from zsl_jax.interface.problem import Batch
 from zsl_jax.linalg.spectrum import eigenbasis
 
@@ -23,15 +25,19 @@ class Trained(Method):
         learning_rate: about how far the first step moves a score. It falls linearly to zero.
         steps: how many batches are drawn.
         batch_size: samples in each.
+        feature_scaling: see `Preparation`.
     """
+
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
 
     learning_rate: float = 0.3
     steps: int = static(default=100)
     batch_size: int = static(default=256)
+    feature_scaling: Literal["unit", "centred", "standardised"] = static(default="centred")
 
     @property
     def preparation(self) -> Preparation:
-        return Preparation(reads="samples")
+        return Preparation(self.feature_scaling, reads="samples")
 
     def start(self, key: Array, problem: Problem) -> Params:
         """The params before training."""

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -21,11 +21,14 @@ _PREPROCESSING = (
     *("do_resize", "size", "resample", "do_center_crop", "crop_size", "crop_pct"),
     *("do_rescale", "rescale_factor", "do_normalize", "image_mean", "image_std"),
 )
+_TUNED_ON = "zsl_jax_tuned_on"  # In a model's config, the classes that it was fine-tuned on.
 _CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")
 
 
 class Backbone:
     """Loads a model by hub name, by folder, or by the `identity` that a dataset recorded.
+
+    One that is `trainable` keeps PyTorch's own layers, which are slower but have gradients.
 
     Attributes:
         identity: an `Identity` as text.
@@ -33,7 +36,7 @@ class Backbone:
         workers: how many threads should call it at once.
     """
 
-    def __init__(self, backbone: str) -> None:
+    def __init__(self, backbone: str, trainable: bool = False) -> None:
         recorded = Identity.parse(backbone)
         self._name = place_of(recorded.place if recorded else backbone)
         version = recorded.version if recorded else VERSION
@@ -50,7 +53,8 @@ class Backbone:
         # MPS is not safe from several threads. They still decode their photos side by side.
         on_cpu = self._model.device.type == "cpu"
         self._turn = contextlib.nullcontext() if on_cpu else threading.Lock()
-        use_onednn(self._model)
+        if not trainable:
+            use_onednn(self._model)
         self._averaged = version > 1 and self._has_only_patches()
         digest = self._digest(untrained)
         if recorded and recorded.digest != digest:
@@ -59,7 +63,10 @@ class Backbone:
                 "were recorded. Give the folder or the NAME@REVISION that has them with "
                 "--backbone, or embed the photos and fit again."
             )
-        self.identity = str(Identity(self._name if recorded else place, version, digest))
+        tuned = hasattr(self._model.config, _TUNED_ON)
+        self.identity = str(
+            Identity(self._name if recorded else place, version, digest, tuned=tuned)
+        )
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         """One picture's features. Pictures go singly, so that none depends on its neighbours."""
@@ -73,6 +80,15 @@ class Backbone:
     def network(self) -> Any:
         """The model itself, whose text tower may be wanted."""
         return self._model
+
+    def save_tuned(self, folder: Path, classes: Sequence[str]) -> None:
+        """Writes a folder that can be loaded as a backbone, and says what it was trained on."""
+        setattr(self._model.config, _TUNED_ON, list(classes))
+        weights = self._model.state_dict()
+        # A pooling layer that was never trained must stay missing, or it would be used.
+        kept = {key: value for key, value in weights.items() if self._pooled or "pooler" not in key}
+        self._model.save_pretrained(folder, state_dict=kept)
+        self._processor.save_pretrained(folder)
 
     def _encode(self, image: Image.Image) -> tuple[Any, bool]:
         """The model's features, and whether they are still a row a token."""

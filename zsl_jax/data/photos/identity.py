@@ -9,32 +9,37 @@ from zsl_jax.files import PathLike, expanded
 # Counts changes to decoding and pooling. Version 2 stretches deep pixels, and takes the mean of
 # the tokens where there is no class token. An identity is always served by its own version.
 VERSION = 2
-_FORM = re.compile(r"(.+)#v(\d+)-([0-9a-f]{16})(\+deep)?")
+_FORM = re.compile(r"(.+)#v(\d+)-([0-9a-f]{16})(\+deep)?(\+tuned)?")
 
 
 @dataclasses.dataclass(frozen=True)
 class Identity:
-    """Written as "PLACE#v2-DIGEST", with "+deep" after it if `deep`.
+    """Written as "PLACE#v2-DIGEST", with "+deep" and "+tuned" after it where those hold.
 
     Attributes:
         place: a folder's absolute path, or a hub name with "@COMMIT" where that is known.
         digest: covers the weights, the preprocessing, and any pooling that version 1 lacks.
         deep: whether some photo was stretched, so that version 1 would give it other features.
+        tuned: whether `experiments.finetune` trained the backbone on labelled photos.
     """
 
     place: str
     version: int
     digest: str
     deep: bool = False
+    tuned: bool = False
 
     @classmethod
     def parse(cls, backbone: str | None) -> "Identity | None":
         """None for any other name."""
         found = _FORM.fullmatch(backbone or "")
-        return cls(found[1], int(found[2]), found[3], bool(found[4])) if found else None
+        if not found:
+            return None
+        return cls(found[1], int(found[2]), found[3], bool(found[4]), bool(found[5]))
 
     def __str__(self) -> str:
-        return f"{self.place}#v{self.version}-{self.digest}{'+deep' * self.deep}"
+        marks = "+deep" * self.deep + "+tuned" * self.tuned
+        return f"{self.place}#v{self.version}-{self.digest}{marks}"
 
 
 def features_differ(one: str, other: str) -> bool:

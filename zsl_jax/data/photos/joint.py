@@ -34,6 +34,12 @@ def parts_of(backbone: str | None) -> list[Part]:
     return [Part(own[0], slice(*span)) for own, *span in zip(found, starts, ends, strict=True)]
 
 
+def is_tuned(backbone: str | None) -> bool:
+    """Whether any part was fine-tuned on labelled photos."""
+    recorded = (Identity.parse(part.backbone) for part in parts_of(backbone))
+    return any(each and each.tuned for each in recorded)
+
+
 def listed(backbones: PathLike) -> list[str]:
     """The names in a record, or in "A,B". A folder's own name may hold a comma."""
     text = str(backbones)

@@ -1,0 +1,87 @@
+"""Random class splits of a dataset, and a launcher's run on several of them."""
+
+import copy
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from experiments import summarising
+from experiments.outputs import save_results
+from experiments.workdir import finished, output
+from zsl_jax import Dataset, InputError
+
+Run = Callable[[ConfigDict, Path], Any]
+
+LAUNCHERS = "szsc", "compare", "retrieval", "abstention"
+_OF_ONE_SPLIT = "hyperparameters", "intervals", "differences", "tables", "on_grid_edge"
+
+
+def resplit(data: Dataset, config: ConfigDict) -> Dataset:
+    """The data with the classes and the test samples of seen classes that the config asks for."""
+    number, share = config.data.class_split, config.data.seen_test
+    if number is None and share is None:
+        return data
+    if not (0 <= (share or 0) < 1 and (number or 0) >= 0):
+        raise InputError("data.class_split must be 0 or more, and data.seen_test under 1 as well.")
+    random, seen = np.random.default_rng([config.seed, number or 0]), data.seen.copy()
+    sampled = np.unique(data.labels[data.labels >= 0])
+    if number is not None:
+        seen[sampled] = random.permutation(seen[sampled])
+    if share is None:
+        tested = len(data.test_set(seen=True))
+        share = tested / (tested + data.train.sum())
+    train = np.zeros(len(data), bool)
+    for label in np.flatnonzero(seen):
+        rows = random.permutation(np.flatnonzero(data.labels == label))
+        train[rows[min(round(share * len(rows)), len(rows) - 1) :]] = True
+    return data.replace(seen=seen, train=train)
+
+
+def check(launcher: str, config: ConfigDict) -> None:
+    """Refuses splits that cannot be run."""
+    if config.splits < 0:
+        raise InputError(f"splits must be 0 or more, not {config.splits}.")
+    if config.splits and launcher not in LAUNCHERS:
+        raise InputError(f"--config.splits applies to the launchers {', '.join(LAUNCHERS)}.")
+    if config.splits and config.data.class_split is not None:
+        raise InputError("Give --config.splits or --config.data.class_split, and not both.")
+
+
+def repeat(run: Run, config: ConfigDict, workdir: Path) -> None:
+    """Runs each split in a folder of its own, and summarises them. A finished one is kept."""
+    runs = []
+    for number in range(config.splits):
+        own, folder = copy.deepcopy(config), output(workdir, f"split-{number}")
+        own.splits, own.data.class_split = 0, number
+        # Processes may not share a disk, and all of them must take part in each sweep.
+        earlier = finished(folder, own) if jax.process_count() == 1 else None
+        runs.append(earlier or run(own, folder))
+        jax.clear_caches()  # Other sizes compile anew, and a process may map only so much code.
+    if jax.process_index() == 0:
+        results = _joined(runs, config)
+        save_results(workdir, results)
+        summarising.report(results, workdir)
+
+
+def _joined(runs: list[dict[str, Any]], config: ConfigDict) -> dict[str, Any]:
+    methods = {}
+    for name in runs[0]["methods"]:
+        records = [run["methods"][name] for run in runs]
+        own = [{k: v for k, v in each.items() if k not in _OF_ONE_SPLIT} for each in records]
+        methods[name] = _mean(own) | {"splits": records}
+    shared = {key: runs[0][key] for key in ("format", "launcher", "versions", "device")}
+    splits = [{key: run[key] for key in ("hashes", "audit")} for run in runs]
+    return shared | {"methods": methods, "splits": splits, "config": config.to_dict()}
+
+
+def _mean(values: list[Any]) -> Any:
+    """Of numbers at any depth. Anything else stays only if all splits agree on it."""
+    if all(isinstance(value, dict) for value in values):
+        return {key: _mean([value.get(key) for value in values]) for key in values[0]}
+    if all(type(value) in (int, float) for value in values):
+        return float(np.mean(values))
+    return values[0] if all(value == values[0] for value in values) else None

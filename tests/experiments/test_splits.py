@@ -1,0 +1,130 @@
+"""Runs on several class splits, their tables, and tuning past a grid."""
+
+import csv
+import json
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from experiments import compare, splits, summary
+from experiments.climbing import climb
+from experiments.configs import custom
+from experiments.tables import Spread, Table
+from experiments.workdir import clear
+from tests.synthetic import make_dataset
+from zsl_jax import Folds, InputError, get_method, sweep
+from zsl_jax.data import save
+
+pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+
+DATA = make_dataset(per_class=20, noise=2)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder, config = tmp_path_factory.mktemp("splits"), custom.get_config()
+    save(DATA, folder / "data", "tables")
+    config.data.path, config.methods = str(folder / "data"), ("sae", "eszsl")
+    config.splits, config.data.seen_test, config.compare.resamples = 2, 0.25, 10
+    with mock.patch("jax.clear_caches"):
+        splits.repeat(compare.run, config, folder / "out")
+    return config, folder / "out", json.loads((folder / "out/results.json").read_text())
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return {row["method"]: row for row in csv.DictReader(file)}
+
+
+def test_a_split_has_the_datas_own_sizes():
+    data, config = (
+        DATA.replace(train=DATA.train & (np.arange(len(DATA)) % 4 > 0)),
+        custom.get_config(),
+    )
+    assert splits.resplit(data, config) is data
+    found = []
+    for config.data.class_split in (0, 1, 0):
+        found.append(split := splits.resplit(data, config))
+        assert split.seen.sum() == data.seen.sum()
+        assert split.train.sum() / split.seen[split.labels].sum() == pytest.approx(0.75, abs=0.02)
+        assert split.seen[split.labels[split.train]].all()
+    assert (found[0].train == found[2].train).all() and (found[0].seen != found[1].seen).any()
+
+
+def test_the_tables_follow_from_each_splits_own_results(run):
+    _, workdir, results = run
+    own = [json.loads((workdir / f"split-{n}/results.json").read_text()) for n in range(2)]
+    assert own[0]["hashes"] != own[1]["hashes"]
+    accuracies = {}
+    for name, row in rows_of(workdir / "summary.csv").items():
+        assert results["methods"][name]["splits"] == [each["methods"][name] for each in own]
+        found = accuracies[name] = np.array([e["methods"][name]["per_class_accuracy"] for e in own])
+        assert (
+            float(row["accuracy"]) == results["methods"][name]["per_class_accuracy"] == found.mean()
+        )
+        assert float(row["accuracy, deviation"]) == found.std(ddof=1)
+        assert 0 < float(row["harmonic mean"]) < 1
+    ((name, row),) = rows_of(workdir / "paired.csv").items()
+    difference = accuracies.pop(name) - accuracies.popitem()[1]
+    assert float(row["accuracy difference, deviation"]) == difference.std(ddof=1)
+    for figure in ("summary.pdf", "split-0/risk_coverage.pdf"):
+        assert (workdir / figure).read_bytes().startswith(b"%PDF")
+
+
+def test_runs_are_joined(run, tmp_path):
+    workdir = run[1]
+    table = summary.summarise([f"a_b={workdir}", str(workdir / "split-0")], tmp_path)
+    assert {"a_b: accuracy", "split-0: harmonic mean"} <= table.columns.keys()
+    assert r"a\_b: accuracy" in (tmp_path / "joined.tex").read_text()
+    with pytest.raises(InputError, match="cannot be summarised"):
+        summary.summarise([str(tmp_path)], tmp_path)
+
+
+def test_finished_splits_are_kept_until_the_run_is_cleared(run):
+    config, workdir, results = run
+    with mock.patch("jax.clear_caches"):
+        splits.repeat(mock.Mock(side_effect=AssertionError), config, workdir)
+    assert json.loads((workdir / "results.json").read_text()) == results
+    clear(workdir)
+    assert not list(workdir.iterdir())
+
+
+def test_the_best_cell_is_bold(tmp_path):
+    rows = [("a|b", Spread(0.5, 0.01), 0.3), ("c", Spread(0.6, 0.02), None), ("d", 0.1, 0.2)]
+    table = Table({"method": "", "up": ".1%", "down": ".2f"}, rows, {"up": max, "down": min})
+    table.write(tmp_path, "table")
+    text = (tmp_path / "table.tex").read_text()
+    assert text.count("textbf") == 2
+    assert r"\textbf{60.0 $\pm$ 2.0\%}" in text and r"\textbf{0.20}" in text
+    assert r"a\|b" in table.markdown() and "**0.20**" in table.markdown()
+
+
+@pytest.mark.parametrize(("launcher", "count"), [("compare", -1), ("sensors", 2)])
+def test_splits_that_cannot_run_are_refused(launcher, count):
+    config = custom.get_config()
+    config.splits = count
+    with pytest.raises(InputError, match="splits"):
+        splits.check(launcher, config)
+
+
+def climbed(name, **grid):
+    method, folds = get_method(name), Folds(DATA)
+    grid = {setting: (value,) for setting, value in method.settings().items()} | grid
+    found = climb(method, grid, lambda method, grid: sweep(method, folds, grid, progress=False))
+    start = sweep(method, folds, grid, progress=False)
+    accuracies = [trial.metrics["per_class_accuracy"] for trial in found.trials]
+    assert found.validation["per_class_accuracy"] >= max(accuracies) - 0.002
+    assert found.validation["per_class_accuracy"] > start.validation["per_class_accuracy"]
+    return found.method, lambda setting: {trial.settings[setting] for trial in found.trials}
+
+
+def test_climbing_leaves_a_grid_that_is_far_off_and_tries_every_scaling():
+    method, tried = climbed("eszsl", attribute_ridge=(10.0, 100.0))
+    assert min(tried("attribute_ridge")) < method.attribute_ridge < max(tried("attribute_ridge"))
+    assert len(tried("feature_scaling")) == 4 and len(tried("attribute_scaling")) == 3
+
+
+def test_climbing_trains_until_validation_stops_improving():
+    method, tried = climbed("ale", steps=(2,), batch_size=(8,))
+    assert 2 < method.steps == max(tried("steps")) / 4
