@@ -15,7 +15,6 @@ from PIL import Image
 from benchmarks.measure import Measurement, isolated, real_path
 from benchmarks.releases import both_releases
 from zsl_jax.data import embed_files, find_photos
-from zsl_jax.data.photos.backbone import Backbone
 
 _NAME, _PHOTOS = "facebook/dinov2-small", 128
 _LOOPS = (1, 1), (8, 0), (8, 1), (32, 1), (32, 2)  # The batch's size, and the loader's workers.
@@ -43,7 +42,8 @@ def run() -> list[Measurement]:
 
 
 def _ours(files: list[Path]) -> _Timed:
-    backbone = Backbone(_NAME)
+    # The class is internal, and release 1 has it in another module.
+    backbone = sys.modules[embed_files.__module__].Backbone(_NAME)
     return _timed(lambda some: embed_files(some, backbone, progress=False).features, files)
 
 

@@ -13,7 +13,7 @@ import zsl_jax
 from benchmarks.measure import Measurement, real_data
 
 _ITEMS, _BLOCK, _TOP = 1_000_000, 50_000, 20
-_QUERIES = "red crown", "yellow belly, black wings, not long bill", "red bird, hooked beak"
+_QUERIES = "red crown", "yellow belly, black wings, not red crown", "red bird, hooked beak"
 
 
 def run() -> list[Measurement]:

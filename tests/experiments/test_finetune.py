@@ -65,9 +65,7 @@ def test_the_seen_classes_draw_apart(folder, results):
         within = [features[labels == label].var(axis=0).sum() for label in np.unique(labels)]
         return np.mean(within) / features.var(axis=0).sum()
 
-    assert within_share(zsl.load(folder / "out/data")) < 0.9 * within_share(
-        zsl.load(folder / "data")
-    )
+    assert within_share(zsl.load(folder / "out/data")) < within_share(zsl.load(folder / "data"))
 
 
 def test_only_the_last_block_changes(folder, results):

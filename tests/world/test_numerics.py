@@ -69,11 +69,11 @@ def test_a_described_class_follows_bayes_rule():
 def test_the_logits_lower_for_accelerators_at_full_precision():
     model = open_model()
     world, features = model.open_world, STREAM.features[:4].astype("f")
-    arguments = world.space, world.weights, model.fitted, world.lineup(model.candidates), features
+    space, fitted, lineup = world.space, model.fitted, world.lineup(model.candidates)
+    arguments = space, world.weights, fitted, lineup, known_of(space, fitted, lineup), features
+    traced = known_of.trace(space, fitted, lineup), logits.trace(*jax.device_put(arguments))
     for platform in ("cuda", "tpu"):
-        text = (
-            logits.trace(*jax.device_put(arguments)).lower(lowering_platforms=(platform,)).as_text()
-        )
+        text = "\n".join(each.lower(lowering_platforms=(platform,)).as_text() for each in traced)
         products = [line for line in text.splitlines() if "dot_general" in line]
         assert products and all("HIGHEST" in line for line in products)
 

@@ -10,6 +10,7 @@ from zsl_jax import Candidates, Fitted
 from zsl_jax.linalg.basics import cosine, precise
 from zsl_jax.struct import Struct
 from zsl_jax.world.space import Lineup, Space
+from zsl_jax.wrappers.wrapper import innermost, scores_by_embeddings
 
 # Model files store weights under these names, so a cue must not change its meaning.
 CLASS_CUES = (
@@ -37,11 +38,33 @@ class Weights(Struct):
     of_none: Array  # [NONE_CUES]
 
 
+class Known(NamedTuple):
+    """What the cues need of a lineup. It costs the square of the classes, so it is made once."""
+
+    means: Array  # [c, e]
+    variances: Array
+    hubness: Array  # [c]
+    signatures: Candidates  # the training classes' and then the lineup's, ready for the method
+
+
+@jax.jit
 @precise
-def cues(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Cues:
+def known_of(space: Space, fitted: Fitted, lineup: Lineup) -> Known:
+    (means, variances), regression = space.beliefs(lineup), space.regression
+    known, valid = jnp.ones_like(regression.signatures, bool), regression.valid
+    training = Candidates(attributes=regression.signatures, known=known, seen=valid, valid=valid)
+    both = jax.tree.map(lambda *rows: jnp.concatenate(rows), training, lineup.signatures)
+    both = fitted.preprocessing.candidates(both)
+    if scores_by_embeddings(method := innermost(fitted.method)):
+        both = both.replace(trained=method.train_for(fitted.params, both))
+    return Known(means, variances, _hubness(means * _wary(space), lineup.trained), both)
+
+
+@precise
+def cues(space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array) -> Cues:
     """For [n, d] raw features."""
-    samples, (means, variances) = space.samples(features), space.beliefs(lineup)
-    wary = jax.lax.rsqrt(1 + space.miss)  # Discounts the directions in which predictions miss.
+    samples, wary = space.samples(features), _wary(space)
+    means, variances = known.means, known.variances
     telling = jnp.sqrt(space.spread / (1 + space.spread))  # Favours those in which classes differ.
     cosines, wary_cosines = cosine(samples, means), cosine(samples * wary, means * wary)
     oddness = _log_mean_square(samples * jax.lax.rsqrt(1 + space.spread))[:, None]
@@ -52,8 +75,8 @@ def cues(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Cues:
         "wary_cosine": wary_cosines,
         "distance": _log_distance(samples, means, 1 + variances) - oddness,
         "wary_distance": _log_distance(samples, means, 1 + variances + space.miss) - oddness,
-        "method_score": unsampled * _method_scores(space, fitted, lineup, features),
-        "hubness": _hubness(means * wary, lineup.trained),
+        "method_score": unsampled * _method_scores(space, fitted, known.signatures, features),
+        "hubness": known.hubness,
         "vagueness": jnp.log1p(variances).mean(axis=1),
         "class_length": _log_mean_square(means),
         "sample_length": _log_mean_square(samples)[:, None],
@@ -75,24 +98,23 @@ def cues(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Cues:
 @jax.jit
 @precise
 def logits(
-    space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, features: Array
+    space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, known: Known, features: Array
 ) -> tuple[Array, Array]:
     """[n, c] logits of the classes with their priors, and [n] of a stranger without its prior."""
-    found = cues(space, fitted, lineup, features)
+    found = cues(space, fitted, lineup, known, features)
     of_classes = jnp.sum(found.of_classes * (found.states @ weights.of_classes), axis=2)
     return of_classes + lineup.log_prior, found.of_none @ weights.of_none
 
 
-def _method_scores(space: Space, fitted: Fitted, lineup: Lineup, features: Array) -> Array:
+def _wary(space: Space) -> Array:
+    """Discounts the directions in which predictions miss."""
+    return jax.lax.rsqrt(1 + space.miss)
+
+
+def _method_scores(space: Space, fitted: Fitted, signatures: Candidates, features: Array) -> Array:
     """In deviations of the sample's scores for the training classes, so that any scale serves."""
-    method, preprocessing, regression = fitted.method, fitted.preprocessing, space.regression
-    known = jnp.ones_like(regression.signatures, bool)
-    valid = regression.valid
-    training = Candidates(attributes=regression.signatures, known=known, seen=valid, valid=valid)
-    both = jax.tree.map(lambda *rows: jnp.concatenate(rows), training, lineup.signatures)
-    scores = method.score(
-        fitted.params, preprocessing.samples(features), preprocessing.candidates(both)
-    )
+    samples, valid = fitted.preprocessing.samples(features), space.regression.valid
+    scores = fitted.method.score(fitted.params, samples, signatures)
     usual, own = jnp.where(valid, scores[:, : len(valid)], 0), scores[:, len(valid) :]
     deviation = usual.std(axis=1, where=valid, keepdims=True)
     standard = (own - usual.mean(axis=1, where=valid, keepdims=True)) / deviation

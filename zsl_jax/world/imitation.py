@@ -14,7 +14,7 @@ from jax import Array
 
 from zsl_jax import Candidates, Fitted, Folds, InputError
 from zsl_jax.data.rows import unit_rows
-from zsl_jax.world.cues import CLASS_CUES, cues
+from zsl_jax.world.cues import CLASS_CUES, Known, cues, known_of
 from zsl_jax.world.open_world import class_shares
 from zsl_jax.world.softmax import Choices
 from zsl_jax.world.space import PREPARATION, Lineup, Space, fit_space, raw_sums
@@ -45,7 +45,8 @@ class Episode(NamedTuple):
             np.asarray(folds.data.features[rows], folds.dtype),
             folds.data.labels[rows],
         )
-        found = jax.device_get(_options(self.space, self.fitted, self.lineup, features, labels))
+        casting = self.space, self.fitted, self.lineup
+        found = jax.device_get(_options(*casting, known_of(*casting), features, labels))
         design, offsets, right = (array[: len(picked)] for array in found)
         shares = kind_shares(np.asarray(self.lineup.trained), np.exp(self.lineup.log_prior))
         # Each sample comes in six episodes, and counts once in all.
@@ -117,9 +118,10 @@ def sample_weights(kinds: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 @jax.jit
 def _options(
-    space: Space, fitted: Fitted, lineup: Lineup, features: Array, labels: Array
+    space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array, labels: Array
 ) -> tuple[Array, Array, Array]:
-    found, samples = cues(space, fitted, lineup, features), jnp.arange(len(labels))[:, None]
+    found = cues(space, fitted, lineup, known, features)
+    samples = jnp.arange(len(labels))[:, None]
     is_own = labels[:, None] == jnp.arange(len(lineup.trained))
     nearness = jnp.where(is_own, 2, found.of_classes[..., CLASS_CUES.index("cosine")])
     listed = jnp.isfinite(lineup.log_prior)

@@ -13,7 +13,7 @@ from zsl_jax.data import ClassTable
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix
 from zsl_jax.data.tables.classes import form_rows
-from zsl_jax.world.cues import Weights, logits
+from zsl_jax.world.cues import Weights, known_of, logits
 from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.foreign import resemblance
 from zsl_jax.world.space import Lineup, Space
@@ -113,7 +113,9 @@ def distribution(
     space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, strangers: float
 ) -> Callable[[Matrix], np.ndarray]:
     """Maps features to [n, rows + 1] probabilities: the lineup's rows, then a stranger."""
-    kernel = functools.partial(logits, *jax.device_put((space, weights, fitted, lineup)))
+    space, weights, on_device, lineup = jax.device_put((space, weights, fitted, lineup))
+    known = known_of(space, on_device, lineup)
+    kernel = functools.partial(logits, space, weights, on_device, lineup, known)
 
     def probabilities(features: Matrix) -> np.ndarray:
         of_classes, of_none = fitted.in_batches(kernel, _BATCH, features)

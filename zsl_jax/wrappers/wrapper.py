@@ -63,6 +63,11 @@ def unwrapped(method: Method) -> Method:
     return method
 
 
+def innermost(method: Method) -> Method:
+    """The method inside all wrappers, whose score they build on."""
+    return innermost(method.inner) if isinstance(method, Wrapper) else method
+
+
 def scores_by_embeddings(method: Method) -> bool:
     """Whether its score is `compare` of the two embeddings, and not one of its own."""
     if isinstance(method, Wrapper) and type(method).score is Wrapper.score:

@@ -1,0 +1,84 @@
+"""The commands behind the manual's figures, by the name of their job.
+
+In a command, {data} is the folder of datasets, {out} that of all jobs, and {here} the job's own.
+"""
+
+from experiments.compare import METHODS
+
+_ALL = (*METHODS, "gfzsl", "cada_vae")
+_QUICK = "--config.tuning.folds=3 --config.tuning.max_rank=256 --config.tuning.max_validation=1000"
+_DINOV2, _SIGLIP, _BOTH = "{data}/cub-dinov2", "{data}/cub-siglip", "{out}/both/data"
+_RESNET, _VGG, _2010 = "{data}/cub-resnet", "{data}/cub-vgg", "{data}/cub2010"
+_AWA, _PLANT = "{data}/awa-handcrafted", "{data}/tennessee-eastman"
+
+
+def _launch(launcher: str, data: str, flags: str = "", config: str = "cub") -> list[str]:
+    inputs = f"--config={config} --config.data.path={data}"
+    return [f"experiments.{launcher} {inputs} --workdir={{here}} {flags}"]
+
+
+def _methods(*names: str) -> str:
+    return f'--config.methods="{names}"'
+
+
+def _deployed(data: str, flags: str) -> list[str]:
+    return [
+        f"zsl_jax.cli fit {data} {flags} --out={{here}}/model.zsl",
+        f"zsl_jax.cli predict {{here}}/model.zsl {data} --out={{here}}/predictions.csv",
+    ]
+
+
+def _searched(data: str, level: str, flags: str = "") -> list[str]:
+    return _launch("retrieval", data, f"--config.supervision={level} {flags}")
+
+
+_FAIR = f"--config.climb {_methods(*_ALL)}"
+_HEADS = f"--config.climb {_methods('score', 'prototypes')}"
+_RETRIEVERS = _methods("liad", "nov", "cca", "dap", "ale", "eszsl", "latem")
+_TOWER = "--config.retrieval.vectors=google/siglip-base-patch16-224"
+_SOURCES = dict.fromkeys(("attributes", "names", "attributes,names"), "")
+_SOURCES["attributes,names,descriptions"] = "--classes={data}/cub-tables/descriptions.csv"
+
+JOBS = {
+    "dinov2": _launch("compare", _DINOV2, f"{_FAIR} --config.splits=5 --config.data.seen_test=0.2"),
+    "finetune": _launch("finetune", _DINOV2),
+    "before-finetuning": _launch("compare", _DINOV2, _HEADS),
+    "after-finetuning": _launch("compare", "{out}/finetune/data", _HEADS),
+    "vgg": _launch("compare", _VGG, _FAIR),
+    "resnet": _launch("compare", _RESNET, _FAIR),
+    "awa": _launch("compare", _AWA, _FAIR, "awa"),
+    "szsc-figures": _launch("szsc_figures", _RESNET, "--config.figures.comparison={out}/resnet"),
+    "both": [f"zsl_jax.cli convert {_DINOV2} --join={_SIGLIP} --to=tables --out={_BOTH}"],
+    "open-world": _launch(
+        "open_world",
+        _DINOV2,
+        "--config.open_world.splits=20 "
+        "--config.open_world.open_set={data}/cub-tables/open-set-split.json",
+    ),
+    "open-world-names": _launch("open_world", _BOTH, "--config.data.use=attributes,names"),
+    "abstention-vgg": _launch("abstention", _VGG),
+    "abstention-resnet": _launch("abstention", _RESNET),
+    "abstention-awa": _launch("abstention", _AWA, config="awa"),
+    "sensors": _launch("sensors", _PLANT, config="tennessee_eastman"),
+    "queries": _launch("queries", _SIGLIP),
+    "szsc-names": _launch("szsc", _DINOV2, "--config.data.use=names"),
+    "field-guide": _deployed(_DINOV2, "--classes={data}/cub-tables/field-guide.csv"),
+    "avonet": _deployed(_DINOV2, "--classes={data}/cub-tables/avonet.csv"),
+    "search-grounded": _searched(_SIGLIP, "words", _methods("grounded")),
+    "search-siglip": _searched(_SIGLIP, "instance", _methods("likelihood")),
+    "search-both": _searched(_BOTH, "instance", _methods("likelihood")),
+    "search-class": _searched(_2010, "class"),
+    "search-instance": _searched(_2010, "instance"),
+    "search-words": _searched(_2010, "words", f"{_QUICK} {_RETRIEVERS}"),
+    "search-liad": _searched(_SIGLIP, "words", f"{_QUICK} {_methods('liad')}"),
+    "search-liad-tower": _searched(_SIGLIP, "words", f"{_QUICK} {_methods('liad')} {_TOWER}"),
+    "search-figures": _launch("retrieval_figures", _2010, _QUICK),
+    "search-figures-glyphs": _launch("retrieval_figures", "glyphs", _methods("liad"), "glyphs"),
+}
+JOBS |= {
+    f"sources-{name}-{use.replace(',', '-')}": _deployed(
+        data, f"--use={use} --subject=bird {texts}"
+    )
+    for name, data in {"dinov2": _DINOV2, "siglip": _SIGLIP, "both": _BOTH}.items()
+    for use, texts in _SOURCES.items()
+}
