@@ -13,7 +13,7 @@ from zsl_jax import Candidates
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.parts.regression import Regression
 from zsl_jax.selective import shortlist_cutoff
-from zsl_jax.world.cues import logits
+from zsl_jax.world.cues import known_of, logits
 from zsl_jax.world.open_world import class_shares
 from zsl_jax.world.softmax import Choices, fit_softmax
 

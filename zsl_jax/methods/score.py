@@ -17,7 +17,7 @@ class SCoRe(Trained):
     """A softmax over the seen classes' codewords, which may drift from their signatures.
 
     The score is x·T·φ, where φ is the signature less the seen mean, at unit length. The confidence
-    is the softmax's peak. The original also fine-tunes the network, and this does not.
+    is the softmax's peak. `experiments.finetune` trains the backbone with this loss too.
 
     Attributes:
         attribute_weight: of the cross-entropy between x·T and the attributes' bits.
