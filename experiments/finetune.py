@@ -21,7 +21,7 @@ from experiments.last_blocks import LastBlocks, cache_tokens
 from experiments.launch import launch
 from experiments.outputs import tuning_record, write_results
 from experiments.tables import Table
-from experiments.workdir import output
+from experiments.workdir import check_own, output
 from zsl_jax import Candidates, Dataset, Folds, InputError, Method, Sweep
 from zsl_jax.data import save
 from zsl_jax.data.photos.backbone import Backbone
@@ -56,6 +56,8 @@ def prepare(config: ConfigDict) -> tuple[Method, Dataset, Folds]:
 
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Writes `backbone` and `data`, and returns the contents of `results.json`."""
+    for folder in ("backbone", "data"):
+        check_own(workdir, folder)
     method, data, folds = prepare(config)
     backbone, options, times = str(data.backbone), config.finetune, [time.perf_counter()]
     assert data.pictures is not None

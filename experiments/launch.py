@@ -14,7 +14,7 @@ from jax.experimental import multihost_utils
 from ml_collections import ConfigDict, config_flags
 
 from experiments import splits
-from experiments.workdir import check_free, clear, locked
+from experiments.workdir import check_free, check_spares, clear, locked
 from zsl_jax import InputError
 from zsl_jax.files import compilation_cache, expanded
 from zsl_jax.programs import shorten_waits
@@ -59,9 +59,10 @@ def launch(
                 check_free(folder, name, config.value, overwrite.value)
                 if overwrite.value:
                     prepare(config.value)
+                    check_spares(folder, config.value.data.path)
                     _clear_together(folder, config.value.figures.comparison)
                 if config.value.splits:
-                    splits.repeat(run, config.value, folder)
+                    splits.repeat(run, name, config.value, folder)
                 else:
                     run(config.value, folder)
         except InputError as error:

@@ -1,6 +1,7 @@
-"""Random class splits of a dataset, and a launcher's run on several of them."""
+"""A launcher's run on several random class splits."""
 
 import copy
+import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,36 +10,16 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import summarising
+from experiments import summarising, tuning
 from experiments.outputs import save_results
-from experiments.workdir import finished, output
-from zsl_jax import Dataset, InputError
+from experiments.workdir import check_free, finished, output
+from zsl_jax import InputError
+from zsl_jax.data.dataset import fingerprint
 
 Run = Callable[[ConfigDict, Path], Any]
 
 LAUNCHERS = "szsc", "compare", "retrieval", "abstention"
 _OF_ONE_SPLIT = "hyperparameters", "intervals", "differences", "tables", "on_grid_edge"
-
-
-def resplit(data: Dataset, config: ConfigDict) -> Dataset:
-    """The data with the classes and the test samples of seen classes that the config asks for."""
-    number, share = config.data.class_split, config.data.seen_test
-    if number is None and share is None:
-        return data
-    if not (0 <= (share or 0) < 1 and (number or 0) >= 0):
-        raise InputError("data.class_split must be 0 or more, and data.seen_test under 1 as well.")
-    random, seen = np.random.default_rng([config.seed, number or 0]), data.seen.copy()
-    sampled = np.unique(data.labels[data.labels >= 0])
-    if number is not None:
-        seen[sampled] = random.permutation(seen[sampled])
-    if share is None:
-        tested = len(data.test_set(seen=True))
-        share = tested / (tested + data.train.sum())
-    train = np.zeros(len(data), bool)
-    for label in np.flatnonzero(seen):
-        rows = random.permutation(np.flatnonzero(data.labels == label))
-        train[rows[min(round(share * len(rows)), len(rows) - 1) :]] = True
-    return data.replace(seen=seen, train=train)
 
 
 def check(launcher: str, config: ConfigDict) -> None:
@@ -51,20 +32,29 @@ def check(launcher: str, config: ConfigDict) -> None:
         raise InputError("Give --config.splits or --config.data.class_split, and not both.")
 
 
-def repeat(run: Run, config: ConfigDict, workdir: Path) -> None:
+def repeat(run: Run, launcher: str, config: ConfigDict, workdir: Path) -> None:
     """Runs each split in a folder of its own, and summarises them. A finished one is kept."""
     runs = []
     for number in range(config.splits):
         own, folder = copy.deepcopy(config), output(workdir, f"split-{number}")
         own.splits, own.data.class_split = 0, number
-        # Processes may not share a disk, and all of them must take part in each sweep.
-        earlier = finished(folder, own) if jax.process_count() == 1 else None
-        runs.append(earlier or run(own, folder))
+        check_free(folder, launcher, own, overwrite=False)
+        runs.append(_kept(folder, own) or run(own, folder))
         jax.clear_caches()  # Other sizes compile anew, and a process may map only so much code.
     if jax.process_index() == 0:
         results = _joined(runs, config)
         save_results(workdir, results)
         summarising.report(results, workdir)
+
+
+def _kept(folder: Path, config: ConfigDict) -> dict[str, Any] | None:
+    """The results of a finished split, unless its data has changed since."""
+    if jax.process_count() > 1:  # They may not share a disk, and all must take part in a sweep.
+        return None
+    earlier = finished(folder)
+    if earlier and earlier["hashes"] == dataclasses.asdict(fingerprint(tuning.load_data(config))):
+        return earlier
+    return None
 
 
 def _joined(runs: list[dict[str, Any]], config: ConfigDict) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import jax
 from ml_collections import ConfigDict
 
 from experiments.climbing import climb
-from experiments.splits import resplit
+from experiments.resplitting import resplit
 from experiments.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, get_method, load, sweep
 from zsl_jax.data import ClassTable

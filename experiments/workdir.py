@@ -11,6 +11,7 @@ import filelock
 from ml_collections import ConfigDict
 
 from zsl_jax import InputError, method_names
+from zsl_jax.files import expanded
 from zsl_jax.tuning.checkpoint import chunk_files
 
 # Lists a run's files and subfolders, one a line, each before it is written.
@@ -28,6 +29,12 @@ _RELEASE_1 = {
     "retrieval_figures": r"table(1_words|1_class|2|3)\.(csv|tex)|figure([245]|3[ab])\.png",
 }
 _RELEASE_1_PARTS = r"seed-\d+|comparison|words|class|no_class_concepts"
+# Options that make another run of it, with the values at which release 1 stood.
+_SINCE_RELEASE_1: dict[str, Any] = {
+    "splits": 0,
+    "climb": False,
+    "data": {"use": "attributes", "class_split": None, "seen_test": None},
+}
 
 
 def output(workdir: Path, name: str) -> Path:
@@ -78,12 +85,25 @@ def check_free(workdir: Path, launcher: str, config: ConfigDict, overwrite: bool
         )
 
 
-def finished(workdir: Path, config: ConfigDict) -> dict[str, Any] | None:
-    """The contents of `results.json`, if a run with this config has written it."""
-    earlier = _results(workdir)
-    if not (earlier and _agrees(earlier["config"], plain(config.to_dict()))):
-        return None
-    return json.loads((workdir / "results.json").read_bytes())
+def finished(workdir: Path) -> dict[str, Any] | None:
+    """The contents of `results.json`, if a run has written it."""
+    return json.loads((workdir / "results.json").read_bytes()) if _results(workdir) else None
+
+
+def check_own(workdir: Path, folder: str) -> None:
+    """Refuses a subfolder that a run will fill, if it holds anything that no run wrote."""
+    written = _written(workdir)
+    if any(f"{folder}/{path.name}" not in written for path in (workdir / folder).glob("*")):
+        raise InputError(f"{workdir / folder}: is not a launcher's. Move it, or change --workdir.")
+
+
+def check_spares(workdir: Path, data: str) -> None:
+    """Refuses to clear a workdir whose run wrote the data that the next one reads."""
+    folder = expanded(data).resolve()
+    if any(
+        (workdir / name).resolve().parent == folder for name in _written(workdir) if "/" in name
+    ):
+        raise InputError(f"{workdir}: holds the data to run on. Give another --workdir.")
 
 
 def clear(workdir: Path, reused: str | None = None) -> None:
@@ -149,7 +169,9 @@ def _results(workdir: Path) -> dict[str, Any]:
     """The launcher and the config that results.json names; nothing if it names none."""
     try:
         results = json.loads((workdir / "results.json").read_bytes())
-        return {"launcher": str(results["launcher"]), "config": dict(results["config"])}
+        config = _SINCE_RELEASE_1 | dict(results["config"])
+        config["data"] = _SINCE_RELEASE_1["data"] | config["data"]
+        return {"launcher": str(results["launcher"]), "config": config}
     except (OSError, ValueError, KeyError, TypeError):
         return {}
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import zsl_jax as zsl
-from experiments import finetune
+from experiments import finetune, tuning
 from experiments.configs import custom
-from experiments.workdir import clear
+from experiments.workdir import check_spares, clear
 from tests.data.test_photos import tiny_model
 from tests.world.worlds import GRID
 from zsl_jax.data.rows import unit_rows
@@ -108,3 +108,14 @@ def test_what_cannot_be_fine_tuned_is_refused(tmp_path):
     config.data.path = "glyphs"
     with pytest.raises(zsl.InputError, match="needs the photos"):
         finetune.prepare(config)
+
+
+def test_the_tuned_features_are_neither_split_anew_nor_cleared_from_under_a_run(folder, results):
+    config = shrunken(folder / "out")
+    config.data.class_split = 0
+    with pytest.raises(zsl.InputError, match="what it was trained on"):
+        tuning.load_data(config)
+    with pytest.raises(zsl.InputError, match="holds the data to run on"):
+        check_spares(folder / "out", config.data.path)
+    with pytest.raises(zsl.InputError, match="is not a launcher's"):
+        finetune.run(shrunken(folder), folder)

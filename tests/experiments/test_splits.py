@@ -10,8 +10,9 @@ import pytest
 from experiments import compare, splits, summary
 from experiments.climbing import climb
 from experiments.configs import custom
+from experiments.resplitting import resplit
 from experiments.tables import Spread, Table
-from experiments.workdir import clear
+from experiments.workdir import check_free, clear
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, get_method, sweep
 from zsl_jax.data import save
@@ -28,7 +29,7 @@ def run(tmp_path_factory):
     config.data.path, config.methods = str(folder / "data"), ("sae", "eszsl")
     config.splits, config.data.seen_test, config.compare.resamples = 2, 0.25, 10
     with mock.patch("jax.clear_caches"):
-        splits.repeat(compare.run, config, folder / "out")
+        splits.repeat(compare.run, "compare", config, folder / "out")
     return config, folder / "out", json.loads((folder / "out/results.json").read_text())
 
 
@@ -42,10 +43,10 @@ def test_a_split_has_the_datas_own_sizes():
         DATA.replace(train=DATA.train & (np.arange(len(DATA)) % 4 > 0)),
         custom.get_config(),
     )
-    assert splits.resplit(data, config) is data
+    assert resplit(data, config) is data
     found = []
     for config.data.class_split in (0, 1, 0):
-        found.append(split := splits.resplit(data, config))
+        found.append(split := resplit(data, config))
         assert split.seen.sum() == data.seen.sum()
         assert split.train.sum() / split.seen[split.labels].sum() == pytest.approx(0.75, abs=0.02)
         assert split.seen[split.labels[split.train]].all()
@@ -84,7 +85,15 @@ def test_runs_are_joined(run, tmp_path):
 def test_finished_splits_are_kept_until_the_run_is_cleared(run):
     config, workdir, results = run
     with mock.patch("jax.clear_caches"):
-        splits.repeat(mock.Mock(side_effect=AssertionError), config, workdir)
+        splits.repeat(mock.Mock(side_effect=AssertionError), "compare", config, workdir)
+    with pytest.raises(InputError, match="another run"):
+        splits.repeat(compare.run, "szsc", config, workdir)
+    other = DATA.replace(features=2 * DATA.features)
+    with (
+        mock.patch("experiments.tuning.load", return_value=other),
+        pytest.raises(InputError, match="other data"),
+    ):
+        splits.repeat(compare.run, "compare", config, workdir)
     assert json.loads((workdir / "results.json").read_text()) == results
     clear(workdir)
     assert not list(workdir.iterdir())
@@ -106,6 +115,16 @@ def test_splits_that_cannot_run_are_refused(launcher, count):
     config.splits = count
     with pytest.raises(InputError, match="splits"):
         splits.check(launcher, config)
+
+
+def test_a_run_of_release_1_is_not_taken_for_one_with_splits(tmp_path):
+    config = custom.get_config()
+    earlier = {"launcher": "compare", "config": {"seed": 0, "data": {"path": None}}}
+    (tmp_path / "results.json").write_text(json.dumps(earlier))
+    check_free(tmp_path, "compare", config, overwrite=False)
+    config.splits = 2
+    with pytest.raises(InputError, match="another run"):
+        check_free(tmp_path, "compare", config, overwrite=False)
 
 
 def climbed(name, **grid):
