@@ -25,7 +25,7 @@ from zsl_jax.selective import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
 from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.words.sources import Sources
-from zsl_jax.world.cues import logits
+from zsl_jax.world.cues import known_of, logits
 
 _SIDES = "features", "attributes"
 # The fields that a model and its record share.
@@ -169,7 +169,8 @@ def _fields(record: _Record, arrays: Arrays) -> dict[str, Any]:
     world = record.world and world_record.decode(record.world, arrays)
     if world:
         sample, lineup = features.shift[None], world.lineup(signatures(candidates))
-        jax.eval_shape(logits, world.space, world.weights, fitted, lineup, sample)
+        known = jax.eval_shape(known_of, world.space, fitted, lineup)
+        jax.eval_shape(logits, world.space, world.weights, fitted, lineup, known, sample)
         if record.calibration and record.calibration.cutoff is None:
             raise ValueError("the calibration has no cutoff")
     scaling = FeatureScaling(record.scaling, **archive.with_prefix(arrays, "scaling/"))
