@@ -33,7 +33,7 @@ def _searched(data: str, level: str, flags: str = "") -> list[str]:
 
 
 _FAIR = f"--config.climb {_methods(*_ALL)}"
-_HEADS = f"--config.climb {_methods('score', 'prototypes')}"
+_HEADS = _methods("score", "prototypes")
 _RETRIEVERS = _methods("liad", "nov", "cca", "dap", "ale", "eszsl", "latem")
 _TOWER = "--config.retrieval.vectors=google/siglip-base-patch16-224"
 _SOURCES = dict.fromkeys(("attributes", "names", "attributes,names"), "")

@@ -68,7 +68,7 @@ def get_config() -> ConfigDict:
 
     config.finetune = ConfigDict()
     config.finetune.blocks = 2  # How many of the backbone's last blocks to train.
-    config.finetune.learning_rate = 1e-4
+    config.finetune.learning_rate = 1e-5
     config.finetune.batch_size = 32
     config.finetune.patches = 0.25  # The share of a photo's patches that each step sees.
     config.finetune.check_every = 50  # Steps between validations.
