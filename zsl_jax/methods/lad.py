@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Info, Method, Params, Problem, Stage, static
+from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, Upgrade, static
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner, unit_length
 from zsl_jax.linalg.dictionary import Dictionary, fit_dictionary
@@ -30,6 +30,7 @@ class LAD(Method):
             the latent space beside the space of similarities to the seen classes.
         latent_size: K.
         iterations: rounds of alternating minimisation.
+        feature_scaling: see `Preparation`.
     """
 
     name: ClassVar[str] = "lad"
@@ -45,6 +46,7 @@ class LAD(Method):
         ),
     )
     feature_params: ClassVar[tuple[str, ...]] = ("projection", "code_features")
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
 
     latent_weight: float = 0.1
     label_weight: float = 0.01
@@ -53,6 +55,11 @@ class LAD(Method):
     space: Literal["latent", "attribute", "joint"] = static(default="latent")
     latent_size: int = static(default=128)
     iterations: int = static(default=20)
+    feature_scaling: Literal["unit", "centred"] = static(default="centred")
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.feature_scaling)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         design, classes = Design.of(problem), len(problem.counts)
