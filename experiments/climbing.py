@@ -17,6 +17,7 @@ Run = Callable[[Method, Grid], Sweep]
 
 _GAIN = 0.002  # A smaller one is not worth another step.
 _LONGER = 4
+_LONGER_GAIN = 0.01  # After a smaller one, training is not made longer again.
 _SCALINGS = "feature_scaling", "attribute_scaling"
 _LENGTHS = "steps", "iterations"
 
@@ -77,7 +78,9 @@ class _Climber:
                 if len(self._grid.get("learning_rate", ())) > 1:
                     rate = self.chosen["learning_rate"]
                     step["learning_rate"] = rate / _LONGER, rate
-                if not self._gains(step):
+                before = self.best
+                self._gains(step)
+                if _gain(self.best, before) <= _LONGER_GAIN:
                     break
 
     def _gains(self, step: Grid) -> bool:

@@ -15,7 +15,7 @@ from ml_collections import ConfigDict, config_flags
 
 from experiments import splits
 from experiments.workdir import check_free, check_spares, clear, locked
-from zsl_jax import InputError
+from zsl_jax import InputError, get_method
 from zsl_jax.files import compilation_cache, expanded
 from zsl_jax.programs import shorten_waits
 
@@ -29,7 +29,6 @@ def launch(
 
     `prepare(config)` reads and checks the run's inputs. It must pass before a run is overwritten.
     """
-    shorten_waits()
     config = config_flags.DEFINE_config_file(
         "config", None, f"A file, or one of {', '.join(_packaged())}. The default is glyphs."
     )
@@ -51,6 +50,7 @@ def launch(
             if config.value.supervision is not None and name != "retrieval":
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
             splits.check(name, config.value)
+            shorten_waits(_may_train(name, config.value))
             with locked(folder := expanded(workdir.value), process.value or 0):
                 if coordinator.value:
                     connect(coordinator.value, processes.value, process.value)
@@ -80,6 +80,12 @@ def connect(coordinator: str, processes: int | None, process: int | None) -> Non
     tasks, machines = os.environ.get("SLURM_NTASKS"), os.environ.get("SLURM_STEP_NUM_NODES")
     detection = "deactivate" if tasks and tasks == machines else None
     jax.distributed.initialize(coordinator, processes, process, cluster_detection_method=detection)
+
+
+def _may_train(launcher: str, config: ConfigDict) -> bool:
+    if not config.methods:
+        return launcher in ("compare", "szsc_figures", "retrieval", "retrieval_figures")
+    return any(get_method(str(name)).preparation.reads == "samples" for name in config.methods)
 
 
 def _clear_together(folder: Path, reused: str | None) -> None:

@@ -32,7 +32,8 @@ def _searched(data: str, level: str, flags: str = "") -> list[str]:
     return _launch("retrieval", data, f"--config.supervision={level} {flags}")
 
 
-_FAIR = f"--config.climb {_methods(*_ALL)}"
+_THREE_FOLDS = "--config.tuning.folds=3"
+_FAIR = f"--config.climb {_THREE_FOLDS} {_methods(*_ALL)}"
 _HEADS = _methods("score", "prototypes")
 _RETRIEVERS = _methods("liad", "nov", "cca", "dap", "ale", "eszsl", "latem")
 _TOWER = "--config.retrieval.vectors=google/siglip-base-patch16-224"
@@ -45,9 +46,8 @@ JOBS = {
     "before-finetuning": _launch("compare", _DINOV2, _HEADS),
     "after-finetuning": _launch("compare", "{out}/finetune/data", _HEADS),
     "vgg": _launch("compare", _VGG, _FAIR),
-    "resnet": _launch("compare", _RESNET, _FAIR),
     "awa": _launch("compare", _AWA, _FAIR, "awa"),
-    "szsc-figures": _launch("szsc_figures", _RESNET, "--config.figures.comparison={out}/resnet"),
+    "szsc-figures": _launch("szsc_figures", _VGG, _THREE_FOLDS + " --config.figures.comparison={out}/vgg"),
     "both": [f"zsl_jax.cli convert {_DINOV2} --join={_SIGLIP} --to=tables --out={_BOTH}"],
     "open-world": _launch(
         "open_world",

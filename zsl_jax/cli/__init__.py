@@ -14,7 +14,7 @@ from zsl_jax.programs import shorten_waits
 
 def main() -> None:
     """The program's entry, which alone may change settings of the process."""
-    shorten_waits()
+    shorten_waits(may_train=any(word.startswith("--method") for word in sys.argv))
     os.environ["JAX_COMPILATION_CACHE_DIR"] = compilation_cache()
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
