@@ -8,7 +8,7 @@ from experiments.compare import METHODS
 _ALL = (*METHODS, "gfzsl", "cada_vae")
 _QUICK = "--config.tuning.folds=3 --config.tuning.max_rank=256 --config.tuning.max_validation=1000"
 _DINOV2, _SIGLIP, _BOTH = "{data}/cub-dinov2", "{data}/cub-siglip", "{out}/both/data"
-_RESNET, _VGG, _2010 = "{data}/cub-resnet", "{data}/cub-vgg", "{data}/cub2010"
+_VGG, _2010, _PHOTOS = "{data}/cub-vgg", "{data}/cub2010", "{out}/photos/data"
 _AWA, _PLANT = "{data}/awa-handcrafted", "{data}/tennessee-eastman"
 
 
@@ -47,23 +47,33 @@ JOBS = {
     "after-finetuning": _launch("compare", "{out}/finetune/data", _HEADS),
     "vgg": _launch("compare", _VGG, _FAIR),
     "awa": _launch("compare", _AWA, _FAIR, "awa"),
-    "szsc-figures": _launch("szsc_figures", _VGG, _THREE_FOLDS + " --config.figures.comparison={out}/vgg"),
+    "szsc-figures": _launch(
+        "szsc_figures", _VGG, _THREE_FOLDS + " --config.figures.comparison={out}/vgg"
+    ),
     "both": [f"zsl_jax.cli convert {_DINOV2} --join={_SIGLIP} --to=tables --out={_BOTH}"],
+    "foreign": ["experiments.foreign_pictures {here}"],
     "open-world": _launch(
         "open_world",
         _DINOV2,
-        "--config.open_world.splits=20 "
+        "--config.open_world.splits=20 --config.open_world.foreign={out}/foreign "
         "--config.open_world.open_set={data}/cub-tables/open-set-split.json",
     ),
     "open-world-names": _launch("open_world", _BOTH, "--config.data.use=attributes,names"),
     "abstention-vgg": _launch("abstention", _VGG),
-    "abstention-resnet": _launch("abstention", _RESNET),
     "abstention-awa": _launch("abstention", _AWA, config="awa"),
     "sensors": _launch("sensors", _PLANT, config="tennessee_eastman"),
     "queries": _launch("queries", _SIGLIP),
     "szsc-names": _launch("szsc", _DINOV2, "--config.data.use=names"),
     "field-guide": _deployed(_DINOV2, "--classes={data}/cub-tables/field-guide.csv"),
     "avonet": _deployed(_DINOV2, "--classes={data}/cub-tables/avonet.csv"),
+    "photos": [f"zsl_jax.cli embed {{data}}/cub-photos --out={_PHOTOS}"],
+    "photos-open": _deployed(_PHOTOS, "--world=open"),
+    "photos-closed": [
+        *_deployed(_PHOTOS, ""),
+        f"zsl_jax.cli calibrate {{here}}/model.zsl {_PHOTOS} --risk=0.1 --out={{here}}/sure.zsl",
+        f"zsl_jax.cli predict {{here}}/sure.zsl {_PHOTOS} --out={{here}}/certified.csv",
+    ],
+    "photos-guide": _deployed(_PHOTOS, "--classes={data}/cub-tables/guide.csv"),
     "search-grounded": _searched(_SIGLIP, "words", _methods("grounded")),
     "search-siglip": _searched(_SIGLIP, "instance", _methods("likelihood")),
     "search-both": _searched(_BOTH, "instance", _methods("likelihood")),

@@ -3,6 +3,7 @@
 import importlib.util
 import shlex
 
+from experiments import foreign_pictures
 from experiments.published import JOBS
 from experiments.reproduce import reproduce
 
@@ -25,3 +26,8 @@ def test_every_job_names_a_module_and_follows_those_that_it_reads():
         for module, *words in map(shlex.split, commands):
             assert importlib.util.find_spec(module)
             assert {w.split("{out}/")[1].split("/")[0] for w in words if "{out}" in w} <= done
+
+
+def test_foreign_pictures_are_all_different(tmp_path):
+    foreign_pictures.write(tmp_path)
+    assert len({path.read_bytes() for path in tmp_path.glob("*/*.png")}) == 210
