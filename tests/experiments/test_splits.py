@@ -147,3 +147,13 @@ def test_climbing_leaves_a_grid_that_is_far_off_and_tries_every_scaling():
 def test_climbing_trains_until_validation_stops_improving():
     method, tried = climbed("ale", steps=(2,), batch_size=(8,))
     assert 2 < method.steps == max(tried("steps")) / 4
+
+
+def test_climbing_scales_the_features_of_a_base_too():
+    grid = {"latent_size": (8,), "residual_size": (4,), "iterations": (2,)}
+    method, folds = get_method("szsc_minus"), Folds(DATA)
+    grid = {setting: (value,) for setting, value in method.settings().items()} | grid
+    found = climb(method, grid, lambda method, grid: sweep(method, folds, grid, progress=False))
+    of_lad = [trial for trial in found.trials if trial.stage == "lad"]
+    assert {trial.settings["feature_scaling"] for trial in of_lad} == {"unit", "centred"}
+    assert found.method.preparation.features == found.method.feature_scaling
