@@ -34,6 +34,14 @@ def _searched(data: str, level: str, flags: str = "") -> list[str]:
 
 _THREE_FOLDS = "--config.tuning.folds=3"
 _FAIR = f"--config.climb {_THREE_FOLDS} {_methods(*_ALL)}"
+_PEER = {
+    "ridge_units": "absolute",
+    "feature_scaling": "raw",
+    "attribute_scaling": "unit",
+    "feature_ridge": 1000.0,
+    "attribute_ridge": 1.0,
+}
+_AS_PEER = " ".join(f'--config.grid.eszsl.{name}="{(value,)}"' for name, value in _PEER.items())
 _HEADS = _methods("score", "prototypes")
 _RETRIEVERS = _methods("liad", "nov", "cca", "dap", "ale", "eszsl", "latem")
 _TOWER = "--config.retrieval.vectors=google/siglip-base-patch16-224"
@@ -46,6 +54,7 @@ JOBS = {
     "before-finetuning": _launch("compare", _DINOV2, _HEADS),
     "after-finetuning": _launch("compare", "{out}/finetune/data", _HEADS),
     "vgg": _launch("compare", _VGG, _FAIR),
+    "vgg-peer": _launch("compare", _VGG, f"{_THREE_FOLDS} {_methods('eszsl')} {_AS_PEER}"),
     "awa": _launch("compare", _AWA, _FAIR, "awa"),
     "szsc-figures": _launch(
         "szsc_figures", _VGG, _THREE_FOLDS + " --config.figures.comparison={out}/vgg"
