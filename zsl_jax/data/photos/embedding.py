@@ -100,7 +100,7 @@ def embed(
     columns: Mapping[str, str] | None = None,
     progress: bool = True,
 ) -> Dataset:
-    """Turns [images/][SPLIT/]CLASS/... and a class table into the tables layout, in a new folder.
+    """Turns `[images/][SPLIT/]CLASS/...` and a class table into a new folder in the tables layout.
 
     After an interruption the same call goes on where it stopped. Unreadable files are listed in
     skipped.csv. Photos in no class's folder become unlabelled samples.
