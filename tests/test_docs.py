@@ -94,7 +94,7 @@ def test_every_package_with_exports_is_on_the_api_page():
             assert f"| `{found.name}` |" in text
 
 
-def test_every_name_of_release_1_imports_from_where_it_did():
+def test_every_released_name_imports_from_where_it_did():
     for line in (ROOT / "tests/released_names.txt").read_text().splitlines():
         module, *names = line.split()
         assert not [name for name in names if not hasattr(importlib.import_module(module), name)]

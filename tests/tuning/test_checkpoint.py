@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.model import format1 as model_format1
-from tests.tuning import format1
+from tests.tuning import format1, format2
 from zsl_jax import Folds, InputError, Retrieval, get_method, sweep, with_transduction
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.fitter import Fitter
@@ -40,6 +40,16 @@ def test_format_1_resumes_without_refitting_its_chunks(name, tmp_path, monkeypat
         again = np.mean(list(fits.values()), axis=0)
         np.testing.assert_allclose(again[:, 0], np.array(stored[winner])[:, 0], atol=0.05)
     assert measured.keys() == {trial.stage for trial in tuned.trials}
+
+
+@pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+@pytest.mark.parametrize("name", format2.METHODS)
+def test_format_2_resumes_without_refitting_its_chunks(name, tmp_path, monkeypatch):
+    folder = shutil.copytree(format2.FOLDER / name, tmp_path / name)
+    monkeypatch.setattr(Checkpoint, "save", lambda *_: pytest.fail("A chunk was done again."))
+    found = [list(trial.metrics.values()) for trial in format2.run(name, folder).trials]
+    chunks = [json.loads(path.read_text()) for path in sorted(folder.glob("*.*.json"))]
+    assert found == [row for chunk in chunks for rows in chunk.values() for row in rows]
 
 
 def test_format_1_has_a_checkpoint_of_each_released_method():

@@ -27,7 +27,7 @@ class Preparation:
             of its samples'.
         reads: `spectrum` (moments, rotated so that XᵀX is diagonal), `moments` (not rotated) or
             `samples` (those moments, and batches).
-        phrases: to have the attributes' names encoded, what kind of thing has them, or "".
+        phrases: internal, for `grounded`. What kind of thing has the attributes, or "".
     """
 
     features: Literal["raw", "unit", "centred", "standardised"] = "centred"
