@@ -82,7 +82,7 @@ JOBS = {
         f"zsl_jax.cli calibrate {{here}}/model.zsl {_PHOTOS} --risk=0.1 --out={{here}}/sure.zsl",
         f"zsl_jax.cli predict {{here}}/sure.zsl {_PHOTOS} --out={{here}}/certified.csv",
     ],
-    "photos-guide": _deployed(_PHOTOS, "--classes={data}/cub-tables/guide.csv"),
+    "photos-guide": _deployed(_PHOTOS, "--classes={data}/../cases/typed-tables/guide.csv"),
     "search-grounded": _searched(_SIGLIP, "words", _methods("grounded")),
     "search-siglip": _searched(_SIGLIP, "instance", _methods("likelihood")),
     "search-both": _searched(_BOTH, "instance", _methods("likelihood")),

@@ -3,9 +3,12 @@
 import importlib.util
 import shlex
 
+import pytest
+
 from experiments import foreign_pictures
 from experiments.published import JOBS
-from experiments.reproduce import reproduce
+from experiments.reproduce import reproduce, with_inputs
+from zsl_jax import InputError
 
 
 def test_a_second_run_does_only_what_the_first_did_not(tmp_path):
@@ -16,7 +19,21 @@ def test_a_second_run_does_only_what_the_first_did_not(tmp_path):
     assert reproduce(jobs, data, workdir) == ["missing"]
     (data / "there.json").rename(data / "missing.json")
     assert reproduce(jobs, data, workdir) == []
-    assert all((workdir / f"{name}.txt").read_text().startswith("1\n") for name in jobs)
+    assert all("\n\n1\n" in (workdir / f"{name}.txt").read_text() for name in jobs)
+
+
+def test_results_of_other_commands_or_data_do_not_pass_for_current(tmp_path):
+    (tmp_path / "a.json").write_text("1")
+    command, workdir = "json.tool {data}/a.json", tmp_path / "out"
+    assert reproduce({"job": [command]}, tmp_path, workdir) == []
+    for commands, data in (([f"{command} --compact"], tmp_path), ([command], tmp_path / "other")):
+        with pytest.raises(InputError, match="other commands or data"):
+            reproduce({"job": commands}, data, workdir)
+
+
+def test_a_job_brings_those_that_it_reads():
+    jobs = {"a-1": ["x"], "b": ["x {out}/a-1/data"], "c": ["x"], "d": ["x", "y --in={out}/b"]}
+    assert list(with_inputs(jobs, ["d"])) == ["a-1", "b", "d"]
 
 
 def test_every_job_names_a_module_and_follows_those_that_it_reads():
