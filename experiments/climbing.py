@@ -11,6 +11,7 @@ from typing import Any
 from zsl_jax import Method, Sweep
 from zsl_jax.interface.method import Grid, lineage
 from zsl_jax.tuning import grids
+from zsl_jax.tuning.choosing import NoFiniteFitError
 from zsl_jax.tuning.tasks import MINIMISED
 
 Run = Callable[[Method, Grid], Sweep]
@@ -39,7 +40,7 @@ def climb(method: Method, grid: Grid, run: Run) -> Sweep:
         climber.best,
         trials=tuple(trial for each in sweeps for trial in each.trials),
         num_fits=sum(each.num_fits for each in sweeps),
-        edges=tuple(grids.on_edge(climber.tried, climber.chosen)),
+        edges=climber.edges,
     )
 
 
@@ -53,6 +54,13 @@ class _Climber:
     @property
     def chosen(self) -> dict[str, Any]:
         return self.best.method.settings()
+
+    @property
+    def edges(self) -> tuple[str, ...]:
+        """The longest training is an edge too, though only two lengths were tried."""
+        lengths = [name for name in _LENGTHS if len(self.tried.get(name, ())) > 1]
+        longest = [name for name in lengths if self.chosen[name] == max(self.tried[name])]
+        return tuple(dict.fromkeys([*grids.on_edge(self.tried, self.chosen), *longest]))
 
     def rescale(self) -> None:
         """A closed form is quick, so it gets its whole grid again with each scaling."""
@@ -90,7 +98,11 @@ class _Climber:
         held = {n: v if n in free else (self.chosen[n],) for n, v in self.tried.items()}
         for name, values in step.items():
             self.tried[name] = tuple(dict.fromkeys([*self.tried[name], *values]))
-        self.sweeps.append(found := self._run(self._method, held | dict(step)))
+        try:
+            found = self._run(self._method, held | dict(step))
+        except NoFiniteFitError:
+            return False
+        self.sweeps.append(found)
         if is_better := _gain(found, self.best) > _GAIN:
             self.best = found
         return is_better

@@ -15,11 +15,12 @@ from ml_collections import ConfigDict, config_flags
 
 from experiments import splits
 from experiments.workdir import check_free, check_spares, clear, locked
-from zsl_jax import InputError, get_method
+from zsl_jax import InputError, get_method, method_names
 from zsl_jax.files import compilation_cache, expanded
 from zsl_jax.programs import shorten_waits
 
 _CONFIGS = Path(__file__).parent / "configs"
+_MAY_TRAIN = "compare", "finetune", "szsc_figures", "retrieval", "retrieval_figures"
 
 
 def launch(
@@ -84,8 +85,9 @@ def connect(coordinator: str, processes: int | None, process: int | None) -> Non
 
 def _may_train(launcher: str, config: ConfigDict) -> bool:
     if not config.methods:
-        return launcher in ("compare", "szsc_figures", "retrieval", "retrieval_figures")
-    return any(get_method(str(name)).preparation.reads == "samples" for name in config.methods)
+        return launcher in _MAY_TRAIN
+    known = [get_method(name) for name in method_names() if name in config.methods]
+    return any(method.preparation.reads == "samples" for method in known)
 
 
 def _clear_together(folder: Path, reused: str | None) -> None:

@@ -14,7 +14,7 @@ def get_config() -> ConfigDict:
     config.methods = ()  # Empty: the launcher's own.
     config.transductive = "none"
     config.splits = 0  # Random class splits to run in place of the data's own.
-    config.climb = False  # Go past each grid for as long as validation improves.
+    config.climb = False  # Also try other scalings, wider grids and longer training.
 
     config.data = ConfigDict()
     config.data.path = config_dict.placeholder(str)

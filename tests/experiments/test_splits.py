@@ -1,6 +1,7 @@
 """Runs on several class splits, their tables, and tuning past a grid."""
 
 import csv
+import dataclasses
 import json
 from unittest import mock
 
@@ -16,6 +17,7 @@ from experiments.workdir import check_free, clear
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, get_method, sweep
 from zsl_jax.data import save
+from zsl_jax.tuning.choosing import NoFiniteFitError
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
@@ -144,9 +146,40 @@ def test_climbing_leaves_a_grid_that_is_far_off_and_tries_every_scaling():
     assert len(tried("feature_scaling")) == 4 and len(tried("attribute_scaling")) == 3
 
 
-def test_climbing_trains_until_validation_stops_improving():
+def test_climbing_trains_for_longer_while_that_helps():
     method, tried = climbed("ale", steps=(2,), batch_size=(8,))
     assert 2 < method.steps == max(tried("steps")) / 4
+
+
+def climbed_on_paper(accuracy):
+    """ALE's climb, where validation depends on the number of steps alone."""
+    method = get_method("ale", steps=1)
+
+    def run(method, grid):
+        method = method.replace(steps=grid["steps"][0])
+        if method.steps not in accuracy:
+            raise NoFiniteFitError
+        validation = {"per_class_accuracy": accuracy[method.steps]}
+        return dataclasses.replace(
+            start, fitted=start.fitted.replace(method=method), validation=validation
+        )
+
+    start = sweep(get_method("nov"), Folds(DATA), {"feature_ridge": (1.0,)}, progress=False)
+    return climb(method, {name: (value,) for name, value in method.settings().items()}, run)
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "steps", "edges"),
+    [
+        ({1: 0.5, 4: 0.505, 16: 0.9}, 4, ("steps",)),
+        ({1: 0.5, 4: 0.6, 16: 0.601}, 4, ()),
+        ({1: 0.5}, 1, ()),
+    ],
+    ids=["a small gain", "no gain", "a failure"],
+)
+def test_longer_training_ends_at(accuracy, steps, edges):
+    found = climbed_on_paper(accuracy)
+    assert (found.method.steps, found.edges) == (steps, edges)
 
 
 def test_climbing_scales_the_features_of_a_base_too():

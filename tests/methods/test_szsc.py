@@ -13,7 +13,7 @@ KEY = jax.random.key(3)
 fit = jax.jit(lambda method, problem: method.fit(KEY, problem))
 
 
-def paper_inputs(data, per_sample):
+def paper_inputs(data, per_sample, centred=True):
     """Training X, D and H, the seen signatures, then test X and the unseen signatures."""
     train, test = data.training_set(), data.test_set()
     X, X_test = (reference.unit(np.asarray(part.features).T) for part in (train, test))
@@ -23,13 +23,15 @@ def paper_inputs(data, per_sample):
     centre = A[:, data.seen].mean(axis=1, keepdims=True)
     H = np.eye(data.seen.sum())[train.labels].T
     D = (train.sample_attributes.T / scale if per_sample else A[:, data.seen] @ H) - centre
-    mean = X.mean(axis=1, keepdims=True)
+    mean = X.mean(axis=1, keepdims=True) if centred else 0
     return X - mean, D, H, A[:, data.seen] - centre, X_test - mean, A[:, ~data.seen] - centre
 
 
 def both_ways(method, data, dtype, per_sample=False):
     """The library's scores, conf_r and objective, then the reference's."""
-    X, D, H, seen, X_test, unseen = paper_inputs(data, per_sample)
+    X, D, H, seen, X_test, unseen = paper_inputs(
+        data, per_sample, method.feature_scaling == "centred"
+    )
     with jax.enable_x64(dtype == np.float64):
         problem = Folds(data, sample_attributes=per_sample, dtype=dtype).problem(method.preparation)
         params, info = fit(method, problem)
@@ -57,11 +59,18 @@ def both_ways(method, data, dtype, per_sample=False):
 
 
 @pytest.mark.parametrize(
-    ("per_sample", "space", "attributes"),
-    [(False, "latent", 10), (True, "latent", 10), (False, "attribute", 30)],
+    ("per_sample", "space", "attributes", "scaling"),
+    [
+        (False, "latent", 10, "centred"),
+        (True, "latent", 10, "centred"),
+        (False, "attribute", 30, "centred"),
+        (False, "latent", 10, "unit"),
+    ],
 )
-def test_lad_matches_the_reference_in_float64(per_sample, space, attributes):
-    method = get_method("lad", latent_size=8, space=space, label_weight=0.1)
+def test_lad_matches_the_reference_in_float64(per_sample, space, attributes, scaling):
+    method = get_method(
+        "lad", latent_size=8, space=space, label_weight=0.1, feature_scaling=scaling
+    )
     data = make_dataset(attributes=attributes)
     (scores, objective), (wanted, final) = both_ways(method, data, np.float64, per_sample)
     np.testing.assert_allclose(scores, wanted, rtol=1e-6, atol=1e-8)

@@ -13,6 +13,10 @@ from zsl_jax.tuning.tasks import MINIMISED
 _WORTHWHILE = 0.005  # Half a point of accuracy, or as much of another metric.
 
 
+class NoFiniteFitError(InputError):
+    """Every grid point of a round failed."""
+
+
 class Trial(NamedTuple):
     """A grid point's metrics, averaged over the folds. They are NaN if it failed on any.
 
@@ -70,7 +74,7 @@ class Judge:
         """Takes the metrics of all points, whoever measured them."""
         fitter, round_ = self._fitter, self._fitter.round
         if np.isnan(table).all():
-            raise InputError(
+            raise NoFiniteFitError(
                 f"Every grid point of {round_.label} failed, giving values that are not finite. "
                 "Try positive ridges and weights, and see that the features and attributes vary."
             )
