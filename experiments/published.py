@@ -44,7 +44,8 @@ _PEER = {
 _AS_PEER = " ".join(f'--config.grid.eszsl.{name}="{(value,)}"' for name, value in _PEER.items())
 _HEADS = _methods("score", "prototypes")
 _RETRIEVERS = _methods("liad", "nov", "cca", "dap", "ale", "eszsl", "latem")
-_TOWER = "--config.retrieval.vectors=google/siglip-base-patch16-224"
+_TOWER = "google/siglip-base-patch16-224"
+_ITS_VECTORS = f"--config.retrieval.vectors={_TOWER}"
 _SOURCES = dict.fromkeys(("attributes", "names", "attributes,names"), "")
 _SOURCES["attributes,names,descriptions"] = "--classes={data}/cub-tables/descriptions.csv"
 
@@ -73,6 +74,11 @@ JOBS = {
     "sensors": _launch("sensors", _PLANT, config="tennessee_eastman"),
     "queries": _launch("queries", _SIGLIP),
     "szsc-names": _launch("szsc", _DINOV2, "--config.data.use=names"),
+    "names-without-photos": [
+        f"zsl_jax.cli fit {_SIGLIP}/classes.csv --use=names --subject=bird --backbone={_TOWER} "
+        "--out={here}/model.zsl",
+        f"zsl_jax.cli predict {{here}}/model.zsl {_SIGLIP} --out={{here}}/predictions.csv",
+    ],
     "field-guide": _deployed(_DINOV2, "--classes={data}/cub-tables/field-guide.csv"),
     "avonet": _deployed(_DINOV2, "--classes={data}/cub-tables/avonet.csv"),
     "photos": [f"zsl_jax.cli embed {{data}}/cub-photos --out={_PHOTOS}"],
@@ -90,7 +96,7 @@ JOBS = {
     "search-instance": _searched(_2010, "instance"),
     "search-words": _searched(_2010, "words", f"{_QUICK} {_RETRIEVERS}"),
     "search-liad": _searched(_SIGLIP, "words", f"{_QUICK} {_methods('liad')}"),
-    "search-liad-tower": _searched(_SIGLIP, "words", f"{_QUICK} {_methods('liad')} {_TOWER}"),
+    "search-liad-tower": _searched(_SIGLIP, "words", f"{_QUICK} {_methods('liad')} {_ITS_VECTORS}"),
     "search-figures": _launch("retrieval_figures", _2010, _QUICK),
     "search-figures-glyphs": _launch("retrieval_figures", "glyphs", _methods("liad"), "glyphs"),
 }
