@@ -1,7 +1,8 @@
-"""Model files and an index that every release must read, with the answers that they gave.
+"""Models, a dataset and indexes that every release must read, with the answers that they gave.
 
-Release 2 wrote them, so they never change. Each NAME.npz holds the samples that NAME.zsl was
-asked about, and its answers.
+Release 0.2.0 wrote them, so they never change. Each NAME.npz holds the samples that NAME.zsl was
+asked about, and its answers. The models of photos record the made-up folder /srv/survey, whose
+`backbone` and `inbox` are here.
 """
 
 from pathlib import Path
@@ -9,9 +10,13 @@ from pathlib import Path
 import numpy as np
 
 FOLDER = Path(__file__).parent
+TAUGHT = "open_taught", "open_certified", "open_names_taught"
+CERTIFIED = "open_certified", "closed_certified"
+OF_PHOTOS = "photos_v1", "photos_v2"
 MODELS = (
     *("lad", "gfzsl", "spreads", "cada_vae"),
     *("open_guide", "closed_guide", "names", "open_names", "no_photos"),
+    *(*TAUGHT, "closed_certified", "open_plant", *OF_PHOTOS),
 )
 QUERY = "red crown, no hooked beak"
 
