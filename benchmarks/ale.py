@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from benchmarks.arrays import Centred, unseen_accuracy
 from benchmarks.measure import Measurement, real_data, timed, timed_warm
 from zsl_jax import Dataset, Folds, Problem
-from zsl_jax.methods.ale import ALE
+from zsl_jax.methods.baselines.ale import ALE
 
 WORKLOAD = "ALE grid"
 METHOD = ALE()

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.measure import Measurement, isolated, timed, timed_warm
 from zsl_jax import Candidates, Fitted, get_method
-from zsl_jax.interface.preprocessing import Preprocessing, Scaling
+from zsl_jax.core.preprocessing import Preprocessing, Scaling
 from zsl_jax.retrieval import search
 
 _ITEMS, _QUERIES, _FEATURES, _WIDTH, _TOP = 1_000_000, 1000, 128, 128, 20

@@ -25,8 +25,8 @@ from zsl_jax import (
     out_of_fold_confidence,
     with_transduction,
 )
+from zsl_jax.core.wrappers.transductive import KINDS
 from zsl_jax.plots.reliability import plot_reliability
-from zsl_jax.wrappers.transductive import KINDS
 
 METHODS = ("prototypes",)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError
-from zsl_jax.selective._ranking import as_outcomes
+from zsl_jax.selective.ranking import as_outcomes
 
 K = TypeVar("K", bound=Hashable)
 

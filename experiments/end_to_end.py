@@ -13,7 +13,7 @@ from ml_collections import ConfigDict
 
 from experiments.last_blocks import LastBlocks
 from zsl_jax import Fitted, Params, Problem
-from zsl_jax.interface.problem import Batch
+from zsl_jax.core.problem import Batch
 from zsl_jax.linalg.basics import precise
 
 _HEAD = "projection", "drift"

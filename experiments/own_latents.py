@@ -8,14 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from zsl_jax import Retrieval
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.method import Method, Params
+from zsl_jax.core.preprocessing import Preprocessing, prepare
 from zsl_jax.errors import InputError
-from zsl_jax.interface.candidates import Candidates
-from zsl_jax.interface.method import Method, Params
-from zsl_jax.interface.preprocessing import Preprocessing, prepare
 from zsl_jax.linalg.basics import inner, unit_length
-from zsl_jax.methods.liad import LIAD
+from zsl_jax.memo import once
+from zsl_jax.methods.liad.liad import LIAD
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.memo import once
 from zsl_jax.tuning.retrieval import Outputs, standings
 from zsl_jax.tuning.supervision import require_sample_attributes
 

@@ -20,7 +20,7 @@ from experiments.plots.retrieval import DIRECTIONS, plot_hit_rates
 from experiments.retrieval_setup import Setup, load_data
 from experiments.tables import Table
 from zsl_jax import Method, Retrieval, Sweep
-from zsl_jax.parts.shared_space import SharedSpace
+from zsl_jax.methods.liad.shared_space import SharedSpace
 from zsl_jax.retrieval.hits import RANKS
 
 METHODS = ("liad", "nov", "cca")

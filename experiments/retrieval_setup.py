@@ -23,7 +23,7 @@ from zsl_jax import (
     Sweep,
     supervise,
 )
-from zsl_jax.methods.liad import LIAD
+from zsl_jax.methods.liad.liad import LIAD
 from zsl_jax.retrieval import HitRates, dominant_attributes, hit_rates
 from zsl_jax.tuning.supervision import Supervision, require_sample_attributes
 

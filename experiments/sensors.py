@@ -18,11 +18,11 @@ from experiments.launch import launch
 from experiments.outputs import write_results
 from experiments.tables import Table
 from zsl_jax import Candidates, Dataset, InputError, ZslWarning, get_method, sweep
+from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.rows import Matrix
 from zsl_jax.errors import suggestion
 from zsl_jax.selective import per_class_accuracy
 from zsl_jax.tuning.auto import choose
-from zsl_jax.tuning.scalings import FeatureScaling
 
 METHODS = ("auto", "prototypes")
 

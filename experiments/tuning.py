@@ -13,9 +13,9 @@ from experiments.climbing import climb
 from experiments.resplitting import resplit
 from experiments.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, get_method, load, sweep
+from zsl_jax.core.method import Grid
 from zsl_jax.data import ClassTable
 from zsl_jax.files import write_csv
-from zsl_jax.interface.method import Grid
 from zsl_jax.model.from_text import with_table, without_attributes
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.sweep import check_plan

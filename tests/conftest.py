@@ -32,8 +32,8 @@ def real_data():
 @pytest.fixture(autouse=True, scope="session")
 def no_hub():
     """Searching would otherwise look up the made-up backbones, and fetch a sentence encoder."""
-    from zsl_jax.search import meaning
     from zsl_jax.words import encoders
+    from zsl_jax.words.queries import meaning
 
     real = encoders.has_text_tower
     with pytest.MonkeyPatch.context() as patch:

@@ -1,20 +1,23 @@
-from .data import Dataset as Dataset, load as load
-from .errors import InputError as InputError, ZslWarning as ZslWarning
-from .interface.candidates import Candidates as Candidates
-from .interface.fitted import Fitted as Fitted
-from .interface.method import (
+from .core.candidates import Candidates as Candidates
+from .core.explanation import explain as explain
+from .core.fitted import Fitted as Fitted
+from .core.method import (
     Info as Info,
     Method as Method,
     Params as Params,
     Stage as Stage,
     Upgrade as Upgrade,
 )
-from .interface.preprocessing import Preparation as Preparation
-from .interface.problem import Problem as Problem
+from .core.preprocessing import Preparation as Preparation
+from .core.problem import Problem as Problem
+from .core.wrappers.transductive import with_transduction as with_transduction
+from .data.dataset import Dataset as Dataset
+from .data.layouts import load as load
+from .errors import InputError as InputError, ZslWarning as ZslWarning
 from .linalg.basics import cosine as cosine, unit_length as unit_length
-from .methods import get_method as get_method, method_names as method_names
-from .model import Model as Model, fit as fit
-from .model.explanation import explain as explain
+from .methods.registry import get_method as get_method, method_names as method_names
+from .model.fitting import fit as fit
+from .model.model import Model as Model
 from .struct import static as static
 from .tuning.confidence import (
     learn_confidence as learn_confidence,
@@ -28,6 +31,5 @@ from .tuning.generalised import (
 from .tuning.retrieval import Retrieval as Retrieval
 from .tuning.supervision import supervise as supervise
 from .tuning.sweep import Sweep as Sweep, sweep as sweep
-from .wrappers.transductive import with_transduction as with_transduction
 
 __version__: str

@@ -10,14 +10,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from zsl_jax import Dataset, Fitted, InputError, Method, Model, ZslWarning, fit
-from zsl_jax.data import ClassTable, frames, read_classes
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Grid, Method
+from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
-from zsl_jax.interface.method import Grid
-from zsl_jax.methods import as_method
+from zsl_jax.data.tables.classes import ClassTable, read_classes
+from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.methods.registry import as_method
 from zsl_jax.model.answering import answer, class_scores
 from zsl_jax.model.classes import rows_of
+from zsl_jax.model.fitting import fit
+from zsl_jax.model.model import Model
 from zsl_jax.model.spreading import spread_confidence
 from zsl_jax.tuning.gather import RowReader
 from zsl_jax.tuning.problems import Preparer

@@ -3,7 +3,7 @@
 import numpy as np
 
 from zsl_jax import Fitted, Method
-from zsl_jax.interface.preprocessing import Preprocessing, Scaling
+from zsl_jax.core.preprocessing import Preprocessing, Scaling
 
 
 class Dot(Method):

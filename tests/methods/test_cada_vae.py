@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import zsl_jax as zsl
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax.interface import fitted as fitted_module
+from zsl_jax.core import fitted as fitted_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 

@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Candidates, Fitted, Folds, get_method, load
 from zsl_jax.linalg.sylvester import solve_sylvester
-from zsl_jax.parts.trained import Trained
+from zsl_jax.methods.baselines.trained import Trained
 from zsl_jax.selective import per_class_accuracy
 
 KEY = jax.random.key(0)

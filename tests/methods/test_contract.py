@@ -11,9 +11,9 @@ from tests.model.models import around
 from tests.sensors import make_sensors
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Candidates, Folds, Model, get_method, method_names
-from zsl_jax.interface.decision import decide
-from zsl_jax.interface.fitted import Fitted
-from zsl_jax.interface.preprocessing import prepare
+from zsl_jax.core.decision import decide
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.preprocessing import prepare
 
 pytestmark = pytest.mark.usefixtures("phrases")
 KEY = jax.random.key(0)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import pytest
 
 from zsl_jax import InputError, Method, Preparation, get_method, static
-from zsl_jax.interface.method import REGISTRY, explicit_settings
+from zsl_jax.core.method import REGISTRY, explicit_settings
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -4,7 +4,7 @@ import pytest
 
 from tests.methods.linear import linear
 from zsl_jax import Candidates, InputError, get_method, with_transduction
-from zsl_jax.wrappers.transductive import _nearness
+from zsl_jax.core.wrappers.transductive import _nearness
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.arange(200) % 4

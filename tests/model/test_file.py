@@ -13,8 +13,8 @@ from tests.data.test_damage import survives
 from tests.model import format1
 from tests.model.models import DATA, default_model
 from zsl_jax import Candidates, Info, InputError, Method, Model, fit, static
+from zsl_jax.core.method import REGISTRY
 from zsl_jax.data import limits
-from zsl_jax.interface.method import REGISTRY
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from hypothesis import given, strategies as st
 from tests.model.models import DATA
 from tests.synthetic import make_dataset
 from zsl_jax import Dataset, InputError, ZslWarning, fit
-from zsl_jax.forecast.confusion import Confusion, Contest
-from zsl_jax.forecast.threshold import Weighted
 from zsl_jax.model import Expectation
+from zsl_jax.world.confusion import Confusion, Contest
+from zsl_jax.world.threshold import Weighted
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 

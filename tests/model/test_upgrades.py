@@ -10,7 +10,7 @@ from tests.model import format1
 from tests.model.models import DATA
 from tests.model.test_file import edited, members, rewritten
 from zsl_jax import Candidates, InputError, Model, Upgrade, get_method
-from zsl_jax.interface.method import REGISTRY
+from zsl_jax.core.method import REGISTRY
 
 
 def grown(name):

@@ -4,7 +4,7 @@ import pytest
 from tests.retrieval.fitting import fit
 from tests.synthetic import make_dataset
 from zsl_jax import Candidates, InputError, get_method
-from zsl_jax.methods.nov import NoV
+from zsl_jax.methods.liad.nov import NoV
 from zsl_jax.retrieval import query_candidates, search, top_k
 from zsl_jax.words import Query
 

@@ -9,7 +9,7 @@ from scipy import special, stats
 
 from zsl_jax.errors import InputError
 from zsl_jax.selective import metrics
-from zsl_jax.selective._boundary import entry_probability, staircase
+from zsl_jax.selective.boundary import entry_probability, staircase
 from zsl_jax.selective.certificate import Certificate, certify, estimate_threshold
 
 CALIBRATIONS = 2000

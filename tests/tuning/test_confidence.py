@@ -14,7 +14,7 @@ from zsl_jax import (
     sweep,
     with_transduction,
 )
-from zsl_jax.selective._logistic import Logistic
+from zsl_jax.selective.logistic import Logistic
 
 DATA = make_dataset(seen=62, unseen=30, per_class=20, noise=2)
 FEATURES, LABELS, CANDIDATES = unseen_task(DATA)

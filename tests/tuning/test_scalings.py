@@ -5,8 +5,8 @@ import pytest
 
 from tests.sensors import make_sensors
 from zsl_jax import Dataset, InputError
-from zsl_jax.tuning import scalings
-from zsl_jax.tuning.scalings import KINDS, FeatureScaling
+from zsl_jax.core import scalings
+from zsl_jax.core.scalings import KINDS, FeatureScaling
 
 DATA = make_sensors()
 each_kind = pytest.mark.parametrize("kind", ["standardised", "compressed", "spread"])

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from tests.world.worlds import STREAM, open_model
 from zsl_jax import Candidates
+from zsl_jax.core.regression import Regression
 from zsl_jax.data.rows import unit_rows
-from zsl_jax.parts.regression import Regression
 from zsl_jax.selective import shortlist_cutoff
 from zsl_jax.world.cues import known_of, logits
 from zsl_jax.world.open_world import class_shares

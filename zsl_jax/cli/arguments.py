@@ -7,10 +7,10 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from zsl_jax import __version__
 from zsl_jax.cli import commands
 from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE
 from zsl_jax.data.tables.kinds import KINDS
+from zsl_jax.formats import RELEASE
 
 _DATA = "a data folder, or glyphs"
 _MODEL = "a file that fit, calibrate or update wrote"
@@ -61,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="zsl-jax", description="Zero-shot classification and search by attributes."
     )
-    root.add_argument("--version", action="version", version=f"zsl-jax {__version__}")
+    root.add_argument("--version", action="version", version=f"zsl-jax {RELEASE}")
     subparsers = root.add_subparsers(required=True, metavar="COMMAND")
 
     def command(function: Callable[..., None], **positionals: str) -> Callable[..., Any]:

@@ -6,10 +6,10 @@ from typing import Any
 import zsl_jax
 from zsl_jax import data as datasets
 from zsl_jax.data.inspecting import format_dataset, format_table
-from zsl_jax.data.outputs import check_output
 from zsl_jax.data.tables.cells import OTHER_SHEETS, SUFFIXES
 from zsl_jax.errors import InputError
 from zsl_jax.files import check_unused
+from zsl_jax.report.outputs import check_output
 
 
 def inspect(data: str, split: str | None, **table: Any) -> None:

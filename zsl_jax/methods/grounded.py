@@ -6,8 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, static
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.method import Info, Method, Params
+from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.problem import Problem
 from zsl_jax.linalg.basics import inner
+from zsl_jax.struct import static
 
 _FLOOR = 1e-4
 

@@ -6,9 +6,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, Upgrade, static
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
+from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.problem import Problem
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.ridge import with_ridge
+from zsl_jax.struct import static
 
 _BATCH = 256
 _REFERENCES = 512

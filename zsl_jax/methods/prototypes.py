@@ -6,11 +6,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Info, Method, Params, Preparation, Problem, Stage, Upgrade, static
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
+from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.problem import Problem
+from zsl_jax.core.regression import cosine_kernel, signed_power
+from zsl_jax.core.scores import rival_gaps
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
-from zsl_jax.parts.regression import cosine_kernel, signed_power
-from zsl_jax.parts.scores import rival_gaps
+from zsl_jax.struct import static
 
 _HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
 

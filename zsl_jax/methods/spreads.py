@@ -5,8 +5,9 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Info, Params, Problem, Stage
-from zsl_jax.parts.gaussians import ClassMoments, Gaussians, log_variances
+from zsl_jax.core.method import Info, Params, Stage
+from zsl_jax.core.problem import Problem
+from zsl_jax.methods.gaussians import ClassMoments, Gaussians, log_variances
 
 
 class Spreads(Gaussians):

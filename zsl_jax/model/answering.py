@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from jax import Array
 
-from zsl_jax import Candidates, Method, Params, ZslWarning
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.decision import Decision, decide
+from zsl_jax.core.fitted import bound
+from zsl_jax.core.method import Method, Params
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, is_mapped
 from zsl_jax.data.tables.classes import form_rows
-from zsl_jax.interface.decision import Decision, decide
-from zsl_jax.interface.fitted import bound
+from zsl_jax.errors import ZslWarning
+from zsl_jax.memo import per_owner
 from zsl_jax.model import findings
 from zsl_jax.model.deciding import deciding_attributes
 from zsl_jax.model.deferred import Deferred
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.predictions import UNFAMILIAR, Origin, Predictions, with_origin
-from zsl_jax.tuning.memo import per_owner
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.open_world import standing
 

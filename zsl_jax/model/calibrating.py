@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zsl_jax import InputError, ZslWarning
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.rows import Rows
+from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.model import answering
 from zsl_jax.model.classes import check_held_out
 from zsl_jax.model.findings import Calibration
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import Labels, for_certifying, near_misses, refuse_near_misses
-from zsl_jax.selective import Certificate, certify, shortlist_cutoff
+from zsl_jax.selective.certificate import Certificate, certify
+from zsl_jax.selective.shortlists import shortlist_cutoff
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model

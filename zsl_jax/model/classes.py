@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from zsl_jax.data import ClassTable, Dataset
 from zsl_jax.data.auditing import signature_warnings
+from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, positions, some
 from zsl_jax.data.tables.cells import Cells
-from zsl_jax.data.tables.classes import read_like
+from zsl_jax.data.tables.classes import ClassTable, read_like
 from zsl_jax.data.tables.wording import class_cells
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.world.examples import NONE

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from zsl_jax import Candidates, Fitted
-from zsl_jax.data import ClassTable
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.explanation import explain_pairs
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.wrappers.wrapper import scores_by_embeddings, unwrapped
 from zsl_jax.data.rows import Matrix
-from zsl_jax.model.explanation import explain_pairs
-from zsl_jax.words.phrases import phrase
-from zsl_jax.wrappers.wrapper import scores_by_embeddings, unwrapped
+from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.words.queries.phrases import phrase
 
 _SHOWN = 3
 

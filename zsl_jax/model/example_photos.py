@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from zsl_jax.data import Dataset, find_photos
-from zsl_jax.data.dataset import UNLABELLED
+from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
+from zsl_jax.data.photos.images import find_photos
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
 

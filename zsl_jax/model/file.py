@@ -9,23 +9,27 @@ import jax
 import msgspec
 import numpy as np
 
-from zsl_jax import Candidates, Fitted, InputError, __version__, formats
-from zsl_jax.data import ClassTable, limits
+from zsl_jax import formats
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.decision import decide
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.preprocessing import Preprocessing, Scaling, prepare
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.data import limits
 from zsl_jax.data.legend import Legend
+from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.errors import InputError
 from zsl_jax.files import naming
-from zsl_jax.forecast.forecasting import Forecast
-from zsl_jax.interface.decision import decide
-from zsl_jax.interface.preprocessing import Preprocessing, Scaling, prepare
 from zsl_jax.model import archive, method_record, scale_record, world_record
 from zsl_jax.model.archive import Arrays
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.upgrades import UPGRADES
-from zsl_jax.search.searcher import Searcher
-from zsl_jax.selective import Certificate, Estimate
+from zsl_jax.retrieval.searcher import Searcher
+from zsl_jax.selective.certificate import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
-from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.words.sources import Sources
 from zsl_jax.world.cues import known_of, logits
+from zsl_jax.world.forecasting import Forecast
 
 _SIDES = "features", "attributes"
 # The fields that a model and its record share.
@@ -111,7 +115,7 @@ def write(path: Path, model: Any) -> None:
     if model.open_world is not None:
         record.world, more = world_record.encode(model.open_world)
         arrays |= more
-    header = {"format": formats.newest(UPGRADES), "written_by": f"zsl-jax {__version__}"}
+    header = {"format": formats.newest(UPGRADES), "written_by": f"zsl-jax {formats.RELEASE}"}
     archive.write(path, header | msgspec.to_builtins(record, enc_hook=np.generic.item), arrays)
 
 

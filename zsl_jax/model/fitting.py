@@ -11,32 +11,33 @@ from typing import Any
 
 import numpy as np
 
-from zsl_jax.data import ClassTable, Dataset, audit, load, read_classes
+from zsl_jax.core.method import Grid, Method, explicit_settings
+from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.auditing import audit
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.layouts import load
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.tables.classes import Classes
+from zsl_jax.data.tables.classes import Classes, ClassTable, read_classes
 from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
-from zsl_jax.forecast.forecasting import outlook
-from zsl_jax.interface.method import Grid, Method, explicit_settings
-from zsl_jax.methods import as_method, get_method
+from zsl_jax.methods.registry import as_method, get_method
 from zsl_jax.model import example_photos, from_text
 from zsl_jax.model.answering import UNUSUAL
 from zsl_jax.model.classes import check_names, rows_of, unseen_rows
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.model import Model
-from zsl_jax.search import searcher
-from zsl_jax.selective import aurcc, per_class_accuracy
+from zsl_jax.selective.metrics import aurcc, per_class_accuracy
 from zsl_jax.threads import run_all
-from zsl_jax.tuning import auto
+from zsl_jax.tuning import auto, searcher
 from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.tuning.sweep import Sweep, sweep
 from zsl_jax.tuning.tasks import OutOfFold
 from zsl_jax.words.sources import Sources, checked_use
 from zsl_jax.world.fitting import fit_world
+from zsl_jax.world.forecasting import outlook
 from zsl_jax.world.imitation import DESCRIBED, RESERVE, Rehearsal, check_reserved, kind_shares
 from zsl_jax.world.open_world import class_shares
 

@@ -5,19 +5,20 @@ import dataclasses
 import jax.numpy as jnp
 import numpy as np
 
-from zsl_jax import Fitted
-from zsl_jax.data import ClassTable, Dataset
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Method, label
+from zsl_jax.core.preprocessing import Preprocessing, Scaling
+from zsl_jax.core.wrappers.photo_text import PhotoText, TextAlone
+from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.photos.joint import parts_of
+from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.data.tables.joining import with_attributes
 from zsl_jax.errors import InputError
-from zsl_jax.interface.method import Method, label
-from zsl_jax.interface.preprocessing import Preprocessing, Scaling
 from zsl_jax.model.model import Model
-from zsl_jax.search.searcher import Searcher
+from zsl_jax.retrieval.searcher import Searcher
 from zsl_jax.words import encoders
 from zsl_jax.words.sources import Sources
-from zsl_jax.wrappers.photo_text import PhotoText, TextAlone
 
 
 def without_attributes(table: ClassTable) -> ClassTable:

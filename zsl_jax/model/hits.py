@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from zsl_jax import pages
 from zsl_jax.data import frames
-from zsl_jax.data.outputs import check_output
 from zsl_jax.files import PathLike, write_csv, write_text
-from zsl_jax.pages.thumbnails import thumbnails
-from zsl_jax.workbooks import write_workbook
+from zsl_jax.report import pages
+from zsl_jax.report.outputs import check_output
+from zsl_jax.report.thumbnails import thumbnails
+from zsl_jax.report.workbooks import write_workbook
 
 _GOOD = 0.25
 _SIDE = 320

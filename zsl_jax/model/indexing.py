@@ -20,7 +20,7 @@ from zsl_jax.data.rows import Matrix, Rows, batches
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.model.inputs import Album, Reader, listed
-from zsl_jax.search.index import Index, Item, is_index
+from zsl_jax.retrieval.index import Index, Item, is_index
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model

@@ -14,18 +14,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax.data import Dataset, embed_files, find_photos, frames, load
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame, is_series
 from zsl_jax.data.benchmarks import releases
 from zsl_jax.data.checks import as_matrix, check_features
-from zsl_jax.data.dataset import UNLABELLED
-from zsl_jax.data.layouts import holds_data
+from zsl_jax.data.dataset import UNLABELLED, Dataset
+from zsl_jax.data.layouts import holds_data, load
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
 from zsl_jax.data.npy import read_features
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.embedding import embed_in_memory, load_backbones
-from zsl_jax.data.photos.images import is_in_memory
+from zsl_jax.data.photos.embedding import embed_files, embed_in_memory, load_backbones
+from zsl_jax.data.photos.images import find_photos, is_in_memory
 from zsl_jax.data.photos.joint import backbones_differ, reads_photos
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.tables import layout as tables
@@ -35,8 +36,7 @@ from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, read_record
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, expanded
-from zsl_jax.search.index import is_index
-from zsl_jax.tuning.scalings import FeatureScaling
+from zsl_jax.retrieval.index import is_index
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any

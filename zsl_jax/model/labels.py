@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from zsl_jax import InputError, ZslWarning
 from zsl_jax.data.arrays import is_frame, is_series
 from zsl_jax.data.frames import counts_up
 from zsl_jax.data.names import NOT_FOUND, as_name, folded, positions, quoted, some
@@ -17,6 +16,7 @@ from zsl_jax.data.tables.frame import cells_by_id
 from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.samples import read_sheet
 from zsl_jax.data.tables.sheet import Problems, Sheet
+from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.model.inputs import Samples
 from zsl_jax.world.examples import NONE

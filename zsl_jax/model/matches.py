@@ -11,17 +11,18 @@ import numpy as np
 import scipy
 from jax import Array
 
-from zsl_jax import Candidates, Fitted
-from zsl_jax.data import ClassTable
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.preprocessing import prepare
 from zsl_jax.data.legend import ranks, source_of
 from zsl_jax.data.names import NOT_FOUND, in_words, positions
 from zsl_jax.data.rows import Matrix, batches
-from zsl_jax.interface.preprocessing import prepare
+from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.linalg.basics import precise
 from zsl_jax.model.classes import rows_of
-from zsl_jax.search.everyday_words import PREPOSITIONS
-from zsl_jax.search.terms import Reading, Term
 from zsl_jax.words.grounding import directions
+from zsl_jax.words.queries.everyday_words import PREPOSITIONS
+from zsl_jax.words.queries.terms import Reading, Term
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model

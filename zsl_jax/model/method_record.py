@@ -6,9 +6,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from zsl_jax import InputError, formats
-from zsl_jax.interface.fields import field_values
-from zsl_jax.interface.method import REGISTRY, Method, Params
+from zsl_jax import formats
+from zsl_jax.core.fields import field_values
+from zsl_jax.core.method import REGISTRY, Method, Params
+from zsl_jax.errors import InputError
 
 
 def encode(value: Any) -> Any:

@@ -11,18 +11,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from zsl_jax import Fitted, pages
-from zsl_jax.data import ClassTable
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Method, label
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.core.wrappers.wrapper import unwrapped
 from zsl_jax.data.arrays import is_frame
-from zsl_jax.data.outputs import check_output
 from zsl_jax.data.photos.joint import moved
-from zsl_jax.data.tables.classes import Classes, read_like
+from zsl_jax.data.tables.classes import Classes, ClassTable, read_like
 from zsl_jax.data.tables.frame import source_of_cells
 from zsl_jax.data.tables.joining import with_attributes
 from zsl_jax.errors import InputError, ZslWarning, check_rate
 from zsl_jax.files import PathLike, expanded, naming
-from zsl_jax.forecast.forecasting import Forecast
-from zsl_jax.interface.method import Method, label
 from zsl_jax.model import answering, classes as checks, file, indexing, report, searching, updating
 from zsl_jax.model.calibrating import calibrated
 from zsl_jax.model.classes import aligned, unseen_rows
@@ -33,15 +32,16 @@ from zsl_jax.model.labels import Labels, for_teaching
 from zsl_jax.model.matches import all_classes
 from zsl_jax.model.predictions import Predictions
 from zsl_jax.model.scale import check_scale
-from zsl_jax.search.index import Index
-from zsl_jax.search.searcher import Searcher
-from zsl_jax.selective import Certificate, Estimate
+from zsl_jax.report import pages
+from zsl_jax.report.outputs import check_output
+from zsl_jax.retrieval.index import Index
+from zsl_jax.retrieval.searcher import Searcher
+from zsl_jax.selective.certificate import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
-from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.tuning.weighing import column_weights
 from zsl_jax.words.sources import Sources
+from zsl_jax.world.forecasting import Forecast
 from zsl_jax.world.open_world import OpenWorld
-from zsl_jax.wrappers.wrapper import unwrapped
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from zsl_jax import pages
 from zsl_jax.data import frames
 from zsl_jax.data.names import some
-from zsl_jax.data.outputs import check_output
 from zsl_jax.files import PathLike, write_csv, write_text
 from zsl_jax.model import findings
 from zsl_jax.model.deferred import WhenRead
 from zsl_jax.model.inputs import Samples
-from zsl_jax.selective import per_class_accuracy
-from zsl_jax.workbooks import write_workbook
+from zsl_jax.report import pages
+from zsl_jax.report.outputs import check_output
+from zsl_jax.report.workbooks import write_workbook
+from zsl_jax.selective.metrics import per_class_accuracy
 from zsl_jax.world.examples import NONE
 
 if TYPE_CHECKING:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from zsl_jax.core.method import label
+from zsl_jax.core.scalings import KINDS
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
 from zsl_jax.data.photos.joint import is_tuned
-from zsl_jax.interface.method import label
 from zsl_jax.model.answering import kinds_of
 from zsl_jax.model.calibrating import caveat
 from zsl_jax.model.findings import Expectation
-from zsl_jax.tuning.scalings import KINDS
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model

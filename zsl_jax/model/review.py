@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from zsl_jax import InputError, pages
 from zsl_jax.data.rows import batches
+from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike
 from zsl_jax.model import example_photos
 from zsl_jax.model.answering import class_scores
 from zsl_jax.model.predictions import Origin, Predictions, origin_of
 from zsl_jax.model.spreading import spread_confidence
-from zsl_jax.pages.thumbnails import thumbnails
+from zsl_jax.report import pages
+from zsl_jax.report.thumbnails import thumbnails
 from zsl_jax.world.examples import NONE
 
 MAX_SAMPLES = 50_000

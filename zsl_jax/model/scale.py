@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zsl_jax import InputError
-from zsl_jax.data import ClassTable
 from zsl_jax.data.names import some
+from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.errors import InputError
 from zsl_jax.model.classes import changed, counterparts
 
 # Fewer values than this may be an edit or an odd class, and say nothing of a column's scale.

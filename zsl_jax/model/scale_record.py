@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from zsl_jax.interface.column_scale import ColumnScale
+from zsl_jax.core.column_scale import ColumnScale
 from zsl_jax.model.archive import Arrays, with_prefix
 
 

@@ -15,12 +15,13 @@ from zsl_jax.model import indexing
 from zsl_jax.model.hits import Hits
 from zsl_jax.model.inputs import Reader
 from zsl_jax.model.matches import Matches, all_classes, class_words
-from zsl_jax.search import meaning
-from zsl_jax.search.index import Index, is_index
-from zsl_jax.search.reading import QueryReader
-from zsl_jax.search.terms import Reading
-from zsl_jax.words import Query, encoders
-from zsl_jax.words.phrases import query_phrases, read_query
+from zsl_jax.retrieval.index import Index, is_index
+from zsl_jax.words import encoders
+from zsl_jax.words.queries import meaning
+from zsl_jax.words.queries.phrases import query_phrases, read_query
+from zsl_jax.words.queries.query import Query
+from zsl_jax.words.queries.reading import QueryReader
+from zsl_jax.words.queries.terms import Reading
 
 if TYPE_CHECKING:
     from zsl_jax.model.model import Model

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zsl_jax import InputError
-from zsl_jax.data import ClassTable
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.errors import InputError
 from zsl_jax.model.classes import rows_of
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import near_misses, refuse_near_misses

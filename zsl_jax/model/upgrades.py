@@ -6,7 +6,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from zsl_jax import Candidates, InputError
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.errors import InputError
 from zsl_jax.model import method_record
 from zsl_jax.model.archive import Arrays, with_prefix
 

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from zsl_jax.core.regression import Regression
 from zsl_jax.model import scale_record
 from zsl_jax.model.archive import Arrays
-from zsl_jax.parts.regression import Regression
 from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
 from zsl_jax.world.examples import Examples
 from zsl_jax.world.open_world import OpenWorld

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from zsl_jax.files import PathLike
 from zsl_jax.plots.style import figure, line_style
-from zsl_jax.selective import calibration_error, reliability
+from zsl_jax.selective.metrics import calibration_error, reliability
 
 
 def plot_reliability(

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from zsl_jax.files import PathLike
 from zsl_jax.plots.style import figure, line_style
-from zsl_jax.selective import risk_coverage_curve
+from zsl_jax.selective.metrics import risk_coverage_curve
 
 _MOST_POINTS = 2000
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax import Candidates, InputError
-from zsl_jax.words import Query
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.errors import InputError
+from zsl_jax.words.queries.query import Query
 
 
 def query_candidates(queries: Sequence[Query], signatures: ArrayLike) -> Candidates:

@@ -9,7 +9,9 @@ import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax import Candidates, Fitted, InputError
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.errors import InputError
 
 RANKS = (1, 5, 10, 20, 50)
 _CHUNK_VALUES = 1 << 25

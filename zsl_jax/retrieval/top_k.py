@@ -9,12 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax import Candidates, Fitted, InputError
-from zsl_jax.interface.method import trainer
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import trainer
+from zsl_jax.core.wrappers.wrapper import scores_by_embeddings
+from zsl_jax.errors import InputError
 from zsl_jax.linalg.basics import precise
 from zsl_jax.sizes import round_up
 from zsl_jax.threads import num_threads, run_all
-from zsl_jax.wrappers.wrapper import scores_by_embeddings
 
 _CHUNK_VALUES = 1 << 22  # of a chunk's scores, and of its features
 _MOST_QUERIES = 1024

@@ -8,8 +8,8 @@ import scipy
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError, check_rate
-from zsl_jax.selective._boundary import staircase
-from zsl_jax.selective._ranking import OperatingPoints, as_confidence, operating_points
+from zsl_jax.selective.boundary import staircase
+from zsl_jax.selective.ranking import OperatingPoints, as_confidence, operating_points
 
 MIN_DELTA = 1e-12
 _RISKS = [step / 1000 for step in (*range(1, 10), *range(10, 1000, 10))]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError, check_rate
-from zsl_jax.selective._ranking import as_confidence, as_outcomes, operating_points
+from zsl_jax.selective.ranking import as_confidence, as_outcomes, operating_points
 
 
 class Reliability(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import check_rate
-from zsl_jax.selective._ranking import as_confidence
+from zsl_jax.selective.ranking import as_confidence
 
 
 def shortlist_cutoff(of_truth: ArrayLike, coverage: float = 0.9) -> float:

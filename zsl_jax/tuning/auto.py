@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from zsl_jax import Dataset, InputError
-from zsl_jax.interface.method import Grid
-from zsl_jax.methods import get_method
+from zsl_jax.core.method import Grid
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.errors import InputError
+from zsl_jax.methods.registry import get_method
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.grids import Point, points
-from zsl_jax.tuning.scalings import FeatureScaling
 from zsl_jax.tuning.sweep import Sweep, sweep
 
 

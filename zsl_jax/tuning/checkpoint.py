@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from zsl_jax import InputError, formats
+from zsl_jax import formats
+from zsl_jax.core.method import Grid, Method, label, lineage
+from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded, naming, write_text
-from zsl_jax.interface.method import Grid, Method, label, lineage
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.tasks import Task
 

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zsl_jax import InputError, Params
+from zsl_jax.core.method import Params
+from zsl_jax.errors import InputError
 from zsl_jax.threads import run_all
 from zsl_jax.tuning.fitter import Fitter, Measured, member
 from zsl_jax.tuning.grids import Point, points

@@ -7,12 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax import Candidates, Fitted, Params
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Params
+from zsl_jax.core.wrappers.learned import CUE, LearnedConfidence
 from zsl_jax.linalg.basics import UNOPTIMISED, precise
-from zsl_jax.selective._logistic import Logistic
+from zsl_jax.selective.logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs
-from zsl_jax.wrappers.learned import CUE, LearnedConfidence
 
 # Each sample is also classified among these shares of its wrong candidates.
 _SHARES = (1.0, 0.5, 0.25, 0.1)

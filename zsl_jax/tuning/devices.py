@@ -8,7 +8,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import AxisType, Mesh
 
-from zsl_jax import InputError
+from zsl_jax.errors import InputError
 
 T = TypeVar("T")
 

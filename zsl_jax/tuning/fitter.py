@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from zsl_jax import Info, Method, Params
+from zsl_jax.core.method import Info, Method, Params
 from zsl_jax.sizes import even_size, round_up
 from zsl_jax.threads import run_all
 from zsl_jax.tuning import devices

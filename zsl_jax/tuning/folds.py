@@ -7,10 +7,13 @@ import jax
 import numpy as np
 from numpy.typing import DTypeLike
 
-from zsl_jax import Candidates, InputError, Preparation, Problem, ZslWarning
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.problem import Problem
 from zsl_jax.data.dataset import Dataset, fingerprint
+from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.memo import once
 from zsl_jax.tuning.gather import RowReader
-from zsl_jax.tuning.memo import once
 from zsl_jax.tuning.problems import Preparer
 
 # Each fold keeps d × d matrices: 1 GB apiece at this limit.

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding, PartitionSpec
 
-from zsl_jax import Dataset
+from zsl_jax.data.dataset import Dataset
 from zsl_jax.linalg.basics import unit_length
 from zsl_jax.linalg.moments import Moments, add, moments_of
 from zsl_jax.sizes import even_size, round_up

@@ -8,7 +8,10 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from zsl_jax import Candidates, Dataset, Fitted, InputError
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.errors import InputError
 from zsl_jax.tuning.sweep import Sweep
 
 

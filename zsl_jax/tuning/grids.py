@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zsl_jax import InputError
-from zsl_jax.interface.method import Grid, Method, label
+from zsl_jax.core.method import Grid, Method, label
+from zsl_jax.errors import InputError
 
 Point = dict[str, Any]
 

@@ -14,7 +14,8 @@ import numpy as np
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
-from zsl_jax import Info, Method, Params, Problem
+from zsl_jax.core.method import Info, Method, Params
+from zsl_jax.core.problem import Problem
 from zsl_jax.linalg.basics import precise
 from zsl_jax.struct import Struct, static
 from zsl_jax.tuning import devices

@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates
-from zsl_jax.interface.preprocessing import Preparation, Preprocessing, Scaling
-from zsl_jax.interface.problem import AttributeMoments, Problem
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.preprocessing import Preparation, Preprocessing, Scaling
+from zsl_jax.core.problem import AttributeMoments, Problem
 from zsl_jax.linalg.basics import inner, precise, unit_length
 from zsl_jax.linalg.moments import Moments, add, affine
 from zsl_jax.linalg.spectrum import eigenbasis

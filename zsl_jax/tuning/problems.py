@@ -5,13 +5,14 @@ import dataclasses
 import jax
 import numpy as np
 
-from zsl_jax import Candidates, Preparation
-from zsl_jax.interface.column_scale import ColumnScale
-from zsl_jax.interface.problem import BatchSource, Phrases, Problem
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.column_scale import ColumnScale
+from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.problem import BatchSource, Phrases, Problem
 from zsl_jax.linalg.moments import Moments
+from zsl_jax.memo import once
 from zsl_jax.threads import run_all
 from zsl_jax.tuning.gather import RowReader, gather
-from zsl_jax.tuning.memo import once
 from zsl_jax.tuning.preparing import FeatureView, make_problem, view_features
 from zsl_jax.tuning.weighing import on_scale, rank_scale, weighed
 from zsl_jax.words.grounding import attribute_phrases

@@ -7,8 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax import Candidates, InputError, Method, Params
-from zsl_jax.interface.preprocessing import Preprocessing, prepare
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.method import Method, Params
+from zsl_jax.core.preprocessing import Preprocessing, prepare
+from zsl_jax.errors import InputError
 from zsl_jax.retrieval.descriptions import dominant_attributes, on_scale
 from zsl_jax.retrieval.hits import Standing, distinct
 from zsl_jax.tuning.folds import Folds

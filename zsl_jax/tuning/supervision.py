@@ -6,10 +6,12 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from zsl_jax import Candidates, Dataset, InputError
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike
 from zsl_jax.retrieval.descriptions import on_scale
-from zsl_jax.words import AugmentedAttributes, augment
+from zsl_jax.words.augmented import AugmentedAttributes, augment
 from zsl_jax.words.vectors import NGRAMS
 
 Level = Literal["words", "class", "instance"]

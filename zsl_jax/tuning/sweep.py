@@ -8,18 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zsl_jax import Candidates, Dataset, Fitted, InputError, ZslWarning, pages
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Grid, Info, Method, Params, explicit_settings, label, lineage
+from zsl_jax.core.rotation import checked_unrotated
 from zsl_jax.data import frames
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
-from zsl_jax.interface.method import Grid, Info, Method, Params, explicit_settings, label, lineage
-from zsl_jax.interface.rotation import checked_unrotated
-from zsl_jax.methods import as_method
+from zsl_jax.memo import once
+from zsl_jax.methods.registry import as_method
+from zsl_jax.report import pages
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.choosing import Outcome, Trial
 from zsl_jax.tuning.fitter import Fitter
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.memo import once
 from zsl_jax.tuning.rounds import run_round
 from zsl_jax.tuning.tasks import Classification, Task
 

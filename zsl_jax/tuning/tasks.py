@@ -7,12 +7,13 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import jax
 import numpy as np
 
-from zsl_jax import Candidates, Method, Params
-from zsl_jax.interface.decision import Decision, decide
-from zsl_jax.interface.preprocessing import Preparation, Preprocessing, prepare
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.decision import Decision, decide
+from zsl_jax.core.method import Method, Params
+from zsl_jax.core.preprocessing import Preparation, Preprocessing, prepare
+from zsl_jax.memo import once
 from zsl_jax.selective import metrics
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.memo import once
 
 MINIMISED = frozenset({"aurcc"})
 

@@ -6,8 +6,8 @@ import jax
 import numpy as np
 import scipy
 
+from zsl_jax.core.column_scale import ColumnScale
 from zsl_jax.data.legend import Legend, mean_signature, ranks
-from zsl_jax.interface.column_scale import ColumnScale
 
 _KNOTS = 33
 _MOST_CLASSES = 500  # The cost is cubic in them, and a few dozen weights need no more.

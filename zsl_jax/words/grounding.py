@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zsl_jax.data import Dataset
+from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError
 from zsl_jax.words import encoders
 

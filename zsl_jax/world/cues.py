@@ -6,11 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Fitted
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.wrappers.wrapper import innermost, scores_by_embeddings
 from zsl_jax.linalg.basics import cosine, precise
 from zsl_jax.struct import Struct
 from zsl_jax.world.space import Lineup, Space
-from zsl_jax.wrappers.wrapper import innermost, scores_by_embeddings
 
 # Model files store weights under these names, so a cue must not change its meaning.
 CLASS_CUES = (

@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from zsl_jax import Dataset, InputError
 from zsl_jax.data.auditing import row_hashes
+from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
+from zsl_jax.errors import InputError
 
 NONE = "(none)"
 MAX_STRANGERS = 5000

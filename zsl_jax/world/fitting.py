@@ -5,7 +5,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from zsl_jax import Folds, Sweep
+from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.world import imitation
 from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
 from zsl_jax.world.examples import Examples

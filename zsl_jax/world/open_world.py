@@ -8,11 +8,11 @@ import jax
 import numpy as np
 import scipy
 
-from zsl_jax import Candidates, Fitted
-from zsl_jax.data import ClassTable
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix
-from zsl_jax.data.tables.classes import form_rows
+from zsl_jax.data.tables.classes import ClassTable, form_rows
 from zsl_jax.world.cues import Weights, known_of, logits
 from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.foreign import resemblance

@@ -6,11 +6,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax import Candidates, Preparation, Problem
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.problem import Problem
+from zsl_jax.core.regression import Regression
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner, precise, unit_length
 from zsl_jax.linalg.ridge import with_ridge
-from zsl_jax.parts.regression import Regression
 from zsl_jax.struct import Struct
 
 PREPARATION = Preparation(attributes="raw")

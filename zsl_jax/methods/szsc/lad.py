@@ -1,0 +1,140 @@
+"""Latent attribute dictionaries (Jiang et al. 2017): the first stage of SZSC."""
+
+from typing import ClassVar, Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
+from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.problem import Problem
+from zsl_jax.linalg import factor
+from zsl_jax.linalg.basics import add_diagonal, inner, unit_length
+from zsl_jax.linalg.dictionary import Dictionary, fit_dictionary
+from zsl_jax.linalg.ridge import ridge_coder, with_ridge
+from zsl_jax.linalg.simplex import project_on_simplex
+from zsl_jax.methods.szsc.codes import Design, Stacked
+from zsl_jax.struct import static
+
+_State = tuple[Stacked, Dictionary, Dictionary, Dictionary]
+
+
+class LAD(Method):
+    """min ‖X − Q_d·L‖² + α‖L − Q_l·D‖² + β‖H − U·L‖², all atoms of length ≤ 1 (SZSC, Eq. 9).
+
+    Attributes:
+        latent_weight: α.
+        label_weight: β.
+        attribute_ridge: a ridge on Q_l, in units of the mean diagonal of DDᵀ, which is singular
+            when attributes outnumber classes.
+        code_ridge: the ridge with which a test sample is coded on Q_d.
+        space: where samples meet classes: the `latent` space, the `attribute` space, or `joint`,
+            the latent space beside the space of similarities to the seen classes.
+        latent_size: K.
+        iterations: rounds of alternating minimisation.
+        feature_scaling: see `Preparation`.
+    """
+
+    name: ClassVar[str] = "lad"
+    stages: ClassVar[tuple[Stage, ...]] = (
+        Stage(
+            grid={
+                "latent_weight": (0.01, 0.1, 1.0, 10.0),
+                "label_weight": (0.001, 0.01, 0.1, 1.0),
+                "attribute_ridge": (0.01, 0.1, 1.0),
+                "latent_size": (128,),
+            },
+            scoring={"code_ridge": (0.001, 0.01, 0.1, 1.0, 10.0), "space": ("latent", "attribute")},
+        ),
+    )
+    feature_params: ClassVar[tuple[str, ...]] = ("projection", "code_features")
+    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
+
+    latent_weight: float = 0.1
+    label_weight: float = 0.01
+    attribute_ridge: float = 0.1
+    code_ridge: float = 0.1
+    space: Literal["latent", "attribute", "joint"] = static(default="latent")
+    latent_size: int = static(default=128)
+    iterations: int = static(default=20)
+    feature_scaling: Literal["unit", "centred"] = static(default="centred")
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.feature_scaling)
+
+    def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
+        design, classes = Design.of(problem), len(problem.counts)
+        attribute_gram = with_ridge(problem.attribute_moments.gram, self.attribute_ridge)
+        alpha, beta = self.latent_weight, self.label_weight
+
+        def iterate(state: _State, _: None) -> tuple[_State, Array]:
+            visual, latent, labels = state[1:]
+            inverse = factor.invert_positive(add_diagonal(visual.gram + beta * labels.gram, alpha))
+            side = alpha * design.to_attributes @ latent.atoms.T
+            side += beta * design.from_labels(labels.atoms)
+            code = Stacked(visual.cross @ (visual.mixing @ inverse), side @ inverse)
+            cross = design.correlate(code)
+            gram = code.inner(cross)
+            visual = fit_dictionary(gram, cross.features, visual.duals)
+            latent_cross = inner(cross.side, design.to_attributes)
+            latent = fit_dictionary(attribute_gram, latent_cross, latent.duals, latent.inverse)
+            labels = fit_dictionary(gram, cross.side[:classes], labels.duals)
+            objective = (
+                (problem.energy - visual.gain)
+                + alpha * (jnp.trace(gram) - latent.gain)
+                + beta * (problem.num_samples - labels.gain)
+            )
+            return (code, visual, latent, labels), objective / problem.num_samples
+
+        atoms = problem.random_directions(key, self.latent_size)
+        sides, width = design.to_attributes.shape
+        start = (
+            Stacked(atoms, jnp.zeros((sides, self.latent_size), atoms.dtype)),
+            Dictionary.of(atoms),
+            Dictionary.of(jnp.zeros((self.latent_size, width), atoms.dtype)),
+            Dictionary.of(jnp.zeros((classes, self.latent_size), atoms.dtype)),
+        )
+        state, objective = jax.lax.scan(iterate, start, length=self.iterations)
+        code, visual, latent, labels = state
+        projection = visual.atoms
+        params = {
+            "projection": projection,  # Q_d
+            "atom_gram": inner(projection, projection),
+            "latent_atoms": latent.atoms,  # Q_l
+            "label_atoms": labels.atoms,  # U
+            "code_features": code.features,
+            "code_side": code.side,
+            "seen_attributes": problem.classes.attributes,
+            "seen_mask": problem.classes.valid,
+        }
+        return params, Info.of(params, objective)
+
+    def latent_code(self, params: Params, projected: Array) -> Array:
+        """l, the ridge code on Q_d of samples given as x·Q_d."""
+        gram = add_diagonal(params["atom_gram"], self.code_ridge)
+        return projected @ factor.invert_positive(gram)
+
+    def embed_samples(self, params: Params, features: Array) -> Array:
+        code = self.latent_code(params, features @ params["projection"])
+        if self.space == "attribute":
+            return code @ ridge_coder(params["latent_atoms"].T, self.code_ridge)
+        if self.space == "joint":
+            return _side_by_side(code, code @ params["label_atoms"].T)
+        return code
+
+    def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
+        if self.space == "attribute":
+            return candidates.attributes
+        code = candidates.attributes @ params["latent_atoms"].T
+        if self.space == "latent":
+            return code
+        seen = params["seen_mask"]
+        coder = ridge_coder(params["seen_attributes"], self.code_ridge, seen.sum(dtype=code.dtype))
+        return _side_by_side(code, project_on_simplex(candidates.attributes @ coder, seen))
+
+
+def _side_by_side(first: Array, second: Array) -> Array:
+    return jnp.concatenate([unit_length(first), unit_length(second)], axis=1)

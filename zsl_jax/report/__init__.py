@@ -1,0 +1,1 @@
+"""Results as CSV, workbooks and HTML. It knows no model."""

@@ -1,1 +1,0 @@
-"""Searching a gallery in everyday words."""

@@ -1,0 +1,1 @@
+"""Reading a search query in everyday words."""

@@ -1,0 +1,138 @@
+"""From the folds' answers to a forecast and a threshold for the user's own table."""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.column_scale import ColumnScale
+from zsl_jax.core.regression import Regression
+from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.linalg.basics import UNOPTIMISED, cosine, precise
+from zsl_jax.selective.certificate import Estimate
+from zsl_jax.tuning.sweep import Sweep
+from zsl_jax.world.confusion import Confusion, Contest
+from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
+from zsl_jax.world.threshold import Weighted
+
+_PAIRS = 10
+_VAGUEST = 0.25  # An accuracy that may lie this far below its forecast is not worth telling.
+_MOST_CLASSES = 5000  # Each is compared with every other.
+_LEAST_RATE = 0.02
+
+
+@dataclasses.dataclass(frozen=True)
+class Forecast:
+    """What to expect on the described classes, judged from their signatures alone.
+
+    Attributes:
+        accuracy: the mean of their accuracies.
+        low, high: its 90% interval, which allows for how classes vary.
+        pairs: (class, rival, the share of the class's samples that go to the rival), worst first.
+    """
+
+    accuracy: float
+    low: float
+    high: float
+    pairs: tuple[tuple[str, str, float], ...]
+
+    def __str__(self) -> str:
+        lines = [
+            f"Expect a per-class accuracy of {self.accuracy:.0%} on the described classes "
+            f"(90% interval: {self.low:.0%} to {self.high:.0%})."
+        ]
+        if self.accuracy - self.low > _VAGUEST:
+            lines = ["The folds hold too few classes or errors to forecast the accuracy."]
+        if self.pairs:
+            lines.append(
+                "Expect these confusions. An attribute that tells a pair apart would help."
+            )
+        lines += [f"  {rate:4.0%} of {own} taken for {rival}" for own, rival, rate in self.pairs]
+        return "\n".join(lines)
+
+
+class Outlook(NamedTuple):
+    """A forecast, if any class is described, and the threshold that goes with it."""
+
+    forecast: Forecast | None
+    estimate: Estimate
+
+
+def outlook(
+    tuned: Sweep,
+    rehearsals: list[Rehearsal],
+    described: ClassTable,
+    shares: np.ndarray,
+    risk: float,
+    *,
+    is_open: bool,
+) -> Outlook:
+    """`shares` are the stream's: of trained, described and strange samples."""
+    kinds = np.concatenate([each.kinds for each in rehearsals])
+    confidence = np.concatenate([each.confidence for each in rehearsals]).astype(np.float64)
+    labels = np.concatenate([each.labels for each in rehearsals])
+    correct = np.concatenate([each.predicted for each in rehearsals]) == labels
+    outcomes = Weighted(confidence, correct, sample_weights(kinds, shares), labels)
+    forecast = None
+    sizes = len(described.class_names), len(tuned.folds.data.class_names)
+    if min(sizes) > 0 and max(sizes) <= _MOST_CLASSES:
+        forecast = _forecast(tuned, rehearsals, described, is_open)
+        # A table that looks easier than the folds earns no laxer threshold.
+        accuracy = min(forecast.accuracy, correct[kinds == DESCRIBED].mean())
+        outcomes = outcomes.tilted(kinds == DESCRIBED, accuracy)
+    samples = sum(len(tuned.folds.held_out_rows(fold)) for fold in range(len(tuned.folds)))
+    return Outlook(forecast, outcomes.estimate(risk, samples))
+
+
+def _forecast(
+    tuned: Sweep, rehearsals: list[Rehearsal], described: ClassTable, is_open: bool
+) -> Forecast:
+    folds, contests = tuned.folds, []
+    everyone = Candidates.of(folds.data.attributes, dtype=folds.dtype)
+
+    def distances(fold: int | None, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
+        problem = folds.problem(tuned.method.preparation, fold)
+        training, columns = folds.raw_classes(problem), problem.preprocessing.columns
+        found = np.asarray(_distances(problem.class_means, training, columns, candidates), float)
+        return found, np.flatnonzero(np.asarray(training.valid) & is_open)
+
+    for each in rehearsals:
+        found, trained = distances(each.fold, everyone)
+        columns = np.concatenate([each.described, len(found) + trained])
+        counts = np.zeros((len(found), len(found)))
+        np.add.at(counts, (each.labels, each.predicted), 1)
+        counts = counts[each.described][:, columns % len(found)]
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        contests.append(Contest(found[each.described][:, columns], shares))
+    found, trained = distances(None, Candidates.of(described.attributes, dtype=folds.dtype))
+    found = found[:, : len(found) + len(trained)]
+    confusion, names = Confusion.fit(contests), (*described.class_names, *folds.data.class_names)
+    return Forecast(*confusion.interval(contests, found), _pairs(confusion.rates(found), names))
+
+
+@functools.partial(jax.jit, compiler_options=UNOPTIMISED)
+@precise
+def _distances(
+    means: Array, training: Candidates, columns: ColumnScale | None, candidates: Candidates
+) -> Array:
+    """1 − cosine of the candidates' predicted means with each other, then with trained means."""
+    valid = training.valid[:, None]
+    means = (means - means.mean(axis=0, where=valid)) * valid
+    predicted = Regression.of(training, columns).blend(candidates)[0] @ means
+    return 1 - cosine(predicted, jnp.concatenate([predicted, means]))
+
+
+def _pairs(rates: np.ndarray, names: tuple[str, ...]) -> tuple[tuple[str, str, float], ...]:
+    """The pairs that lose most samples to each other, each in its worse direction."""
+    count = len(rates)
+    back = np.pad(rates[:, :count].T, ((0, 0), (0, rates.shape[1] - count)))
+    is_worse = (rates > back) | ((rates == back) & (np.tri(count, rates.shape[1]) == 0))
+    lost = np.where(is_worse & (rates >= _LEAST_RATE), rates + back, 0)
+    worst = np.column_stack(np.unravel_index(np.argsort(-lost, axis=None)[:_PAIRS], lost.shape))
+    pairs = [(names[i], names[j], float(rates[i, j])) for i, j in worst if lost[i, j]]
+    return tuple(sorted(pairs, key=lambda pair: -pair[2]))
