@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.measure import Measurement, isolated, timed
 from experiments.tables import Table
 from zsl_jax import InputError
-from zsl_jax.linalg.basics import precise
+from zsl_jax.compiling import precise
 
 # These start processes of their own, and report any memory row by row.
 _OWN_MEMORY = ("one_row", "commands", "embed", "growth", "search", "scale")

@@ -13,8 +13,8 @@ from ml_collections import ConfigDict
 
 from experiments.last_blocks import LastBlocks
 from zsl_jax import Fitted, Params, Problem
+from zsl_jax.compiling import precise
 from zsl_jax.core.problem import Batch
-from zsl_jax.linalg.basics import precise
 
 _HEAD = "projection", "drift"
 # Each step changes the head's weights by about this share of their size.

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import jit, precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.decision import Decision, decide
 from zsl_jax.core.method import Method, Params, lineage, trainer
@@ -16,7 +17,6 @@ from zsl_jax.data.arrays import as_array
 from zsl_jax.data.checks import check_features
 from zsl_jax.data.rows import Rows
 from zsl_jax.errors import InputError
-from zsl_jax.linalg.basics import precise
 from zsl_jax.struct import Struct
 
 T = TypeVar("T")
@@ -141,15 +141,13 @@ def bound(fitted: Fitted, function: Callable[..., T], candidates: Candidates) ->
     return apply
 
 
-@functools.partial(jax.jit, static_argnums=0)
-@precise
+@jit(static_argnums=0)
 def _apply(function: Callable, fitted: Fitted, candidates: Candidates, features: Array) -> Any:
     prepared = fitted.preprocessing.samples(features), fitted.preprocessing.candidates(candidates)
     return function(fitted.method, fitted.params, *prepared)
 
 
-@jax.jit
-@precise
+@jit
 def _train_for(fitted: Fitted, candidates: Candidates) -> Array:
     method = trainer(fitted.method)
     assert method is not None

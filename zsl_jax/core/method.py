@@ -10,12 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fields import check_definition, check_values, field_values
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.linalg.basics import cosine, precise
+from zsl_jax.linalg.basics import cosine
 from zsl_jax.struct import Struct
 
 Params = dict[str, Array]

@@ -3,14 +3,14 @@
 import dataclasses
 from typing import Literal
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import jit, precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.column_scale import ColumnScale, scaled
 from zsl_jax.core.fields import check_values
-from zsl_jax.linalg.basics import precise, unit_length
+from zsl_jax.linalg.basics import unit_length
 from zsl_jax.struct import Struct, static
 
 
@@ -91,7 +91,7 @@ class Preprocessing(Struct):
         return candidates.replace(attributes=self.attributes(filled))
 
 
-@jax.jit
+@jit
 def prepare(
     preprocessing: Preprocessing, features: Array, candidates: Candidates
 ) -> tuple[Array, Candidates]:

@@ -8,9 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.preprocessing import Preprocessing
-from zsl_jax.linalg.basics import inner, precise, unit_length
+from zsl_jax.linalg.basics import inner, unit_length
 from zsl_jax.struct import Struct, static
 
 

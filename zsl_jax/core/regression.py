@@ -3,10 +3,11 @@
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.column_scale import ColumnScale
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, cosine, precise
+from zsl_jax.linalg.basics import add_diagonal, cosine
 from zsl_jax.struct import Struct, static
 
 

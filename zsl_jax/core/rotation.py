@@ -1,17 +1,17 @@
 """Checking that a fit survives leaving the eigenbasis that it was made in."""
 
-import functools
 import warnings
 
 import jax
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import ROTATION_MEND, Fitted
 from zsl_jax.core.preprocessing import prepare
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.linalg.basics import UNOPTIMISED, precise
+from zsl_jax.linalg.basics import UNOPTIMISED
 
 # Far above rounding, and far below what a forgotten param does.
 _TOLERANCE = 0.01
@@ -40,8 +40,7 @@ def _differ(before: np.ndarray, after: np.ndarray) -> bool:
     return bool(np.median(largest) > allowed)
 
 
-@functools.partial(jax.jit, compiler_options=UNOPTIMISED)
-@precise
+@jit(compiler_options=UNOPTIMISED)
 def _outputs(
     fits: tuple[Fitted, ...], features: Array, candidates: Candidates
 ) -> list[tuple[Array, dict[str, Array]]]:

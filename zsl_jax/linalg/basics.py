@@ -1,29 +1,13 @@
-"""Matmul precision, lengths and cosines."""
-
-import functools
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+"""Lengths, cosines and small products."""
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-P = ParamSpec("P")
-T = TypeVar("T")
+from zsl_jax.compiling import precise
 
-# For `jax.jit`, where a function does so little work that optimising it would take longer.
+# For `compiler_options`, where a function does so little that optimising it would take longer.
 UNOPTIMISED = {"xla_backend_optimization_level": 0}
-
-
-def precise(function: Callable[P, T]) -> Callable[P, T]:
-    """Runs the function's matmuls at full precision, where accelerators would round them."""
-
-    @functools.wraps(function)
-    def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
-        with jax.default_matmul_precision("highest"):
-            return function(*args, **kwargs)
-
-    return wrapped
 
 
 def unit_length(vectors: Array, axis: int = -1) -> Array:

@@ -7,8 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, inner, precise
+from zsl_jax.linalg.basics import add_diagonal, inner
 
 _MAX_NEWTON_STEPS = 100
 _PATIENCE = 12  # steps after which a warm start is given up for a cold one

@@ -15,7 +15,8 @@ from jax import Array
 from jax.custom_batching import sequential_vmap
 from jax.scipy.linalg import cho_solve, solve_triangular
 
-from zsl_jax.linalg.basics import inner, precise
+from zsl_jax.compiling import jit, precise
+from zsl_jax.linalg.basics import inner
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,7 +30,7 @@ def looped_on_cpu(function: F) -> F:
         looped = sequential_vmap(traced_once)
         return jax.lax.platform_dependent(*args, cpu=looped, default=traced_once)
 
-    return cast(F, jax.jit(wrapped))
+    return cast(F, jit(wrapped))
 
 
 def _cholesky(matrix: Array) -> Array:

@@ -3,8 +3,9 @@
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, precise
+from zsl_jax.linalg.basics import add_diagonal
 
 
 def with_ridge(gram: Array, strength: Array | float, size: Array | None = None) -> Array:

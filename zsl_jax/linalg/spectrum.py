@@ -4,8 +4,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import inner, precise
+from zsl_jax.linalg.basics import inner
 
 
 @precise

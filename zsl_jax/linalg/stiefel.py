@@ -7,8 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, inner, precise
+from zsl_jax.linalg.basics import add_diagonal, inner
 
 _MAX_BACKTRACKS = 12
 _SUFFICIENT_DECREASE = 1e-4

@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import precise
 
 
 @precise

@@ -7,11 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Params
 from zsl_jax.core.wrappers.learned import CUE, LearnedConfidence
-from zsl_jax.linalg.basics import UNOPTIMISED, precise
+from zsl_jax.linalg.basics import UNOPTIMISED
 from zsl_jax.selective.logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs
@@ -111,11 +112,10 @@ def _subsets(labels: np.ndarray, valid: np.ndarray, random: np.random.Generator)
     return draws.argsort(axis=1).argsort(axis=1) <= rivals[:, None, None]
 
 
-_cue_params = jax.jit(LearnedConfidence.cue_params, compiler_options=UNOPTIMISED)
+_cue_params = jit(LearnedConfidence.cue_params, compiler_options=UNOPTIMISED)
 
 
-@jax.jit
-@precise
+@jit
 def _cues(
     method: LearnedConfidence, params: Params, features: Array, candidates: Candidates, kept: Array
 ) -> tuple[dict[str, Array], Array]:

@@ -110,7 +110,7 @@ class Fitter:
     def _largest_size(self, first: int, most: int) -> int:
         size = even_size(self._alike, most)
         arguments = self._arguments(self._chunk([first], size), 0, self._starts[0])
-        memory = fit_chunk.lower(*arguments).compile().memory_analysis()
+        memory = fit_chunk.trace(*arguments).lower().compile().memory_analysis()
         if memory is None or size <= self._mesh.size:
             return size
         # A chunk's params on all folds are kept until it is known whether it holds the winner.

@@ -1,13 +1,13 @@
 """One pass over the training samples, a batch at a time."""
 
 import dataclasses
-import functools
 
 import jax
 import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding, PartitionSpec
 
+from zsl_jax.compiling import jit
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.linalg.basics import unit_length
 from zsl_jax.linalg.moments import Moments, add, moments_of
@@ -73,12 +73,12 @@ def gather(
     return origin, jax.device_put(devices.sum_over_processes(list(map(total, groups))))
 
 
-@functools.partial(jax.jit, static_argnames="num_unit")
+@jit(static_argnames="num_unit")
 def _normalise(rows: Array, num_unit: int) -> Array:
     return rows.at[:, :num_unit].set(unit_length(rows[:, :num_unit]))
 
 
-@functools.partial(jax.jit, static_argnames="num_unit")
+@jit(static_argnames="num_unit")
 def _accumulate(
     moments: Moments, rows: Array, labels: Array, origin: Array, num_unit: int
 ) -> Moments:

@@ -4,7 +4,6 @@ A chunk is one method, and an array for each leaf that varies. So vmap batches o
 depends on a swept value.
 """
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,9 +13,9 @@ import numpy as np
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.method import Info, Method, Params
 from zsl_jax.core.problem import Problem
-from zsl_jax.linalg.basics import precise
 from zsl_jax.struct import Struct, static
 from zsl_jax.tuning import devices
 from zsl_jax.tuning.grids import Axes, Point, points
@@ -55,7 +54,7 @@ class Scorings(Struct):
         )
 
 
-@functools.partial(jax.jit, static_argnames="mesh")
+@jit(static_argnames="mesh")
 def fit_chunk(
     chunk: Chunk, key: Array, problem: Problem, start: Params | None, mesh: Mesh
 ) -> tuple[Params, Info]:
@@ -70,8 +69,7 @@ def fit_chunk(
     return _sharded(jax.vmap(fit, (0, None)), mesh)((chunk.swept, chunk.slots), shared)
 
 
-@functools.partial(jax.jit, static_argnames=("task", "mesh"))
-@precise
+@jit(static_argnames=("task", "mesh"))
 def validate_chunk(
     chunk: Chunk, params: Params, scorings: Scorings, inputs: Any, task: Task, mesh: Mesh
 ) -> Any:

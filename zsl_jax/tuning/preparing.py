@@ -1,16 +1,15 @@
 """From gathered moments to a `Problem`: preprocessing is fitted and applied by algebra."""
 
-import functools
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.preprocessing import Preparation, Preprocessing, Scaling
 from zsl_jax.core.problem import AttributeMoments, Problem
-from zsl_jax.linalg.basics import inner, precise, unit_length
+from zsl_jax.linalg.basics import inner, unit_length
 from zsl_jax.linalg.moments import Moments, add, affine
 from zsl_jax.linalg.spectrum import eigenbasis
 
@@ -29,8 +28,7 @@ class FeatureView(NamedTuple):
     class_squares: Array | None
 
 
-@functools.partial(jax.jit, static_argnames=("width", "preparation", "max_rank"))
-@precise
+@jit(static_argnames=("width", "preparation", "max_rank"))
 def view_features(
     groups: list[Moments],
     kept: Array,
@@ -99,8 +97,7 @@ def make_problem(view: FeatureView, classes: Candidates, attributes: str) -> Pro
     )
 
 
-@functools.partial(jax.jit, static_argnames="kind")
-@precise
+@jit(static_argnames="kind")
 def _view_attributes(
     view: FeatureView, classes: Candidates, kind: str
 ) -> tuple[Scaling, Array, Candidates, AttributeMoments | None]:

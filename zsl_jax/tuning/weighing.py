@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import jax
 import numpy as np
 import scipy
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.column_scale import ColumnScale
 from zsl_jax.data.legend import Legend, mean_signature, ranks
 
@@ -14,7 +14,7 @@ _MOST_CLASSES = 500  # The cost is cubic in them, and a few dozen weights need n
 _LEAST_GAIN = 0.01  # A text that lessens the held-out error by a smaller share gets no weight.
 _PRIOR = 0.1  # Pulls the weights' logarithms together. Validation is flat from 0.02 to 0.5.
 
-_values = jax.jit(ColumnScale.values)
+_values = jit(ColumnScale.values)
 
 
 def rank_scale(legend: Legend, signatures: np.ndarray, dtype: np.dtype) -> ColumnScale:

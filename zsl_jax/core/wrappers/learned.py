@@ -7,12 +7,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Upgrade
 from zsl_jax.core.scores import rival_gaps, spread
 from zsl_jax.core.wrappers.wrapper import Wrapper
 from zsl_jax.errors import InputError
-from zsl_jax.linalg.basics import precise, unit_length
+from zsl_jax.linalg.basics import unit_length
 from zsl_jax.linalg.ridge import ridge_coder
 from zsl_jax.struct import static
 

@@ -6,11 +6,11 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Info, Method, Params, Stage
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Batch, Problem
-from zsl_jax.linalg.basics import precise
 from zsl_jax.methods.baselines.networks import network, new_network
 from zsl_jax.struct import static
 

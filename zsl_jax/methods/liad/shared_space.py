@@ -6,10 +6,11 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.method import Method
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import cosine, precise
+from zsl_jax.linalg.basics import cosine
 from zsl_jax.struct import static
 
 DISTANCES = ("cosine", "euclidean")
