@@ -11,7 +11,7 @@ from typing import Any
 from zsl_jax import Method, Sweep
 from zsl_jax.core.method import Grid, lineage
 from zsl_jax.tuning import grids
-from zsl_jax.tuning.choosing import NoFiniteFitError
+from zsl_jax.tuning.rounds import NoFiniteFitError
 from zsl_jax.tuning.tasks import MINIMISED
 
 Run = Callable[[Method, Grid], Sweep]

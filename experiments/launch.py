@@ -1,6 +1,5 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
-import gc
 import os
 import sys
 import warnings
@@ -15,12 +14,10 @@ from ml_collections import ConfigDict, config_flags
 
 from experiments import splits
 from experiments.workdir import check_free, check_spares, clear, locked
-from zsl_jax import InputError, get_method, method_names
+from zsl_jax import InputError
 from zsl_jax.files import compilation_cache, expanded
-from zsl_jax.programs import shorten_waits
 
 _CONFIGS = Path(__file__).parent / "configs"
-_MAY_TRAIN = "compare", "finetune", "szsc_figures", "retrieval", "retrieval_figures"
 
 
 def launch(
@@ -51,12 +48,10 @@ def launch(
             if config.value.supervision is not None and name != "retrieval":
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
             splits.check(name, config.value)
-            shorten_waits(_may_train(name, config.value))
             with locked(folder := expanded(workdir.value), process.value or 0):
                 if coordinator.value:
                     connect(coordinator.value, processes.value, process.value)
                 _set_up_jax(config.value)
-                gc.freeze()  # Or each full collection, and the exit, walk all that was imported.
                 check_free(folder, name, config.value, overwrite.value)
                 if overwrite.value:
                     prepare(config.value)
@@ -81,13 +76,6 @@ def connect(coordinator: str, processes: int | None, process: int | None) -> Non
     tasks, machines = os.environ.get("SLURM_NTASKS"), os.environ.get("SLURM_STEP_NUM_NODES")
     detection = "deactivate" if tasks and tasks == machines else None
     jax.distributed.initialize(coordinator, processes, process, cluster_detection_method=detection)
-
-
-def _may_train(launcher: str, config: ConfigDict) -> bool:
-    if not config.methods:
-        return launcher in _MAY_TRAIN
-    known = [get_method(name) for name in method_names() if name in config.methods]
-    return any(method.preparation.reads == "samples" for method in known)
 
 
 def _clear_together(folder: Path, reused: str | None) -> None:

@@ -13,7 +13,6 @@ from zsl_jax.core.method import Method, Params
 from zsl_jax.core.preprocessing import Preprocessing, prepare
 from zsl_jax.errors import InputError
 from zsl_jax.linalg.basics import inner, unit_length
-from zsl_jax.memo import once
 from zsl_jax.methods.liad.liad import LIAD
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.retrieval import Outputs, standings
@@ -40,8 +39,8 @@ class OwnLatents(Retrieval):
             own = require_sample_attributes(data)
             signatures = np.where(np.isnan(own), signatures, own)
         described = Candidates.of(signatures, dtype=folds.dtype)
-        everything = once(
-            folds, "all prepared", lambda: prepare(whole.preprocessing, features, described)
+        everything = folds.once(
+            "all prepared", lambda: prepare(whole.preprocessing, features, described)
         )
         trains = ~np.isin(data.labels, folds.held_out_classes(fold))
         prepared = preprocessing.samples(jnp.asarray(features))

@@ -40,7 +40,6 @@ def repeat(run: Run, launcher: str, config: ConfigDict, workdir: Path) -> None:
         own.splits, own.data.class_split = 0, number
         check_free(folder, launcher, own, overwrite=False)
         runs.append(_kept(folder, own) or run(own, folder))
-        jax.clear_caches()  # Other sizes compile anew, and a process may map only so much code.
     if jax.process_index() == 0:
         results = _joined(runs, config)
         save_results(workdir, results)

@@ -106,7 +106,6 @@ def tune(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*(grid's edge|grid overrides)", ZslWarning)
             tuned = climb(method, grid, lambda own, axes: run(own, axes, next(folders)))
-        jax.clear_caches()  # Each step compiles, and a process may map only so much code.
     else:
         tuned = run(method, grid)
     axes = list(dict.fromkeys(axis for trial in tuned.trials for axis in trial.settings))

@@ -4,13 +4,11 @@ import dataclasses
 import warnings
 from typing import Any, Self
 
-import jax
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Grid, Method
 from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame
@@ -24,8 +22,7 @@ from zsl_jax.model.classes import rows_of
 from zsl_jax.model.fitting import fit
 from zsl_jax.model.model import Model
 from zsl_jax.model.spreading import spread_confidence
-from zsl_jax.tuning.gather import RowReader
-from zsl_jax.tuning.problems import Preparer
+from zsl_jax.tuning.sweep import fit_untuned
 
 __all__ = ["ZeroShotClassifier"]
 
@@ -159,13 +156,7 @@ def _rows(labels: Any, table: ClassTable) -> np.ndarray:
 def _untuned(data: Dataset, method: Method) -> Model:
     message = f"Tuning needs {_FEWEST_TO_TUNE} classes in y, so the method keeps its defaults"
     warnings.warn(f"{message}, and its probabilities are not calibrated.", ZslWarning, stacklevel=3)
-    training = data.training_set()
-    reader = RowReader(training, False, np.dtype(np.float32))
-    problem = Preparer(reader, np.zeros(len(training), int), 1, None).problem(
-        method.preparation, None
-    )
-    params, _ = _fit(method, problem)
-    fitted = Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
+    fitted = fit_untuned(method, data)
     table = ClassTable.of(data)
     return Model(
         fitted=fitted,
@@ -175,8 +166,3 @@ def _untuned(data: Dataset, method: Method) -> Model:
         expectation=None,
         estimate=None,
     )
-
-
-@jax.jit
-def _fit(method: Method, problem: Any) -> Any:
-    return method.fit(jax.random.key(0), problem)

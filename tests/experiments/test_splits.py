@@ -17,7 +17,7 @@ from experiments.workdir import check_free, clear
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, get_method, sweep
 from zsl_jax.data import save
-from zsl_jax.tuning.choosing import NoFiniteFitError
+from zsl_jax.tuning.rounds import NoFiniteFitError
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
@@ -30,8 +30,7 @@ def run(tmp_path_factory):
     save(DATA, folder / "data", "tables")
     config.data.path, config.methods = str(folder / "data"), ("sae", "eszsl")
     config.splits, config.data.seen_test, config.compare.resamples = 2, 0.25, 10
-    with mock.patch("jax.clear_caches"):
-        splits.repeat(compare.run, "compare", config, folder / "out")
+    splits.repeat(compare.run, "compare", config, folder / "out")
     return config, folder / "out", json.loads((folder / "out/results.json").read_text())
 
 
@@ -86,8 +85,7 @@ def test_runs_are_joined(run, tmp_path):
 
 def test_finished_splits_are_kept_until_the_run_is_cleared(run):
     config, workdir, results = run
-    with mock.patch("jax.clear_caches"):
-        splits.repeat(mock.Mock(side_effect=AssertionError), "compare", config, workdir)
+    splits.repeat(mock.Mock(side_effect=AssertionError), "compare", config, workdir)
     with pytest.raises(InputError, match="another run"):
         splits.repeat(compare.run, "szsc", config, workdir)
     other = DATA.replace(features=2 * DATA.features)

@@ -9,7 +9,7 @@ from tests.model import format1 as model_format1
 from tests.tuning import format1, format2
 from zsl_jax import Folds, InputError, Retrieval, get_method, sweep, with_transduction
 from zsl_jax.tuning.checkpoint import Checkpoint
-from zsl_jax.tuning.fitter import Fitter
+from zsl_jax.tuning.rounds import Round
 from zsl_jax.tuning.tasks import Classification
 
 
@@ -20,14 +20,14 @@ def copy(name, tmp_path):
 @pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 @pytest.mark.parametrize("name", [*format1.SWEEPS, *format1.METHODS])
 def test_format_1_resumes_without_refitting_its_chunks(name, tmp_path, monkeypatch):
-    measured, measure, folder = collections.defaultdict(dict), Fitter.measure, copy(name, tmp_path)
+    measured, measure, folder = collections.defaultdict(dict), Round.measure, copy(name, tmp_path)
 
     def recorded(self, numbers, fold):
         found = measure(self, numbers, fold)
-        measured[self.round.label][(*numbers, fold)] = found.metrics[0]
+        measured[self.label][(*numbers, fold)] = found[0][0]
         return found
 
-    monkeypatch.setattr(Fitter, "measure", recorded)
+    monkeypatch.setattr(Round, "measure", recorded)
     monkeypatch.setattr(Checkpoint, "save", lambda *_: pytest.fail("A chunk was done again."))
     tuned = format1.run(name, folder)
     for stage, fits in measured.items():
@@ -61,11 +61,11 @@ def test_a_new_setting_is_refused_only_where_it_changes_the_sweep(tmp_path):
     folder, folds = copy("methods/prototypes", tmp_path), Folds(format1.DATA, 2)
     grid, method = json.loads((folder / "sweep.json").read_text())["grid"], get_method("prototypes")
     task = Classification()
-    Checkpoint.of(folder, method, grid | {"hub_sharpness": (10.0,)}, task, folds)
+    Checkpoint(folder, method, grid | {"hub_sharpness": (10.0,)}, task, folds)
     with pytest.raises(InputError, match=r"other grid\."):
-        Checkpoint.of(folder, method, grid | {"hub_sharpness": (5.0,)}, task, folds)
+        Checkpoint(folder, method, grid | {"hub_sharpness": (5.0,)}, task, folds)
     with pytest.raises(InputError, match=r"other settings\."):
-        Checkpoint.of(folder, method.replace(hub_sharpness=5.0), grid, task, folds)
+        Checkpoint(folder, method.replace(hub_sharpness=5.0), grid, task, folds)
 
 
 def test_a_checkpoint_of_a_newer_method_says_so(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, Preparation, ZslWarning
-from zsl_jax.tuning import gather, problems
+from zsl_jax.tuning import problems
 
 DATA = make_dataset()
 
@@ -41,7 +41,7 @@ def test_capped_validation_draws_from_every_class():
     ],
 )
 def test_a_problem_holds_the_moments_of_its_prepared_samples(preparation, per_sample, monkeypatch):
-    monkeypatch.setattr(gather, "_BATCH_VALUES", 400)  # Several batches a fold.
+    monkeypatch.setattr(problems, "_BATCH_VALUES", 400)  # Several batches a fold.
     with jax.enable_x64():
         folds = Folds(DATA, sample_attributes=per_sample, dtype=np.float64)
         problem = folds.problem(preparation, 2)

@@ -13,9 +13,9 @@ import glob, json, os, signal, sys
 from tests.synthetic import make_dataset
 from tests.tuning.toy import Toy
 from zsl_jax import Folds, sweep
-from zsl_jax.tuning.fitter import Fitter
+from zsl_jax.tuning.rounds import Round
 
-folder, deadly, fit, fitted = sys.argv[1], int(sys.argv[2]), Fitter.measure, []
+folder, deadly, fit, fitted = sys.argv[1], int(sys.argv[2]), Round.measure, []
 
 def watched(self, indices, *rest):
     if deadly in indices and len(glob.glob("Toy.*.json", root_dir=folder)) >= 2:
@@ -23,7 +23,7 @@ def watched(self, indices, *rest):
     fitted.append(list(indices))
     return fit(self, indices, *rest)
 
-Fitter.measure = watched
+Round.measure = watched
 grid = {"ridge": (0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)}
 found = sweep(Toy(), Folds(make_dataset(noise=2)), grid, checkpoint=folder, chunk_size=2)
 params = found.fitted.params["projection"].tolist()

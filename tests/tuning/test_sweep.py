@@ -10,8 +10,9 @@ import pytest
 from tests.synthetic import make_dataset
 from tests.tuning.toy import Toy
 from zsl_jax import Candidates, Fitted, Folds, InputError, ZslWarning, get_method, selective, sweep
-from zsl_jax.tuning import fitter
+from zsl_jax.tuning import rounds
 from zsl_jax.tuning.checkpoint import Checkpoint
+from zsl_jax.tuning.sweep import fit_untuned
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*grid's edge")
 
@@ -68,13 +69,13 @@ def test_the_winner_is_the_best_trial_and_owns_the_out_of_fold_predictions(resul
 
 def test_chunks_shrink_to_fit_memory_and_change_nothing(result, monkeypatch):
     sizes = []
-    monkeypatch.setattr(fitter, "_budget", lambda: 12_000)
-    monkeypatch.setattr(fitter.Fitter, "measure", spy(sizes))
+    monkeypatch.setattr(rounds, "_budget", lambda: 12_000)
+    monkeypatch.setattr(rounds.Round, "measure", spy(sizes))
     np.testing.assert_allclose(table(run(chunk_size=None)), table(result), atol=1e-3)
     assert 0 < max(size for size, _ in sizes) < 5
 
 
-def spy(calls, measure=fitter.Fitter.measure):
+def spy(calls, measure=rounds.Round.measure):
     def recorded(self, indices, *args):
         calls.append((self.size, tuple(indices)))
         return measure(self, indices, *args)
@@ -127,7 +128,7 @@ def test_an_interrupted_sweep_repeats_no_finished_chunk(result, tmp_path, monkey
         patch.setattr(Checkpoint, "save", save_then_stop)
         run(checkpoint=tmp_path)
     calls = []
-    monkeypatch.setattr(fitter.Fitter, "measure", spy(calls))
+    monkeypatch.setattr(rounds.Round, "measure", spy(calls))
     resumed = run(checkpoint=tmp_path)
     assert saved == [0, 1, 2, 3, 4]  # All points with keep = 6.
     assert {chunk for _, chunk in calls[:15]} == {(5, 6), (7, 8), (9,)}
@@ -148,7 +149,7 @@ def test_a_checkpoint_may_start_with_a_tilde(tmp_path, monkeypatch):
 def test_a_repeated_sweep_fits_nothing_and_still_fills_its_checkpoint(tmp_path, monkeypatch):
     folds, grid, calls = Folds(DATA), {"ridge": (1.0, 2.0)}, []
     first = sweep(Toy(), folds, grid, progress=False)
-    monkeypatch.setattr(fitter.Fitter, "measure", spy(calls))
+    monkeypatch.setattr(rounds.Round, "measure", spy(calls))
     sweep(Toy(), folds, grid, checkpoint=tmp_path, progress=False)
     assert not calls
     assert run(grid, checkpoint=tmp_path).trials == first.trials
@@ -220,3 +221,10 @@ def test_a_vmapped_sweep_of_real_sizes_does_not_deadlock():
     found = sweep(method, Folds(data, 2), grid, chunk_size=4, progress=False)
     assert not any(trial.failed for trial in found.trials)
     assert found.validation["accuracy"] > 0.5
+
+
+def test_an_untuned_fit_equals_that_of_an_empty_sweep_and_needs_no_folds():
+    found, wanted = fit_untuned(Toy(), DATA), run({}).fitted
+    np.testing.assert_allclose(*(each.params["projection"] for each in (found, wanted)), atol=1e-4)
+    few = DATA.replace(train=DATA.labels < 2)
+    assert np.isfinite(fit_untuned(Toy(), few).params["projection"]).all()

@@ -15,10 +15,10 @@ if __name__ == "__main__":
     from tests.synthetic import make_dataset, unseen_task
     from tests.tuning.toy import Toy
     from zsl_jax import Folds, get_method, sweep
-    from zsl_jax.tuning import fitter
+    from zsl_jax.tuning import rounds
 
     if sys.argv[2:] == ["1"]:  # This machine has less memory, and would choose smaller chunks.
-        fitter._budget = lambda: 1
+        rounds._budget = lambda: 1
 
     warnings.simplefilter("ignore")
     data = make_dataset(noise=2)

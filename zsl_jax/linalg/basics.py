@@ -51,3 +51,9 @@ def inner(left: Array, right: Array) -> Array:
 def add_diagonal(matrix: Array, values: Array | float) -> Array:
     """matrix + diag(values), for a scalar or a vector."""
     return matrix + jnp.eye(len(matrix), dtype=matrix.dtype) * values
+
+
+def filled_with_mean(rows: Array, known: Array) -> tuple[Array, Array]:
+    """The rows with each unknown value set to its column's mean, and that mean."""
+    mean = jnp.where(known, rows, 0).sum(0) / jnp.maximum(known.sum(0), 1)
+    return jnp.where(known, rows, mean), mean

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import jit, precise
+from zsl_jax.compiling import precise
 from zsl_jax.linalg.basics import inner
 
 _BLOCK = 512
@@ -23,7 +23,6 @@ class Moments(NamedTuple):
     squares: Array  # Σ z² in each class, [classes, d]
 
 
-@jit(static_argnames="num_classes")
 def moments_of(samples: Array, labels: Array, num_classes: int) -> Moments:
     """The moments of [n, d] samples. A row with a negative label is padding."""
     chex.assert_shape(samples, (len(labels), None))

@@ -24,17 +24,14 @@ class Checkpoint:
     With no folder, nothing is kept.
     """
 
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
-
-    @classmethod
-    def of(
-        cls, path: PathLike | None, method: Method, grid: Grid, task: Task, folds: Folds
-    ) -> "Checkpoint":
+    def __init__(
+        self, path: PathLike | None, method: Method, grid: Grid, task: Task, folds: Folds
+    ) -> None:
         """Starts this sweep's checkpoint, or opens it. That of another sweep is refused."""
-        if path is None:
-            return cls(None)
-        folder, methods = expanded(path), lineage(method)
+        self._folder = folder = None if path is None else expanded(path)
+        if folder is None:
+            return
+        methods = lineage(method)
         identity = {
             "format": formats.newest(_UPGRADES),
             "method": [label(each) for each in methods],
@@ -52,7 +49,6 @@ class Checkpoint:
                 f"{folder}: is the checkpoint of a sweep with other {', '.join(other)}. "
                 "Use another folder, or delete this one to start again."
             )
-        return cls(folder)
 
     def load(self, stage: str, shape: tuple[int, ...]) -> dict[int, np.ndarray]:
         """Each finished grid point's metrics, [scorings, metrics], by its index in the stage."""

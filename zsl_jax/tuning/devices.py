@@ -40,8 +40,6 @@ def sum_over_processes(arrays: T) -> T:
 
 def least_of_processes(number: int) -> int:
     """The least of the numbers that the processes hold. All of them must call this."""
-    if jax.process_count() == 1:
-        return number
     return int(np.min(multihost_utils.process_allgather(np.int32(number))))
 
 

@@ -8,20 +8,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.data.dataset import Dataset, fingerprint
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.memo import once
-from zsl_jax.tuning.gather import RowReader
-from zsl_jax.tuning.problems import Preparer
+from zsl_jax.tuning.problems import TrainingSet
 
 # Each fold keeps d × d matrices: 1 GB apiece at this limit.
 MAX_FEATURES = 16_384
 MAX_ATTRIBUTES = 16_384
 
 
-class Folds:
+class Folds(TrainingSet):
     """Splits a dataset's training set by class.
 
     Test samples and unseen signatures are dropped here, so no sweep can read them. Sweeps that
@@ -52,9 +49,8 @@ class Folds:
         max_validation: int = 10_000,
         dtype: DTypeLike = np.float32,
     ) -> None:
-        self.data, self.seed, self.dtype = data.training_set(), seed, np.dtype(dtype)
-        self.sample_attributes, self.reserve = sample_attributes, reserve
-        self.max_rank, self.max_validation = max_rank, max_validation
+        super().__init__(data, sample_attributes, max_rank, dtype)
+        self.seed, self.reserve, self.max_validation = seed, reserve, max_validation
         self._check(num_folds)
         classes = len(self.data.class_names)
         self.num_folds = min(num_folds, classes // 2)
@@ -71,8 +67,6 @@ class Folds:
         self._group = np.where(reserved, self.num_folds, self._fold_of_class[labels])
         fold_of_row = self._fold_of_class[labels]
         self._held_out = [self._draw(fold_of_row == fold) for fold in range(self.num_folds)]
-        reader = RowReader(self.data, sample_attributes, self.dtype)
-        self._preparer = Preparer(reader, self._group, self.num_folds, max_rank)
 
     def __len__(self) -> int:
         return self.num_folds
@@ -111,22 +105,6 @@ class Folds:
         of_training_class = self._fold_of_class[self.data.labels] != fold
         return self._draw(of_training_class & (self._group == self.num_folds))
 
-    def problem(self, preparation: Preparation, fold: int | None = None) -> Problem:
-        """A training set in the form that `Method.fit` takes.
-
-        Args:
-            preparation: what the method asks for, `method.preparation`.
-            fold: a fold's number, from 0; None for the whole training set.
-
-        Returns:
-            The prepared problem.
-        """
-        return self._preparer.problem(preparation, fold)
-
-    def problems(self, preparation: Preparation) -> list[Problem]:
-        """Every fold's training problem, and then the whole training set's."""
-        return self._preparer.problems(preparation)
-
     def raw_classes(self, problem: Problem) -> Candidates:
         """The problem's training classes, with their signatures as the table has them."""
         raw = Candidates.of(self.data.attributes, dtype=self.dtype)
@@ -135,7 +113,7 @@ class Folds:
     def identity(self) -> dict[str, Any]:
         """All that decides these folds, as JSON values."""
         options = "num_folds", "seed", "sample_attributes", "reserve", "max_rank", "max_validation"
-        digest = once(self, "fingerprint", lambda: fingerprint(self.data).data)
+        digest = self.once("fingerprint", fingerprint, self.data).data
         found = {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
         if self.data.legend.is_typed:
             found["columns"] = [[each.name, each.kind] for each in self.data.legend.sources]

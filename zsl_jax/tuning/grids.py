@@ -5,45 +5,16 @@ import itertools
 import math
 import numbers
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from zsl_jax.core.method import Grid, Method, label
+from zsl_jax.core.method import Grid, Method, Stage, label
 from zsl_jax.errors import InputError
 
 Point = dict[str, Any]
 
 MAX_POINTS = 100_000
-
-
-class Axes(NamedTuple):
-    """A grid, split into the settings that compile anew and those that are vmapped."""
-
-    static: Grid
-    leaves: Grid
-
-    @classmethod
-    def of(cls, method: Method, grid: Grid) -> "Axes":
-        fixed = {field.name for field in dataclasses.fields(method) if field.metadata.get("static")}
-        return cls(
-            {name: values for name, values in grid.items() if name in fixed},
-            {name: values for name, values in grid.items() if name not in fixed},
-        )
-
-    @property
-    def grid(self) -> Grid:
-        """Static axes first, so that points which share a compilation are neighbours."""
-        return {**self.static, **self.leaves}
-
-
-class Round(NamedTuple):
-    """A stage as it will run: each point of `fit` is fitted, and tried with each of `scoring`."""
-
-    label: str
-    fit: Axes
-    scoring: Axes
-    metric: str | None
 
 
 def checked(method: Method, grid: Grid) -> dict[str, tuple[Any, ...]]:
@@ -65,22 +36,30 @@ def checked(method: Method, grid: Grid) -> dict[str, tuple[Any, ...]]:
     return axes
 
 
-def plan(method: Method, grid: Grid) -> list[Round]:
-    """The method's own stages, with the axes of `grid`. Axes that no stage names need a fit."""
+def plan(method: Method, grid: Grid) -> dict[str, Stage]:
+    """The method's own stages by label, with the axes of `grid`. Other axes need a fit."""
     of_base = inherited(method, grid)
-    grid = {name: values for name, values in grid.items() if name not in of_base}
+    static, leaves = split(method, {n: values for n, values in grid.items() if n not in of_base})
+    grid = {**static, **leaves}  # So that points which share a compilation are neighbours.
     named = {name for stage in method.stages for name in (*stage.grid, *stage.scoring)}
-    stages: list[tuple[Axes, Axes, str | None]] = []
+    stages: list[Stage] = []
     for stage in method.stages:
         fit = {n: v for n, v in grid.items() if n in stage.grid or (not stages and n not in named)}
         scoring = {name: values for name, values in grid.items() if name in stage.scoring}
         if (size := math.prod(map(len, (fit | scoring).values()))) > MAX_POINTS:
             raise InputError(f"A stage has {size:,} grid points, past the limit of {MAX_POINTS:,}.")
         if fit or scoring or not stages:
-            stages.append((Axes.of(method, fit), Axes.of(method, scoring), stage.metric))
+            stages.append(Stage(fit, scoring, stage.metric))
     if len(stages) == 1:
-        return [Round(label(method), *stages[0])]
-    return [Round(f"{label(method)}-{n}", *stage) for n, stage in enumerate(stages, 1)]
+        return {label(method): stages[0]}
+    return {f"{label(method)}-{number}": stage for number, stage in enumerate(stages, 1)}
+
+
+def split(method: Method, grid: Grid) -> tuple[Grid, Grid]:
+    """The axes that compile anew for each value, and those that are vmapped."""
+    fixed = {field.name for field in dataclasses.fields(method) if field.metadata.get("static")}
+    static = {name: values for name, values in grid.items() if name in fixed}
+    return static, {name: values for name, values in grid.items() if name not in fixed}
 
 
 def inherited(method: Method, grid: Grid) -> Grid:

@@ -1,73 +1,75 @@
 """From gathered moments to a `Problem`: preprocessing is fitted and applied by algebra."""
 
-from typing import NamedTuple
-
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.preprocessing import Preparation, Preprocessing, Scaling
+from zsl_jax.core.column_scale import ColumnScale
+from zsl_jax.core.preprocessing import Preprocessing, Scaling
 from zsl_jax.core.problem import AttributeMoments, Problem
-from zsl_jax.linalg.basics import inner, unit_length
-from zsl_jax.linalg.moments import Moments, add, affine
+from zsl_jax.linalg.basics import filled_with_mean, inner, unit_length
+from zsl_jax.linalg.moments import Moments, add, affine, moments_of
 from zsl_jax.linalg.spectrum import eigenbasis
+from zsl_jax.tuning.weighing import on_scale
 
 
-class FeatureView(NamedTuple):
-    """The costly half of a problem, which does not depend on how attributes are scaled."""
-
-    scaling: Scaling
-    basis: Array | None
-    gram: Array
-    class_sums: Array
-    counts: Array
-    energy: Array
-    per_sample: AttributeMoments | None  # about `attribute_mean`, not yet scaled
-    attribute_mean: Array
-    class_squares: Array | None
+@jit(static_argnames="num_unit")
+def accumulate(
+    moments: Moments, rows: Array, labels: Array, origin: Array, num_unit: int
+) -> Moments:
+    """Adds the moments of rows about the origin, with their first columns at unit length."""
+    samples = rows.at[:, :num_unit].set(unit_length(rows[:, :num_unit])) - origin
+    return add(moments, moments_of(samples, labels, len(moments.counts)))
 
 
-@jit(static_argnames=("width", "preparation", "max_rank"))
+@jit(static_argnames=("width", "kind", "rotated", "max_rank"))
 def view_features(
     groups: list[Moments],
     kept: Array,
     origin: Array,
     width: int,
-    preparation: Preparation,
+    kind: str,
+    rotated: bool,
     max_rank: int | None,
-) -> FeatureView:
+) -> Problem:
     """Scales and rotates the features of the kept groups, which are their first `width` columns.
 
-    A mask picks the groups, so that the folds and the whole training set share one compilation.
+    This is the costly half of a problem. It has no signatures yet, and per-sample attributes are
+    only centred. A mask picks the groups, so that all folds share one compilation.
     """
     moments = add(*(Moments(*(part * kept[i] for part in group)) for i, group in enumerate(groups)))
     total = moments.counts.sum()
     mean = origin + moments.sums.sum(axis=0) / total
     is_feature = jnp.arange(len(origin)) < width
     shift, scale = mean, jnp.ones_like(mean)
-    if preparation.features in ("raw", "unit"):
+    if kind in ("raw", "unit"):
         shift = jnp.where(is_feature, 0, mean)
-    if preparation.features == "standardised":
+    if kind == "standardised":
         variance = jnp.diag(moments.gram) / total - (mean - origin) ** 2
         varies = variance > 1e-8 * variance[:width].mean()
         scale = jnp.where(is_feature & varies, jnp.sqrt(variance), 1)
     joint, sums, counts, _ = affine(moments, shift - origin, scale)
     gram, cross, class_sums = joint[:width, :width], joint[:width, width:], sums[:, :width]
     energy, basis = jnp.trace(gram), None
-    if preparation.reads == "spectrum":
+    if rotated:
         gram, basis = eigenbasis(gram, class_sums, max_rank)
         cross, class_sums = inner(basis, cross), class_sums @ basis
-    return FeatureView(
-        Scaling(shift=shift[:width], scale=scale[:width], unit=preparation.unit_features),
-        basis,
-        gram,
-        class_sums,
-        counts,
-        energy,
-        AttributeMoments(cross, joint[width:, width:], sums[:, width:]) if cross.size else None,
-        mean[width:],
-        _squares(moments, mean - origin, scale)[:, :width] if basis is None else None,
+    features = Scaling(shift=shift[:width], scale=scale[:width], unit=kind in ("unit", "centred"))
+    attributes, valid = Scaling(shift=shift[width:], scale=scale[width:]), counts > 0
+    per_sample = AttributeMoments(cross, joint[width:, width:], sums[:, width:])
+    return Problem(
+        preprocessing=Preprocessing(
+            features=features, attributes=attributes, typical=mean[width:], basis=basis
+        ),
+        classes=Candidates(attributes=sums[:, :0], known=sums[:, :0], seen=valid, valid=valid),
+        counts=counts,
+        class_sums=class_sums,
+        gram=gram,
+        energy=energy,
+        per_sample=per_sample if cross.size else None,
+        class_squares=None if rotated else _squares(moments, mean - origin, scale)[:, :width],
     )
 
 
@@ -78,44 +80,40 @@ def _squares(moments: Moments, mean: Array, scale: Array) -> Array:
     return jnp.where(squares.sum(axis=0) > rounding, jnp.maximum(squares, 0), 0)
 
 
-def make_problem(view: FeatureView, classes: Candidates, attributes: str) -> Problem:
+def with_classes(view: Problem, raw: np.ndarray, scale: ColumnScale | None, kind: str) -> Problem:
     """Adds the raw signatures of all classes, of which only those with samples are read."""
-    scaling, typical, classes, per_sample = _view_attributes(
-        view._replace(basis=None, gram=view.energy, class_squares=None), classes, attributes
-    )
-    return Problem(
-        preprocessing=Preprocessing(
-            features=view.scaling, attributes=scaling, typical=typical, basis=view.basis
-        ),
-        classes=classes,
-        counts=view.counts,
-        class_sums=view.class_sums,
-        gram=view.gram,
-        energy=view.energy,
-        per_sample=per_sample,
-        class_squares=view.class_squares,
-    )
+    dtype = view.counts.dtype
+    classes = Candidates.of(raw if scale is None else on_scale(scale, raw), dtype=dtype)
+    own = view.counts, view.class_sums, view.per_sample, view.preprocessing.typical
+    scaling, typical, classes, per_sample = _view_attributes(classes, kind, *own)
+    if scale is not None and scale.text_mean is not None:
+        classes = classes.replace(text=np.nan_to_num(raw[:, scale.num_attributes :]).astype(dtype))
+    preprocessing = view.preprocessing.replace(attributes=scaling, typical=typical, columns=scale)
+    return view.replace(preprocessing=preprocessing, classes=classes, per_sample=per_sample)
 
 
 @jit(static_argnames="kind")
 def _view_attributes(
-    view: FeatureView, classes: Candidates, kind: str
+    classes: Candidates,
+    kind: str,
+    counts: Array,
+    class_sums: Array,
+    per_sample: AttributeMoments | None,
+    mean: Array,
 ) -> tuple[Scaling, Array, Candidates, AttributeMoments | None]:
-    valid = view.counts > 0
+    valid = counts > 0
     known = classes.known & valid[:, None]
-    typical = jnp.where(known, classes.attributes, 0).sum(0) / jnp.maximum(known.sum(0), 1)
-    signatures = jnp.where(known, classes.attributes, typical)
-    scaling = _fit_scaling(signatures, valid[:, None], kind, unit=view.per_sample is None)
+    signatures, typical = filled_with_mean(classes.attributes, known)
+    scaling = _fit_scaling(signatures, valid[:, None], kind, unit=per_sample is None)
     signatures = jnp.where(valid[:, None], scaling(signatures), 0)
+    if per_sample is not None:
+        (cross, gram, sums), offset = per_sample, mean - scaling.shift
+        per_sample = AttributeMoments(
+            (cross + jnp.outer(class_sums.sum(axis=0), offset)) / scaling.scale,
+            (gram + counts.sum() * jnp.outer(offset, offset)) / scaling.scale**2,
+            (sums + jnp.outer(counts, offset)) / scaling.scale,
+        )
     prepared = Candidates(attributes=signatures, known=known, seen=valid, valid=valid)
-    if view.per_sample is None:
-        return scaling, typical, prepared, None
-    (cross, gram, sums), offset = view.per_sample, view.attribute_mean - scaling.shift
-    per_sample = AttributeMoments(
-        (cross + jnp.outer(view.class_sums.sum(axis=0), offset)) / scaling.scale,
-        (gram + view.counts.sum() * jnp.outer(offset, offset)) / scaling.scale**2,
-        (sums + jnp.outer(view.counts, offset)) / scaling.scale,
-    )
     return scaling, typical, prepared, per_sample
 
 

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from zsl_jax.core.candidates import Candidates
@@ -16,15 +17,14 @@ from zsl_jax.data import frames
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
-from zsl_jax.memo import once
 from zsl_jax.methods.registry import as_method
 from zsl_jax.report import pages
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.checkpoint import Checkpoint
-from zsl_jax.tuning.choosing import Outcome, Trial
-from zsl_jax.tuning.fitter import Fitter
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.rounds import run_round
+from zsl_jax.tuning.kernels import fit_chunk
+from zsl_jax.tuning.problems import TrainingSet
+from zsl_jax.tuning.rounds import Outcome, Round, Setup, Trial, member
 from zsl_jax.tuning.tasks import Classification, Task
 
 _PROBES = 16  # Samples and classes on which the finished fit is checked.
@@ -114,14 +114,14 @@ def sweep(
         if grid.get(name, (value,)) != (value,):
             mend = f"To keep it, give the grid {name!r}: {value!r}."
             _warn(method, f"the grid overrides the setting {name} = {value!r}. {mend}")
-    store = Checkpoint.of(checkpoint, method, grid, task, folds)
-    tuned = _Tuner(folds, task, store, chunk_size, progress).tune(method, grid)
+    store = Checkpoint(checkpoint, method, grid, task, folds)
+    tuned = _tune(method, grid, Setup(folds, task, store, chunk_size, progress))
     trials = tuple(trial for outcome in tuned.outcomes for trial in outcome.trials)
     last, best = tuned.outcomes[-1], tuned.method.settings()
     if failures := sum(trial.failed for trial in trials):
         _warn(method, f"{failures} of {len(trials)} grid points failed and were left out.")
     edges = grids.on_edge(grid, best)
-    if rising := [name for name in edges if any(o.rises_to(name) for o in tuned.outcomes)]:
+    if rising := [name for name in edges if any(name in each.rising for each in tuned.outcomes)]:
         values = ", ".join(f"{name} = {best[name]:g}" for name in rising)
         wider = ",".join(f"{value:g}" for value in grids.widened(grid[rising[0]], best[rising[0]]))
         _warn(
@@ -149,13 +149,20 @@ def sweep(
     )
 
 
+def fit_untuned(method: Method, dataset: Dataset) -> Fitted:
+    """Fits the method with the settings that it has. It needs no folds, so any classes will do."""
+    problem, size = TrainingSet(dataset).problem(method.preparation), jax.local_device_count()
+    params, _ = member(fit_chunk(method, {}, size, np.uint32(0), problem, None), 0)
+    return Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
+
+
 def check_plan(method: Method, grid: Grid, task: Task) -> None:
     """Refuses, before any work, a stage that is too large or that the task cannot judge."""
     for each in lineage(method):
-        for round_ in grids.plan(each, grid):
-            if round_.metric not in (None, *task.metrics):
+        for stage in grids.plan(each, grid).values():
+            if stage.metric not in (None, *task.metrics):
                 raise InputError(
-                    f"{label(each)} is tuned by {round_.metric}, which this task lacks."
+                    f"{label(each)} is tuned by {stage.metric}, which this task lacks."
                 )
         grid = grids.inherited(each, grid)
 
@@ -168,45 +175,36 @@ class _Tuned(NamedTuple):
     num_fits: int
 
 
-@dataclasses.dataclass(frozen=True)
-class _Tuner:
-    folds: Folds
-    task: Task
-    checkpoint: Checkpoint
-    chunk_size: int | None
-    progress: bool
+def _tune(method: Method, grid: Grid, setup: Setup) -> _Tuned:
+    """Once for these folds, so that methods share their base. Each checkpoint gets a copy."""
+    key = tuple(map(type, lineage(method))), repr(method), repr(grid), setup.task
+    tuned = setup.folds.once(key, _run_rounds, method, grid, setup)
+    for outcome in tuned.outcomes:
+        setup.checkpoint.complete(outcome.winner.stage, outcome.table)
+    return tuned
 
-    def tune(self, method: Method, grid: Grid) -> _Tuned:
-        """Once for these folds, so that methods share their base. Each checkpoint gets a copy."""
-        key = tuple(map(type, lineage(method))), repr(method), repr(grid), self.task
-        tuned = once(self.folds, key, lambda: self._run(method, grid))
-        for outcome in tuned.outcomes:
-            self.checkpoint.complete(outcome.label, outcome.table)
-        return tuned
 
-    def _run(self, method: Method, grid: Grid) -> _Tuned:
-        starts: Sequence[Params | None] = [None] * len(self.folds)
-        start, outcomes, num_fits = None, [], 0
-        if base := method.base():
-            before = self.tune(base, grids.inherited(method, grid))
-            method, start = method.with_base(before.method), before.params
-            outcomes, num_fits = list(before.outcomes), before.num_fits
-            starts = outcomes[-1].fold_params
-        for index, round_ in enumerate(grids.plan(method, grid)):
-            fitted = None if index == 0 or round_.fit.grid else outcomes[-1].fold_params
-            fitter = Fitter(method, round_, self.folds, self.task, starts, fitted, self.chunk_size)
-            outcomes.append(outcome := run_round(fitter, self.checkpoint, self.progress))
-            method = method.replace(**outcome.winner.settings)
-            if fitted is None:
-                refit = functools.partial(fitter.refit, outcome.number, start)
-            if round_.fit.grid or (index == 0 and not base):
-                num_fits += len(self.folds) * len(fitter.points)
-        params, info = refit()
-        if not info.finite:
-            raise InputError(
-                f"{label(method)} validated well, but failed on the whole training set."
-            )
-        return _Tuned(method, params, info, outcomes, num_fits)
+def _run_rounds(method: Method, grid: Grid, setup: Setup) -> _Tuned:
+    starts: Sequence[Params | None] = [None] * len(setup.folds)
+    start, outcomes, num_fits = None, [], 0
+    if base := method.base():
+        before = _tune(base, grids.inherited(method, grid), setup)
+        method, start = method.with_base(before.method), before.params
+        outcomes, num_fits = list(before.outcomes), before.num_fits
+        starts = outcomes[-1].fold_params
+    for index, (name, stage) in enumerate(grids.plan(method, grid).items()):
+        fitted = None if index == 0 or stage.grid else outcomes[-1].fold_params
+        round_ = Round(setup, name, stage, method, starts, fitted)
+        outcomes.append(outcome := round_.run())
+        method = method.replace(**outcome.winner.settings)
+        if fitted is None:
+            refit = functools.partial(round_.refit, outcome.winner, start)
+        if stage.grid or (index == 0 and not base):
+            num_fits += len(setup.folds) * len(round_.points)
+    params, info = refit()
+    if not info.finite:
+        raise InputError(f"{label(method)} validated well, but failed on the whole training set.")
+    return _Tuned(method, params, info, outcomes, num_fits)
 
 
 def _warn(method: Method, message: str) -> None:

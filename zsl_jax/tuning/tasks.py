@@ -11,7 +11,6 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.decision import Decision, decide
 from zsl_jax.core.method import Method, Params
 from zsl_jax.core.preprocessing import Preparation, Preprocessing, prepare
-from zsl_jax.memo import once
 from zsl_jax.selective import metrics
 from zsl_jax.tuning.folds import Folds
 
@@ -46,7 +45,7 @@ def fold_inputs(task: Task, folds: Folds, fold: int, preparation: Preparation) -
     """The task's validation arrays, made once for all methods of one preparation."""
     preprocessing = folds.problem(preparation, fold).preprocessing
     key = "inputs", task, preparation, fold
-    return once(folds, key, lambda: task.inputs(folds, fold, preprocessing))
+    return folds.once(key, task.inputs, folds, fold, preprocessing)
 
 
 class OutOfFold(NamedTuple):
