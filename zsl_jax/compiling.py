@@ -9,7 +9,7 @@ import functools
 import inspect
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, ParamSpec, TypeVar, overload
+from typing import Any, ParamSpec, TypeVar
 
 import jax
 
@@ -31,10 +31,10 @@ def precise(function: Callable[P, T]) -> Callable[P, T]:
     return wrapped
 
 
-class Jitted(Generic[P, T]):
+class Jitted:
     """What `jit` returns."""
 
-    def __init__(self, function: Callable[P, T], options: dict[str, Any]) -> None:
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
         self._function, self._options = function, options
         self._names = list(inspect.signature(function).parameters)
@@ -42,12 +42,13 @@ class Jitted(Generic[P, T]):
         numbers = jax.tree.leaves(options.get("static_argnums"))
         self._static = {*names, *(self._names[number] for number in numbers)}
         # Only the outermost function is compiled, and it alone may have compiler options.
-        self._nested = jax.jit(precise(function), **options | {"compiler_options": None})
+        nested = {name: value for name, value in options.items() if name != "compiler_options"}
+        self._nested = jax.jit(precise(function), **nested)
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._copy_for(args, kwargs)(*args, **kwargs)
 
-    def trace(self, *args: P.args, **kwargs: P.kwargs) -> jax.stages.Traced:
+    def trace(self, *args: Any, **kwargs: Any) -> jax.stages.Traced:
         """As that of `jax.jit`. A later call reuses what is compiled from it."""
         return self._copy_for(args, kwargs).trace(*args, **kwargs)
 
@@ -67,12 +68,6 @@ def _copy(jitted: Jitted, signature: Hashable) -> Any:
     return jax.jit(precise(jitted._function), **jitted._options)
 
 
-@overload
-def jit(function: Callable[P, T], /, **options: Any) -> Jitted[P, T]: ...
-@overload
-def jit(**options: Any) -> Callable[[Callable[P, T]], Jitted[P, T]]: ...
-def jit(function: Any = None, /, **options: Any) -> Any:
+def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Use it as `@jit`, or with the options of `jax.jit`, as `@jit(static_argnames="size")`."""
-    if function is None:
-        return functools.partial(Jitted, options=options)
-    return Jitted(function, options)
+    return functools.partial(jit, **options) if function is None else Jitted(function, options)

@@ -32,9 +32,9 @@ def gaussians(params, side, rows):
 
 def test_the_terms_are_the_papers():
     problem, random = zsl.Folds(DATA).problem(METHOD.preparation), np.random.default_rng(0)
-    networks, units = METHOD.start(jax.random.key(0), problem)
+    networks, units = jax.device_get(jax.jit(METHOD.start)(jax.random.key(0), problem))
     params = {n: v + 0.2 * random.normal(size=v.shape).astype("f") for n, v in networks.items()}
-    params, batch = params | jax.device_get(units), problem.batch(jax.random.key(1), 5)
+    params, batch = params | units, problem.batch(jax.random.key(1), 5)
     noise = random.normal(size=(2, 5, 8)).astype("f")
     rows = {"feature": np.float64(batch.features), "attribute": np.float64(batch.attributes)}
     encoded = {side: gaussians(params, side, own) for side, own in rows.items()}
@@ -54,7 +54,8 @@ def test_the_terms_are_the_papers():
         wanted["alignment"] += (
             np.sqrt(np.sum((mean - other_mean) ** 2) + np.trace(one + two - 2 * root)) / 5
         )
-    found = {name: float(value) for name, value in METHOD.terms(params, batch, noise).items()}
+    terms = jax.jit(METHOD.terms)(params, batch, noise)
+    found = {name: float(value) for name, value in terms.items()}
     assert found == pytest.approx(wanted, rel=1e-3)
 
 
@@ -76,7 +77,9 @@ def test_the_classifier_is_the_best_softmax_of_latent_samples(model):
         found = special.softmax(latent @ weights[:, :-1].T + weights[:, -1], axis=1)
         return np.abs(found - wanted).sum(axis=1).mean()
 
-    assert error(METHOD.replace(classifier_steps=20_000).train_for(params, candidates)) < 0.04
+    assert (
+        error(jax.jit(METHOD.replace(classifier_steps=20_000).train_for)(params, candidates)) < 0.04
+    )
     assert error(METHOD.embed_candidates(params, candidates)) > 0.1
 
 
@@ -93,7 +96,7 @@ def test_a_model_trains_once_for_each_set_of_classes(model, monkeypatch):
 
 def test_a_kept_classifier_scores_as_one_trained_on_the_spot(model):
     method, params, preprocessing = model.method, model.fitted.params, model.fitted.preprocessing
-    wanted = method.score(
+    wanted = jax.jit(method.score)(
         params, preprocessing.samples(FEATURES), preprocessing.candidates(CANDIDATES)
     )
     np.testing.assert_allclose(model.fitted.score(FEATURES, CANDIDATES), wanted, atol=1e-3)

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Candidates, Fitted, Folds, get_method, load
-from zsl_jax.linalg.sylvester import solve_sylvester
+from zsl_jax.linalg.spectrum import solve_sylvester
 from zsl_jax.methods.baselines.trained import Trained
 from zsl_jax.selective import per_class_accuracy
 
@@ -124,7 +124,7 @@ def test_a_singular_sylvester_equation_gets_the_solution_of_least_norm(seed, ran
     matrix = root * random.uniform(0.5, 2, other_rank) @ root.T
     operator = np.kron(np.diag(diagonal), np.eye(4)) + np.kron(np.eye(6), matrix)
     right = operator @ random.normal(size=24)
-    found = solve_sylvester(*(np.float32(x) for x in (diagonal, matrix, right.reshape(6, 4))))
+    found = jax.jit(solve_sylvester)(diagonal, matrix, right.reshape(6, 4))
     np.testing.assert_allclose(found.ravel(), np.linalg.pinv(operator, 1e-9) @ right, atol=1e-4)
 
 

@@ -20,6 +20,15 @@ KEY = jax.random.key(0)
 DATA = make_dataset()
 FEATURES, LABELS, CANDIDATES = unseen_task(DATA)
 FOLDS = Folds(DATA)
+WITHOUT_A_FOLD = Folds(FOLDS.data.select(~np.isin(FOLDS.data.labels, FOLDS.held_out_classes(0))))
+ORDER = np.random.default_rng(0).permutation(len(DATA.seen))
+SHUFFLED = Folds(
+    DATA.replace(
+        labels=ORDER.argsort()[DATA.labels],
+        attributes=DATA.attributes[ORDER],
+        seen=DATA.seen[ORDER],
+    )
+)
 
 traces = []
 
@@ -40,6 +49,9 @@ def apply(method, params, preprocessing, features, candidates):
 def outcome(method, problem, candidates=CANDIDATES):
     """Scores and confidences."""
     return apply(method, fit(method, problem)[0], problem.preprocessing, FEATURES, candidates)
+
+
+vmapped = jax.jit(jax.vmap(outcome, (0, None), axis_size=2))
 
 
 def assert_close(actual, wanted, tolerance=5e-3):
@@ -95,7 +107,7 @@ def test_it_learns(method, problem):
 def test_vmap_equals_a_loop(method, problem):
     methods = [method, jax.tree.map(lambda leaf: leaf * 0.5, method)]
     stacked = jax.tree.map(lambda *leaves: np.array(leaves, "f"), *methods)
-    together = jax.jit(jax.vmap(outcome, (0, None), axis_size=2))(stacked, problem)
+    together = jax.device_get(vmapped(stacked, problem))
     for index, one in enumerate(methods):
         assert_close(jax.tree.map(lambda x, i=index: x[i], together), outcome(one, problem))
 
@@ -108,29 +120,22 @@ def test_new_leaves_and_other_folds_do_not_retrace(method, problem):
 
 
 def test_a_masked_training_class_equals_a_removed_one(method):
-    rest = FOLDS.data.select(~np.isin(FOLDS.data.labels, FOLDS.held_out_classes(0)))
     masked = outcome(method, FOLDS.problem(method.preparation, 0))
-    assert_close(masked, outcome(method, Folds(rest).problem(method.preparation)))
+    assert_close(masked, outcome(method, WITHOUT_A_FOLD.problem(method.preparation)))
 
 
 def test_a_masked_candidate_equals_a_removed_one(method, problem):
     # Copies of real candidates would win or tie, were they not masked.
     padded = Candidates.of(np.tile(CANDIDATES.attributes, (2, 1)), valid=np.arange(10) < 5)
     scores, confidences = outcome(method, problem, padded)
-    assert np.isneginf(scores[:, 5:]).all()
-    assert_close((scores[:, :5], confidences), outcome(method, problem), 1e-4)
+    assert np.isneginf(scores)[:, 5:].all()
+    assert_close((np.asarray(scores)[:, :5], confidences), outcome(method, problem), 1e-4)
 
 
 def test_class_order_is_irrelevant(method, problem):
-    order = np.random.default_rng(0).permutation(len(DATA.seen))
-    shuffled = DATA.replace(
-        labels=order.argsort()[DATA.labels],
-        attributes=DATA.attributes[order],
-        seen=DATA.seen[order],
-    )
     backwards = Candidates.of(CANDIDATES.attributes[::-1])
-    scores, confidences = outcome(method, Folds(shuffled).problem(method.preparation), backwards)
-    assert_close((scores[:, ::-1], confidences), outcome(method, problem))
+    scores, confidences = outcome(method, SHUFFLED.problem(method.preparation), backwards)
+    assert_close((np.flip(np.asarray(scores), 1), confidences), outcome(method, problem))
 
 
 def test_unknown_and_zero_signatures_score_finitely(method, problem):
@@ -195,7 +200,7 @@ def test_the_default_grid_holds_valid_settings(method):
 
 def test_it_lowers_for_accelerators_at_full_precision(method, problem):
     stacked = jax.tree.map(lambda leaf: np.full(2, leaf, "f"), method)
-    traced = jax.jit(jax.vmap(outcome, (0, None), axis_size=2)).trace(stacked, problem)
+    traced = vmapped.trace(stacked, problem)
     for platform in ("cuda", "tpu"):
         lines = traced.lower(lowering_platforms=(platform,)).as_text().splitlines()
         products = [line for line in lines if "dot_general" in line]

@@ -42,7 +42,7 @@ def test_the_table_equals_fitting_each_fold_from_its_samples(result):
             classes = folds.held_out_classes(fold)
             held = np.isin(folds.data.labels, classes)
             problem = Folds(folds.data.select(~held)).problem(method.preparation)
-            params, _ = method.fit(None, problem)
+            params, _ = jax.jit(Toy.fit)(method, None, problem)
             fitted = Fitted(method=method, params=params, preprocessing=problem.preprocessing)
             candidates = Candidates.of(folds.data.attributes[classes])
             decision = fitted.decide(folds.data.features[held], candidates)

@@ -12,10 +12,10 @@ from tests.world.worlds import STREAM, open_model
 from zsl_jax import Candidates
 from zsl_jax.core.regression import Regression
 from zsl_jax.data.rows import unit_rows
+from zsl_jax.linalg.softmax import Choices, fit_softmax
 from zsl_jax.selective import shortlist_cutoff
 from zsl_jax.world.cues import known_of, logits
 from zsl_jax.world.open_world import class_shares
-from zsl_jax.world.softmax import Choices, fit_softmax
 
 TRAINING = STREAM.known.training_set()
 UNIT = unit_rows(TRAINING.features)

@@ -51,10 +51,6 @@ class Candidates(Struct):
             The candidates, in the order of the rows.
         """
         values = np.asarray(as_array(attributes), dtype)
-        fields: dict = {
-            "attributes": np.nan_to_num(values),
-            "known": ~np.isnan(values),
-            "seen": np.full(len(values), seen, bool),
-            "valid": np.full(len(values), valid, bool),
-        }
-        return cls(**fields)
+        known = ~np.isnan(values)
+        seen, valid = (np.full(len(values), flags, bool) for flags in (seen, valid))
+        return cls(attributes=np.nan_to_num(values), known=known, seen=seen, valid=valid)  # type: ignore[arg-type]

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
+from zsl_jax.linalg.basics import signed_power
 from zsl_jax.struct import Struct
 
 
@@ -39,7 +40,7 @@ class ColumnScale(Struct):
             values = jax.vmap(jnp.interp, (1, 0, 0), 1)(values, self.knots, self.levels)
             values = values if self.weights is None else self._lists_as_one(values)
         if self.power is not None:
-            values = jnp.sign(values) * jnp.abs(values) ** self.power
+            values = signed_power(values, self.power)
         if self.text_mean is not None:
             values = jnp.hstack([values, text - self.text_mean])
         return values if self.weights is None else self.weights * values

@@ -8,6 +8,7 @@ from jax import Array
 
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Method, Params
+from zsl_jax.core.scores import rival_gaps
 
 
 class Decision(NamedTuple):
@@ -30,17 +31,10 @@ def decide(method: Method, params: Params, features: Array, candidates: Candidat
     scores = method.score(params, features, candidates)
     if candidates.owner is not None:
         scores = _best_forms(scores, candidates.owner)
-    predicted, best = scores.argmax(axis=1), scores.max(axis=1)
-    others = jnp.where(jnp.arange(scores.shape[1]) == predicted[:, None], -jnp.inf, scores)
-    alone = candidates.valid.sum() < 2
-    return Decision(
-        predicted,
-        jnp.where(alone, predicted, others.argmax(axis=1)),
-        {
-            "margin": best - jnp.where(alone, best, others.max(axis=1)),
-            **method.confidences(params, features, candidates, scores),
-        },
-    )
+    predicted, gaps, alone = scores.argmax(axis=1), rival_gaps(scores), candidates.valid.sum() < 2
+    confidences = {"margin": jnp.where(alone, 0, -gaps.max(axis=1))}
+    confidences |= method.confidences(params, features, candidates, scores)
+    return Decision(predicted, jnp.where(alone, predicted, gaps.argmax(axis=1)), confidences)
 
 
 def _best_forms(scores: Array, owner: Array) -> Array:

@@ -101,19 +101,17 @@ class Method(Struct):
     Attributes:
         name: what `get_method` and model files call it.
         stages: its rounds of tuning, with their default grids.
-        feature_params: the params whose first axis runs over features.
+        feature_params: the params whose first axis runs over features. A finished model rotates
+            them out of the eigenbasis, so a method that reads the spectrum may meet features only
+            through them.
         transductive: whether a sample's scores depend on the other samples of its batch.
         upgrades: one for each change to the settings or params since it was first saved.
     """
 
     name: ClassVar[str]
     stages: ClassVar[tuple[Stage, ...]] = (Stage(),)
-    # Params whose first axis runs over features. A finished model rotates them out of the
-    # eigenbasis, so a method that reads the spectrum may meet features only through them.
     feature_params: ClassVar[tuple[str, ...]] = ("projection",)
-    # Whether a sample's scores depend on the other samples, which must then come in one batch.
     transductive: ClassVar[bool] = False
-    # One for each change to the settings or params since the method was first saved.
     upgrades: ClassVar[tuple[Upgrade, ...]] = ()
     # The fields that a caller named. It is no part of the pytree, nor of equality.
     _given: ClassVar[frozenset[str]] = frozenset()

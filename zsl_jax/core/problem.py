@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.preprocessing import Preprocessing
 from zsl_jax.linalg.basics import inner, unit_length
@@ -132,7 +131,6 @@ class Problem(Struct):
         directions = unit_length(jax.random.normal(key, (len(shift), count), shift.dtype), axis=0)
         return directions if basis is None else inner(basis, directions)
 
-    @precise
     def batch(self, key: Array, size: int) -> Batch:
         """Draws training samples with replacement. It needs `Preparation(reads="samples")`.
 

@@ -6,8 +6,8 @@ from jax import Array
 from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.column_scale import ColumnScale
-from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, cosine
+from zsl_jax.linalg.basics import filled_with_mean, signed_power
+from zsl_jax.linalg.ridge import cosine_kernel, kernel_inverse, left_out_errors
 from zsl_jax.struct import Struct, static
 
 
@@ -35,51 +35,37 @@ class Regression(Struct):
     @precise
     def of(cls, classes: Candidates, columns: ColumnScale | None = None) -> "Regression":
         """From raw signatures, of which only the valid rows are read."""
-        valid, known = classes.valid, classes.known & classes.valid[:, None]
-        typical = jnp.where(known, classes.attributes, 0).sum(0) / jnp.maximum(known.sum(0), 1)
-        signatures = jnp.where(known, classes.attributes, typical)
-        start = cls(
+        valid = classes.valid
+        signatures, typical = filled_with_mean(classes.attributes, classes.known & valid[:, None])
+        powered = _powered(signatures, columns, cls.power)
+        centre = powered.mean(axis=0, where=valid[:, None])
+        kernel = cosine_kernel(powered - centre, powered - centre, cls.decay)
+        return cls(
             signatures=signatures,
             valid=valid,
             typical=typical,
-            centre=typical,
-            inverse=typical,
+            centre=centre,
+            inverse=kernel_inverse(kernel, valid, cls.ridge),
             columns=columns,
         )
-        start = start.replace(centre=start._powered(signatures).mean(axis=0, where=valid[:, None]))
-        kernel = jnp.where(valid[:, None], start._kernel(classes), 0)
-        return start.replace(inverse=factor.invert_positive(add_diagonal(kernel, cls.ridge)))
 
     @precise
     def blend(self, candidates: Candidates) -> tuple[Array, Array]:
         """[c, training classes] weights, and [c] variances in units of a training class's."""
-        kernel = self._kernel(candidates)
+        filled = jnp.where(candidates.known, candidates.attributes, self.typical)
+        rows, anchors = (_powered(x, self.columns, self.power) for x in (filled, self.signatures))
+        kernel = self.valid * cosine_kernel(rows - self.centre, anchors - self.centre, self.decay)
         weights = kernel @ self.inverse
         variance = jnp.maximum(1 - jnp.sum(weights * kernel, axis=1), 0) + self.ridge
         return weights, variance / jnp.mean(1 / jnp.diag(self.inverse), where=self.valid)
 
-    @precise
     def misses(self, targets: Array) -> Array:
         """How far each training class's target lies from what the other classes predict for it."""
-        return self.inverse @ targets / jnp.diag(self.inverse)[:, None]
-
-    def _kernel(self, candidates: Candidates) -> Array:
-        filled = jnp.where(candidates.known, candidates.attributes, self.typical)
-        rows, anchors = (self._powered(x) - self.centre for x in (filled, self.signatures))
-        return jnp.where(self.valid, cosine_kernel(rows, anchors, self.decay), 0)
-
-    def _powered(self, signatures: Array) -> Array:
-        if self.columns is None:
-            return signed_power(signatures, self.power)
-        taken = 1 if self.columns.power is None else self.columns.power
-        return signed_power(self.columns.values(signatures), self.power / taken)
+        return left_out_errors(self.inverse, targets)
 
 
-def signed_power(values: Array, power: Array | float) -> Array:
-    """|value| to the power, with the value's sign."""
-    return jnp.sign(values) * jnp.abs(values) ** power
-
-
-def cosine_kernel(rows: Array, others: Array, decay: float) -> Array:
-    """exp(−decay·‖a − b‖²) for every pair, each at unit length."""
-    return jnp.exp(2 * decay * (cosine(rows, others) - 1))
+def _powered(signatures: Array, columns: ColumnScale | None, power: float) -> Array:
+    if columns is None:
+        return signed_power(signatures, power)
+    taken = 1 if columns.power is None else columns.power
+    return signed_power(columns.values(signatures), power / taken)

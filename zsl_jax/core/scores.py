@@ -10,6 +10,11 @@ def rival_gaps(scores: Array) -> Array:
     return jnp.where(is_best, -jnp.inf, scores - scores.max(axis=1, keepdims=True))
 
 
+def margins(scores: Array) -> Array:
+    """Each row's best score less the next; 0 if it has no rival."""
+    return jnp.nan_to_num(-rival_gaps(scores).max(axis=1), posinf=0)
+
+
 def spread(scores: Array, valid: Array, rows: Array | None = None) -> Array:
     """How much a sample's scores typically differ among the valid candidates; 1 if not at all."""
     variance = jnp.where(valid, scores, 0).var(axis=1, where=valid).mean(where=rows)

@@ -1,4 +1,4 @@
-"""Lengths, cosines and small products."""
+"""Small operations on rows of vectors."""
 
 import jax
 import jax.numpy as jnp
@@ -57,3 +57,22 @@ def filled_with_mean(rows: Array, known: Array) -> tuple[Array, Array]:
     """The rows with each unknown value set to its column's mean, and that mean."""
     mean = jnp.where(known, rows, 0).sum(0) / jnp.maximum(known.sum(0), 1)
     return jnp.where(known, rows, mean), mean
+
+
+def signed_power(values: Array, power: Array | float) -> Array:
+    """|value| to the power, with the value's sign."""
+    return jnp.sign(values) * jnp.abs(values) ** power
+
+
+def squared_distances(rows: Array, others: Array) -> Array:
+    """[n, c] ‖a − b‖² for every pair of [n, e] and [c, e] rows."""
+    squares = jnp.sum(rows**2, axis=1)[:, None] + jnp.sum(others**2, axis=1)
+    return jnp.maximum(squares - 2 * rows @ others.T, 0)
+
+
+def project_on_simplex(rows: Array, valid: Array) -> Array:
+    """The nearest rows that are non-negative, sum to one and are zero where `valid` is false."""
+    rows = jnp.where(valid, rows, -jnp.inf)
+    totals = jnp.cumsum(jnp.sort(rows, axis=-1, descending=True), axis=-1)
+    shifts = (totals - 1) / jnp.arange(1, rows.shape[-1] + 1, dtype=rows.dtype)
+    return jnp.maximum(rows - shifts.max(axis=-1, keepdims=True), 0)

@@ -7,7 +7,7 @@ batches on accelerators. A failed factorisation gives NaN and raises nothing.
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -30,7 +30,7 @@ def looped_on_cpu(function: F) -> F:
         looped = sequential_vmap(traced_once)
         return jax.lax.platform_dependent(*args, cpu=looped, default=traced_once)
 
-    return cast(F, jit(wrapped))
+    return jit(wrapped)
 
 
 def _cholesky(matrix: Array) -> Array:

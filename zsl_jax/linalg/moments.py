@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import precise
 from zsl_jax.linalg.basics import inner
 
 _BLOCK = 512
@@ -41,7 +40,6 @@ def add(*terms: Moments) -> Moments:
     return jax.tree.map(lambda first, *rest: sum(rest, first), *terms)
 
 
-@precise
 def affine(moments: Moments, shift: Array, scale: Array) -> Moments:
     """The moments of (z − shift) / scale, both [d]."""
     gram, sums, counts, squares = moments

@@ -1,11 +1,11 @@
-"""Ridge regression and ridge coding with scale-free strengths."""
+"""Ridge coding with scale-free strengths, and kernel ridge regression."""
 
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.compiling import precise
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal
+from zsl_jax.linalg.basics import add_diagonal, cosine
 
 
 def with_ridge(gram: Array, strength: Array | float, size: Array | None = None) -> Array:
@@ -36,3 +36,22 @@ def ridge_coder(atoms: Array, strength: Array | float, size: Array | None = None
         An [e, m] matrix, so that `rows @ coder` holds the codes of [n, e] rows.
     """
     return factor.solve_positive(with_ridge(atoms @ atoms.T, strength, size), atoms).T
+
+
+def cosine_kernel(rows: Array, others: Array, decay: float) -> Array:
+    """exp(−decay·‖a − b‖²) for every pair, each at unit length."""
+    return jnp.exp(2 * decay * (cosine(rows, others) - 1))
+
+
+def kernel_inverse(kernel: Array, valid: Array, ridge: Array | float) -> Array:
+    """(K + ridge·I)⁻¹, which takes targets to the coefficients of kernel ridge regression.
+
+    Rows that are not valid neither give to the others nor take from them.
+    """
+    return factor.invert_positive(add_diagonal(jnp.where(valid & valid[:, None], kernel, 0), ridge))
+
+
+@precise
+def left_out_errors(inverse: Array, targets: Array) -> Array:
+    """How far each row's target lies from what kernel ridge predicts for it from the others."""
+    return inverse @ targets / jnp.diag(inverse)[:, None]

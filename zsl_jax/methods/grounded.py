@@ -1,22 +1,21 @@
 """Grounded: reads attributes off a photo through the backbone's text tower."""
 
-from typing import ClassVar
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.method import Info, Method, Params
+from zsl_jax.core.method import Info, Params
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg.basics import inner
+from zsl_jax.methods.bases import DotProduct
 from zsl_jax.struct import static
 
 _FLOOR = 1e-4
 
 
-class Grounded(Method):
+class Grounded(DotProduct):
     """Scores a description by how well its attributes' phrases suit the photo.
 
     Training reads the attributes' names and the features' spread, but no attribute value. Each
@@ -28,7 +27,7 @@ class Grounded(Method):
         subject: what kind of thing the photos show, such as "bird".
     """
 
-    name: ClassVar[str] = "grounded"
+    name = "grounded"
 
     sharpness: float = 0.5
     subject: str = static(default="")
@@ -61,9 +60,6 @@ class Grounded(Method):
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
         wanted = jnp.clip(candidates.attributes, 0, 1)
         return jnp.where(jnp.tile(candidates.known, 2), jnp.hstack([wanted, 1 - wanted]), 0)
-
-    def compare(self, samples: Array, candidates: Array) -> Array:
-        return samples @ candidates.T
 
 
 def _by_group(rows: Array, group: Array) -> Array:

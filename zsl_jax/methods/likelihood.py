@@ -1,24 +1,24 @@
 """Ranks by how likely a sample is to be described in a given way."""
 
-from typing import ClassVar
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
+from zsl_jax.core.method import Info, Params, Stage, Upgrade
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.ridge import with_ridge
+from zsl_jax.methods.bases import DotProduct
+from zsl_jax.methods.training import descend, network
 from zsl_jax.struct import static
 
 _BATCH = 256
 _REFERENCES = 512
 
 
-class Likelihood(Method):
+class Likelihood(DotProduct):
     """Predicts each attribute's probability p, by ridge regression and by a small network.
 
     A wanted attribute adds log(p / Σp) to a score, a negated one log(1 − p), and an unknown one
@@ -34,14 +34,15 @@ class Likelihood(Method):
         dropout, learning_rate, hidden_size, steps: of the network, which has one ReLU layer.
     """
 
-    name: ClassVar[str] = "likelihood"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "likelihood"
+    preparation = Preparation(attributes="probability", reads="samples")
+    stages = (
         Stage(
             grid={"feature_ridge": (0.001, 0.01, 0.1, 1.0, 10.0)},
             scoring={"softness": (0.003, 0.01, 0.03, 0.1), "network_share": (0.0, 0.5, 0.75, 1.0)},
         ),
     )
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"floor": 0.002}),)
+    upgrades = (Upgrade({"floor": 0.002}),)
 
     feature_ridge: float = 0.3
     softness: float = 0.02
@@ -53,19 +54,13 @@ class Likelihood(Method):
     hidden_size: int = static(default=256)
     steps: int = static(default=400)
 
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(attributes="probability", reads="samples")
-
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         training_key, reference_key = jax.random.split(key)
         cross, _, sums = problem.attribute_moments
         mean = sums.sum(axis=0) / problem.num_samples
         params, objective = self._train(training_key, problem, mean)
-        params["projection"] = factor.solve_positive(
-            with_ridge(problem.gram, self.feature_ridge), cross
-        )
-        params["mean"] = mean
+        ridged = with_ridge(problem.gram, self.feature_ridge)
+        params |= {"projection": factor.solve_positive(ridged, cross), "mean": mean}
         reference = problem.batch(reference_key, _REFERENCES).features
         params["reference_values"], params["reference_logits"] = _predict(params, reference)
         return params, Info.of(params, objective)
@@ -81,9 +76,6 @@ class Likelihood(Method):
         usual = jax.nn.logsumexp(scores, axis=1, b=1 / scores.shape[1], keepdims=True)
         return jnp.hstack([weights, -usual])
 
-    def compare(self, samples: Array, candidates: Array) -> Array:
-        return samples @ candidates.T
-
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
@@ -96,8 +88,8 @@ class Likelihood(Method):
         def mixed(values: Array, logits: Array) -> Array:
             bent = jnp.minimum(self.softness * jax.nn.softplus(values / self.softness - 1), 1)
             regression = jnp.log(bent + self.floor)
-            network = jnp.log(jax.nn.sigmoid(logits) + self.floor)
-            return regression + self.network_share * (network - regression)
+            learnt = jnp.log(jax.nn.sigmoid(logits) + self.floor)
+            return regression + self.network_share * (learnt - regression)
 
         return jnp.hstack([jax.nn.log_softmax(mixed(values, logits)), mixed(1 - values, -logits)])
 
@@ -110,20 +102,14 @@ class Likelihood(Method):
         spread = jnp.where(spread > 0, spread, 1)
         optimiser = optax.adam(optax.cosine_decay_schedule(self.learning_rate, self.steps))
 
-        def loss(network: Params, key: Array) -> Array:
+        def loss(own: Params, key: Array) -> Array:
             batch_key, noise_key, dropout_key = jax.random.split(key, 3)
             features, _, attributes = problem.batch(batch_key, _BATCH)
             noise = jax.random.rademacher(noise_key, features.shape, features.dtype)
             kept = jax.random.bernoulli(dropout_key, 1 - self.dropout, (_BATCH, self.hidden_size))
             gains = kept.astype(features.dtype) / (1 - self.dropout)
-            logits = _logits(network, features / spread + self.noise * noise, gains)
+            logits = _logits(own, features / spread + self.noise * noise, gains)
             return optax.sigmoid_binary_cross_entropy(logits, jnp.clip(attributes, 0, 1)).mean()
-
-        def step(carry: tuple, key: Array) -> tuple[tuple, Array]:
-            network, state = carry
-            value, gradients = jax.value_and_grad(loss)(network, key)
-            updates, state = optimiser.update(gradients, state)
-            return (optax.apply_updates(network, updates), state), value
 
         start = {
             "hidden": problem.random_directions(start_key, self.hidden_size) / 2,
@@ -131,14 +117,13 @@ class Likelihood(Method):
             "output": jnp.zeros((self.hidden_size, len(mean)), mean.dtype),
             "output_bias": jax.scipy.special.logit(jnp.clip(mean, self.floor, 1 - self.floor)),
         }
-        keys = jax.random.split(steps_key, self.steps)
-        (network, _), objective = jax.lax.scan(step, (start, optimiser.init(start)), keys)
-        return network | {"hidden": network["hidden"] / spread}, objective
+        own, objective = descend(loss, start, optimiser, jax.random.split(steps_key, self.steps))
+        return own | {"hidden": own["hidden"] / spread}, objective
 
 
-def _logits(network: Params, features: Array, gains: Array | float = 1.0) -> Array:
-    hidden = jax.nn.relu(features @ network["hidden"] + network["hidden_bias"])
-    return (gains * hidden) @ network["output"] + network["output_bias"]
+def _logits(params: Params, features: Array, gains: Array | float = 1.0) -> Array:
+    layers = [params[name] for name in ("hidden", "hidden_bias", "output", "output_bias")]
+    return network(layers, features, lambda hidden: gains * jax.nn.relu(hidden))
 
 
 def _predict(params: Params, features: Array) -> tuple[Array, Array]:

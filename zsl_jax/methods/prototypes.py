@@ -1,7 +1,5 @@
 """Prototypes: predict each candidate's mean in a discriminant space, and score by cosine."""
 
-from typing import ClassVar
-
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -10,10 +8,10 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
-from zsl_jax.core.regression import cosine_kernel, signed_power
-from zsl_jax.core.scores import rival_gaps
+from zsl_jax.core.scores import margins
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
+from zsl_jax.linalg.basics import add_diagonal, cosine, inner, signed_power, unit_length
+from zsl_jax.linalg.ridge import cosine_kernel, kernel_inverse, left_out_errors
 from zsl_jax.struct import static
 
 _HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
@@ -35,8 +33,9 @@ class Prototypes(Method):
         hub_sharpness: of the soft maximum of cosines that tells which seen means are nearest.
     """
 
-    name: ClassVar[str] = "prototypes"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "prototypes"
+    preparation = Preparation(attributes="raw")
+    stages = (
         Stage(
             {"shrinkage": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "error_weight": (0.0, 0.3, 1.0)},
             _HUBNESS,
@@ -50,7 +49,7 @@ class Prototypes(Method):
             _HUBNESS,
         ),
     )
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"hub_sharpness": 10.0}),)
+    upgrades = (Upgrade({"hub_sharpness": 10.0}),)
 
     shrinkage: float = 1.0
     attribute_power: float = 0.5
@@ -60,27 +59,21 @@ class Prototypes(Method):
     hubness: float = 0.25
     hub_sharpness: float = static(default=10.0)
 
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(attributes="raw")
-
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         projection, seen = self._discriminants(problem), problem.classes.valid
         means, powered = problem.class_means @ projection, self._powered(problem.classes)
         centre = powered.mean(axis=0, where=seen[:, None])
         params = {"centre": centre, "anchors": unit_length(powered - centre), "seen_mask": seen}
-        kernel = jnp.where(seen & seen[:, None], self._kernel(params, problem.classes), 0)
         ridge = self.kernel_ridge * self.kernel_decay
-        inverse = factor.invert_positive(add_diagonal(kernel, ridge))
-        coefficients = inverse @ means
-        errors = coefficients / jnp.diag(inverse)[:, None]  # Of leaving each class out.
+        inverse = kernel_inverse(self._kernel(params, problem.classes), seen, ridge)
+        errors = left_out_errors(inverse, means)
         # The mean error variance, over the directions that the seen means span.
         rank = jnp.any(projection != 0, axis=0).sum(dtype=errors.dtype)
         spread = self.error_weight * inner(errors, errors) * rank / jnp.sum(errors**2)
         metric = factor.cholesky(factor.invert_positive(add_diagonal(spread, 1.0)))
         params |= {
             "projection": projection @ metric,
-            "coefficients": coefficients @ metric,
+            "coefficients": inverse @ means @ metric,
             "seen_means": means @ metric,
         }
         return params, Info.of(params)
@@ -100,7 +93,7 @@ class Prototypes(Method):
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
         """The margin, which tells errors far better than the top score does."""
-        return {"confidence": jnp.nan_to_num(-rival_gaps(scores).max(axis=1), posinf=0)}
+        return {"confidence": margins(scores)}
 
     def _discriminants(self, problem: Problem) -> Array:
         """[d, e]: whitens the shrunken within-class covariance, and keeps the means' span.

@@ -2,6 +2,7 @@
 
 import bisect
 import dataclasses
+from typing import Self
 
 import numpy as np
 import scipy
@@ -26,6 +27,15 @@ class _Threshold:
     accepted: int
     errors: int
 
+    @classmethod
+    def of(cls, points: OperatingPoints, passing: np.ndarray, risk: float, *more: float) -> Self:
+        """The passing threshold that accepts most."""
+        samples = round(points.accepted[-1])
+        if not passing.any():
+            return cls(None, risk, samples, 0, 0, *more)
+        threshold, accepted, errors = (column[passing][-1].item() for column in points)
+        return cls(threshold, risk, samples, round(accepted), round(errors), *more)
+
     @property
     def coverage(self) -> float:
         """The share of the given samples that the threshold accepts."""
@@ -42,12 +52,6 @@ class _Threshold:
         """
         values = as_confidence(confidence)
         return np.zeros(len(values), bool) if self.threshold is None else values >= self.threshold
-
-    def _observed(self) -> str:
-        return (
-            f"accepts {self.accepted} of {self.samples} samples ({self.coverage:.1%}), "
-            f"{self.errors} of them wrong"
-        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,7 +85,10 @@ class Certificate(_Threshold):
             f"with probability {_percent(1 - self.delta)}"
         )
         if self.certified:
-            return f"Certified: {claim}. Threshold {self.threshold:.6g} {self._observed()}."
+            return (
+                f"Certified: {claim}. Threshold {self.threshold:.6g} accepts {self.accepted} of "
+                f"{self.samples} samples ({self.coverage:.1%}), {self.errors} of them wrong."
+            )
         best = (
             f"at best an error rate of {_percent(self.best_risk)}" if self.best_risk else "nothing"
         )
@@ -156,7 +163,7 @@ def certify(
         stairs = staircase(int(points.accepted[-1]), rate, delta)
         return stairs.admits(points.accepted, points.errors)
 
-    certificate = Certificate(*_widest(points, passing(risk), risk), delta)
+    certificate = Certificate.of(points, passing(risk), risk, delta)
     if certificate.certified:
         return certificate
     higher = [rate for rate in _RISKS if rate > risk]
@@ -188,18 +195,7 @@ def estimate_threshold(confidence: ArrayLike, correct: ArrayLike, risk: float) -
     """
     check_rate("risk", risk)
     points = operating_points(confidence, correct)
-    return Estimate(*_widest(points, points.errors / points.accepted <= risk, float(risk)))
-
-
-def _widest(
-    points: OperatingPoints, passing: np.ndarray, risk: float
-) -> tuple[float | None, float, int, int, int]:
-    """The fields of the passing threshold that accepts most."""
-    samples = int(points.accepted[-1])
-    if not passing.any():
-        return None, risk, samples, 0, 0
-    threshold, accepted, errors = (column[passing][-1].item() for column in points)
-    return threshold, risk, samples, accepted, errors
+    return Estimate.of(points, points.errors / points.accepted <= risk, float(risk))
 
 
 def _labels_needed(points: OperatingPoints, risk: float, delta: float) -> int | None:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from zsl_jax.linalg.softmax import fit_logistic
+
 # On standardised cues and the intercept, so that outcomes all alike still give finite weights.
 _RIDGE = 1.0
 
@@ -23,22 +25,8 @@ class Logistic(NamedTuple):
         cues = np.asarray(cues, np.float64)
         mean, spread = cues.mean(axis=0), cues.std(axis=0)
         spread = np.where(spread > 1e-5 * np.abs(mean), spread, np.inf)
-        design = np.column_stack([(cues - mean) / spread, np.ones(len(cues))])
-
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            logits = design @ weights
-            value = np.logaddexp(0, logits).sum() - logits @ outcomes
-            slope = (scipy.special.expit(logits) - outcomes) @ design
-            return value + _RIDGE * weights @ weights / 2, slope + _RIDGE * weights
-
-        def curvature(weights: np.ndarray) -> np.ndarray:
-            chance = scipy.special.expit(design @ weights)
-            return (design.T * (chance * (1 - chance))) @ design + _RIDGE * np.eye(len(weights))
-
-        start = np.zeros(design.shape[1])
-        best = scipy.optimize.minimize(
-            loss, start, method="trust-exact", jac=True, hess=curvature
-        ).x
+        design = np.vstack([((cues - mean) / spread).T, np.ones(len(cues))])
+        best = fit_logistic(design, outcomes.astype(float), _RIDGE, np.zeros(len(design)))
         weights, width = best[:-1] / spread, np.ptp(cues, axis=0)
         bias = best[-1] - mean @ weights
         return cls(weights, bias, cues.min(axis=0) - width / 2, cues.max(axis=0) + width / 2)
@@ -48,13 +36,9 @@ class Logistic(NamedTuple):
         """Weighs one cue alone, a margin: at zero the odds are even, and they rise from there."""
         margins = np.asarray(cues[:, column], np.float64)
         scale = np.sqrt(np.mean(margins**2)) or 1.0
-        signed = np.where(outcomes, margins, -margins) / scale
-
-        def loss(weight: float) -> float:
-            return np.logaddexp(0, -weight * signed).sum() + _RIDGE * weight**2 / 2
-
+        best = fit_logistic(margins[None] / scale, outcomes.astype(float), _RIDGE, np.zeros(1))
         # The upper bound keeps a float32 probability from rounding to 1 at ordinary margins.
-        best = scipy.optimize.minimize_scalar(loss, bounds=(0.1, 8), method="bounded").x
+        best = np.clip(best, 0.1, 8)
         is_margin = np.arange(cues.shape[1]) == column
         highest = np.where(is_margin, 1e30, 0)
         return cls(is_margin * best / scale, np.zeros(()), np.zeros_like(highest), highest)

@@ -16,13 +16,17 @@ class OperatingPoints(NamedTuple):
     errors: np.ndarray
 
 
-def operating_points(confidence: ArrayLike, correct: ArrayLike) -> OperatingPoints:
+def operating_points(
+    confidence: ArrayLike, correct: ArrayLike, weight: np.ndarray | None = None
+) -> OperatingPoints:
+    """With [..., n] weights, the counts are sums of those, and have their leading axes."""
     confidence, correct = as_outcomes(confidence, correct)
     order = np.argsort(confidence)[::-1]
     ranked = confidence[order]
-    last_of_tie = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-    errors = np.cumsum(~correct[order])
-    return OperatingPoints(ranked[last_of_tie], last_of_tie + 1, errors[last_of_tie])
+    weight = np.ones_like(order) if weight is None else weight[..., order]
+    ends = np.append(ranked[1:] != ranked[:-1], True)  # Of each run of ties.
+    accepted, errors = weight.cumsum(axis=-1), (weight * ~correct[order]).cumsum(axis=-1)
+    return OperatingPoints(ranked[ends], accepted[..., ends], errors[..., ends])
 
 
 def as_confidence(values: ArrayLike) -> np.ndarray:

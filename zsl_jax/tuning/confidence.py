@@ -11,6 +11,7 @@ from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Params
+from zsl_jax.core.problem import Problem
 from zsl_jax.core.wrappers.learned import CUE, LearnedConfidence
 from zsl_jax.linalg.basics import UNOPTIMISED
 from zsl_jax.selective.logistic import Logistic
@@ -45,7 +46,7 @@ def learn_confidence(tuned: Sweep) -> Fitted:
     """
     method, folds = LearnedConfidence(inner=tuned.method), tuned.folds
     problem = folds.problem(method.preparation)
-    means, basis = np.asarray(problem.class_means), problem.preprocessing.basis
+    means, basis = _class_means(problem), problem.preprocessing.basis
     means = means if basis is None else means @ np.asarray(basis).T  # As in the finished model.
     params = jax.device_get(_cue_params(method, tuned.fitted.params, means, problem.classes))
     examples = _examples(tuned)
@@ -96,12 +97,17 @@ def _examples(tuned: Sweep) -> list[_Examples]:
         labels = np.searchsorted(classes, folds.data.labels[rows])
         kept = _subsets(np.resize(labels, len(features)), np.asarray(candidates.valid), random)
         problem = folds.problem(method.preparation, fold)
-        extra = _cue_params(method, fitted.params, problem.class_means, problem.classes)
+        extra = _cue_params(method, fitted.params, _class_means(problem), problem.classes)
         named, predicted = _cues(method, fitted.params | extra, features, candidates, kept)
         cues = np.stack(list(named.values()), axis=-1)[:, : len(rows)]
         predicted = np.asarray(predicted)[:, : len(rows)]
         examples.append(_Examples(tuple(named), cues, predicted, predicted == labels))
     return examples
+
+
+def _class_means(problem: Problem) -> np.ndarray:
+    """On the host, which compiles nothing."""
+    return np.asarray(problem.class_sums) / np.maximum(np.asarray(problem.counts), 1)[:, None]
 
 
 def _subsets(labels: np.ndarray, valid: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -132,9 +132,7 @@ class Round:
         folds, task = self._setup.folds, self._setup.task
         method, swept, size, *rest = self._arguments(numbers, self.size, fold, self._starts[fold])
         if self._fitted:
-            params = {
-                n: np.broadcast_to(x, (size, *x.shape)) for n, x in self._fitted[fold].items()
-            }
+            params = jax.tree.map(lambda x: np.stack([x] * size), self._fitted[fold])
             finite = np.ones(size, bool)
         else:
             params, info = fit_chunk(method, swept, size, *rest)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import jax
 import numpy as np
 import scipy
 
@@ -10,6 +11,7 @@ from zsl_jax.core.problem import Problem
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import mean_signature, ranks
 from zsl_jax.data.rows import Rows, batches, unit_rows
+from zsl_jax.linalg.softmax import fit_logistic
 from zsl_jax.retrieval.searcher import Searcher
 from zsl_jax.tuning.folds import Folds
 
@@ -17,6 +19,7 @@ PREPARATION = Preparation(attributes="raw")  # The default method's, whose eigen
 _RIDGES = 0.01, 0.1, 1.0, 10.0
 _VALUES = 1 << 19  # that each fold validates on
 _DIRECTIONS = 32
+_PRIOR_STRENGTHS = np.array([1 / 16, 1 / 4])  # On slope and offset, for rare attributes.
 _SAMPLES_A_CLASS = 8  # A class's samples share its luck, so it counts as this many.
 
 
@@ -26,8 +29,9 @@ def fit_searcher(folds: Folds, table: Dataset) -> Searcher:
     Args:
         table: the folds' training set, with the attributes as the user's table has them.
     """
-    to_shares = _Shares(table)
-    shares = to_shares(table.attributes)
+    sources = table.legend.spelled_out(table.attribute_names).sources
+    measured = np.array([column.kind == "measurement" for column in sources], bool)
+    shares = _shares(table.attributes, table.attributes, measured)
     usual = np.nan_to_num(mean_signature(shares))
     centred = np.nan_to_num(shares - usual).astype(np.float32)
     centred[:, np.abs(centred).max(axis=0) < 1e-6] = 0
@@ -36,30 +40,32 @@ def fit_searcher(folds: Folds, table: Dataset) -> Searcher:
         of_class = centred[table.labels[rows]]
         if table.sample_attributes is None:
             return of_class
-        own = (to_shares(table.sample_attributes[rows]) - usual).astype(np.float32)
-        return np.where(np.isnan(own), of_class, own) * centred.any(axis=0)
+        own = _shares(table.sample_attributes[rows], table.attributes, measured) - usual
+        return np.where(np.isnan(own), of_class, own.astype(np.float32)) * centred.any(axis=0)
 
     *problems, whole = folds.problems(PREPARATION)
     within = _within_classes(folds, table, centred, targets)
     predicted, truth = [], []
     for fold, problem in enumerate(problems):
         rows = folds.held_out_rows(fold)[: max(100, _VALUES // max(len(usual), 1))]
-        samples = unit_rows(folds.data.features[rows]) - np.asarray(
-            problem.preprocessing.features.shift
-        )
-        rotated = samples.astype(np.float32) @ np.asarray(problem.preprocessing.basis)
+        own = jax.device_get(problem.preprocessing)
+        samples = unit_rows(folds.data.features[rows]) - own.features.shift
         others = [each for other, each in enumerate(within) if other != fold]
         solved, mean = _solutions(problem, centred, others)
-        predicted.append(rotated @ solved + mean)
+        predicted.append(samples.astype(np.float32) @ own.basis @ solved + mean)
         truth.append(targets(rows))
     found, wanted = np.concatenate(predicted, axis=1), np.concatenate(truth)
     best = int(np.argmin(np.sum((found - wanted) ** 2, axis=(1, 2))))
-    weight = _SAMPLES_A_CLASS * len(centred) / len(wanted)
-    slope, offset = _logistic(found[best], np.clip(wanted + usual, 0, 1), usual, weight)
+    prior = np.c_[np.full(len(usual), 8.0), scipy.special.logit(np.clip(usual, 0.01, 0.99))]
+    ridge = _PRIOR_STRENGTHS * len(wanted) / (_SAMPLES_A_CLASS * len(centred))
+    cues = np.stack([found[best].T, np.ones_like(wanted.T)], axis=1)
+    slope, offset = fit_logistic(cues, np.clip(wanted + usual, 0, 1).T, ridge, prior).T
+    # Where held-out classes show no skill, the order that training found is still the best guess.
+    slope = np.maximum(slope, 1)
     # A measurement's rank is off by a logistic error of the folds' variance.
     error = np.sqrt(np.mean((found[best] - wanted) ** 2, axis=0)) + 0.01
-    slope = np.where(to_shares.measured, np.pi / np.sqrt(3) / error, slope)
-    offset = np.where(to_shares.measured, slope * (usual - 0.5), offset)
+    slope = np.where(measured, np.pi / np.sqrt(3) / error, slope)
+    offset = np.where(measured, slope * (usual - 0.5), offset)
     solved, mean = _solutions(whole, centred, within)
     basis, variances = np.asarray(whole.preprocessing.basis), np.asarray(whole.gram) / len(table)
     return Searcher(
@@ -72,21 +78,14 @@ def fit_searcher(folds: Folds, table: Dataset) -> Searcher:
     )
 
 
-class _Shares:
+def _shares(attributes: np.ndarray, seen: np.ndarray, measured: np.ndarray) -> np.ndarray:
     """Takes attributes to 0..1: a measurement by its rank, and the rest by their common range."""
-
-    def __init__(self, table: Dataset) -> None:
-        sources = table.legend.spelled_out(table.attribute_names).sources
-        self.measured = np.array([column.kind == "measurement" for column in sources], bool)
-        self._seen = table.attributes
-        plain = np.nan_to_num(table.attributes[:, ~self.measured])
-        self._low, self._high = plain.min(initial=0), plain.max(initial=0)
-
-    def __call__(self, attributes: np.ndarray) -> np.ndarray:
-        shares = (attributes - self._low) / (self._high - self._low or 1)
-        for index in np.flatnonzero(self.measured):
-            shares[:, index] = ranks(attributes[:, index], among=self._seen[:, index])
-        return shares
+    plain = np.nan_to_num(seen[:, ~measured])
+    low, high = plain.min(initial=0), plain.max(initial=0)
+    shares = (attributes - low) / (high - low or 1)
+    for index in np.flatnonzero(measured):
+        shares[:, index] = ranks(attributes[:, index], among=seen[:, index])
+    return shares
 
 
 def _within_classes(
@@ -118,24 +117,3 @@ def _solutions(
     unit = float(np.asarray(problem.energy)) / len(gram) or 1
     solved = np.stack([cross / (gram + ridge * unit)[:, None] for ridge in _RIDGES])
     return solved, counts @ centred / counts.sum()
-
-
-def _logistic(
-    values: np.ndarray, truth: np.ndarray, usual: np.ndarray, weight: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each attribute's slope and offset, by Newton steps. A prior serves the rare ones."""
-    prior = np.stack([np.full(len(usual), 8.0), scipy.special.logit(np.clip(usual, 0.01, 0.99))])
-    strength, both = np.array([1 / 16, 1 / 4]), prior.copy()
-    design = np.stack([values, np.ones_like(values)])
-    for _ in range(10):
-        fitted = scipy.special.expit(
-            both[0].astype(np.float32) * values + both[1].astype(np.float32)
-        )
-        gradient = (
-            weight * np.einsum("ink,nk->ki", design, fitted - truth) + strength * (both - prior).T
-        )
-        curvature = weight * np.einsum("ink,jnk->kij", design * (fitted * (1 - fitted)), design)
-        step = np.linalg.solve(curvature + np.diag(strength), gradient[..., None])[..., 0].T
-        both -= step / np.maximum(1, np.abs(step).max(axis=0) / 2)
-    # Where held-out classes show no skill, the order that training found is still the best guess.
-    return np.maximum(both[0], 1), both[1]

@@ -10,9 +10,8 @@ import jax
 import numpy as np
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.fitted import Fitted, checked_unrotated
 from zsl_jax.core.method import Grid, Info, Method, Params, explicit_settings, label, lineage
-from zsl_jax.core.rotation import checked_unrotated
 from zsl_jax.data import frames
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError, ZslWarning

@@ -5,6 +5,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from zsl_jax.linalg.softmax import Choices, fit_softmax
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.world import imitation
@@ -13,7 +14,6 @@ from zsl_jax.world.examples import Examples
 from zsl_jax.world.foreign import least_resemblance, resemblance
 from zsl_jax.world.imitation import Episode, Rehearsal
 from zsl_jax.world.open_world import OpenWorld, distribution, standing
-from zsl_jax.world.softmax import Choices, fit_softmax
 from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
 
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated

@@ -16,10 +16,10 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
+from zsl_jax.linalg.softmax import Choices
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.world.cues import CLASS_CUES, Known, cues, known_of
 from zsl_jax.world.open_world import class_shares
-from zsl_jax.world.softmax import Choices
 from zsl_jax.world.space import PREPARATION, Lineup, Space, fit_space, raw_sums
 
 RESERVE = 0.2

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zsl_jax.selective.certificate import Estimate
+from zsl_jax.selective.ranking import operating_points
 
 # Folds with hardly an error say nothing of errors' confidences. These stand in for one error.
 _UNSEEN_ERRORS = np.linspace(0.5, 0.95, 10)
@@ -36,17 +37,10 @@ class Weighted(NamedTuple):
 
         Its counts are weighted, and add up to `samples`. A confidence of 0 is never accepted.
         """
-        order = np.argsort(-self.confidence)
-        ranked, correct, weight, classes = (array[order[self.weight[order] > 0]] for array in self)
-        weight = weight * samples / weight.sum()
-        excess = weight * (~correct - risk)
+        confidence, correct, weight, classes = (array[self.weight > 0] for array in self)
+        points = operating_points(confidence, correct, weight * samples / weight.sum())
         draws = np.random.default_rng(0).exponential(size=(_DRAWS, classes.max() + 1))
-        kept_to = sum(np.cumsum(excess * draw[classes]) <= 0 for draw in draws) / _DRAWS
-        last_of_tie = np.append(ranked[1:] != ranked[:-1], True)
-        passing = last_of_tie & (ranked > 0) & (kept_to >= _CAUTION) & (np.cumsum(excess) <= 0)
-        passing &= np.cumsum(weight) >= _LEAST_COVERAGE * samples
-        if not passing.any():
-            return Estimate(None, risk, samples, 0, 0)
-        threshold = float(ranked[passing][-1])
-        accepted = weight * (ranked >= threshold)
-        return Estimate(threshold, risk, samples, round(accepted.sum()), round(accepted @ ~correct))
+        drawn = operating_points(confidence, correct, weight * draws[:, classes])
+        passing = np.mean(drawn.errors <= risk * drawn.accepted, axis=0) >= _CAUTION
+        passing &= (points.errors <= risk * points.accepted) & (points.thresholds > 0)
+        return Estimate.of(points, passing & (points.accepted >= _LEAST_COVERAGE * samples), risk)

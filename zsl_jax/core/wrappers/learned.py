@@ -1,13 +1,11 @@
 """A confidence that estimates the probability of being right, for any method."""
 
 from collections import OrderedDict
-from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Upgrade
 from zsl_jax.core.scores import rival_gaps, spread
@@ -32,9 +30,9 @@ class LearnedConfidence(Wrapper):
         cue_sharpness: of each soft margin between the best score and its rivals.
     """
 
-    name: ClassVar[str] = "+learned_confidence"
-    feature_params: ClassVar[tuple[str, ...]] = ("cue_feature_coder",)
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"cue_sharpness": (1.0, 2.0, 4.0, 8.0)}),)
+    name = "+learned_confidence"
+    feature_params = ("cue_feature_coder",)
+    upgrades = (Upgrade({"cue_sharpness": (1.0, 2.0, 4.0, 8.0)}),)
 
     cue_sharpness: tuple[float, ...] = static(default=(1.0, 2.0, 4.0, 8.0))
 
@@ -53,7 +51,6 @@ class LearnedConfidence(Wrapper):
         alone = candidates.valid.sum() < 2
         return own | {"own": own["confidence"], "confidence": jnp.where(alone, 1, probability)}
 
-    @precise
     def cues(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
@@ -74,7 +71,6 @@ class LearnedConfidence(Wrapper):
         cues["length"] = jnp.log(length / params["cue_length_unit"] + 1e-3)
         return cues | {f"own_{name}": own[name] for name in sorted(own)}
 
-    @precise
     def cue_params(self, params: Params, means: Array, classes: Candidates) -> Params:
         """What the cues need of the training classes, given with their [classes, d] means.
 

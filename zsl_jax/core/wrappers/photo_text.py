@@ -1,7 +1,5 @@
 """Scoring a photo against its classes' texts, where a backbone puts both in one space."""
 
-from typing import ClassVar
-
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -11,7 +9,7 @@ from zsl_jax.core.method import Info, Method, Params, Stage
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.scores import spread
 from zsl_jax.core.wrappers.wrapper import Wrapper
-from zsl_jax.linalg.basics import cosine, inner, unit_length
+from zsl_jax.linalg.basics import inner, unit_length
 from zsl_jax.linalg.ridge import ridge_coder
 from zsl_jax.struct import static
 
@@ -29,9 +27,9 @@ class PhotoText(Wrapper):
         sources: how many kinds of text there are.
     """
 
-    name: ClassVar[str] = "+photo_text"
-    feature_params: ClassVar[tuple[str, ...]] = ("text_projection",)
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "+photo_text"
+    feature_params = ("text_projection",)
+    stages = (
         Stage(
             scoring={
                 "text_weight": (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0),
@@ -99,8 +97,8 @@ class TextAlone(Method):
         first_feature, width: where the text tower's features begin, and how many they are.
     """
 
-    name: ClassVar[str] = "+text_alone"
-    feature_params: ClassVar[tuple[str, ...]] = ()
+    name = "+text_alone"
+    feature_params = ()
 
     first_feature: int = static(default=0)
     width: int = static(default=1)
@@ -112,9 +110,6 @@ class TextAlone(Method):
         """A class's name, or if it has none its description, which says much less."""
         text = candidates.attributes.reshape(len(candidates.valid), -1, self.width)
         return jnp.where(candidates.known[:, :1], text[:, 0], text[:, -1])
-
-    def compare(self, samples: Array, candidates: Array) -> Array:
-        return cosine(samples, candidates)
 
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array

@@ -1,6 +1,6 @@
 """Adapting any method to the unlabelled batch that it classifies."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -29,8 +29,8 @@ class Transductive(Wrapper):
         batch_rounds, balancing_rounds: of the assignment, and of the balancing within each.
     """
 
-    name: ClassVar[str] = "+transductive"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "+transductive"
+    stages = (
         Stage(
             scoring={
                 "batch_sharpness": (1.5, 3.0, 6.0, 12.0),
@@ -38,8 +38,8 @@ class Transductive(Wrapper):
             }
         ),
     )
-    transductive: ClassVar[bool] = True
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (
+    transductive = True
+    upgrades = (
         Upgrade(
             {"batch_half_trust": 3.0, "batch_pseudo_count": 0.1}
             | {"batch_rounds": 15, "balancing_rounds": 5}

@@ -1,7 +1,5 @@
 """Attribute label embedding (Akata, Perronnin, Harchaoui and Schmid 2013)."""
 
-from typing import ClassVar
-
 import jax.numpy as jnp
 from jax import Array
 
@@ -18,8 +16,8 @@ class ALE(Trained):
     far training gets.
     """
 
-    name: ClassVar[str] = "ale"
-    stages: ClassVar[tuple[Stage, ...]] = (Stage({"learning_rate": (0.01, 0.03, 0.1, 0.3, 1.0)}),)
+    name = "ale"
+    stages = (Stage({"learning_rate": (0.01, 0.03, 0.1, 0.3, 1.0)}),)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         signatures = problem.classes.attributes

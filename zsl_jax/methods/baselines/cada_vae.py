@@ -1,17 +1,17 @@
 """Cross- and distribution-aligned variational autoencoders (Schönfeld et al. 2019)."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.method import Info, Method, Params, Stage
+from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Batch, Problem
-from zsl_jax.methods.baselines.networks import network, new_network
+from zsl_jax.methods.bases import DotProduct
+from zsl_jax.methods.training import descend, network
 from zsl_jax.struct import static
 
 _SIDES = "feature", "attribute"
@@ -21,7 +21,7 @@ _CORNER = 0.01  # The width over which an absolute value is rounded.
 _DRAWS, _MOMENTUM = 8, 0.9  # The classifier's latent samples of each class in a step.
 
 
-class CadaVAE(Method):
+class CadaVAE(DotProduct):
     """Two autoencoders share a latent space, where a softmax is trained on candidates' samples.
 
     The confidence is the softmax's peak.
@@ -37,9 +37,9 @@ class CadaVAE(Method):
         feature_scaling: see `Preparation`.
     """
 
-    name: ClassVar[str] = "cada_vae"
-    stages: ClassVar[tuple[Stage, ...]] = (Stage({"learning_rate": (0.0003, 0.001, 0.003)}),)
-    feature_params: ClassVar[tuple[str, ...]] = ()
+    name = "cada_vae"
+    stages = (Stage({"learning_rate": (0.0003, 0.001, 0.003)}),)
+    feature_params = ()
 
     divergence_weight: float = 0.25
     cross_weight: float = 2.37
@@ -64,14 +64,13 @@ class CadaVAE(Method):
         for side, width, keys in zip(_SIDES, widths, jax.random.split(key, (2, 2)), strict=True):
             shapes = {"encoder": (width, hidden, 2 * latent), "decoder": (latent, hidden, width)}
             for own, (part, sizes) in zip(keys, shapes.items(), strict=True):
-                networks |= new_network(own, f"{side}_{part}", sizes, signatures.dtype)
+                networks |= _new_network(own, f"{side}_{part}", sizes, signatures.dtype)
         squares = jnp.mean(signatures**2, where=problem.classes.valid[:, None])
         return networks, {
             "feature_unit": jnp.sqrt(problem.mean_eigenvalue / problem.num_samples),
             "attribute_unit": jnp.sqrt(squares + 1e-12),
         }
 
-    @precise
     def terms(self, params: Params, batch: Batch, noise: Array) -> dict[str, Array]:
         """The loss's four terms, unweighted, with [2, n, latent] standard normal noise."""
         rows = batch.features, batch.attributes
@@ -79,7 +78,7 @@ class CadaVAE(Method):
         means, deviations = map(jnp.stack, zip(*encoded, strict=True))
         latent, errors = means + deviations * noise, []
         for side, own in zip(_SIDES, rows, strict=True):
-            missed = network(params, f"{side}_decoder", latent) - own / params[f"{side}_unit"]
+            missed = _network(params, f"{side}_decoder", latent) - own / params[f"{side}_unit"]
             errors.append(jnp.sqrt(missed**2 + _CORNER**2).sum(axis=2).mean(axis=1))
         divergence = (means**2 + deviations**2 - 1) / 2 - jnp.log(deviations)
         apart = (means[0] - means[1]) ** 2 + (deviations[0] - deviations[1]) ** 2
@@ -100,7 +99,8 @@ class CadaVAE(Method):
         )
         shape, dtype = (2, self.batch_size, self.latent_size), problem.gram.dtype
 
-        def loss(networks: Params, keys: Array, progress: Array) -> Array:
+        def loss(networks: Params, inputs: tuple[Array, Array]) -> Array:
+            keys, progress = inputs
             batch = problem.batch(keys[0], self.batch_size)
             terms = self.terms(networks | units, batch, jax.random.normal(keys[1], shape, dtype))
             total = terms["reconstruction"]
@@ -109,15 +109,9 @@ class CadaVAE(Method):
                 total += warmth * getattr(self, f"{name}_weight") * terms[name]
             return total
 
-        def step(carry: tuple, inputs: tuple[Array, Array]) -> tuple[tuple, Array]:
-            networks, state = carry
-            value, gradients = jax.value_and_grad(loss)(networks, *inputs)
-            updates, state = optimiser.update(gradients, state)
-            return (optax.apply_updates(networks, updates), state), value
-
         keys = jax.random.split(batch_key, (self.steps, 2))
         inputs = keys, jnp.linspace(0, 1, self.steps, dtype=dtype)
-        (networks, _), objective = jax.lax.scan(step, (networks, optimiser.init(networks)), inputs)
+        networks, objective = descend(loss, networks, optimiser, inputs)
         params = {name: value for name, value in networks.items() if "encoder" in name} | units
         return params, Info.of(params, objective)
 
@@ -152,18 +146,30 @@ class CadaVAE(Method):
         lengths = rate * jnp.linspace(1, 0, count, dtype=means.dtype)
         return jax.lax.scan(step, (start, jnp.zeros_like(start)), (keys, lengths))[0][0]
 
-    def compare(self, samples: Array, candidates: Array) -> Array:
-        return samples @ candidates.T
-
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
         return {"confidence": jax.nn.softmax(scores).max(axis=1)}
 
 
+def _new_network(key: Array, name: str, sizes: tuple[int, int, int], dtype: jnp.dtype) -> Params:
+    """Random weights for layers of these widths: the input, the hidden layer and the output."""
+    params, draw = {}, jax.nn.initializers.glorot_uniform(dtype=dtype)
+    for layer, own in enumerate(jax.random.split(key)):
+        params[f"{name}/weights_{layer}"] = draw(own, sizes[layer : layer + 2]) / 2
+        params[f"{name}/bias_{layer}"] = jnp.zeros(sizes[layer + 1], dtype)
+    return params
+
+
+def _network(params: Params, name: str, rows: Array) -> Array:
+    layers = [params[f"{name}/{part}"] for part in ("weights_0", "bias_0", "weights_1", "bias_1")]
+    # Unlike ReLU it has no corner, at which rounding errors would steer the training.
+    return network(layers, rows, jax.nn.silu)
+
+
 def _encode(params: Params, side: str, rows: Array) -> tuple[Array, Array]:
     """The means and the standard deviations of the rows' latent Gaussians."""
-    outputs = network(params, f"{side}_encoder", rows / params[f"{side}_unit"])
+    outputs = _network(params, f"{side}_encoder", rows / params[f"{side}_unit"])
     means, log_variances = jnp.split(outputs, 2, axis=1)
     return means, jnp.exp(log_variances / 2)
 

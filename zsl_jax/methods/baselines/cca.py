@@ -1,21 +1,21 @@
 """Regularised canonical correlation analysis between features and attributes."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.method import Info, Params, Stage, Upgrade
-from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import inner
+from zsl_jax.methods.bases import ChosenScaling
 from zsl_jax.methods.liad.shared_space import DISTANCES, SharedSpace, Whitened
 from zsl_jax.struct import static
 
 
-class CCA(SharedSpace):
+class CCA(ChosenScaling, SharedSpace):
     """The SVD of (XᵀX + ρ_X·I)^-½·XᵀA·(AᵀA + ρ_A·I)^-½, with both sides centred.
 
     Attributes:
@@ -26,8 +26,8 @@ class CCA(SharedSpace):
         feature_scaling: see `Preparation`.
     """
 
-    name: ClassVar[str] = "cca"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "cca"
+    stages = (
         Stage(
             grid={
                 "feature_ridge": (0.01, 0.1, 1.0, 10.0, 100.0),
@@ -36,17 +36,12 @@ class CCA(SharedSpace):
             scoring={"correlation_power": (0.0, 1.0, 2.0, 4.0), "distance": DISTANCES},
         ),
     )
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
 
     feature_ridge: float = 1.0
     attribute_ridge: float = 0.1
     correlation_power: float = 1.0
     latent_size: int = static(default=128)
     feature_scaling: Literal["centred", "standardised"] = static(default="centred")
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(self.feature_scaling)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         sides = Whitened.of(problem, self.feature_ridge, self.attribute_ridge, centre=True)

@@ -1,7 +1,5 @@
 """Direct attribute prediction (Lampert, Nickisch and Harmeling 2009)."""
 
-from typing import ClassVar
-
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -10,7 +8,7 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Batch, Problem
-from zsl_jax.methods.baselines.bits import bit_loss, bits, seen_mean
+from zsl_jax.core.scores import rival_gaps
 from zsl_jax.methods.baselines.trained import Trained, decay, zero_projection
 
 
@@ -23,14 +21,11 @@ class DAP(Trained):
         weight_decay: the penalty on each classifier.
     """
 
-    name: ClassVar[str] = "dap"
-    stages: ClassVar[tuple[Stage, ...]] = (Stage({"weight_decay": (1e-7, 1e-6, 1e-5, 1e-4, 1e-3)}),)
+    name = "dap"
+    asks = Preparation(attributes="probability", reads="samples")
+    stages = (Stage({"weight_decay": (1e-7, 1e-6, 1e-5, 1e-4, 1e-3)}),)
 
     weight_decay: float = 1e-4
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(self.feature_scaling, "probability", reads="samples")
 
     def start(self, key: Array, problem: Problem) -> Params:
         threshold = seen_mean(problem.classes.attributes, problem)
@@ -64,6 +59,21 @@ class DAP(Trained):
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
-        is_top = jnp.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
-        others = jax.nn.logsumexp(jnp.where(is_top, -jnp.inf, scores), axis=1)
-        return {"confidence": jnp.where(candidates.valid.sum() > 1, scores.max(1) - others, 0)}
+        odds = -jax.nn.logsumexp(rival_gaps(scores), axis=1)
+        return {"confidence": jnp.where(candidates.valid.sum() > 1, odds, 0)}
+
+
+def seen_mean(rows: Array, problem: Problem) -> Array:
+    """The mean of [classes, k] over the training classes."""
+    return jnp.mean(rows, axis=0, where=problem.classes.valid[:, None])
+
+
+def bits(probabilities: Array, threshold: Array) -> Array:
+    """1 above the threshold and otherwise 0. Rounding must not decide a constant attribute."""
+    return (probabilities > threshold + 1e-6).astype(probabilities.dtype)
+
+
+def bit_loss(logits: Array, threshold: Array, batch: Batch, problem: Problem) -> Array:
+    """The cross-entropy with a sample's known bits, summed over them and averaged over samples."""
+    losses = jax.nn.softplus(logits) - logits * bits(batch.attributes, threshold)
+    return jnp.sum(losses * problem.classes.known[batch.labels], axis=1).mean()

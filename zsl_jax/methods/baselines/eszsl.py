@@ -1,23 +1,24 @@
 """An embarrassingly simple approach to zero-shot learning (Romera-Paredes and Torr 2015)."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.method import Info, Method, Params, Stage
+from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.scores import top_cosine
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import inner
+from zsl_jax.methods.bases import DotProduct
 from zsl_jax.struct import static
 
 _DECADES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
 
 
-class ESZSL(Method):
+class ESZSL(DotProduct):
     """V = (XᵀX + γI)⁻¹·XᵀHA·(AᵀA + λI)⁻¹, and the score is x·V·a.
 
     The confidence is the cosine of x·V and the predicted signature. Both embeddings are in the
@@ -31,10 +32,8 @@ class ESZSL(Method):
         attribute_scaling: likewise.
     """
 
-    name: ClassVar[str] = "eszsl"
-    stages: ClassVar[tuple[Stage, ...]] = (
-        Stage({"feature_ridge": _DECADES}, {"attribute_ridge": _DECADES}),
-    )
+    name = "eszsl"
+    stages = (Stage({"feature_ridge": _DECADES}, {"attribute_ridge": _DECADES}),)
 
     feature_ridge: float = 1.0
     attribute_ridge: float = 1.0
@@ -68,9 +67,6 @@ class ESZSL(Method):
 
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
         return candidates.attributes @ params["attribute_basis"]
-
-    def compare(self, samples: Array, candidates: Array) -> Array:
-        return samples @ candidates.T
 
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array

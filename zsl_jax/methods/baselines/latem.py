@@ -1,7 +1,6 @@
 """Latent embeddings (Xian et al. 2016)."""
 
 import functools
-from typing import ClassVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -20,10 +19,8 @@ class LatEm(Trained):
         num_maps: how many matrices W_j. They stand side by side in the projection.
     """
 
-    name: ClassVar[str] = "latem"
-    stages: ClassVar[tuple[Stage, ...]] = (
-        Stage({"learning_rate": (0.03, 0.1, 0.3), "num_maps": (2, 4)}),
-    )
+    name = "latem"
+    stages = (Stage({"learning_rate": (0.03, 0.1, 0.3), "num_maps": (2, 4)}),)
 
     num_maps: int = static(default=2)
 

@@ -1,20 +1,20 @@
 """The semantic autoencoder (Kodirov, Xiang and Gong 2017)."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
-from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg.basics import unit_length
-from zsl_jax.linalg.sylvester import solve_sylvester
+from zsl_jax.linalg.spectrum import solve_sylvester
+from zsl_jax.methods.bases import ChosenScaling, DotProduct
 from zsl_jax.struct import static
 
 
-class SAE(Method):
+class SAE(DotProduct, ChosenScaling):
     """min ‖X − S·Wᵀ‖² + λ‖X·W − S‖², a Sylvester equation. Scores are cosines.
 
     Attributes:
@@ -23,22 +23,16 @@ class SAE(Method):
         feature_scaling: see `Preparation`.
     """
 
-    name: ClassVar[str] = "sae"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "sae"
+    stages = (
         Stage(
             grid={"encoder_weight": (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0, 1000.0)},
             scoring={"direction": ("decoder", "encoder")},
         ),
     )
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
 
     encoder_weight: float = 1.0
     direction: Literal["encoder", "decoder"] = static(default="decoder")
-    feature_scaling: Literal["unit", "centred", "standardised"] = static(default="centred")
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(self.feature_scaling)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         moments, weight = problem.attribute_moments, self.encoder_weight
@@ -55,9 +49,6 @@ class SAE(Method):
         if self.direction == "encoder":
             return unit_length(attributes)
         return _per(attributes, attributes @ params["projection"].T)
-
-    def compare(self, samples: Array, candidates: Array) -> Array:
-        return samples @ candidates.T
 
 
 def _per(rows: Array, others: Array) -> Array:

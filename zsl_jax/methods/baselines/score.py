@@ -1,7 +1,5 @@
 """The head of SCoRe, semantically consistent regularisation (Morgado and Vasconcelos 2017)."""
 
-from typing import ClassVar
-
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -11,7 +9,7 @@ from zsl_jax.core.method import Params, Stage
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Batch, Problem
 from zsl_jax.linalg.basics import unit_length
-from zsl_jax.methods.baselines.bits import bit_loss, seen_mean
+from zsl_jax.methods.baselines.dap import bit_loss, seen_mean
 from zsl_jax.methods.baselines.trained import Trained, decay, own_class, zero_projection
 
 
@@ -27,19 +25,14 @@ class SCoRe(Trained):
         weight_decay: the penalty on T.
     """
 
-    name: ClassVar[str] = "score"
-    stages: ClassVar[tuple[Stage, ...]] = (
-        Stage({"weight_decay": (1e-6, 1e-5, 1e-4, 1e-3), "codeword_weight": (1.0, 10.0)}),
-    )
+    name = "score"
+    asks = Preparation(attributes="probability", reads="samples")
+    stages = (Stage({"weight_decay": (1e-6, 1e-5, 1e-4, 1e-3), "codeword_weight": (1.0, 10.0)}),)
 
     learning_rate: float = 1.0
     attribute_weight: float = 0.001
     codeword_weight: float = 1.0
     weight_decay: float = 1e-4
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(self.feature_scaling, "probability", reads="samples")
 
     def start(self, key: Array, problem: Problem) -> Params:
         signatures = problem.classes.attributes

@@ -1,6 +1,6 @@
 """Semantic similarity embedding (Zhang and Saligrama 2015)."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -9,9 +9,8 @@ from jax import Array
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage
 from zsl_jax.core.problem import Batch, Problem
-from zsl_jax.linalg.basics import cosine
+from zsl_jax.linalg.basics import cosine, project_on_simplex
 from zsl_jax.linalg.ridge import ridge_coder
-from zsl_jax.linalg.simplex import project_on_simplex
 from zsl_jax.methods.baselines.trained import Trained, rival_hinges
 from zsl_jax.struct import static
 
@@ -28,14 +27,14 @@ class SSE(Trained):
             fit serves both, and they rank a sample's classes alike.
     """
 
-    name: ClassVar[str] = "sse"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "sse"
+    stages = (
         Stage(
             {"learning_rate": (0.5, 2.0), "code_ridge": (1.0, 10.0, 100.0)},
             {"transform": ("int", "relu")},
         ),
     )
-    feature_params: ClassVar[tuple[str, ...]] = ("templates",)
+    feature_params = ("templates",)
 
     code_ridge: float = 1.0
     transform: Literal["int", "relu"] = static(default="int")

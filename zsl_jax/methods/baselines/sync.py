@@ -1,6 +1,6 @@
 """Synthesised classifiers (Changpinyo, Chao, Gong and Sha 2016)."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -10,8 +10,8 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage, Upgrade
 from zsl_jax.core.problem import Batch, Problem
 from zsl_jax.core.scores import top_cosine
-from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal
+from zsl_jax.linalg.basics import squared_distances
+from zsl_jax.linalg.ridge import kernel_inverse
 from zsl_jax.methods.baselines.trained import (
     Trained,
     decay,
@@ -35,14 +35,14 @@ class SynC(Trained):
         hinge: the squared `one_vs_rest` hinge, or the `structured` one with margin ‖a_y − a_c‖.
     """
 
-    name: ClassVar[str] = "sync"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "sync"
+    stages = (
         Stage(
             grid={"weight_decay": (1e-5, 1e-4, 1e-3, 1e-2), "hinge": ("one_vs_rest", "structured")},
             scoring={"sharpness": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)},
         ),
     )
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "unit"}),)
+    upgrades = (Upgrade({"feature_scaling": "unit"}),)
 
     learning_rate: float = 0.1
     weight_decay: float = 1e-3
@@ -54,7 +54,7 @@ class SynC(Trained):
     def start(self, key: Array, problem: Problem) -> Params:
         signatures, seen = problem.classes.attributes, problem.classes.valid
         pairs = jnp.triu(seen[:, None] & seen, 1)
-        distances = jnp.where(pairs, jnp.sqrt(_squared_distances(signatures, signatures)), 0)
+        distances = jnp.where(pairs, jnp.sqrt(squared_distances(signatures, signatures)), 0)
         median = jnp.nanmedian(jnp.where(distances > 0, distances, jnp.nan))
         return {
             "projection": zero_projection(problem, len(seen)),
@@ -77,11 +77,11 @@ class SynC(Trained):
 
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
         seen = params["seen_mask"]
-        squared = _squared_distances(candidates.attributes, params["seen_attributes"])
+        squared = squared_distances(candidates.attributes, params["seen_attributes"])
         logits = jnp.where(seen, -self.sharpness * squared / params["median"] ** 2, -jnp.inf)
         # S is a Gaussian kernel with its rows scaled, so a Cholesky factor inverts it.
         kernel = jnp.exp(-self.sharpness * params["distances"] ** 2) * (seen[:, None] & seen)
-        inverse = factor.invert_positive(add_diagonal(kernel, self.kernel_ridge))
+        inverse = kernel_inverse(kernel, seen, self.kernel_ridge)
         return jax.nn.softmax(logits) @ inverse * kernel.sum(axis=1)
 
     def confidences(
@@ -90,8 +90,3 @@ class SynC(Trained):
         classifiers = self.embed_candidates(params, candidates) @ params["projection"].T
         lengths = (jnp.linalg.norm(rows, axis=1) for rows in (features, classifiers))
         return {"confidence": top_cosine(scores, *lengths)}
-
-
-def _squared_distances(rows: Array, others: Array) -> Array:
-    squares = jnp.sum(rows**2, axis=1)[:, None] + jnp.sum(others**2, axis=1)
-    return jnp.maximum(squares - 2 * rows @ others.T, 0)

@@ -1,22 +1,22 @@
 """The training loop of the methods that have no closed form."""
 
-from typing import ClassVar, Literal
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.core.method import Info, Method, Params, Upgrade
+from zsl_jax.core.method import Info, Params
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Batch, Problem
 from zsl_jax.linalg.spectrum import eigenbasis
+from zsl_jax.methods.bases import ChosenScaling, DotProduct
+from zsl_jax.methods.training import descend
 from zsl_jax.struct import static
 
 _WHITENED_DIRECTIONS = 64
 _MOMENTUM = 0.7
 
 
-class Trained(Method):
+class Trained(DotProduct, ChosenScaling):
     """Minimises `loss` by normalised gradient steps on batches, and scores by a dot product.
 
     A few directions hold most of the variance of deep features, and would set the pace of plain
@@ -30,16 +30,11 @@ class Trained(Method):
         feature_scaling: see `Preparation`.
     """
 
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
+    asks = Preparation(reads="samples")
 
     learning_rate: float = 0.3
     steps: int = static(default=100)
     batch_size: int = static(default=256)
-    feature_scaling: Literal["unit", "centred", "standardised"] = static(default="centred")
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(self.feature_scaling, reads="samples")
 
     def start(self, key: Array, problem: Problem) -> Params:
         """The params before training."""
@@ -52,9 +47,6 @@ class Trained(Method):
     def loss(self, params: Params, batch: Batch, problem: Problem) -> Array:
         """The objective on a batch."""
         raise NotImplementedError
-
-    def compare(self, samples: Array, candidates: Array) -> Array:
-        return samples @ candidates.T
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         import optax  # Slow to import, and the closed forms do without it.
@@ -72,25 +64,18 @@ class Trained(Method):
             length = self.learning_rate * lengths[name]
             return step * (length * jax.lax.rsqrt(jnp.where(squared > 0, squared, 1)))
 
-        optimiser = optax.chain(
-            optax.stateless(
-                lambda gradients, _: {n: direction(n, g) for n, g in gradients.items()}
-            ),
-            optax.sgd(optax.linear_schedule(1 - _MOMENTUM, 0.0, self.steps), _MOMENTUM),
-        )
+        whiten = optax.stateless(lambda each, _: {n: direction(n, g) for n, g in each.items()})
+        rate = optax.linear_schedule(1 - _MOMENTUM, 0.0, self.steps)
+        optimiser = optax.chain(whiten, optax.sgd(rate, _MOMENTUM))
 
-        def step(carry: tuple, key: Array) -> tuple[tuple, Array]:
-            (trained, state), batch = carry, problem.batch(key, self.batch_size)
-            value, gradients = jax.value_and_grad(
-                lambda trained: self.loss(start | _transposed(trained), batch, problem)
-            )(trained)
-            updates, state = optimiser.update(gradients, state)
-            return (optax.apply_updates(trained, updates), state), value
+        def loss(trained: Params, key: Array) -> Array:
+            batch = problem.batch(key, self.batch_size)
+            return self.loss(start | _transposed(trained), batch, problem)
 
         # With features on the last axis, vmap joins the grid to each product without a copy.
         trained = _transposed({name: start[name] for name in lengths})
         keys = jax.random.split(batch_key, self.steps)
-        (trained, _), objective = jax.lax.scan(step, (trained, optimiser.init(trained)), keys)
+        trained, objective = descend(loss, trained, optimiser, keys)
         return start | _transposed(trained), Info.of(trained, objective)
 
 

@@ -1,6 +1,6 @@
 """Latent instance attributes discovery (the retrieval paper's Eq. 8-17), from moments."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -35,8 +35,8 @@ class LIAD(SharedSpace):
         iterations, inner_steps: the rounds of Algorithm 1, and the most Cayley steps in each.
     """
 
-    name: ClassVar[str] = "liad"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "liad"
+    stages = (
         Stage(
             grid={
                 "attribute_weight": (1.0, 30.0),

@@ -1,7 +1,5 @@
 """The retrieval paper's ablation: LIAD without the orthogonal latent space."""
 
-from typing import ClassVar
-
 from jax import Array
 
 from zsl_jax.core.method import Info, Params, Stage
@@ -16,8 +14,8 @@ class NoV(SharedSpace):
         feature_ridge: ρ, in units of the mean eigenvalue of XᵀX.
     """
 
-    name: ClassVar[str] = "nov"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "nov"
+    stages = (
         Stage(
             grid={"feature_ridge": (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)},
             scoring={"distance": DISTANCES},

@@ -6,11 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import precise
 from zsl_jax.core.method import Method
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import cosine
+from zsl_jax.linalg.basics import cosine, squared_distances
 from zsl_jax.struct import static
 
 DISTANCES = ("cosine", "euclidean")
@@ -28,8 +27,7 @@ class SharedSpace(Method):
     def compare(self, samples: Array, candidates: Array) -> Array:
         if self.distance == "cosine":
             return cosine(samples, candidates)
-        lengths = jnp.sum(samples**2, axis=1)[:, None] + jnp.sum(candidates**2, axis=1)
-        return 2 * samples @ candidates.T - lengths
+        return -squared_distances(samples, candidates)
 
 
 class Whitened(NamedTuple):
@@ -42,7 +40,6 @@ class Whitened(NamedTuple):
     cross: Array  # [d, rank]
 
     @classmethod
-    @precise
     def of(
         cls, problem: Problem, feature_ridge: float, attribute_ridge: float, centre: bool = False
     ) -> "Whitened":

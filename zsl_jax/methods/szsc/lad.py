@@ -1,27 +1,26 @@
 """Latent attribute dictionaries (Jiang et al. 2017): the first stage of SZSC."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
-from zsl_jax.core.preprocessing import Preparation
+from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, inner, unit_length
+from zsl_jax.linalg.basics import add_diagonal, inner, project_on_simplex, unit_length
 from zsl_jax.linalg.dictionary import Dictionary, fit_dictionary
 from zsl_jax.linalg.ridge import ridge_coder, with_ridge
-from zsl_jax.linalg.simplex import project_on_simplex
+from zsl_jax.methods.bases import ChosenScaling
 from zsl_jax.methods.szsc.codes import Design, Stacked
 from zsl_jax.struct import static
 
 _State = tuple[Stacked, Dictionary, Dictionary, Dictionary]
 
 
-class LAD(Method):
+class LAD(ChosenScaling):
     """min ‖X − Q_d·L‖² + α‖L − Q_l·D‖² + β‖H − U·L‖², all atoms of length ≤ 1 (SZSC, Eq. 9).
 
     Attributes:
@@ -37,8 +36,8 @@ class LAD(Method):
         feature_scaling: see `Preparation`.
     """
 
-    name: ClassVar[str] = "lad"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "lad"
+    stages = (
         Stage(
             grid={
                 "latent_weight": (0.01, 0.1, 1.0, 10.0),
@@ -49,8 +48,7 @@ class LAD(Method):
             scoring={"code_ridge": (0.001, 0.01, 0.1, 1.0, 10.0), "space": ("latent", "attribute")},
         ),
     )
-    feature_params: ClassVar[tuple[str, ...]] = ("projection", "code_features")
-    upgrades: ClassVar[tuple[Upgrade, ...]] = (Upgrade({"feature_scaling": "centred"}),)
+    feature_params = ("projection", "code_features")
 
     latent_weight: float = 0.1
     label_weight: float = 0.01
@@ -60,10 +58,6 @@ class LAD(Method):
     latent_size: int = static(default=128)
     iterations: int = static(default=20)
     feature_scaling: Literal["unit", "centred"] = static(default="centred")
-
-    @property
-    def preparation(self) -> Preparation:
-        return Preparation(self.feature_scaling)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         design, classes = Design.of(problem), len(problem.counts)

@@ -1,6 +1,6 @@
 """What SZSC and SZSC⁻ share: residual attributes, learnt on top of LAD (Song et al. 2018)."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -42,7 +42,7 @@ class Residual(Wrapper):
         residual_size: K_r.
     """
 
-    feature_params: ClassVar[tuple[str, ...]] = (
+    feature_params = (
         "projection",
         "code_features",
         "residual_projection",

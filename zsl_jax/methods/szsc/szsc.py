@@ -1,6 +1,6 @@
 """Selective zero-shot classification with augmented attributes (Song et al. 2018)."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from zsl_jax.core.method import Stage
 from zsl_jax.methods.szsc.lad import LAD
@@ -19,8 +19,8 @@ class SZSC(Residual):
             the part of R in the span of L, as Eq. 10 intends.
     """
 
-    name: ClassVar[str] = "szsc"
-    stages: ClassVar[tuple[Stage, ...]] = (
+    name = "szsc"
+    stages = (
         Stage(RESIDUAL_GRID | _THIRD, MIXES, "aurcc"),
         CONFIDENCE_STAGE,
     )
@@ -31,3 +31,12 @@ class SZSC(Residual):
 
     def third_criterion(self) -> tuple[str | None, float]:
         return self.criterion, self.redundancy_weight
+
+
+class SZSCMinus(Residual):
+    """The paper's ablation: R only reconstructs the features and tells the classes apart."""
+
+    name = "szsc_minus"
+    stages = (Stage(RESIDUAL_GRID, MIXES, "aurcc"), CONFIDENCE_STAGE)
+
+    inner: LAD = LAD()
