@@ -24,7 +24,7 @@ def fit_softmax(choices: Choices, prior: np.ndarray, start: np.ndarray) -> np.nd
     design, offsets, right, weight = choices
     ridge = _RIDGE * np.maximum(design.std(axis=(0, 1)), 0.01) ** 2
     counts = weight * (np.arange(offsets.shape[1])[:, None] == right)
-    return _newton(np.ascontiguousarray(design.T), offsets.T, counts, ridge, prior, start)
+    return _newton(design.T, offsets.T, counts, ridge, prior, start)
 
 
 def fit_logistic(
@@ -50,8 +50,8 @@ def _newton(
     weights: np.ndarray,
 ) -> np.ndarray:
     """Samples run along the last axis, where sums over the few options are quick."""
+    design, counts, offsets = (np.asarray(x, design.dtype, "C") for x in (design, counts, offsets))
     flat = design.reshape(*design.shape[:-2], counts.shape[-2] * counts.shape[-1])
-    counts, offsets = counts.astype(flat.dtype), np.asarray(offsets, flat.dtype)
     totals = counts.sum(axis=-2, keepdims=True)
 
     def evaluate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
