@@ -64,7 +64,10 @@ def simulate(samples, risk, error_rates):
 
 
 @pytest.mark.parametrize("world", WORLDS)
-def test_failures_stay_within_delta_and_coverage_beats_the_binary_search(world):
+def test_failures_stay_within_delta_and_coverage_beats_the_binary_search(world, monkeypatch):
+    # A refusal's advice takes most of the time, and has a test of its own.
+    monkeypatch.setattr("zsl_jax.selective.certificate._RISKS", [])
+    monkeypatch.setattr("zsl_jax.selective.certificate._labels_needed", lambda *_: None)
     failures, coverage, rival_coverage = simulate(*WORLDS[world])
     print(f"\n{world}: fails {failures:.2%}, accepts {coverage:.1%} against {rival_coverage:.1%}")
     if world.startswith("just too risky"):
