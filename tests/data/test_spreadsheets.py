@@ -95,7 +95,7 @@ def test_columns_follow_the_given_attributes(read):
     for text in ("class,B,a\nox,2,1\n", "class,ox\nb,2\na,1\n"):
         table = read(text, ["a", "b"])
         assert (table.attributes.tolist(), table.seen) == ([[1, 2]], None)
-    with pytest.raises(InputError, match=r"(?s)Did you mean 'wings'.*lacks the attributes 'wings'"):
+    with pytest.raises(InputError, match=r"(?s)lacks the attributes 'wings'.*Is it 'wnigs'.*C1"):
         read("class,a,wnigs\nox,1,2\n", ["a", "wings"])
 
 

@@ -1,3 +1,5 @@
+import codecs
+
 import numpy as np
 import pytest
 
@@ -108,6 +110,13 @@ def test_a_round_trip_through_both_layouts_loses_nothing(tmp_path):
     assert "'=1+1" in (tmp_path / "2" / "classes.csv").read_text(encoding="utf-8")
 
 
+def test_every_table_may_start_with_a_byte_order_mark(tmp_path):
+    save(awkward_dataset(), tmp_path / "out")
+    for path in (tmp_path / "out").glob("*.csv"):
+        path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().removeprefix(codecs.BOM_UTF8))
+    assert_same(awkward_dataset(), load(tmp_path / "out"))
+
+
 def test_attributes_may_be_named_like_the_other_columns(tmp_path):
     data = awkward_dataset().replace(attribute_names=["id", "split", "class"])
     save(data, tmp_path / "out")
@@ -124,7 +133,7 @@ def test_an_interrupted_save_leaves_nothing(tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(tables, "write_record", interrupt)
+    monkeypatch.setattr(tables, "write_text", interrupt)
     with pytest.raises(KeyboardInterrupt):
         save(awkward_dataset(), tmp_path / "out")
     assert not list(tmp_path.iterdir())

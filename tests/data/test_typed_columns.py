@@ -166,6 +166,14 @@ def test_numbers_on_one_scale_stay_as_they_are(write, top):
     assert not table.legend.columns and table.attributes.max() == top
 
 
+@pytest.mark.parametrize(
+    ("top", "kind"), [(99, "number"), (100, "number"), (101, "number"), (5000, "measurement")]
+)
+def test_a_large_cell_changes_no_other_column(write, top, kind):
+    table = read_classes(write(f"class,speed,bulk\nox,{top},90\nelk,60,45\nyak,8,70\n"))
+    assert kinds(table) == {"speed": kind, "bulk": "number"}
+
+
 def test_a_later_table_is_read_as_the_first_was(write):
     first = read_classes(write(GUIDE))
     later = "class,height,evergreen,BARK,leaf colour\nfir,4000 cm,yes,smooth,blue; green\n"

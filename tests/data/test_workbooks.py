@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from zsl_jax.data import limits, read_classes
-from zsl_jax.data.tables.cells import read_cells
+from zsl_jax.data.tables.sheet import read_cells
 from zsl_jax.errors import InputError
 
 KEYS = ("class", "split", "attribute")
@@ -129,3 +129,16 @@ def test_saved_results_of_zero_are_read(write):
 
 def test_placeholders_on_another_sheet_do_not_matter(write):
     assert lines_of(write(TABLE, edits=ZEROS, summary="=1+1")) == TABLE
+
+
+@pytest.mark.parametrize("code", ["_x000D_\n", "_x000d_", "_x0009_", "_x000B_", "_x00A0_"])
+def test_escaped_characters_are_read_as_themselves(write, code):
+    lines = ["class,home@", "cod@,sea", "newt,pond@"]
+    table = read_classes(write(lines, edits={"@": code}), columns={"home": "categories"})
+    assert table.class_names == ("cod", "newt")
+    assert table.attribute_names == ("home: pond", "home: sea")
+
+
+def test_an_error_in_a_cell_is_no_blank(write):
+    with pytest.raises(InputError, match="B3: '#DIV/0!'"):
+        read_classes(write(["class,fins", "cod,x", "newt,#DIV/0!"]))

@@ -171,17 +171,12 @@ def _attribute_warnings(dataset: Dataset) -> Iterator[str]:
     blank = np.isnan(values)
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     yield from _named("Attributes are the same for every class", names, ~varies & ~blank.any(0))
-    yield from _named(
-        "Attributes have blanks and at most one value (a blank is unknown: write 0 for absent)",
-        names,
-        ~varies & blank.any(0),
-    )
+    cause = "Attributes have blanks and at most one value (a blank is unknown: write 0 for absent)"
+    yield from _named(cause, names, ~varies & blank.any(0))
     unlearnt = varies & ~np.nan_to_num(values[dataset.seen]).any(0)
     yield from _named("No seen class has these attributes, so they are not learnt", names, unlearnt)
     sizes = np.nan_to_num(np.abs(values)).max(0)
     if sizes.any() and not dataset.legend.is_typed:
-        yield from _named(
-            "Attributes are on a far larger scale than the others, and swamp them (rescale them)",
-            names,
-            sizes > _FAR_LARGER * np.quantile(sizes[sizes > 0], 0.5, method="lower"),
-        )
+        typical = np.quantile(sizes[sizes > 0], 0.5, method="lower")
+        cause = "Attributes are on a far larger scale than the others, and swamp them"
+        yield from _named(f"{cause} (rescale them)", names, sizes > _FAR_LARGER * typical)

@@ -79,7 +79,7 @@ def as_names(kind: str, names: Sequence[str] | None, count: int, prefix: str) ->
     return names
 
 
-def as_flags(name: str, values: ArrayLike, count: int, things: str) -> np.ndarray:
+def as_flags(name: str, values: ArrayLike | None, count: int, things: str) -> np.ndarray:
     """A boolean for each of `count` things."""
     flags = as_array(values)
     if flags.shape != (count,) or not np.isin(flags, (0, 1)).all():

@@ -15,6 +15,7 @@ from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_matrix, as_nam
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.rows import Matrix, Rows, batches
+from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 
 UNLABELLED = -1
@@ -72,13 +73,16 @@ class Dataset:
         marked: bool = False,
         standardise: bool | None = None,
     ) -> None:
-        if hasattr(attributes, "legend"):  # A ClassTable, whose module builds on this one.
+        if isinstance(attributes, ClassTable):
             class_names, attribute_names = attributes.class_names, attributes.attribute_names
             attributes, legend = attributes.attributes, attributes.legend
-        attributes, class_names, attribute_names = frames.named(
-            attributes, class_names, attribute_names
-        )
-        seen = frames.joined("seen", seen, frames.axes(attributes, names=class_names))
+        attributes, rows, columns = frames.named(attributes, class_names, attribute_names)
+        table = ClassTable(rows, columns, attributes, seen, legend or Legend())  # type: ignore[arg-type]
+        if not table.class_names:
+            raise InputError("There are no classes: attributes has no rows.")
+        self.class_names, self.attribute_names = table.class_names, table.attribute_names
+        self.attributes, self.legend = table.attributes.astype(np.float64), table.legend
+        self.seen = as_flags("seen", table.seen, len(self.class_names), "classes")
         by_sample = frames.axes(features, names=ids) or frames.axes(labels, train)
         if is_frame(features):
             ids = frames.ids_in(features) if ids is None else frames.joined("ids", ids, by_sample)
@@ -90,45 +94,33 @@ class Dataset:
         pictures = frames.joined("pictures", pictures, by_sample)
         if is_frame(sample_attributes):
             sample_attributes = frames.joined("sample_attributes", sample_attributes, by_sample)
-            sample_attributes, _, _ = frames.named(sample_attributes, None, attribute_names)
+            sample_attributes, _, _ = frames.named(sample_attributes, None, columns)
         self.features: Matrix = as_matrix("features", features)
-        self.attributes = as_attribute_matrix("attributes", attributes).astype(np.float64)
-        samples, (classes, width) = len(self.features), self.attributes.shape
-        if not classes:
-            raise InputError("There are no classes: attributes has no rows.")
+        samples, width = len(self.features), len(self.attribute_names)
         self.ids = as_names("sample id", ids, samples, "")
-        self.class_names = as_names("class name", class_names, classes, "class_")
-        self.attribute_names = as_names("attribute name", attribute_names, width, "attribute_")
-        self.feature_names = (
-            None
-            if feature_names is None
-            else as_names("feature name", feature_names, self.features.shape[1], "")
-        )
-        self.standardise = standardise
-        self.legend = legend or Legend()
+        if feature_names is not None:
+            feature_names = as_names("feature name", feature_names, self.features.shape[1], "")
+        self.feature_names, self.standardise = feature_names, standardise
         own = self.attribute_names[: width - sum(self.legend.vectors.values())]
         if self.legend.columns and self.legend.attribute_names != own:
             raise InputError("The legend is of other attributes than attribute_names.")
         self.labels = _labels(labels, self.ids, self.class_names, attributes)
-        self.seen = as_flags("seen", seen, classes, "classes")
         of_seen_class = (self.labels != UNLABELLED) & self.seen[self.labels]
-        self.train = (
-            of_seen_class if train is None else as_flags("train", train, samples, "samples")
+        self.train = as_flags(
+            "train", of_seen_class if train is None else train, samples, "samples"
         )
         self.marked = marked and train is not None
         self.backbone = backbone
         self.notes = tuple(notes)
         self.pictures = None if pictures is None else np.asarray(pictures)
-        self.sample_attributes = (
-            None
-            if sample_attributes is None
-            else as_attribute_matrix("sample_attributes", sample_attributes)
-        )
-        if self.sample_attributes is not None and self.sample_attributes.shape != (samples, width):
-            raise InputError(
-                f"sample_attributes has shape {self.sample_attributes.shape}, but there are "
-                f"{samples} samples and {width} attributes."
-            )
+        if sample_attributes is not None:
+            sample_attributes = as_attribute_matrix("sample_attributes", sample_attributes)
+            if sample_attributes.shape != (samples, width):
+                raise InputError(
+                    f"sample_attributes has shape {sample_attributes.shape}, but there are "
+                    f"{samples} samples and {width} attributes."
+                )
+        self.sample_attributes: np.ndarray | None = sample_attributes
         if self.pictures is not None and len(self.pictures) != samples:
             raise InputError(f"There are {len(self.pictures)} pictures for {samples} samples.")
         self._check_training_labels(of_seen_class)
@@ -150,10 +142,8 @@ class Dataset:
         kept = dict(vars(self))
         if "attribute_names" in changes:
             kept["legend"] = None
-        if (
-            as_matrix("features", changes.get("features", self.features)).shape[1:]
-            != self.features.shape[1:]
-        ):
+        features = as_matrix("features", changes.get("features", self.features))
+        if features.shape[1] != self.features.shape[1]:
             kept["feature_names"] = None
         if "feature_names" in changes:
             kept["standardise"] = None

@@ -49,79 +49,65 @@ def load(
     if not isinstance(classes, ClassTable | str | os.PathLike | None):
         classes, columns = read_classes(classes, columns=columns), None
     folder = expanded(path)
-    if split is None and path != "glyphs" and _is_tables(folder):
+    layout = "glyphs" if path == "glyphs" else _layout(folder)
+    if layout is None:
+        raise InputError(f"{folder}: {_why_no_data(folder)}")
+    if split is not None and layout in ("glyphs", "tables"):
+        mend = "Only a benchmark's release or xlsa17 files take one."
+        raise InputError(f"{path}: has a split of its own. {mend}")
+    if layout == "tables":
         source = classes if isinstance(classes, ClassTable | None) else expanded(classes)
         dataset = tables.read(folder, source, columns)
+    elif layout == "glyphs":
+        from zsl_jax.data.glyphs.letters import glyphs
+
+        dataset = reclassed(glyphs(), classes, columns)
+    elif layout == "release" and (read_release := releases.find_reader(folder)):
+        dataset = reclassed(read_release(folder).split(split), classes, columns)
     else:
-        dataset = reclassed(_load_other(path, split), classes, columns)
+        dataset = reclassed(xlsa17.read(folder, split), classes, columns)
     return dataset if photos is None else _with_photos(dataset, expanded(photos).absolute())
 
 
 def holds_data(folder: Path) -> bool:
     """Whether the folder is meant for `load`, even if some of its files are missing."""
-    marks = tables.FEATURES, xlsa17.FEATURES, xlsa17.SPLITS
-    is_marked = any((folder / mark).exists() for mark in marks)
-    return is_marked or _is_tables(folder) or bool(releases.find_reader(folder))
+    return _layout(folder) is not None
 
 
-def _is_tables(folder: Path) -> bool:
-    """Whether it is meant as the tables layout, even if some of its files are missing."""
+def _layout(folder: Path) -> str | None:
     if not folder.is_dir():
-        return False
+        return None
     has_matrix = (folder / tables.FEATURES).exists()
     mat_files = [(folder / name).exists() for name in (xlsa17.FEATURES, xlsa17.SPLITS)]
     if has_matrix and tables.find_table(folder, "classes"):
         if all(mat_files):
             raise InputError(f"{folder}: holds both tables and xlsa17 files. Keep them apart.")
-        return True
-    if any(mat_files) or releases.find_reader(folder):
-        return False
-    return has_matrix or bool(tables.find_table(folder, "samples"))
-
-
-def _load_other(path: PathLike, split: PathLike | None) -> Dataset:
-    folder = expanded(path)
-    if path == "glyphs" or _is_tables(folder):
-        if split is not None:
-            raise InputError(
-                f"{path}: has a split of its own. Only a benchmark's release or xlsa17 files "
-                "take one."
-            )
-        from zsl_jax.data.glyphs.letters import glyphs
-
-        return glyphs()
-    _check_folder(folder)
-    mat_files = [(folder / name).exists() for name in (xlsa17.FEATURES, xlsa17.SPLITS)]
-    if not all(mat_files) and (read_release := releases.find_reader(folder)):
-        return read_release(folder).split(split)
+        return "tables"
+    if not all(mat_files) and releases.find_reader(folder):
+        return "release"
     if any(mat_files):
-        return xlsa17.read(folder, split)
-    if photo_root(folder) != folder or tables.find_table(folder, "classes"):
-        raise InputError(
-            f"{folder}: has no samples.csv and no features. If it holds photos, run "
-            "`zsl-jax embed` on it first."
-        )
-    raise InputError(
-        f"{folder}: holds no data of a known layout: features.npy with samples.csv and "
-        "classes.csv, res101.mat with att_splits.mat, or a benchmark's own release. For photos, "
-        "run `zsl-jax embed` first."
-    )
+        return "xlsa17"
+    return "tables" if has_matrix or tables.find_table(folder, "samples") else None
 
 
-def _check_folder(folder: Path) -> None:
+def _why_no_data(folder: Path) -> str:
     if folder.is_file():
-        raise InputError(f"{folder}: is a file. Name the folder that holds the data.")
+        return "is a file. Name the folder that holds the data."
     if not folder.is_dir():
         beside = (path.name for path in folder.parent.glob("*/"))
-        near = suggestion(folder.name, ["glyphs", *beside])
-        raise InputError(f"{folder}: there is no such folder.{near}")
+        return f"there is no such folder.{suggestion(folder.name, ['glyphs', *beside])}"
+    return (
+        "holds no data of a known layout: features.npy with samples.csv and classes.csv, "
+        "res101.mat with att_splits.mat, or a benchmark's own release. If it holds photos, run "
+        "`zsl-jax embed` on it first."
+    )
 
 
 def _with_photos(dataset: Dataset, album: Path) -> Dataset:
     root = photo_root(album) if album.is_dir() else album
     if not any((root / name).is_file() for name in dataset.ids):
         raise InputError(f"{root}: holds none of the data's photos, such as {dataset.ids[0]}.")
-    return dataset.replace(pictures=tables.pictures_in(str(root), dataset.ids))
+    return dataset.replace(pictures=tables.pictures_in(root, dataset.ids))
 
 
 def save(dataset: Dataset, folder: PathLike, layout: str = "tables") -> None:

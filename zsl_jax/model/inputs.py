@@ -31,7 +31,7 @@ from zsl_jax.data.photos.joint import backbones_differ, reads_photos
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
-from zsl_jax.data.tables.loose import read_loose
+from zsl_jax.data.tables.layout import read_loose
 from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, read_record
 from zsl_jax.errors import InputError, ZslWarning, suggestion

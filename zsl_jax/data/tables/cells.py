@@ -1,4 +1,4 @@
-"""A .csv, .tsv or .xlsx file as rows of text."""
+"""A table as rows of text: reading those of a text file, and finding the header among them."""
 
 import collections
 import csv
@@ -6,7 +6,6 @@ import io
 import itertools
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from zsl_jax.data import limits
 from zsl_jax.data.names import folded
@@ -25,29 +24,6 @@ class SemicolonCells(Cells):
     """Spreadsheet programs separate by semicolons where 1.200 means twelve hundred."""
 
 
-def read_cells(path: Path, keys: Collection[str]) -> Cells:
-    """Reads the cells. A header with one of the `keys` tells the separator, or the worksheet."""
-    limits.check_file(path, limits.TABLE_BYTES)
-    if path.suffix.lower() in OTHER_SHEETS:
-        raise InputError(f"{path}: this format is not read. Save the table as .xlsx or .csv.")
-    if path.suffix.lower() == ".xlsx":
-        from zsl_jax.data.tables.workbook import read_workbook  # openpyxl is slow to import.
-
-        return read_workbook(path, keys)
-    text = read_text(path)
-    start = text[:2_000_000]
-    separator = max(",;\t|", key=lambda separator: _header_width(start, separator, keys))
-    reader = _reader(text, separator, strict=True)
-    try:
-        grid = collect(path, reader)
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {reader.line_num}: a quotation mark on or above this line is unclosed "
-            f"or misplaced ({error})."
-        ) from error
-    return SemicolonCells(grid) if separator == ";" else grid
-
-
 def read_text(path: Path) -> str:
     """Reads text in the encodings that spreadsheet programs write."""
     from bs4 import UnicodeDammit
@@ -59,34 +35,30 @@ def read_text(path: Path) -> str:
     return text
 
 
-def find_header(grid: Cells, keys: Collection[str]) -> int | None:
-    """The number of the fullest row near the top that holds a key. Titles lie above it."""
-    top = itertools.islice(grid, _HEADER_ROWS)
-    keyed = [number for number in top if any(folded(cell) in keys for cell in grid[number])]
-    return max(keyed, key=lambda number: filled(grid[number]), default=None)
-
-
-def filled(row: Sequence[str]) -> int:
-    """How many cells hold something."""
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _reader(text: str, separator: str, strict: bool = False) -> Any:
+def read_csv(path: Path, keys: Collection[str]) -> Cells:
+    """A header with one of the `keys` tells the separator."""
+    text = read_text(path)
+    separator = max(",;\t|", key=lambda each: _evidence(each, text[: csv.field_size_limit()], keys))
     lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _header_width(text: str, separator: str, keys: Collection[str]) -> tuple[bool, int]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        top: Cells = dict(enumerate(itertools.islice(_reader(text, separator), _HEADER_ROWS)))
-    except csv.Error:
-        return False, 0
-    header = find_header(top, keys)
-    if header is None:
-        # Lists and decimals hold commas too, but only the separator splits every row alike.
-        widths = collections.Counter(len(row) for row in top.values() if len(row) > 1)
-        return False, max(widths.values(), default=0)
-    return True, filled(top[header])
+        grid = collect(path, reader)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {reader.line_num}: a quotation mark on or above this line is unclosed "
+            f"or misplaced ({error})."
+        ) from error
+    return SemicolonCells(grid) if separator == ";" else grid
+
+
+def _evidence(separator: str, text: str, keys: Collection[str]) -> tuple[bool, int]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    top: Cells = dict(enumerate(itertools.islice(reader, _HEADER_ROWS), 1))
+    if header := find_header(top, keys):
+        return True, filled(top[header])
+    # Lists and decimals hold commas too, but only the separator splits every row alike.
+    widths = collections.Counter(len(row) for row in top.values() if len(row) > 1)
+    return False, max(widths.values(), default=0)
 
 
 def collect(path: Path, rows: Iterable[Sequence[str]]) -> Cells:
@@ -95,9 +67,32 @@ def collect(path: Path, rows: Iterable[Sequence[str]]) -> Cells:
     cells = 0
     for number, row in enumerate(rows, 1):
         cells += len(row)
-        if number > limits.TABLE_ROWS or cells > limits.TABLE_CELLS:
-            limits.check_limit(path, number, limits.TABLE_ROWS, "rows")
-            limits.check_limit(path, cells, limits.TABLE_CELLS, "cells")
+        limits.check_limit(path, number, limits.TABLE_ROWS, "rows")
+        limits.check_limit(path, cells, limits.TABLE_CELLS, "cells")
         if "".join(row).strip():
             grid[number] = tuple(row)  # The garbage collector soon stops scanning tuples of text.
     return grid
+
+
+def find_header(grid: Cells, keys: Collection[str]) -> int | None:
+    """The number of the fullest row near the top that holds a key. Titles lie above it."""
+    top = itertools.islice(grid, _HEADER_ROWS)
+    keyed = [number for number in top if any(folded(cell) in keys for cell in grid[number])]
+    return max(keyed, key=lambda number: filled(grid[number]), default=None)
+
+
+def guess_header(grid: Cells) -> int | None:
+    """Where no key marks it, it is the first of the fullest rows. Its corner may be blank."""
+    top = list(itertools.islice(grid, _HEADER_ROWS))
+    corner = margin(max((grid[number] for number in top), key=filled, default=()))
+    return max(top, key=lambda number: filled(grid[number][corner + 1 :]), default=None)
+
+
+def filled(row: Sequence[str]) -> int:
+    """How many cells hold something."""
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def margin(row: Sequence[str]) -> int:
+    """How many blank cells it starts with."""
+    return next((place for place, cell in enumerate(row) if cell.strip()), 0)

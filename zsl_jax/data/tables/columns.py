@@ -3,130 +3,156 @@
 import dataclasses
 import re
 import shlex
-from typing import NamedTuple
+import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
 from zsl_jax.data import limits
 from zsl_jax.data.legend import Column, Legend, source_of
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
-from zsl_jax.data.tables import categories, measurements
-from zsl_jax.data.tables.kinds import Overrides, kind_of, on_one_scale
-from zsl_jax.data.tables.sheet import HEADER, Sheet
-from zsl_jax.data.tables.values import interpret, read_values
-from zsl_jax.errors import InputError, suggestion
+from zsl_jax.data.tables import values
+from zsl_jax.data.tables.kinds import Overrides, column_of, kind_of, largest_score
+from zsl_jax.data.tables.measurements import parse, usual_unit
+from zsl_jax.data.tables.sheet import HEADER, Sheet, is_it
+from zsl_jax.errors import InputError, ZslWarning, suggestion
+
+Columns = dict[int, Column]  # By their places in a sheet.
 
 _FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
-class Reading(NamedTuple):
-    """A sheet's columns by their places, and the attributes of its rows."""
-
-    columns: dict[int, Column]
-    values: np.ndarray
-    notes: list[str]
-
-
-def read_new(sheet: Sheet, overrides: Overrides, classes: list[str]) -> Reading:
+def read_new(sheet: Sheet, overrides: Overrides, classes: list[str]) -> tuple[Columns, np.ndarray]:
     """Reads the columns not yet taken, as they look or as the user says. A row has a class."""
-    names = named_columns(sheet)
-    given = overrides.of(list(names.values()))
-    columns = {}
+    names = sheet.take_rest()
+    given, columns = overrides.of(list(names.values())), {}
     for place, name in names.items():
         cells = sheet.columns[place]
-        kind = given.get(name) or kind_of(name, cells, classes)
-        values = categories.values_of(cells) if kind == "categories" else ()
-        unit = measurements.usual_unit(cells) if kind == "measurement" else ""
-        columns[place] = Column(name, kind, values, unit)
+        columns[place] = column_of(name, given.get(name) or kind_of(name, cells, classes), cells)
     legend = Legend(tuple(columns.values()))
     _check_size(sheet, legend)
-    reading = _read(sheet, columns, can_override=True)
-    if legend.is_typed or not on_one_scale(reading.values):
-        for place, (column, span) in zip(list(columns), legend.spans(), strict=True):
-            is_free = column.kind == "number" and column.name not in given
-            is_share = any(cell.endswith("%") for cell in sheet.columns[place])
-            if is_free and not is_share and (np.abs(reading.values[:, span]) > 1).any():
-                columns[place] = dataclasses.replace(column, kind="measurement")
-    return reading
+    mend = "Correct it, or if the column holds words, add {option}=categories (or =label)."
+    attributes = read_columns(sheet, columns, mend)
+    # Bare numbers that go past marks and shares are measurements.
+    tops = np.nan_to_num(np.abs(attributes)).max(axis=0)
+    largest = 1 if legend.is_typed else largest_score(tops)
+    for place, (column, span) in zip(names, legend.spans(), strict=True):
+        is_bare = column.kind == "number" and "%" not in "".join(sheet.columns[place])
+        if is_bare and column.name not in given and tops[span.start] > largest:
+            columns[place] = dataclasses.replace(column, kind="measurement")
+    return columns, attributes
 
 
-def read_known(sheet: Sheet, legend: Legend) -> Reading:
-    """Reads the columns not yet taken as those of an earlier table were, and in their order."""
-    names, known = named_columns(sheet), [column.name for column in legend.columns]
-    found = positions(list(names.values()), known).tolist()
-    absent = (legend.columns[index] for index in sorted(set(range(len(known))) - set(found)))
-    missing = [column.name for column in absent if column.attribute_names]
+def take_known(sheet: Sheet, known: Sequence[Column], things: str) -> Columns:
+    """The places of an earlier table's columns, in its order. Those with attributes are needed."""
+    names = dict(sheet.header)
+    found = positions(list(names.values()), [column.name for column in known]).tolist()
     places: dict[int, int] = {}
-    extras = {}
     for (place, name), index in zip(names.items(), found, strict=True):
         if index != NOT_FOUND:
+            del sheet.header[place]
             if places.setdefault(index, place) != place:
-                sheet.complain(HEADER, place, f"{quoted(name)} repeats {quoted(known[index])}.")
-        elif (kind := kind_of(name, sheet.columns[place])) in ("label", "form", "ignore"):
-            extras[place] = Column(name, kind)
+                sheet.complain(HEADER, place, f"{quoted(name)} is there twice.")
+    absent = (column for index, column in enumerate(known) if index not in places)
+    if missing := [column.name for column in absent if column.attribute_names]:
+        near = is_it(missing[0], sheet.header.values())
+        sheet.problems.add(f"{sheet.path}: lacks {things} {some(missing)}. Add them.{near}")
+    return {places[index]: known[index] for index in sorted(places)}
+
+
+def read_known(sheet: Sheet, legend: Legend) -> tuple[Columns, np.ndarray]:
+    """Reads the columns not yet taken as those of an earlier table were, and in their order."""
+    columns, rows = take_known(sheet, legend.columns, "the attributes"), range(len(sheet))
+    for place, name in sheet.take_rest().items():
+        kind = "form" if folded(name) == "form" else kind_of(name, sheet.columns[place], rows)
+        if kind in ("label", "form", "ignore"):
+            columns[place] = Column(name, kind)
         else:
-            near = "" if sheet.problems.full else suggestion(name, missing)
-            sheet.complain(HEADER, place, f"{quoted(name)} is not a known attribute.{near}")
-    if missing:
-        sheet.problems.add(
-            f"{sheet.path}: lacks the attributes {some(missing)}. Add them, blank where unknown."
-        )
-    columns = {places[index]: legend.columns[index] for index in sorted(places)}
-    return _read(sheet, columns | extras, can_override=False)
+            sheet.complain(HEADER, place, f"{quoted(name)} is not a known attribute.")
+    return columns, read_columns(sheet, columns, "Write it as the column's values were at first.")
 
 
-def read_words(sheet: Sheet) -> Reading:
-    """Reads the classes' names and descriptions alone."""
-    names = named_columns(sheet).items()
-    columns = {place: Column(name, "label") for place, name in names if source_of(name)}
-    columns |= {place: Column(name, "form") for place, name in names if folded(name) == "form"}
-    return _read(sheet, columns, can_override=False)
+def read_columns(sheet: Sheet, columns: Columns, mend: str) -> np.ndarray:
+    """[rows, attributes], with NaN where unknown. Bad cells go to the sheet's problems.
 
+    Args:
+        mend: what to say of a word among numbers. `{option}` stands for --column with the column's name.
+    """
 
-def named_columns(sheet: Sheet) -> dict[int, str]:
-    """The columns not yet taken. Those with no name, or with another's, are problems."""
-    places: dict[str, int] = {}
-    for place, name in sheet.header.items():
-        if not name:
-            sheet.complain(HEADER, place, "these values have no name. Name or remove them.")
-        elif places.setdefault(name, place) != place:
-            first = sheet.cell(HEADER, places[name])
-            sheet.complain(HEADER, place, f"the attribute {quoted(name)} is also in {first}.")
-    return {place: name for name, place in places.items()}
+    def cells_of(kind: str) -> set[str]:
+        return set().union(*(sheet.columns[at] for at in columns if columns[at].kind == kind))
 
-
-def _read(sheet: Sheet, columns: dict[int, Column], can_override: bool) -> Reading:
-    def mend(place: int) -> str:
-        if not can_override:
-            return "Write it as the column's values were written at first."
-        option = shlex.quote(f"--column={columns[place].name}=categories")
-        return f"Correct it, or if the column holds words, add {option} (or =label)."
-
-    plain = [place for place, column in columns.items() if column.kind == "number"]
-    texts = set().union(*(sheet.columns[place] for place in plain))
+    ends = {end for cell in cells_of("measurement") if (found := parse(cell)) for end in found[:2]}
+    decimal = values.decimal_sign(cells_of("number") | ends, "" if sheet.has_semicolons else ".")
+    words = {cell.casefold() for cell in cells_of("number")} - values.UNKNOWN
+    blocks = [np.empty((len(sheet), 0))]
     for place, column in columns.items():
-        if column.kind == "measurement":
-            texts |= measurements.numbers_in(set(sheet.columns[place]))
-    numbers = interpret(texts, sheet.has_semicolons)
-    blocks = dict(zip(plain, read_values(sheet, plain, numbers, mend).T, strict=True))
-    notes = []
-    for place, column in columns.items():
-        cells = sheet.columns[place]
-        if column.kind == "measurement":
-            read = measurements.read_measurements(cells, column.unit, numbers, mend(place))
-            blocks[place] = np.array(read[0])
-            sheet.complain_of(place, read[1])
-        elif column.kind == "categories":
-            blocks[place], others = categories.read_categories(cells, column.values)
-            errors = filter(_FORMULA_ERROR.fullmatch, cells)
-            sheet.complain_of(place, {cell: f"{cell} is a formula's error." for cell in errors})
-            if others:
-                notes.append(
-                    f"No seen class has {some(others)} as its {column.name}, so that counts for "
-                    f"nothing.{suggestion(others[0], column.values)}"
-                )
-    ordered = [blocks[place] for place in columns if place in blocks]
-    return Reading(columns, np.column_stack([np.empty((len(sheet), 0)), *ordered]), notes)
+        if column.kind == "categories":
+            block, faults = _categories(sheet.columns[place], column)
+        elif column.attribute_names:
+            block, faults = _numbers(sheet.columns[place], column, decimal, words)
+        else:
+            continue
+        advice = mend.format(option=f"--column={shlex.quote(column.name)}")
+        for cell, why in faults.items():
+            faults[cell] = f"{quoted(cell)} {why}." + (
+                "" if values.is_number(cell) else f" {advice}"
+            )
+        sheet.complain_of(place, faults)
+        blocks.append(block)
+    return np.column_stack(blocks)
+
+
+def _numbers(
+    cells: list[str], column: Column, decimal: str, all_words: set[str]
+) -> tuple[np.ndarray, dict[str, str]]:
+    """The values, and what is wrong with each bad cell. `all_words` are all columns' cells."""
+    numbers, faults = {}, {}
+    # A column that names no unit at all is in the one that it had at first.
+    assumed = "" if column.unit and usual_unit(cells) else column.unit
+    for cell in set(cells):
+        try:
+            if column.kind == "number":
+                numbers[cell] = values.number(cell, decimal)
+            else:
+                numbers[cell] = values.measurement(cell, decimal, column.unit, assumed)
+        except values.CellError as error:
+            faults[cell] = str(error)
+    if column.kind == "number":
+        words = {cell.casefold() for cell in set(cells)} - values.UNKNOWN
+        faults |= _doubts(numbers, words, has_ticks=bool(all_words & values.TICKS))
+        if (words or all_words) <= values.YES:
+            numbers[""] = 0
+    return np.array([numbers.get(cell, np.nan) for cell in cells], float), faults
+
+
+def _doubts(numbers: dict[str, float], words: set[str], has_ticks: bool) -> dict[str, str]:
+    """The cells that their neighbours make doubtful."""
+    doubts = {}
+    if any(cell.endswith("%") for cell in numbers):
+        bare = (cell for cell, number in numbers.items() if number > 1 and not cell.endswith("%"))
+        doubts = dict.fromkeys(bare, "has no percent sign. Use it in all of a column or none")
+    if has_ticks:
+        # Then x is surely a mark only in a column that says no in another way.
+        says_no = ("" in numbers or words & values.NO) and not words & values.TICKS
+        crosses = (c for c in numbers if c.casefold() in ({"×"} if says_no else values.CROSSES))
+        doubts |= dict.fromkeys(crosses, "may mean yes or no beside ticks. Write yes or no")
+    return doubts
+
+
+def _categories(cells: list[str], column: Column) -> tuple[np.ndarray, dict[str, str]]:
+    """[rows, values] ones and zeros, with NaN in a blank row; and the bad cells."""
+    places = {folded(value): place for place, value in enumerate(column.values)}
+    block, others = np.zeros((len(cells), len(places))), {}
+    for row, own in zip(block, map(values.listed, cells), strict=True):
+        row[:] = 0 if own else np.nan
+        row[[places[key] for key in map(folded, own) if key in places]] = 1
+        others |= {folded(value): value for value in own if folded(value) not in places}
+    if others:
+        near = suggestion(next(iter(others)), column.values)
+        cause = f"No seen class has {some(others.values())} as its {column.name}"
+        warnings.warn(f"{cause}, so that counts for nothing.{near}", ZslWarning, stacklevel=6)
+    return block, dict.fromkeys(filter(_FORMULA_ERROR.fullmatch, cells), "is a formula's error")
 
 
 def _check_size(sheet: Sheet, legend: Legend) -> None:

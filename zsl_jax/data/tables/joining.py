@@ -21,9 +21,8 @@ def class_fields(
     """
     seen = table.seen
     if seen is None:
-        seen = np.isin(
-            np.arange(len(table.class_names)), labels if train is None else labels[train]
-        )
+        trained = labels if train is None else labels[train]
+        seen = np.isin(np.arange(len(table.class_names)), trained)
         notes += (
             f"The class table has no split column, so the {seen.sum():,} classes that have "
             f"{'' if train is None else 'training '}samples are seen, and the other "
@@ -31,13 +30,10 @@ def class_fields(
         )
     return {
         "labels": labels,
-        "attributes": table.attributes,
+        "attributes": table,
         "seen": seen,
         "train": train,
         "marked": train is not None,
-        "class_names": table.class_names,
-        "attribute_names": table.attribute_names,
-        "legend": table.legend,
         "notes": notes,
     }
 
@@ -82,19 +78,11 @@ def reclassed(
 def with_attributes(table: ClassTable, known: ClassTable) -> ClassTable:
     """A table's classes and words, with the attributes that `known` has for them, if any."""
     rows = class_positions(table.class_names, known.class_names)
-    blank = np.full((1, len(known.attribute_names)), np.nan)
-    values = np.concatenate([known.attributes, blank])[rows]
-    spelled = {
-        known.class_names[row]: name
-        for name, row in zip(table.class_names, rows, strict=True)
-        if row != NOT_FOUND
-    }
-    forms = {spelled[name]: own for name, own in known.legend.forms.items() if name in spelled}
+    values = np.pad(known.attributes, ((0, 1), (0, 0)), constant_values=np.nan)[rows]
+    own, spellings = known.legend.spelled_out(known.attribute_names), [*known.class_names, ""]
+    pairs = zip(table.class_names, (spellings[row] for row in rows), strict=True)
+    forms = {name: own.forms[spelling] for name, spelling in pairs if spelling in own.forms}
     words = [each for each in table.legend.columns if each.kind == "label"]
-    traits = [
-        each
-        for each in known.legend.spelled_out(known.attribute_names).columns
-        if each.kind != "label"
-    ]
+    traits = [each for each in own.columns if each.kind != "label"]
     legend = Legend((*traits, *words), table.legend.texts, forms)
     return ClassTable(table.class_names, known.attribute_names, values, table.seen, legend)

@@ -1,16 +1,17 @@
 """Telling what kind of thing a column holds, where the user has not said."""
 
+import collections
 import re
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from zsl_jax.data.legend import Kind, Legend
+from zsl_jax.data.legend import Column, Kind
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted
-from zsl_jax.data.tables import categories, measurements
+from zsl_jax.data.tables.measurements import parse, usual_unit
 from zsl_jax.data.tables.sheet import counts_rows
-from zsl_jax.data.tables.values import UNKNOWN, is_number
+from zsl_jax.data.tables.values import UNKNOWN, is_number, listed
 from zsl_jax.errors import InputError, suggestion
 
 KINDS: tuple[Kind, ...] = typing.get_args(Kind)
@@ -24,9 +25,8 @@ class Overrides:
 
     def __init__(self, given: Mapping[str, str] | None, stored: Mapping[str, str] | None = None):
         """`stored` ones yield to `given` ones, and may name columns that have since gone."""
-        self._given, self._stored = dict(given or {}), dict(stored or {})
-        self._unused, self._names = set(self._given), list[str]()
-        for name, kind in (self._stored | self._given).items():
+        self._given, self._stored, self._names = dict(given or {}), dict(stored or {}), list[str]()
+        for name, kind in self._given.items():
             if kind not in KINDS:
                 raise InputError(
                     f"The column {quoted(name)} cannot be read as {kind!r}. The kinds are "
@@ -36,47 +36,57 @@ class Overrides:
     def of(self, names: list[str]) -> dict[str, Kind]:
         """Those of one table's columns."""
         self._names += names
-        kinds = {name: self._stored[name] for name in names if name in self._stored}
-        for name, place in zip(self._given, positions(list(self._given), names), strict=True):
-            if place != NOT_FOUND:
-                kinds[names[place]] = self._given[name]
-                self._unused.discard(name)
-        return typing.cast(dict[str, Kind], kinds)
+        found = zip(positions(list(self._given), names), self._given.values(), strict=True)
+        given = {names[place]: kind for place, kind in found if place != NOT_FOUND}
+        return typing.cast(dict[str, Kind], self._stored | given)
 
     def check_used(self) -> None:
         """Refuses a name that no table had."""
-        if self._unused:
-            name = min(self._unused)
-            raise InputError(f"There is no column {quoted(name)}.{suggestion(name, self._names)}")
+        for name in self._given:
+            if positions([name], list(dict.fromkeys(self._names)))[0] == NOT_FOUND:
+                near = suggestion(name, self._names)
+                raise InputError(f"There is no column {quoted(name)}.{near}")
 
 
-def kind_of(name: str, cells: list[str], classes: list[str] | None = None) -> Kind:
+def column_of(name: str, kind: Kind, cells: list[str]) -> Column:
+    """A column with its unit, or with its values in order, each in its most usual spelling."""
+    if kind != "categories":
+        return Column(name, kind, unit=usual_unit(cells) if kind == "measurement" else "")
+    counts = collections.Counter(value for cell in cells for value in listed(cell))
+    rarest_first = sorted(counts, key=lambda value: (counts[value], value))
+    spellings = {folded(value): value for value in rarest_first}
+    return Column(name, kind, tuple(spellings[key] for key in sorted(spellings)))
+
+
+def kind_of(name: str, cells: list[str], classes: Sequence[object]) -> Kind:
     """Words among numbers count as numbers, so that reading them reports each cell.
 
     Args:
-        classes: each row's class, if some may have several rows.
+        classes: each row's class. One with forms has several rows.
     """
-    owners = classes or list(map(str, range(len(cells))))
     known = {cell for cell in cells if cell.casefold() not in UNKNOWN}
     words = {cell for cell in known if not is_number(cell)}
     if is_row_number(name, cells):
         return "ignore"
-    if words or not known:
-        # Where no class has two rows, it is a trait like any other, such as a growth form.
-        if folded(name) == "form" and (not classes or not known or len(set(owners)) < len(owners)):
-            return "form"
-        if folded(name).removesuffix("s") in _TEXTS:
-            return "label"
+    # Where no class has two rows, it is a trait like any other, such as a growth form.
+    if folded(name) == "form" and (not known or (words and len(set(classes)) < len(classes))):
+        return "form"
+    if folded(name).removesuffix("s") in _TEXTS and (words or not known):
+        return "label"
     if not words:
         return "number"
     if all(len(cell) == 1 and cell.isalpha() for cell in known):  # Here x, y and n are codes.
         return "categories"
-    if any(map(measurements.parse, words)) or all(cell[0].isdigit() for cell in words):
+    if any(map(parse, words)) or all(cell[0].isdigit() for cell in words):
         return "measurement"
-    if words != known or _are_unknown_marks(words, cells):
+    # As categories, dots among blanks would say nothing, since a blank is unknown.
+    if words != known or ("" in cells and not re.search(r"\w", "".join(words))):
         return "number"
-    once_a_class = [cell for _, cell in set(zip(owners, cells, strict=True))]
-    return "categories" if categories.repeating_share(once_a_class) > _LEAST_REPEATING else "label"
+    once_a_class = (listed(cell) for _, cell in set(zip(classes, cells, strict=True)))
+    lists = [set(map(folded, values)) for values in once_a_class if values]
+    counts = collections.Counter(value for values in lists for value in values)
+    repeating = sum(any(counts[value] > 1 for value in values) for values in lists)
+    return "categories" if repeating > _LEAST_REPEATING * len(lists) else "label"
 
 
 def is_row_number(name: str, cells: list[str]) -> bool:
@@ -85,17 +95,11 @@ def is_row_number(name: str, cells: list[str]) -> bool:
     return folded(name) in _ROW_NUMBERS and is_serial and (len(cells) > 2 or counts_rows(cells))
 
 
-def on_one_scale(values: np.ndarray) -> bool:
-    """Whether plain numbers are marks and shares, or else scores or percentages throughout."""
-    tops = np.nan_to_num(np.abs(values)).max(axis=0, initial=0)
-    return bool(tops.max(initial=0) <= 2 or (tops.max() <= 100 and np.median(tops) > 1))
+def largest_score(tops: np.ndarray) -> float:
+    """How far a column may go and still be on the scale of a table of bare numbers.
 
-
-def is_read_unaided(legend: Legend, values: np.ndarray) -> bool:
-    """Whether such a table surely reads the same again, with no record of its columns' kinds."""
-    return not legend.columns and on_one_scale(values)
-
-
-def _are_unknown_marks(words: Iterable[str], cells: list[str]) -> bool:
-    """As categories, dots among blanks would say nothing, since a blank is unknown."""
-    return "" in cells and not any(re.search(r"\w", word) for word in words)
+    The scale is 1, or 100 where that suits half of the columns, whose largest sizes are `tops`.
+    Twice the scale is allowed, and a column that goes further is alone in leaving it.
+    """
+    are_scores = (tops > 1) & (tops <= 100)
+    return 200 if 2 * are_scores.sum() >= len(tops) else 2

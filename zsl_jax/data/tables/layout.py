@@ -1,28 +1,45 @@
 """The tables layout: features.npy, with samples and classes as spreadsheets."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from zsl_jax.data import npy
-from zsl_jax.data.dataset import UNLABELLED, Dataset
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.legend import Column, Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, some
-from zsl_jax.data.tables import samples as sample_table
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.classes import ClassTable, gather_classes
-from zsl_jax.data.tables.columns import read_known
+from zsl_jax.data.tables.columns import read_known, take_known
 from zsl_jax.data.tables.joining import class_fields, own_split, under_split, with_attributes
-from zsl_jax.data.tables.kinds import Overrides, is_read_unaided
+from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.data.tables.orientation import CLASS
-from zsl_jax.data.tables.record import RECORD, Record, read_record, write_record
+from zsl_jax.data.tables.record import FORMAT, RECORD, Record, read_record
+from zsl_jax.data.tables.samples import feature_values, find_features, read_sheet, take_split
 from zsl_jax.data.tables.sheet import Problems, Sheet
-from zsl_jax.data.tables.wording import class_cells, sample_cells
+from zsl_jax.data.tables.wording import class_cells
 from zsl_jax.errors import InputError, suggestion
-from zsl_jax.files import naming, write_csv
+from zsl_jax.files import naming, unescape_formula, write_csv, write_text
 
 FEATURES = "features.npy"
-_STEMS = ("classes", "samples", "sample_attributes", "features")
+_STEMS = ("classes", "samples", "sample_attributes")
+
+
+class Loose(NamedTuple):
+    """Samples without a class table, a row each. A class is "" where there is none."""
+
+    features: np.ndarray
+    feature_names: Sequence[str] | None
+    ids: list[str]
+    classes: list[str]
+    train: np.ndarray | None
+    backbone: str | None
+    pictures: np.ndarray | None
+    notes: tuple[str, ...]
 
 
 def find_table(folder: Path, stem: str) -> Path | None:
@@ -41,14 +58,14 @@ def lacks_classes(folder: Path) -> bool:
 
 def is_own_name(name: str) -> bool:
     """Whether the layout would read a file of this name."""
-    sheets = (stem + suffix for stem in _STEMS if stem != "features" for suffix in SUFFIXES)
-    return name.lower() in (FEATURES, RECORD, *sheets)
+    return name.lower() in (FEATURES, RECORD, *(stem + end for stem in _STEMS for end in SUFFIXES))
 
 
 def require_table(folder: Path, stem: str) -> Path:
     """As `find_table`, for a table that must be there."""
     if (path := find_table(folder, stem)) is None:
-        near = suggestion(f"{stem}.csv", (p.name for p in folder.iterdir() if p.stem not in _STEMS))
+        others = (each.name for each in folder.iterdir() if not is_own_name(each.name))
+        near = suggestion(f"{stem}.csv", others)
         raise InputError(f"{folder}: {stem}.csv (or .tsv or .xlsx) is missing.{near}")
     return path
 
@@ -64,60 +81,87 @@ def read(
     """
     problems, record, is_own = Problems(), read_record(folder / RECORD), classes is None
     overrides = Overrides(columns, record.columns if is_own else None)
-    source = require_table(folder, "classes") if classes is None else classes
-    if isinstance(source, Path):
-        table = gather_classes(source, problems, overrides, is_own and (folder / RECORD).exists())
-    else:
-        table = source
+    table = classes or require_table(folder, "classes")
+    where = table.name if isinstance(table, Path) else "the class table"
+    if isinstance(table, Path):
+        table = gather_classes(table, problems, overrides, is_own and (folder / RECORD).exists())
     if not (is_own or table.attribute_names) and (own := find_table(folder, "classes")):
         # A table of names and descriptions adds to the data's own.
         known = gather_classes(own, problems, Overrides(None, record.columns), exact_names=True)
         table = with_attributes(table, known)
-    sheet = sample_table.read_sheet(require_table(folder, "samples"), (*CLASS, "id"), problems)
-    id_column = sheet.require("id") if (folder / FEATURES).exists() else sheet.take("id")
-    ids = sample_table.ids_of(sheet, id_column)
-    where = source.name if isinstance(source, Path) else "the class table"
+    sheet = read_sheet(require_table(folder, "samples"), (*CLASS, "id"), problems)
     labels = sheet.join(sheet.require(*CLASS), table.class_names, where, class_positions)
-    train = sample_table.take_split(sheet)
-    features = read_features(folder, sheet, record, overrides)
-    per_sample = _sample_attributes(folder, ids, table, problems, is_own)
+    samples = _samples(sheet, folder, overrides)
+    per_sample = _sample_attributes(folder, samples.ids, table, problems, is_own)
     overrides.check_used()
     problems.check()
-    train = train if is_own else under_split(table, labels, train)
+    train = samples.train if is_own else under_split(table, labels, samples.train)
     with naming(folder):
         return Dataset(
-            features.values,
-            **class_fields(table, labels, train, features.notes),
-            ids=ids,
+            samples.features,
+            **class_fields(table, labels, train, samples.notes),
+            ids=samples.ids,
             sample_attributes=per_sample,
-            backbone=record.backbone,
-            pictures=pictures_in(
-                record.photos, ids if id_column is None else sheet.as_typed(id_column)
-            ),
-            feature_names=features.names,
+            backbone=samples.backbone,
+            pictures=samples.pictures,
+            feature_names=samples.feature_names,
             standardise=record.standardise,
         )
 
 
-def read_features(
-    folder: Path, sheet: Sheet, record: Record, overrides: Overrides
-) -> sample_table.Features:
-    """From features.npy, or if there is none from the columns of the samples' table."""
-    if not (folder / FEATURES).exists():
-        return sample_table.new_features(sheet, overrides)
-    features = npy.map_features(folder / FEATURES)
-    if len(sheet) != len(features):
-        turned = " Transpose the features." if len(sheet) == features.shape[1] else ""
-        sheet.problems.add(
-            f"{sheet.path}: lists {len(sheet)} samples, but {FEATURES} has {len(features)} "
-            f"rows. They must match row for row.{turned}"
+def read_loose(table: Path, folder: Path | None, names: Sequence[str] | None) -> Loose:
+    """Reads a data folder's samples, or with no folder a table that holds the features `names`."""
+    if names is None and not (folder and (folder / FEATURES).exists()):
+        raise InputError(
+            f"{table}: the model's features have no names, so it cannot read them from a table. "
+            "Give them as a .npy file, or fit on data whose samples.csv holds them as columns."
         )
-    return sample_table.Features(features, record.features)
+    sheet = read_sheet(table, ("id", *CLASS, *map(folded, names or ())), Problems())
+    samples = _samples(sheet, folder, Overrides(None), names)
+    sheet.problems.check()
+    return samples
 
 
-def pictures_in(photos: str | None, ids: Sequence[str]) -> np.ndarray | None:
-    """Each sample's picture, if there is a folder of them."""
-    return None if photos is None else np.array([f"{photos}/{name}" for name in ids], object)
+def _samples(
+    sheet: Sheet, folder: Path | None, overrides: Overrides, names: Sequence[str] | None = None
+) -> Loose:
+    """The features are features.npy, or else the columns `names`, or else all that hold numbers."""
+    record = read_record(folder / RECORD) if folder else Record(FORMAT)
+    matrix = folder / FEATURES if folder and (folder / FEATURES).exists() else None
+    ids, pictures, notes = list(map(str, range(len(sheet)))), None, []
+    if (place := sheet.require("id") if matrix else sheet.take("id")) is not None:
+        sheet.distinct(place, "id")
+        ids = sheet.columns[place]
+        if folder and record.photos is not None:
+            # The names of files keep their Unicode untouched.
+            files = [unescape_formula(row[place].strip()) for row in sheet.typed]
+            pictures = pictures_in((folder / record.photos).absolute(), files)
+    place = sheet.take(*CLASS)
+    classes = [""] * len(sheet) if place is None else sheet.columns[place]
+    train = take_split(sheet) if folder else None
+    if matrix:
+        features, names = npy.map_features(matrix), record.features
+        if len(sheet) != len(features):
+            turned = " Transpose the features." if len(sheet) == features.shape[1] else ""
+            sheet.problems.add(
+                f"{sheet.path}: lists {len(sheet)} samples, but {FEATURES} has {len(features)} "
+                f"rows. They must match row for row.{turned}"
+            )
+    elif names is not None:
+        columns = take_known(sheet, list(map(Column, names)), "the model's features")
+        features = feature_values(sheet, columns, "Correct it.")
+    else:
+        columns, texts = find_features(sheet, overrides)
+        mend = "Correct it, or if the column is no feature, add {option}=ignore."
+        features, names = feature_values(sheet, columns, mend), [c.name for c in columns.values()]
+        if texts:
+            notes.append(f"These columns hold no numbers, so are not features: {some(texts)}.")
+    return Loose(features, names, ids, classes, train, record.backbone, pictures, tuple(notes))
+
+
+def pictures_in(photos: Path, ids: Sequence[str]) -> np.ndarray:
+    """Each sample's picture, in a folder of them."""
+    return np.array([f"{photos}/{name}" for name in ids], object)
 
 
 def _sample_attributes(
@@ -126,14 +170,14 @@ def _sample_attributes(
     """Unlisted samples get unknown values. Another class table may have no use for any."""
     if (path := find_table(folder, "sample_attributes")) is None:
         return None
-    sheet = sample_table.read_sheet(path, ("id",), problems)
+    sheet = read_sheet(path, ("id",), problems)
     column, legend = sheet.require("id"), table.legend.spelled_out(table.attribute_names)
     wanted = {folded(each.name) for each in legend.sources}
     if not is_own and wanted != set(map(folded, sheet.header.values())):
         return None
     sheet.distinct(column, "id")
     rows = sheet.join(column, ids, "the samples' table")
-    values = read_known(sheet, legend).values
+    _, values = read_known(sheet, legend)
     matrix = np.full((len(ids), values.shape[1]), np.nan)
     matrix[rows[rows != NOT_FOUND]] = values[rows != NOT_FOUND]
     return matrix
@@ -142,27 +186,24 @@ def _sample_attributes(
 def write(dataset: Dataset, folder: Path) -> None:
     """Writes the layout as UTF-8 CSV files, with numbers at full precision."""
     npy.write_features(folder / FEATURES, dataset.features)
-    rows = class_cells(ClassTable.of(dataset))
+    rows = class_cells(dataset)
     write_csv(folder / "classes.csv", next(rows), rows)
-    classes = [
-        "" if label == UNLABELLED else dataset.class_names[label] for label in dataset.labels
-    ]
-    columns = {"id": dataset.ids, "class": classes}
+    classes = np.array([*dataset.class_names, ""], object)[dataset.labels]
+    samples = {"id": dataset.ids, "class": classes.tolist()}
     # Without the column, moving a class between seen and unseen is an edit of one cell.
     if own_split(dataset) is not None:
-        columns["split"] = np.where(dataset.train, "train", "test").tolist()
-    write_csv(folder / "samples.csv", list(columns), zip(*columns.values(), strict=True))
-    legend = dataset.legend.spelled_out(dataset.attribute_names)
-    if dataset.sample_attributes is not None:
-        rows = sample_cells(legend, dataset.ids, dataset.sample_attributes)
-        write_csv(folder / "sample_attributes.csv", next(rows), rows)
-    kinds: dict[str, str] = {column.name: column.kind for column in legend.columns}
+        samples["split"] = np.where(dataset.train, "train", "test").tolist()
+    write_csv(folder / "samples.csv", list(samples), zip(*samples.values(), strict=True))
+    columns = dataset.legend.spelled_out(dataset.attribute_names).columns
+    if (values := dataset.sample_attributes) is not None:
+        traits = Legend(tuple(column for column in columns if column.attribute_names))
+        rows = class_cells(ClassTable(dataset.ids, dataset.attribute_names, values, None, traits))
+        write_csv(folder / "sample_attributes.csv", ["id", *next(rows)[1:]], rows)
+    kinds, photos = {column.name: column.kind for column in columns}, _photos_folder(dataset)
     record = Record(
-        dataset.backbone, _photos_folder(dataset), kinds, dataset.feature_names, dataset.standardise
+        FORMAT, dataset.backbone, photos, kinds, dataset.feature_names, dataset.standardise
     )
-    if is_read_unaided(dataset.legend, dataset.attributes):
-        record.columns = None
-    write_record(folder / RECORD, record)
+    write_text(folder / RECORD, json.dumps(msgspec.to_builtins(record), indent=2) + "\n")
 
 
 def _photos_folder(dataset: Dataset) -> str | None:

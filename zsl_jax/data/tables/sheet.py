@@ -2,13 +2,21 @@
 
 import itertools
 import unicodedata
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted
-from zsl_jax.data.tables.cells import Cells, SemicolonCells, filled, find_header
+from zsl_jax.data.tables.cells import (
+    OTHER_SHEETS,
+    Cells,
+    SemicolonCells,
+    find_header,
+    guess_header,
+    read_csv,
+)
+from zsl_jax.data.tables.values import is_number
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import unescape_formula
 
@@ -23,32 +31,37 @@ class Problems:
 
     def __init__(self) -> None:
         self._messages: list[str] = []
-        self._count = 0
-
-    @property
-    def full(self) -> bool:
-        """Whether further messages are only counted."""
-        return self._count >= _SHOWN
+        self.count = 0
 
     def add(self, message: str) -> None:
-        if not self.full:
+        self.count += 1
+        if self.count <= _SHOWN:
             self._messages.append(message)
-        self._count += 1
 
     def check(self) -> None:
         """Raises the problems, if there are any."""
-        if self._count == 1:
-            raise InputError(self._messages[0])
-        if self._count:
-            rest = [f"... and {self._count - _SHOWN} more."] if self._count > _SHOWN else []
-            raise InputError("\n  ".join([f"{self._count} problems:", *self._messages, *rest]))
+        if self.count:
+            title = [f"{self.count} problems:"] if self.count > 1 else []
+            rest = [f"... and {self.count - _SHOWN} more."] if self.count > _SHOWN else []
+            raise InputError("\n  ".join([*title, *self._messages, *rest]))
+
+
+def read_cells(path: Path, keys: Collection[str]) -> Cells:
+    """A file's rows. A header with one of the `keys` tells the separator, or the worksheet."""
+    if path.suffix.lower() in OTHER_SHEETS:
+        raise InputError(f"{path}: this format is not read. Save the table as .xlsx or .csv.")
+    if path.suffix.lower() == ".xlsx":
+        from zsl_jax.data.tables.workbook import read_workbook  # openpyxl is slow to import.
+
+        return read_workbook(path, keys)
+    return read_csv(path, keys)
 
 
 class Sheet:
     """Named columns of trimmed text. Titles, empty rows and empty columns are dropped.
 
     Args:
-        keys: folded names, of which the header holds at least one.
+        keys: folded names, which mark the header.
         transposed: whether the header runs down the first column of the file.
     """
 
@@ -67,17 +80,16 @@ class Sheet:
         self._rows = [n for n in grid if n > self._header_row and grid[n] != header]
         if not self._rows:
             raise InputError(f"{path}: there are no rows below the header.")
-        rows = self._typed = [grid[number] for number in self._rows]
+        self.typed = [grid[number] for number in self._rows]  # The rows before they are tidied.
         self.header = dict(enumerate(_tidy(header)))
-        self._check_lengths(rows)
-        width = len(header)
-        self.columns = {
-            column: _tidy([row[column] if column < len(row) else "" for row in rows])
-            for column in range(width)
-        }
-        for column, cells in list(self.columns.items()):
-            if not self.header[column] and (not any(cells) or counts_rows(cells)):
-                del self.header[column], self.columns[column]
+        self._check_lengths()
+        self.columns: dict[int, list[str]] = {}
+        for column in range(len(header)):
+            cells = _tidy([row[column] if column < len(row) else "" for row in self.typed])
+            if self.header[column] or (any(cells) and not counts_rows(cells)):
+                self.columns[column] = cells
+            else:
+                del self.header[column]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -95,9 +107,8 @@ class Sheet:
     def refuse_summary(self, column: int) -> None:
         """Records a problem if this column calls the last row a total."""
         if folded(name := self.columns[column][-1]) in _SUMMARIES:
-            self.complain(
-                len(self) - 1, column, f"{quoted(name)} sums up the rows above. Remove it."
-            )
+            cause = f"{quoted(name)} sums up the rows above. Remove it."
+            self.complain(len(self) - 1, column, cause)
 
     def cell(self, row: int, column: int) -> str:
         """A cell's name in a spreadsheet program."""
@@ -110,10 +121,6 @@ class Sheet:
             letters = chr(ord("A") + letter) + letters
         return f"{letters}{down}"
 
-    def as_typed(self, column: int) -> list[str]:
-        """A column with its Unicode untouched, as the names of files must be."""
-        return [unescape_formula(row[column].strip()) for row in self._typed]
-
     def take(self, *names: str) -> int | None:
         """The first column with one of these folded names, which then leaves `header`."""
         for name, column in itertools.product(names, self.header):
@@ -125,22 +132,31 @@ class Sheet:
     def require(self, *names: str) -> int:
         """As `take`, for a column that must be there."""
         if (column := self.take(*names)) is None:
-            near = suggestion(names[0], self.header.values()).replace("Did you mean", "Is it")
+            near = is_it(names[0], self.header.values())
             raise InputError(f"{self.path}: the header has no column {names[0]!r}. Add one.{near}")
         return column
 
-    def distinct(self, column: int, kind: str) -> list[str]:
-        """A column of names, none blank and none repeated."""
-        names = self.columns[column]
-        if "" in names or len(set(names)) < len(names):
-            first: dict[str, int] = {}
-            for row, name in enumerate(names):
-                if not name:
-                    self.complain(row, column, f"the {kind} is blank. Fill it in.")
-                elif first.setdefault(name, row) != row:
-                    place = self.cell(first[name], column)
-                    self.complain(row, column, f"the {kind} {quoted(name)} is also in {place}.")
-        return names
+    def take_rest(self) -> dict[int, str]:
+        """The columns not yet taken. Those with no name, or with another's, are problems."""
+        places: dict[str, int] = {}
+        for place, name in self.header.items():
+            if not name:
+                self.complain(HEADER, place, "these values have no name. Name or remove them.")
+            elif places.setdefault(name, place) != place:
+                first = self.cell(HEADER, places[name])
+                self.complain(HEADER, place, f"the attribute {quoted(name)} is also in {first}.")
+        return {place: name for name, place in places.items()}
+
+    def distinct(self, column: int, kind: str, forms: Sequence[str] = (), mend: str = "") -> None:
+        """Records each name that is blank, or that repeats in the same one of its `forms`."""
+        first: dict[object, int] = {}
+        for row, name in enumerate(self.columns[column]):
+            other = first.setdefault((name, folded(forms[row])) if forms else name, row)
+            if not name:
+                self.complain(row, column, f"the {kind} is blank. Fill it in.")
+            elif other != row:
+                cause = f"the {kind} {quoted(name)} is also in {self.cell(other, column)}."
+                self.complain(row, column, f"{cause} {mend}".strip())
 
     def join(
         self,
@@ -156,47 +172,47 @@ class Sheet:
         for row in np.flatnonzero(found == NOT_FOUND).tolist():
             if (name := names[row]) not in reported:
                 reported.add(name)
-                near = "" if self.problems.full else suggestion(name, known[:10_000])
+                near = suggestion(name, known[:10_000]) if self.problems.count < _SHOWN else ""
                 self.complain(row, column, f"{quoted(name)} is not in {source}.{near}")
         return found
 
-    def flags(self, column: int, words: Mapping[str, bool], expected: str) -> np.ndarray:
-        """A column of two-way choices."""
-        cells = self.columns[column]
-        meanings = {cell: words.get(folded(cell)) for cell in set(cells)}
-        for row, cell in enumerate(cells if None in meanings.values() else ()):
-            if meanings[cell] is None:
-                near = "" if self.problems.full else suggestion(cell, words)
-                found = quoted(cell) if cell else "blank"
-                self.complain(row, column, f"the split is {found}, not {expected}.{near}")
-        return np.array([bool(meanings[cell]) for cell in cells])
+    def split(self, words: Mapping[str, bool], expected: str) -> np.ndarray | None:
+        """Takes the column `split`, if there is one, whose cells are among the `words`."""
+        if (column := self.take("split")) is None:
+            return None
+        self.complain_of(column, {"": f"the split is blank, not {expected}."})
+        rows = self.join(column, list(words), f"the list of splits ({expected})")
+        return np.array(list(words.values()))[rows]
 
-    def _check_lengths(self, rows: list[Sequence[str]]) -> None:
-        named = max(column for column, name in self.header.items() if name) + 1
-        width = len(self.header)
-        uneven = False
-        for index, row in enumerate(rows):
-            if len(row) < named or (len(row) > width and filled(row[width:])):
-                uneven = True
-                cause = (
-                    "Is a cell missing, the file cut short, or this a note to remove?"
-                    if len(row) < named
-                    else "Put quotation marks around any cell that holds the separator."
-                )
-                self.complain(
-                    index, 0, f"the row has {len(row)} cells, but the header {named}. {cause}"
-                )
-        if uneven:  # Cells in the wrong columns would only add false problems.
+    def _check_lengths(self) -> None:
+        named = max((column + 1 for column, name in self.header.items() if name), default=0)
+        before = self.problems.count
+        for index, row in enumerate(self.typed):
+            if len(row) < named:
+                mend = "Is a cell missing, the file cut short, or this a note to remove?"
+            elif any(map(str.strip, row[len(self.header) :])):
+                mend = "Put quotation marks around any cell that holds the separator."
+            else:
+                continue
+            self.complain(index, 0, f"the row has {len(row)} cells, but the header {named}. {mend}")
+        if self.problems.count > before:  # Cells in the wrong columns would add false problems.
             self.problems.check()
 
 
-def _header_row(path: Path, grid: Cells, keys: Collection[str]) -> int:
-    if (number := find_header(grid, keys)) is not None:
+def _header_row(path: Path, grid: Cells, keys: Sequence[str]) -> int:
+    if number := find_header(grid, keys):
         return number
-    key = next(iter(keys))
-    top = [cell for row in itertools.islice(grid.values(), 5) for cell in row]
-    near = suggestion(key, top).replace("Did you mean", "Is it")
-    raise InputError(f"{path}: no header with a column {key!r} was found. Add or rename it.{near}")
+    number = guess_header(grid)
+    # A row with numbers is data, but x, y and no may be names.
+    if number and not any(is_number(name) and not name.isalpha() for name in _tidy(grid[number])):
+        return number
+    near = is_it(keys[0], (cell for row in itertools.islice(grid.values(), 5) for cell in row))
+    raise InputError(f"{path}: no header with a column {keys[0]!r} was found. Add one.{near}")
+
+
+def is_it(name: str, present: Iterable[str]) -> str:
+    """Asks whether a missing column is there under another name."""
+    return suggestion(name, present).replace("Did you mean", "Is it")
 
 
 def _tidy(cells: Sequence[str]) -> list[str]:

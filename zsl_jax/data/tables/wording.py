@@ -1,15 +1,13 @@
 """Attributes back in words, as cells to save or to read again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
-
-from zsl_jax.data.legend import Column, Legend
-from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.data.legend import Column
 
 
-def class_cells(table: ClassTable) -> Iterator[list[object]]:
-    """The header, and then a row for each class or form."""
+def class_cells(table: Any) -> Iterator[list[object]]:
+    """The header, and then a row for each class or form of a `ClassTable` or a `Dataset`."""
     legend = table.legend.spelled_out(table.attribute_names)
     spans = [(column, span) for column, span in legend.spans() if column.kind != "ignore"]
     split = [] if table.seen is None else ["split"]
@@ -21,15 +19,6 @@ def class_cells(table: ClassTable) -> Iterator[list[object]]:
             values = signature.tolist()
             cells = (_cell(column, values[span], form, texts) for column, span in spans)
             yield [name, *split, *cells]
-
-
-def sample_cells(legend: Legend, ids: Sequence[str], values: np.ndarray) -> Iterator[list[object]]:
-    """The header, and then a row for each sample's attributes."""
-    spans = [(column, span) for column, span in legend.spans() if column.attribute_names]
-    yield ["id", *(column.name for column, _ in spans)]
-    for name, row in zip(ids, values, strict=True):
-        own = row.tolist()
-        yield [name, *(_cell(column, own[span], "", {}) for column, span in spans)]
 
 
 def _cell(column: Column, values: list[float], form: str, texts: dict[str, str]) -> object:

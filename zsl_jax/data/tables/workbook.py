@@ -1,27 +1,23 @@
 """An .xlsx file as rows of text, with its merged cells as they look."""
 
 import bisect
-import dataclasses
-import datetime
 import itertools
 import warnings
-import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-import openpyxl
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import range_boundaries
+from openpyxl.utils.escape import unescape
 
 from zsl_jax.data import limits
-from zsl_jax.data.names import folded
-from zsl_jax.data.tables.cells import CORNERS, Cells, collect, filled, find_header
+from zsl_jax.data.names import folded, some
+from zsl_jax.data.tables.cells import CORNERS, Cells, collect, filled, find_header, margin
 from zsl_jax.errors import InputError
 
 _HEADER_LEVELS = 3
-_ZEROS = (0, datetime.time())  # As a number, and in a cell formatted as a date.
 _UNGROUPED = ("split", "form", "notes", "remarks", "comments", "description")  # Found by name.
 
 
@@ -33,22 +29,24 @@ class _Merge(NamedTuple):
     text: str
 
 
-@dataclasses.dataclass
-class _Worksheet:
-    grid: Cells = dataclasses.field(default_factory=dict)
-    merges: list[_Merge] = dataclasses.field(default_factory=list)
-    calculated: bool = True
-    first_formula: str | None = None
-
-
 def read_workbook(path: Path, keys: Collection[str]) -> Cells:
     """Reads the worksheet whose header has one of the `keys`."""
+    limits.check_file(path, limits.TABLE_BYTES)
     try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_limit(path, unpacked, limits.TABLE_BYTES, "unpacked bytes")
-        with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
-            sheets = dict(_worksheets(path))
+        # The warnings are about styles, which are not read.
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            # Unless it is read-only, openpyxl makes an object of every cell of a merged range,
+            # however large. Read-only, it skips the ranges, so they are taken from the XML.
+            book = ExcelReader(file, read_only=True, data_only=True)
+            unpacked = sum(member.file_size for member in book.archive.infolist())
+            limits.check_limit(path, unpacked, limits.TABLE_BYTES, "unpacked bytes")
+            book.read()
+            visible = (sheet for sheet in book.wb.worksheets if sheet.sheet_state == "visible")
+            grids = {sheet.title: collect(path, _rows(sheet)) for sheet in visible}
+            title = _choose(path, grids, keys)
+            part = {sheet.name: link.target for sheet, link in book.parser.find_sheets()}[title]
+            _check_formulas(path, book, part)
+            merges = list(_merges(book, part, grids[title]))
     except InputError:
         raise
     except Exception as error:  # Damage surfaces as any error of the zip and XML parsers.
@@ -56,102 +54,73 @@ def read_workbook(path: Path, keys: Collection[str]) -> Cells:
             f"{path}: not a whole .xlsx workbook: it is cut short, damaged, locked with a password "
             "or of another format. Save it again."
         ) from error
-    sheet = _choose(path, sheets, keys)
-    if sheet.first_formula and not sheet.calculated:
-        raise _unsaved(path, sheet.first_formula)
-    width = max(map(len, sheet.grid.values()), default=0)
-    limits.check_limit(path, width * len(sheet.grid), limits.TABLE_CELLS, "cells")
-    grid: Cells = {n: (*row, *[""] * (width - len(row))) for n, row in sheet.grid.items()}
-    return _unmerged(path, grid, sheet.merges, keys) if sheet.merges else grid
+    width = max(map(len, grids[title].values()), default=0)
+    limits.check_limit(path, width * len(grids[title]), limits.TABLE_CELLS, "cells")
+    grid: Cells = {n: (*row, *[""] * (width - len(row))) for n, row in grids[title].items()}
+    return _unmerged(path, grid, merges, keys) if merges else grid
 
 
-def _choose(path: Path, sheets: dict[str, _Worksheet], keys: Collection[str]) -> _Worksheet:
-    tables = {
-        title: sheet
-        for title, sheet in sheets.items()
-        if (header := find_header(sheet.grid, keys)) is not None and filled(sheet.grid[header]) > 1
-    }
-    if named := [title for title in tables if folded(title) == folded(path.stem)]:
-        return tables[named[0]]
-    if len(tables) > 1:
-        raise InputError(
-            f"{path}: the sheets {', '.join(map(repr, tables))} each look like the table. "
-            f"Name the right one {path.stem!r}."
-        )
-    return max((tables or sheets).values(), key=lambda sheet: len(sheet.grid), default=_Worksheet())
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # Some programs declare wrong ones.
+    return (list(map(_text, row)) for row in sheet.values)
 
 
-def _worksheets(path: Path) -> Iterator[tuple[str, _Worksheet]]:
-    # Unless it is read-only, openpyxl makes an object of every cell of a merged range, however
-    # large. Read-only, it skips the ranges, so they are taken from the XML.
-    with path.open("rb") as file:
-        reader = ExcelReader(file, read_only=True, data_only=True)
-        reader.read()
-        formulas = openpyxl.load_workbook(file, read_only=True)
-        parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
-        calculated = not any(
-            map(_is_scripted, _elements(reader.archive, reader.parser.workbook_part_name, "calcPr"))
-        )
-        for values in reader.wb.worksheets:
-            if values.sheet_state != "visible":
-                continue
-            sheet = _Worksheet(calculated=calculated)
-            sheet.grid = collect(path, _cell_texts(path, values, formulas[values.title], sheet))
-            for merge in _elements(reader.archive, parts[values.title], "mergeCell"):
-                left, top, right, bottom = range_boundaries(merge["ref"])
-                if left and top and (text := "".join(sheet.grid.get(top, ())[left - 1 : left])):
-                    rows, columns = range(top, bottom + 1), range(left - 1, right)
-                    sheet.merges.append(_Merge(rows, columns, text))
-            yield values.title, sheet
-
-
-def _elements(archive: zipfile.ZipFile, part: str, tag: str) -> Iterator[dict[str, str]]:
-    with archive.open(part) as xml:
-        for _, element in ElementTree.iterparse(xml):
-            if element.tag.endswith("}" + tag):
-                yield dict(element.attrib)
-            element.clear()
-
-
-def _is_scripted(settings: dict[str, str]) -> bool:
-    """Whether the writer left the calculation to whoever opens the workbook."""
-    manual = settings.get("calcId") == "124519" and settings.get("calcOnSave") == "0"  # XlsxWriter
-    return manual or settings.get("fullCalcOnLoad") in ("1", "true")
-
-
-def _cell_texts(path: Path, values: Any, formulas: Any, sheet: _Worksheet) -> Iterator[list[str]]:
-    """Yields the rows, and notes in `sheet` what their formulas show."""
-    values.reset_dimensions()  # Some programs declare wrong ones.
-    formulas.reset_dimensions()
-    for row, sources in zip(values.rows, formulas.rows, strict=True):
-        for cell, source in zip(row, sources, strict=True):
-            if source.data_type == "f":
-                if cell.value is None and cell.data_type != "str":
-                    raise _unsaved(path, source.coordinate)
-                sheet.first_formula = sheet.first_formula or source.coordinate
-                # A script stores 0 for every result, unless it worked them out.
-                sheet.calculated |= cell.value is False or cell.value not in _ZEROS
-        yield [_cell_text(cell.value) for cell in row]
-
-
-def _cell_text(value: object) -> str:
+def _text(value: object) -> str:
+    """XML cannot hold some characters, so a workbook spells a carriage return as _x000D_."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value)
+    return "" if value is None else unescape(str(value))
 
 
-def _unsaved(path: Path, cell: str) -> InputError:
-    return InputError(
-        f"{path}, cell {cell}: the formula has no saved result. Open the workbook in a spreadsheet "
-        "program, recalculate it (Ctrl+Shift+F9 in LibreOffice) and save it."
-    )
+def _choose(path: Path, grids: dict[str, Cells], keys: Collection[str]) -> str:
+    headers = {title: grid.get(find_header(grid, keys) or 0, ()) for title, grid in grids.items()}
+    tables = [title for title, header in headers.items() if filled(header) > 1]
+    tables = [title for title in tables if folded(title) == folded(path.stem)] or tables
+    if len(tables) > 1:
+        mend = f"Name the right one {path.stem!r}."
+        raise InputError(f"{path}: the sheets {some(tables)} each look like the table. {mend}")
+    return max(tables or grids, key=lambda title: len(grids[title]))
+
+
+def _elements(book: Any, part: str, tag: str) -> Iterator[ElementTree.Element]:
+    with book.archive.open(part) as xml:
+        for _, element in ElementTree.iterparse(xml):
+            if element.tag.endswith("}" + tag):
+                yield element
+            elif element.tag.endswith("}row"):
+                element.clear()
+
+
+def _check_formulas(path: Path, book: Any, part: str) -> None:
+    """A script stores no result, or stores 0 and leaves the rest to whoever opens the workbook."""
+    formulas = [cell for cell in _elements(book, part, "c") if cell.find("{*}f") is not None]
+    unsaved = [cell for cell in formulas if not cell.findtext("{*}v") and cell.get("t") != "str"]
+    if all(cell.findtext("{*}v") in ("0", "0.0") and cell.get("t") != "b" for cell in formulas):
+        for each in _elements(book, book.parser.workbook_part_name, "calcPr"):
+            is_manual = each.get("calcId") == "124519" and each.get("calcOnSave") == "0"
+            if is_manual or each.get("fullCalcOnLoad") in ("1", "true"):  # As XlsxWriter marks it.
+                unsaved = formulas
+    if unsaved:
+        raise InputError(
+            f"{path}, cell {unsaved[0].get('r')}: the formula has no saved result. Open the "
+            "workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in LibreOffice) and "
+            "save it."
+        )
+
+
+def _merges(book: Any, part: str, grid: Cells) -> Iterator[_Merge]:
+    for merge in _elements(book, part, "mergeCell"):
+        left, top, right, bottom = range_boundaries(merge.attrib["ref"])
+        if left and top and (text := "".join(grid.get(top, ())[left - 1 : left])):
+            yield _Merge(range(top, bottom + 1), range(left - 1, right), text)
 
 
 def _unmerged(path: Path, grid: Cells, merges: list[_Merge], keys: Collection[str]) -> Cells:
     """Gives each cell of a range its value, and makes one row of a header that has several."""
-    header = find_header(grid, keys) or _first_full_row(grid)
-    if header is None:
-        return grid
+    # Where no key marks the header, titles are single cells, and groups begin further right.
+    header = find_header(grid, keys) or min(
+        grid, key=lambda n: (filled(grid[n]) < 2, margin(grid[n]))
+    )
     # Only rows and columns that hold something are filled: merging into empty ones just makes a
     # cell larger. So no range makes the table grow.
     least = filled(grid[header])  # A row as full above it is no title: it names classes.
@@ -181,16 +150,6 @@ def _unmerged(path: Path, grid: Cells, merges: list[_Merge], keys: Collection[st
         table[header][column] = parts[-1] if is_key else " ".join(dict.fromkeys(parts))
     dropped = {*notes, *levels} - {header}
     return {number: table.get(number, row) for number, row in grid.items() if number not in dropped}
-
-
-def _first_full_row(grid: Cells) -> int | None:
-    """The header where no key marks it: titles are single cells, and groups begin further right."""
-    starts = {
-        number: next(index for index, cell in enumerate(row) if cell.strip())
-        for number, row in grid.items()
-        if filled(row) > 1
-    }
-    return min(starts, key=starts.__getitem__, default=None)
 
 
 def _header_levels(
