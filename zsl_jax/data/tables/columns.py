@@ -76,7 +76,7 @@ def read_columns(sheet: Sheet, columns: Columns, mend: str) -> np.ndarray:
     """[rows, attributes], with NaN where unknown. Bad cells go to the sheet's problems.
 
     Args:
-        mend: what to say of a word among numbers. `{option}` stands for --column with the column's name.
+        mend: what to say of a word among numbers. `{option}` stands for --column=NAME.
     """
 
     def cells_of(kind: str) -> set[str]:
@@ -143,7 +143,7 @@ def _doubts(numbers: dict[str, float], words: set[str], has_ticks: bool) -> dict
 def _categories(cells: list[str], column: Column) -> tuple[np.ndarray, dict[str, str]]:
     """[rows, values] ones and zeros, with NaN in a blank row; and the bad cells."""
     places = {folded(value): place for place, value in enumerate(column.values)}
-    block, others = np.zeros((len(cells), len(places))), {}
+    block, others = np.zeros((len(cells), len(places))), dict[str, str]()
     for row, own in zip(block, map(values.listed, cells), strict=True):
         row[:] = 0 if own else np.nan
         row[[places[key] for key in map(folded, own) if key in places]] = 1
