@@ -55,8 +55,8 @@ def take_known(sheet: Sheet, known: Sequence[Column], things: str) -> Columns:
                 sheet.complain(HEADER, place, f"{quoted(name)} is there twice.")
     absent = (column for index, column in enumerate(known) if index not in places)
     if missing := [column.name for column in absent if column.attribute_names]:
-        near = is_it(missing[0], sheet.header.values())
-        sheet.problems.add(f"{sheet.path}: lacks {things} {some(missing)}. Add them.{near}")
+        mend = is_it(missing[0], sheet.header.values()) or " Add them."
+        sheet.problems.add(f"{sheet.path}: lacks {things} {some(missing)}.{mend}")
     return {places[index]: known[index] for index in sorted(places)}
 
 
