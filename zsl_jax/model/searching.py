@@ -18,7 +18,6 @@ from zsl_jax.model.matches import Matches, all_classes, class_words
 from zsl_jax.retrieval.index import Index, is_index
 from zsl_jax.words import encoders
 from zsl_jax.words.queries import meaning
-from zsl_jax.words.queries.phrases import query_phrases, read_query
 from zsl_jax.words.queries.query import Query
 from zsl_jax.words.queries.reading import QueryReader
 from zsl_jax.words.queries.terms import Reading
@@ -40,8 +39,6 @@ def search(model: "Model", read: Reader, source: Any, query: str, top: int) -> H
     """The query is read first, since the gallery may take long."""
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}.")
-    if model.searcher is None:
-        return _as_in_release_1(model, read, source, query, top)
     reading = _reader(model)(query)
     gallery = _gallery(model, read, source)
     logs = Matches(model, gallery.features, gallery.log_odds).log_probabilities(reading)
@@ -62,18 +59,6 @@ def search(model: "Model", read: Reader, source: Any, query: str, top: int) -> H
     found = rows, ids, scores, classes, pictures, reading.phrases
     return Hits(
         query, present, negated, reading.ignored, *found, np.exp(logs[rows]), reading.respelt
-    )
-
-
-def _as_in_release_1(model: "Model", read: Reader, source: Any, query: str, top: int) -> Hits:
-    names, legend = model.table.attribute_names, model.table.legend
-    parsed, gallery = read_query(query, names, legend), _gallery(model, read, source)
-    rows, scores = _by_own_method(model, gallery, parsed, top)
-    present, negated = (tuple(names[i] for i in own) for own in (parsed.present, parsed.negated))
-    ids, classes, pictures = zip(*gallery.describe(rows), strict=True)
-    phrases = query_phrases(parsed, names, legend)
-    return Hits(
-        query, present, negated, parsed.ignored, rows, ids, scores, classes, pictures, phrases
     )
 
 
