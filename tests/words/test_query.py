@@ -51,6 +51,10 @@ def parse(text, **options):
         ("not bold and italic", "italic -bold"),
         ("not bold or italic but acute", "acute -bold -italic"),
         ("neither bold nor italic", "-bold -italic"),
+        ("neither bold, italic nor acute", "-bold -italic -acute"),
+        ("red and black wings", "red black"),
+        ("bold, not red", "bold -crown -red"),
+        ("dont want bold", "-bold"),
         ("doesn’t have a red crown", "-crown"),
         ("e -bold, !italic, non-acute", "e -bold -italic -acute"),
         ("e (not bold)", "e -bold"),
@@ -77,11 +81,12 @@ def test_queries(text, read):
 @pytest.mark.parametrize(
     ("text", "report"),
     [
-        ("bold itallic", "Did you mean 'italic'?"),
-        ("bold, red crwn", "Did you mean 'has_crown_color::red'?"),
-        ("bold, red", "'has_crown_color::red' or 'has_wing_color::red'"),
+        ("bold, red wnig", "Did you mean 'red wing'?"),
+        ("bold, red", "has_crown_color::red, has_wing_color::red"),
+        ("bold, italic or acute", "Ignored 'italic or acute'"),
+        ("bold, not italic or not acute", "Ignored 'not italic or not acute'"),
+        ("bold, not italic e", "Ignored 'not italic or not letter e'"),
         ("bold, pointed beak", "'pointed beak'"),
-        ("bold, not webbed feet", "'not webbed feet'"),
         ("bold, horizon", "'horizon'"),
     ],
 )
@@ -91,15 +96,28 @@ def test_what_is_not_understood_is_reported(text, report):
     assert report in ignored
 
 
+def test_a_slip_is_mended_and_reported():
+    assert parse("bold itallic") == ("bold italic", "Read 'itallic' as 'italic'.")
+    assert parse("red crwn") == ("crown", "Read 'crwn' as 'crown'.")
+
+
 def test_aliases():
     assert parse("hooked beak", aliases={"beak": "bill"}) == ("hooked", "")
+    assert parse("hooked neb", aliases={"neb": "bill"}) == ("hooked", "")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "no known attribute"),
-        ("itallic", "no known attribute.*'italic'"),
+        ("eyetalic", "no known attribute.*'italic'"),
+        ("bold or italic", "no single attribute.*choice"),
+        ("bold, not webbed feet", "'webbed feet' cannot be honoured"),
+        ("dont fancy bold", "cannot be honoured"),
+        ("not (bold and italic)", "Brackets"),
+        ("acute or (bold and italic)", "Brackets"),
+        ("(bold, italic) or acute", "Brackets"),
+        ("red crown, not red", "both asks for and negates"),
         ("bold, not bold", "both asks for and negates"),
         ("bold: no, italic", "nothing after it"),
         ("acute absent and bold", "nothing after it"),
@@ -127,7 +145,3 @@ def test_exact_names_always_round_trip(wanted):
 def test_any_text_is_read_or_refused(text):
     with contextlib.suppress(InputError):
         assert parse(text)[0]
-
-
-def test_a_negation_holds_over_unknown_words():
-    assert parse("dont want bold")[0] == "-bold"

@@ -75,6 +75,9 @@ def read(query, tower=False, nearest=lambda *_: {}, names=NAMES, legend=LEGEND):
         ("mass over 1,000 g, under .5 m", "mass: over 1000 g; length: under 50 cm"),
         ("tail over 1 cm and under 2 cm", "tail length: from 10 to 20 mm"),
         ("between 20 and 10 g", "mass: from 10 to 20 g"),
+        ("not thin bill or not red crown", "not bill: thin or not crown: red"),
+        ("tail thinner than 3 mm", "tail length: under 3 mm"),
+        ("between 1 cm and 2 cm", "length: from 1 to 2 cm"),
         ("heavy, short tail", "mass: heavier; tail length: shorter"),
     ],
 )
@@ -104,6 +107,11 @@ def test_an_unknown_unit_is_not_taken_for_the_columns():
         read("mass over 2 stone")
     legend = Legend((Column("mass (g)", "measurement"),))
     assert read("over 1 kg", names=["mass (g)"], legend=legend).terms[0].bounds[0] == 1000
+
+
+def test_a_range_in_two_units_is_not_read_in_one():
+    with pytest.raises(InputError, match="Ignored 'between 500 g'"):
+        read("between 500 g and 2 kg")
 
 
 def test_letters_and_ranges_in_names():

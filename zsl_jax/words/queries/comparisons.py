@@ -1,30 +1,33 @@
 """Comparisons in a query, such as "under 15 cm" and "mass between 10 and 20 g"."""
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
 
-from zsl_jax.data.legend import Legend
+from zsl_jax.data.legend import Column, Legend
 from zsl_jax.data.names import some
 from zsl_jax.data.tables.measurements import parse, unit_factor
+from zsl_jax.errors import InputError
 from zsl_jax.words.queries.everyday_words import GENERAL
-from zsl_jax.words.queries.lexicon import any_of, stem
+from zsl_jax.words.queries.lexicon import stem
 from zsl_jax.words.queries.phrases import comparatives
-from zsl_jax.words.queries.terms import Term
+from zsl_jax.words.queries.terms import Term, any_of
 from zsl_jax.words.tokens import split_words, tokenise
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
-_BELOW = r"under|below|at most|up to|(?:less|fewer|smaller|shorter|lighter|lower|narrower) than|<=?"
+_LESS = "less|fewer|smaller|shorter|lighter|lower|narrower|shallower|thinner|younger"
+_BELOW = rf"under|below|at most|up to|(?:{_LESS}) than|<=?"
 _ABOVE = r"over|above|at least|(?:more|\w+er) than|>=?"
 _COMPARISON = re.compile(
-    rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE})|between\s*(?P<low>{_NUMBER})\s*[^\W\d]*?\s*to)"
+    rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE})|between (?P<low>{_NUMBER}) to)"
     rf"\s*(?P<number>{_NUMBER})\s*(?P<unit>[^\s\d]*)",
     re.IGNORECASE,
 )
-_BETWEEN = re.compile(rf"(between\s*{_NUMBER}\s*[^\W\d]*\s+)and\b", re.IGNORECASE)
+# Both ends have one unit, which the first need not name.
 _BOTH_ENDS = re.compile(
-    rf"(?:over|above|more than)\s*({_NUMBER})\s*([^\W\d]*)\s+(?:and|but)\s+"
-    rf"(?:under|below|less than)\s*({_NUMBER})\s*\2\b",
+    rf"(?:(between)|{_ABOVE})\s*({_NUMBER})\s*([^\W\d]+?)??\s*(?:and|but|to)\s*"
+    rf"(?(1)|(?:{_BELOW})\s*)(?={_NUMBER}\s*(?(3)\3\b))",
     re.IGNORECASE,
 )
 _SPELT = {
@@ -52,75 +55,58 @@ def without_links(text: str) -> str:
     """The query with "between 1 to 2", and plain numbers, so that nothing splits a comparison."""
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
     text = re.sub(r"(?<=\d),(?=\d)", ".", re.sub(r"(?<![\w.])\.(?=\d)", "0.", text))
-    text = _BOTH_ENDS.sub(r"between \1 to \3 \2", text)
-    return _BETWEEN.sub(r"\1to", text)
+    return _BOTH_ENDS.sub(r"between \2 to ", text)
 
 
-def comparison(text: str, names: Sequence[str], legend: Legend) -> tuple[Term | str, str] | None:
-    """A phrase's comparison, or why it cannot be made; and the rest of the phrase."""
+def comparison(text: str, names: Sequence[str], legend: Legend) -> tuple[list[Term], str]:
+    """A phrase's comparison, if it has one, and the rest of it. Raises if it cannot be made."""
     if not (found := _COMPARISON.search(text)):
-        return None
-    sources, number = legend.spelled_out(names).sources, float(found["number"])
-    low = -math.inf if found["below"] else float(found["low"] or number)
-    high = math.inf if found["above"] else number
+        return [], text
+    low = -math.inf if found["below"] else float(found["low"] or found["number"])
+    high = math.inf if found["above"] else float(found["number"])
     low, high = sorted((low, high))
     unit = _SPELT.get(found["unit"].lower(), found["unit"])
     rest = f"{text[: found.start()]} {text[found.end() :]}"
-    units = {
-        i: _unit(names[i], each.unit)
-        for i, each in enumerate(sources)
-        if each.kind == "measurement"
-    }
+    sources = enumerate(legend.sources)
+    units = {i: _unit(column) for i, column in sources if column.kind == "measurement"}
     if unit and not any(unit_factor(unit, other) > 0 for other in ("m", "g", *units.values())):
         if not any(stem(unit.lower()) in _stems(names[index]) for index in units):
-            return f"The unit {unit!r} is none of the table's.", rest
-        unit, rest = "", f"{rest} {unit}"
-    said = set(map(stem, split_words(f"{rest} {found[0]}")))
-    measured = {index: unit_factor(unit or own, own) for index, own in units.items()}
-    suiting = [index for index, factor in measured.items() if factor > 0]
-    if len(chosen := _likeliest(suiting, names, said)) == 1:
-        (index,) = chosen
-        bounds = low * measured[index], high * measured[index]
-        own = _stems(names[index])
-        rest = " ".join(word for word in split_words(rest) if stem(word) not in own)
-        worded = f"{names[index]}: {_in_words(*bounds)} {units[index]}".strip()
-        return Term("measurement", worded, (index,), bounds), rest
-    if not suiting and (ranges := _ranges_within(names, low, high, unit)):
-        return any_of(ranges), rest
-    if unit and not chosen and "" in units.values():
-        return (
-            "No measurement has a unit that suits it. Give the number alone, as in the table.",
-            rest,
-        )
-    cause = f"Say which of {some(names[index] for index in chosen)} it is of."
-    return cause if chosen else "No measurement of the table suits it.", rest
+            raise InputError(f"The unit {unit!r} is none of the table's.")
+        unit = ""  # As in "over 4 legs", it names the measurement.
+    factors = {index: unit_factor(unit or own, own) for index, own in units.items()}
+    said = set(map(stem, split_words(text)))
+    evidence = {i: _evidence(names[i], said) for i, factor in factors.items() if factor > 0}
+    if not evidence:
+        if ranges := _ranges_within(names, low, high, unit):
+            return [any_of(ranges)], rest
+        mend = " Give the number alone, as in the table." if "" in units.values() else ""
+        raise InputError(f"No measurement of the table suits it.{mend}")
+    index, *others = chosen = [i for i in evidence if evidence[i] == max(evidence.values())]
+    if others:
+        raise InputError(f"Say which of {some(names[i] for i in chosen)} it is of.")
+    bounds = low * factors[index], high * factors[index]
+    worded = f"{names[index]}: {_in_words(*bounds)} {units[index]}".strip()
+    rest = " ".join(word for word in split_words(rest) if stem(word) not in _stems(names[index]))
+    return [Term("measurement", worded, (index,), bounds)], rest
 
 
-def _likeliest(indices: list[int], names: Sequence[str], said: set[str]) -> list[int]:
-    """Those that the phrase names best, or else hints at, or else that are of the whole thing."""
-
-    def evidence(index: int) -> tuple[int, bool, bool, int]:
-        words = tokenise(names[index])
-        named = len(said.intersection(map(stem, words)))
-        hinted = not said.isdisjoint(map(stem, _hints(names[index])))
-        return named, hinted, GENERAL.issuperset(words), -len(words) * bool(named)
-
-    best = max(map(evidence, indices), default=None)
-    return [index for index in indices if evidence(index) == best]
+def _evidence(name: str, said: set[str]) -> tuple[int, bool, bool, int]:
+    """Whether a phrase names a measurement, or else hints at it, or it is of the whole thing."""
+    words = tokenise(name)
+    own = set(map(stem, words))
+    named, hinted = len(said & own), bool(said & _stems(name) - own)
+    return named, hinted, GENERAL.issuperset(words), -len(words) * bool(named)
 
 
-def _unit(name: str, of_cells: str) -> str:
-    """That of a column's cells, or else of its name, as in "mass (g)"."""
-    return of_cells or next((u for u in _BRACKETS.findall(name) if u in _SPELT.values()), "")
+def _unit(column: Column) -> str:
+    """That of its cells, or else of its name, as in "mass (g)"."""
+    named = (unit for unit in _BRACKETS.findall(column.name) if unit in _SPELT.values())
+    return column.unit or next(named, "")
 
 
 def _stems(name: str) -> set[str]:
-    return set(map(stem, [*_hints(name), *tokenise(name)]))
-
-
-def _hints(name: str) -> list[str]:
-    """Words such as "longer" for a length."""
-    return [word for pair in comparatives(name) for word in pair]
+    """Of a measurement's name, and of words such as "longer" for a length."""
+    return set(map(stem, itertools.chain(tokenise(name), *comparatives(name))))
 
 
 def _ranges_within(names: Sequence[str], low: float, high: float, unit: str) -> list[Term]:

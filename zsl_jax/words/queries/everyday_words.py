@@ -46,7 +46,17 @@ SOFT = {
     *PREPOSITIONS,
     *("a", "all", "any", "colored", "coloured", "either", "find", "had", "having", "it", "its"),
     *("like", "look", "looking", "looks", "mainly", "me", "mostly", "show", "showing", "some"),
-    *("that", "their", "which", "who", "whose"),
+    *("that", "their", "want", "which", "who", "whose"),
 }
 # Of several columns that have a value, "red" alone means the one named so.
 GENERAL = {"body", "general", "main", "overall", "primary", "size", "length"}
+
+# Patterns for words that negate. Those of exclusion hold over "and".
+EXCLUSION = (
+    r"without|except|exclud(?:e|ing)|lacks?|lacking|sans|missing|minus|avoid|instead\s+of|"
+    r"(?:anything|everything|any|all)\s+but|(?:rather|other)\s+than|(?:apart|aside)\s+from"
+)
+NEGATION = (
+    rf"{EXCLUSION}|not?|non|none|never|neither|nor|absent|false|cannot|"
+    r"(?<=\w[- ])free(?!\s+\w)|[a-z]+n['’]t|(?:do|does|did|is|are|has|have|ca|wo)nt"
+)

@@ -1,8 +1,6 @@
-"""Other ways to say "not" and "or", put into the few that a query's grammar has."""
+"""Other ways to say "not" and "or", put into the few that the grammar has."""
 
-import dataclasses
 import difflib
-import functools
 import re
 from collections.abc import Callable
 
@@ -18,56 +16,46 @@ _AFTER_NOUN = (
     r"(\w+(?: +or +\w+)*)(?=\s*(?:[,;.]|$|(?:and|but|with)\b))"
 )
 _IN_A_LIST = r"\b(\w+), *(?=(?:or +)?(\w+))(?=(?:\w+, *)*(?:\w+ +)?or\b)(?:or +)?"
+_NEITHER = r"\bneither (?:[\w: ]+,)+(?=[\w: ]* nor\b)(?: nor\b)?"
 
 
-@dataclasses.dataclass(frozen=True)
-class Rewording:
+def reworded(text: str, lexicon: Lexicon) -> str:
     """Leaves alone what is part of a name, such as an attribute "wingless"."""
+    names = "\n".join(lexicon.names).lower().replace("_", " ")
 
-    lexicon: Lexicon
-    names: str
-
-    def __call__(self, text: str) -> str:
-        rules = (
-            (r"\bw\w{5,7}\b", self._slip),
-            (_WITHOUT, lambda _: "without"),
-            (_AFFIXED, self._affixed),
-            (_IN_A_LIST, self._listed),
-            (_AFTER_NOUN, self._after_noun),
-        )
-        for pattern, rule in rules:
-            text = re.sub(pattern, functools.partial(self._unless_named, rule), text, flags=re.I)
-        return text
-
-    def _unless_named(self, rule: Callable[[re.Match[str]], str], found: re.Match[str]) -> str:
-        return found[0] if found[0].lower() in self.names else rule(found)
-
-    def _slip(self, found: re.Match[str]) -> str:
-        return next(
-            iter(difflib.get_close_matches(found[0].lower(), ["without"], 1, 0.85)), found[0]
+    def apply(pattern: str, rule: Callable[[re.Match[str]], str]) -> str:
+        return re.sub(
+            pattern, lambda m: m[0] if m[0].lower() in names else rule(m), text, flags=re.I
         )
 
-    def _affixed(self, found: re.Match[str]) -> str:
+    def slip(found: re.Match[str]) -> str:
+        is_slip = difflib.get_close_matches(found[0].lower(), ["without"], 1, 0.85)
+        return "without" if is_slip else found[0]
+
+    def affixed(found: re.Match[str]) -> str:
         """A stripeless breast lacks one attribute, but a valveless pump is still a pump."""
         word, after = found[1] or found[2] or found[3], found[4] or ""
-        if found[0].split()[0].lower() in self.names:
+        if found[0].split()[0].lower() in names:
             return found[0]
-        if after and self._is_one(word, after):
+        if after and lexicon.are_one(word, after):
             return f"with not {word} {after} with"
         return f"with not {word} {after if after.lower() == 'or' else f'with {after}'}"
 
-    def _listed(self, found: re.Match[str]) -> str:
+    def listed(found: re.Match[str]) -> str:
         """In "red, orange or yellow" the comma is an "or"."""
-        return f"{found[1]} or " if self.lexicon.are_alternatives(found[1], found[2]) else found[0]
+        return f"{found[1]} or " if lexicon.are_alternatives(found[1], found[2]) else found[0]
 
-    def _after_noun(self, found: re.Match[str]) -> str:
-        """ "The crown is not red" is "not red crown"."""
+    def after_noun(found: re.Match[str]) -> str:
+        """Makes "not red crown" of "the crown is not red"."""
         before, noun, values = found[1] or "", found[2], found[3]
-        if not self._is_one(values.split()[-1], noun):
+        if not lexicon.are_one(values.split()[-1], noun):
             return found[0]
-        kept = f"{before} {noun}" if before and self._is_one(before, noun) else before
+        kept = f"{before} {noun}" if before and lexicon.are_one(before, noun) else before
         return f"{kept} with not {values} {noun}"
 
-    def _is_one(self, *words: str) -> bool:
-        match = self.lexicon.find([self.lexicon.corrected(word.lower()) for word in words], True)
-        return match is not None and not match.loose
+    text = apply(r"\bw\w{5,7}\b", slip)
+    text = apply(_WITHOUT, lambda _: "without")
+    text = apply(_AFFIXED, affixed)
+    text = apply(_NEITHER, lambda found: re.sub(",(?: nor)?", " nor ", found[0]))
+    text = apply(_IN_A_LIST, listed)
+    return apply(_AFTER_NOUN, after_noun)

@@ -2,7 +2,10 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from typing import Literal
+
+_LISTED = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,6 +27,17 @@ class Term:
     def __str__(self) -> str:
         said = f"{self.said!r} (by the text tower)" if self.kind == "words" else self.said
         return f"not {said}" if self.negated else said
+
+
+def any_of(terms: Sequence[Term]) -> Term:
+    """One term for all those that are of the first one's kind and bounds."""
+    first = terms[0]
+    terms = [t for t in dict.fromkeys(terms) if (t.kind, t.bounds) == (first.kind, first.bounds)]
+    if len(terms) == 1:
+        return first
+    rest = f" and {len(terms) - _LISTED} more" if len(terms) > _LISTED else ""
+    said = f"any of ({', '.join(term.said for term in terms[:_LISTED])}{rest})"
+    return dataclasses.replace(first, said=said, among=tuple(term.among[0] for term in terms))
 
 
 # A sample must meet every clause. It meets one by having all the terms of any of its options.
