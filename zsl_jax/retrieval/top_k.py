@@ -77,7 +77,9 @@ def search(
 
 def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> _Items:
     count, dtype = len(queries.valid), fitted.preprocessing.typical.dtype
-    size = min(len(gallery), _CHUNK_VALUES // max(count, gallery.shape[1], 256))
+    # Small galleries are padded to a power of two, so that few shapes are compiled.
+    padded = 1 << (len(gallery) - 1).bit_length()
+    size = min(padded, _CHUNK_VALUES // max(count, gallery.shape[1], 256))
     block = int(np.clip(size // (8 * top), 1, _MOST_BLOCK))
     size = round_up(size, block)
     embedded = _embed(fitted, queries)
