@@ -58,7 +58,7 @@ def vector_file(tmp_path):
 
 @pytest.mark.parametrize("phrases", [False, True])
 def test_unknown_words_are_reported_and_aliases_replace_them(vector_file, phrases):
-    with pytest.warns(ZslWarning, match="crest, gull, kite"):
+    with pytest.warns(ZslWarning, match="'crest', 'gull', 'kite'"):
         encoder = augment(
             ATTRIBUTES, CLASSES, vector_file, phrases=phrases, aliases={"headed": "head"}
         )

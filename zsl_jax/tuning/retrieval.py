@@ -49,12 +49,7 @@ class Retrieval:
             raise InputError("max_attributes and gallery_size must be positive.")
 
     def identity(self) -> dict[str, Any]:
-        return {
-            "name": "retrieval",
-            "level": self.level,
-            "max_attributes": self.max_attributes,
-            "gallery_size": self.gallery_size,
-        }
+        return {"name": "retrieval", **dataclasses.asdict(self)}
 
     def inputs(self, folds: Folds, fold: int, preprocessing: Preprocessing) -> Any:
         rows, real = self.padded_rows(folds, fold)

@@ -10,12 +10,12 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from zsl_jax.data.names import some
+from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
 from zsl_jax.words.tokens import tokenise
 from zsl_jax.words.vectors import NGRAMS, word_vectors
-
-_MAX_WORDS_REPORTED = 20
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -56,7 +56,8 @@ class AugmentedAttributes:
         Returns:
             [n, S] affinities to the concepts, which are zero for a name without a known word.
         """
-        return self.including(names)._embed(names) @ self._concept_embeddings.T
+        points = map(self.including(names)._points, names)
+        return self._embed(list(points)) @ self._concept_embeddings.T
 
     def encode_descriptions(self, present: ArrayLike) -> np.ndarray:
         """Encodes sets of attributes.
@@ -98,30 +99,35 @@ class AugmentedAttributes:
             return self
         found = {word: row for word, row in word_vectors(self.source, new).items() if row.any()}
         if missing := [word for word in new if word not in found]:
-            _report(self.source, missing)
+            warnings.warn(
+                f"{self.source} has no vector for: {some(missing, 20)}. These words are left out. "
+                "Rename them, or give `augment` aliases for them.",
+                ZslWarning,
+                stacklevel=3,
+            )
         rows = [*self.vectors, *found.values()]
         if len({len(row) for row in rows}) > 1:
             raise InputError(f"{self.source}: its vectors have changed in width. Fit again.")
         return dataclasses.replace(
             self,
             words=(*self.words, *found),
-            vectors=np.array(rows, np.float32),
+            vectors=np.array(rows, np.float32) if rows else self.vectors,
             unknown=(*self.unknown, *missing),
         )
 
     def _points(self, name: str) -> np.ndarray:
         """A name's unit vectors: one for each known word, or one for the phrase."""
         rows = [self._rows[word] for word in tokenise(name, self.aliases) if word in self._rows]
-        points = _unit(self.vectors[rows].astype(np.float64))
-        return _unit(points.mean(axis=0, keepdims=True)) if self.phrases and rows else points
+        points = unit_rows(self.vectors[rows])
+        return unit_rows(points.mean(axis=0, keepdims=True)) if self.phrases and rows else points
 
-    def _embed(self, names: Sequence[str]) -> np.ndarray:
+    def _embed(self, names: Sequence[np.ndarray]) -> np.ndarray:
         """Φ: the mean over a name's points of the log-odds φ of each concept (Eq. 3-5)."""
         concepts = self._concepts
         starts = np.cumsum([0, *map(len, concepts[:-1])])
         distinct, columns = np.unique(np.concatenate(concepts), axis=0, return_inverse=True)
         embeddings = np.zeros((len(names), len(concepts)))
-        for embedding, points in zip(embeddings, map(self._points, names), strict=True):
+        for embedding, points in zip(embeddings, names, strict=True):
             if len(points):
                 distances = scipy.spatial.distance.cdist(points, distinct)[:, columns.ravel()]
                 nearest = np.minimum.reduceat(distances, starts, axis=1).mean(axis=0)
@@ -133,17 +139,13 @@ class AugmentedAttributes:
         return {word: row for row, word in enumerate(self.words)}
 
     @functools.cached_property
-    def _concept_names(self) -> list[str]:
-        names = (*self.attribute_names, *self.class_names)
-        return [name for name in names if self._rows.keys() & tokenise(name, self.aliases)]
-
-    @functools.cached_property
     def _concepts(self) -> list[np.ndarray]:
-        return [self._points(name) for name in self._concept_names]
+        names = (*self.attribute_names, *self.class_names)
+        return [points for points in map(self._points, names) if len(points)]
 
     @functools.cached_property
     def _concept_embeddings(self) -> np.ndarray:
-        return self._embed(self._concept_names)
+        return self._embed(self._concepts)
 
     @functools.cached_property
     def _attributes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -187,24 +189,9 @@ def augment(
         vectors=np.zeros((0, 0), np.float32),
         unknown=(),
     ).including([*attribute_names, *class_names])
-    if len(encoder._concept_names) < 2:
+    if len(encoder._concepts) < 2:
         raise InputError(
             f"{vectors}: fewer than two class or attribute names have a word that it knows. "
             "Use names made of words, aliases, or vectors of the names' language."
         )
     return encoder
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
-
-
-def _report(source: str, missing: Sequence[str]) -> None:
-    listed = ", ".join(missing[:_MAX_WORDS_REPORTED])
-    more = len(missing) - _MAX_WORDS_REPORTED
-    warnings.warn(
-        f"{source} has no vector for: {listed}{f' and {more} more' if more > 0 else ''}. "
-        "These words are left out. Rename them, or give `augment` aliases for them.",
-        ZslWarning,
-        stacklevel=4,
-    )

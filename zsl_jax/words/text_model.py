@@ -1,6 +1,7 @@
 """A Hugging Face model that turns texts into vectors."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -46,32 +47,25 @@ class TextModel:
 
         try:
             with torch.inference_mode():
-                is_tower = hasattr(self.network, "get_text_features")
-                vectors = (self._tower if is_tower else self._mean)(list(texts))
-                return vectors.float().cpu().numpy()
+                return self._vectors(list(texts)).float().cpu().numpy()
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(
                 f"{self.name}: cannot embed a word alone. ({reason(error)})"
             ) from error
 
-    def _tower(self, texts: list[str]) -> Any:
-        # SigLIP reads its answer from the last position, so it needs the padding it was trained on.
-        length = self.network.config.text_config.max_position_embeddings
-        tokens = self._tokens(texts, padding="max_length", max_length=length)
-        return self.network.get_text_features(**tokens).pooler_output
-
-    def _mean(self, texts: list[str]) -> Any:
+    def _vectors(self, texts: list[str]) -> Any:
         network = self.network
+        tokenise = functools.partial(self.tokeniser, texts, return_tensors="pt", truncation=True)
+        if hasattr(network, "get_text_features"):
+            # SigLIP answers from the last position, so it needs the padding it was trained on.
+            length = network.config.text_config.max_position_embeddings
+            tokens = tokenise(padding="max_length", max_length=length).to(network.device)
+            return network.get_text_features(**tokens).pooler_output
+        # Some tokenisers cannot pad, which one text does not need.
+        tokens = tokenise(padding=len(texts) > 1, return_attention_mask=True).to(network.device)
         encoder = network.get_encoder() if network.config.is_encoder_decoder else network
-        if len(texts) == 1:  # Some tokenisers cannot pad.
-            return encoder(**self._tokens(texts)).last_hidden_state.mean(1)
-        tokens = self._tokens(texts, padding=True)
         real = tokens["attention_mask"][..., None]
         return (encoder(**tokens).last_hidden_state * real).sum(1) / real.sum(1)
-
-    def _tokens(self, texts: list[str], **options: Any) -> Any:
-        tokens = self.tokeniser(texts, return_tensors="pt", truncation=True, **options)
-        return tokens.to(self.network.device)
 
 
 def transformers_module(name: str) -> Any:
