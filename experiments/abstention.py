@@ -26,7 +26,7 @@ from zsl_jax import (
     with_transduction,
 )
 from zsl_jax.core.wrappers.transductive import KINDS
-from zsl_jax.plots.reliability import plot_reliability
+from zsl_jax.plots.figures import plot_reliability
 
 METHODS = ("prototypes",)
 

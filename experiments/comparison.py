@@ -14,7 +14,7 @@ from experiments.tables import Table
 from experiments.workdir import output
 from zsl_jax import InputError
 from zsl_jax.files import write_csv
-from zsl_jax.plots.risk_coverage import plot_risk_coverage
+from zsl_jax.plots.figures import plot_risk_coverage
 
 Records = dict[str, dict[str, Any]]
 

@@ -16,7 +16,7 @@ from experiments.outputs import draw, write_results
 from experiments.tables import Table
 from experiments.workdir import output
 from zsl_jax import Dataset, Folds, Method
-from zsl_jax.plots.risk_coverage import plot_risk_coverage
+from zsl_jax.plots.figures import plot_risk_coverage
 
 METHODS = ("lad", "szsc_minus", "szsc")
 

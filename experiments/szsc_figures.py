@@ -26,7 +26,7 @@ from experiments.tables import Table
 from experiments.workdir import output
 from zsl_jax import Dataset, InputError, get_method, selective
 from zsl_jax.data.dataset import fingerprint
-from zsl_jax.plots.risk_coverage import plot_risk_coverage
+from zsl_jax.plots.figures import plot_risk_coverage
 
 NAMES = {"sse": "SSE", "sync": "SynC", "score": "SCoRe", "sae": "SAE", "lad": "LAD", "szsc": "SZSC"}
 VARIANTS = {"szsc_minus": "SZSC⁻", "szsc": "SZSC"}
