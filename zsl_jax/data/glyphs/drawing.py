@@ -2,7 +2,6 @@
 
 import functools
 from pathlib import Path
-from typing import NamedTuple
 
 import matplotlib
 import numpy as np
@@ -13,33 +12,18 @@ SIDE = 32
 _BASELINE = 25
 _CELL_ROWS, _CELL_COLUMNS, _DIRECTIONS = 8, 6, 8
 
-# Each font file's name, with the words that describe it.
-FACES = {
-    "DejaVuSans": (),
-    "DejaVuSans-Bold": ("bold",),
-    "DejaVuSans-Oblique": ("italic",),
-    "DejaVuSans-BoldOblique": ("bold", "italic"),
-    "DejaVuSansMono": ("monospaced",),
-    "DejaVuSansMono-Bold": ("monospaced", "bold"),
-    "DejaVuSansMono-Oblique": ("monospaced", "italic"),
-    "DejaVuSansMono-BoldOblique": ("monospaced", "bold", "italic"),
-    "DejaVuSerif": ("serif",),
-    "DejaVuSerif-Bold": ("serif", "bold"),
-    "DejaVuSerif-Italic": ("serif", "italic"),
-    "DejaVuSerif-BoldItalic": ("serif", "bold", "italic"),
-    "STIXGeneral": ("serif",),
-    "STIXGeneralBol": ("serif", "bold"),
-    "STIXGeneralItalic": ("serif", "italic"),
-    "STIXGeneralBolIta": ("serif", "bold", "italic"),
+# Each font family's words, and the ends of its files' names: plain, bold, italic and both.
+_FAMILIES = {
+    "DejaVuSans": ((), ("", "-Bold", "-Oblique", "-BoldOblique")),
+    "DejaVuSansMono": (("monospaced",), ("", "-Bold", "-Oblique", "-BoldOblique")),
+    "DejaVuSerif": (("serif",), ("", "-Bold", "-Italic", "-BoldItalic")),
+    "STIXGeneral": (("serif",), ("", "Bol", "Italic", "BolIta")),
 }
-
-
-class Glyph(NamedTuple):
-    """One letter in one face, at a size in pixels."""
-
-    letter: str
-    face: str
-    size: int
+FACES = {
+    family + end: words + style
+    for family, (words, ends) in _FAMILIES.items()
+    for end, style in zip(ends, [(), ("bold",), ("italic",), ("bold", "italic")], strict=True)
+}
 
 
 @functools.cache
@@ -48,11 +32,10 @@ def letters_of(face: str) -> frozenset[str]:
     return frozenset(map(chr, FT2Font(_font_path(face)).get_charmap()))
 
 
-def draw(glyph: Glyph, shift: int) -> np.ndarray:
+def draw(letter: str, face: str, size: int, shift: int) -> np.ndarray:
     """A [32, 32] uint8 picture, black on white, `shift` pixels right of the centre."""
     picture = Image.new("L", (SIDE, SIDE), 255)
-    font = _font(glyph.face, glyph.size)
-    ImageDraw.Draw(picture).text((SIDE // 2 + shift, _BASELINE), glyph.letter, 0, font, "ms")
+    ImageDraw.Draw(picture).text((SIDE // 2 + shift, _BASELINE), letter, 0, _font(face, size), "ms")
     return np.asarray(picture)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.glyphs.drawing import FACES, Glyph, draw, gradient_histograms, letters_of
+from zsl_jax.data.glyphs.drawing import FACES, draw, gradient_histograms, letters_of
 
 _LATIN_BLOCKS = (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
 _SIZES = {16: (), 20: ("large",)}
@@ -46,7 +46,7 @@ def _build() -> Dataset:
     labels = np.repeat(np.arange(len(letters)), [len(of_letter) for of_letter in drawn])
     seen = np.array([letter not in unseen for letter in letters])
     held_out = np.concatenate([np.arange(len(of)) < round(len(of) / 5) for of in drawn])
-    pictures = np.stack([draw(glyph, shift=_hash("shift", *glyph) % 3 - 1) for glyph in samples])
+    pictures = np.stack([draw(*glyph, shift=_hash("shift", *glyph) % 3 - 1) for glyph in samples])
     batches = np.split(pictures, range(_BATCH, len(pictures), _BATCH))
     return Dataset(
         features=np.concatenate([gradient_histograms(batch) for batch in batches]),
@@ -97,9 +97,10 @@ def _unseen(parts: Mapping[str, Collection[str]]) -> set[str]:
     return unseen
 
 
-def _drawings(letter: str) -> list[Glyph]:
+def _drawings(letter: str) -> list[tuple[str, str, int]]:
+    """Glyphs: the letter, a face, and a size in pixels."""
     faces = [face for face in FACES if letter in letters_of(face)]
-    possible = [Glyph(letter, face, size) for face in faces for size in _SIZES]
+    possible = [(letter, face, size) for face in faces for size in _SIZES]
     return sorted(possible, key=lambda glyph: _hash(*glyph))[:_IMAGES_PER_CLASS]
 
 
