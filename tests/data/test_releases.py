@@ -5,7 +5,7 @@ import pytest
 import scipy.io
 
 from zsl_jax.data import load
-from zsl_jax.data.benchmarks import splits, vgg
+from zsl_jax.data.benchmarks import releases, splits
 from zsl_jax.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("parse_mat_in_process")
@@ -103,6 +103,17 @@ def test_cub_answers_that_were_not_visible_are_unknown(tmp_path):
         load(tmp_path)
 
 
+def test_xlsa17s_lists_must_count_samples_in_the_releases_order(tmp_path):
+    write_apy(tmp_path)
+    lists = tmp_path / "mine.mat"
+    scipy.io.savemat(lists, {"trainval_loc": [1, 4], "test_unseen_loc": [3]})
+    data = load(tmp_path, lists)
+    assert (unseen(data), data.train.tolist()) == ({"c2"}, [True, False, False, True])
+    scipy.io.savemat(lists, {"trainval_loc": [3], "test_unseen_loc": [1]})
+    with pytest.raises(InputError, match="another order"):
+        load(tmp_path, lists)
+
+
 def test_apy_has_a_sample_for_each_object(tmp_path):
     write_apy(tmp_path)
     data = load(tmp_path)
@@ -114,7 +125,7 @@ def test_apy_has_a_sample_for_each_object(tmp_path):
 FEATURES = np.arange(12.0).reshape(4, 3)
 VGG = {
     50: {
-        vgg.AWA_FEATURES: {
+        releases.VGG_AWA: {
             "train_feat": FEATURES[:, :2],
             "train_labels": [1, 2],
             "test_feat": FEATURES[:, 2:],
@@ -123,11 +134,11 @@ VGG = {
         "predicateMatrixContinuous.mat": {"predicateMatrixContinuous": np.ones((50, 5))},
     },
     32: {
-        vgg.APY_FEATURES: {"cnn_feat": FEATURES},
+        releases.VGG_APY: {"cnn_feat": FEATURES},
         "class_attributes.mat": {"labels": [1, 2, 30], "class_attributes": np.ones((32, 5))},
     },
     200: {
-        vgg.CUB_FEATURES: {"cnn_feat": FEATURES},
+        releases.VGG_CUB: {"cnn_feat": FEATURES},
         "image_class_labels.mat": {"imageClassLabels": [[1, 1], [2, 2], [3, 30]]},
         "class_attribute_labels_continuous.mat": {"classAttributes": np.ones((5, 200))},
         "train_test_split.mat": {"train_cid": [1, 2], "test_cid": [30]},
@@ -139,7 +150,9 @@ VGG = {
 def test_the_vgg_release(tmp_path, classes):
     for name, variables in VGG[classes].items():
         scipy.io.savemat(tmp_path / name, variables)
+    write(tmp_path, {"attributes.txt": numbered("abcde")})
     data = load(tmp_path)
+    assert (data.attribute_names, data.notes) == (tuple("abcde"), ())
     np.testing.assert_array_equal(data.features, FEATURES.T)
     assert data.attributes.shape == (classes, 5)
     assert (data.labels.tolist(), data.train.tolist()) == ([0, 1, 29], [True, True, False])
@@ -163,7 +176,7 @@ def test_published_annotations_agree_with_xlsa17(real_data, tmp_path, release, n
     assert data.train.sum() == len(published["trainval_loc"])
     expected = set((xlsa17 / "testclasses.txt").read_text().split())
     assert unseen(data) == unseen(load(folder, "proposed")) == expected
-    assert set(splits.SUN_PAPER) <= set(data.class_names) or name != "SUN"
+    assert set(splits.SUN["paper"]) <= set(data.class_names) or name != "SUN"
 
 
 def test_published_awa(real_data, tmp_path):

@@ -1,17 +1,19 @@
 """The layout of Xian et al.'s benchmark: res101.mat and att_splits.mat."""
 
+import collections
 import contextlib
 import itertools
 import re
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from zsl_jax.data.benchmarks.mat import MatFile
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.names import some
+from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded, naming
 
@@ -32,11 +34,8 @@ def read(folder: Path, split: PathLike | None = None) -> Dataset:
     """
     path, chosen, notes = _find_splits(folder, split)
     with ThreadPoolExecutor() as pool:  # Each file has a process, so they can be read at once.
-        splits, samples = pool.map(
-            lambda file, names: MatFile(file, *names),
-            (path, folder / FEATURES),
-            (_OF_SPLITS, _OF_SAMPLES),
-        )
+        reading = pool.submit(MatFile, folder / FEATURES, *_OF_SAMPLES)
+        splits, samples = MatFile(path, *_OF_SPLITS), reading.result()
     names = splits.texts("allclasses_names") if "allclasses_names" in splits else None
     key = chosen or ("original_att" if "original_att" in splits else "att")
     attributes = _attributes(splits, key, names, samples)
@@ -45,31 +44,19 @@ def read(folder: Path, split: PathLike | None = None) -> Dataset:
             notes += _differences(path, attributes, _attributes(splits, "att", names, samples))
     labels = samples.indices("labels", len(attributes))
     features = samples.rows("features", len(labels), "labels")
-    lists = {name: splits.indices(name, len(labels)) for name in LISTS if name in splits}
-    train = training(splits, len(labels))
-    listed = train.copy()
-    listed[splits.indices("test_unseen_loc", len(labels))] = True
-    listed[lists.get("test_seen_loc", [])] = True
-
-    seen = np.zeros(len(attributes), bool)
+    lists, train = read_lists(splits, len(labels))
+    listed = train | lists["test_seen_loc"] | lists["test_unseen_loc"]
+    seen = np.isin(np.arange(len(attributes)), labels[train | lists["test_seen_loc"]])
     if "seen" in splits:
         seen |= splits.rows("seen", len(seen), "classes")[:, 0] != 0
-    seen[labels[train]] = seen[labels[lists.get("test_seen_loc", [])]] = True
     if both := [c for c in np.unique(labels[lists["test_unseen_loc"]]) if seen[c]]:
         raise InputError(
             f"{splits.path}: class {names[both[0]] if names else int(both[0]) + 1!r} is both seen "
             "and unseen: it has samples in test_unseen_loc and in a training list or test_seen_loc."
         )
-    extras: dict[str, Any] = {
-        "attribute_names": splits.texts("attribute_names") if "attribute_names" in splits else None,
-        "backbone": "".join(samples.texts("backbone")) if "backbone" in samples else None,
-        "ids": number_repeats(samples.texts("image_files")) if "image_files" in samples else None,
-        "sample_attributes": (
-            samples.rows("sample_attributes", len(labels), "labels")
-            if "sample_attributes" in samples
-            else None
-        ),
-    }
+    per_sample = None
+    if "sample_attributes" in samples:
+        per_sample = samples.rows("sample_attributes", len(labels), "labels")
     with naming(folder):
         dataset = Dataset(
             features,
@@ -78,8 +65,13 @@ def read(folder: Path, split: PathLike | None = None) -> Dataset:
             seen,
             train=train,
             class_names=names,
-            notes=[*_notes(lists, listed), *notes],
-            **extras,
+            attribute_names=splits.texts("attribute_names")
+            if "attribute_names" in splits
+            else None,
+            ids=number_repeats(samples.texts("image_files")) if "image_files" in samples else None,
+            sample_attributes=per_sample,
+            backbone="".join(samples.texts("backbone")) if "backbone" in samples else None,
+            notes=[*_notes(lists, listed, "trainval_loc" in splits), *notes],
         )
     return dataset if listed.all() else dataset.select(listed)
 
@@ -104,39 +96,34 @@ def _find_splits(folder: Path, split: PathLike | None) -> tuple[Path, str | None
     raise InputError(" ".join([f"{parts[1]}: there is no such file, here or in {folder}.", *offer]))
 
 
-def training(splits: MatFile, count: int) -> np.ndarray:
-    """Which of `count` samples train."""
-
-    def among(*names: str) -> np.ndarray:
-        lists = [splits.indices(name, count) for name in names if name in splits]
-        return np.isin(np.arange(count), np.concatenate(lists) if lists else [])
-
+def read_lists(splits: MatFile, count: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Which of `count` samples are in each of `LISTS`, and which train."""
+    lists = {name: np.zeros(count, bool) for name in LISTS}
+    for name in LISTS:
+        if name in splits or name == "test_unseen_loc":  # Which is refused if it is missing.
+            lists[name][splits.indices(name, count)] = True
     if "trainval_loc" in splits:
-        return among("trainval_loc")
+        return lists, lists["trainval_loc"]
     if "train_loc" not in splits:
         raise InputError(
             f"{splits.path}: the variable 'trainval_loc' is missing, and so is 'train_loc'. "
             "One of them must list the training samples."
         )
     # In some published files, train_loc and val_loc include the test samples of their classes.
-    return among("train_loc", "val_loc") & ~among("test_seen_loc", "test_unseen_loc")
+    tested = lists["test_seen_loc"] | lists["test_unseen_loc"]
+    return lists, (lists["train_loc"] | lists["val_loc"]) & ~tested
 
 
 def _differences(path: Path, original: np.ndarray, att: np.ndarray) -> list[str]:
     """A note, unless `att` is `original_att` with each class rescaled, as it is published."""
     if original.shape == att.shape:
         known = np.where(np.isfinite(original) & np.isfinite(att), [original, att], 0)
-        if np.allclose(_unit_rows(known[0]), _unit_rows(known[1]), atol=1e-3):
+        if np.allclose(unit_rows(known[0]), unit_rows(known[1]), atol=1e-3):
             return []
     return [
         f"original_att ({original.shape[1]} attributes) is used, but att ({att.shape[1]}) differs "
         f"from it. Choose with --split={path}:att or --split={path}:original_att."
     ]
-
-
-def _unit_rows(values: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(values, axis=1, keepdims=True)
-    return values / np.where(lengths > 0, lengths, 1)
 
 
 def _attributes(splits: MatFile, key: str, names: list[str] | None, samples: MatFile) -> np.ndarray:
@@ -159,33 +146,23 @@ def unknown_as_nan(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def number_repeats(names: list[str]) -> list[str]:
+def number_repeats(names: Sequence[str]) -> list[str]:
     """Makes ids of file names that repeat, as they do where a photo shows several objects."""
-    counts: dict[str, int] = {}
-    ids = []
-    for name in names:
-        counts[name] = counts.get(name, 0) + 1
-        ids.append(name if counts[name] == 1 else f"{name}#{counts[name]}")
-    return ids
+    counters: dict[str, Iterator[int]] = collections.defaultdict(lambda: itertools.count(1))
+    return [name if (n := next(counters[name])) == 1 else f"{name}#{n}" for name in names]
 
 
-def _notes(lists: dict[str, np.ndarray], listed: np.ndarray) -> list[str]:
-    notes = []
-    if "trainval_loc" in lists:
-        rule = "Only trainval_loc trains here"
-    else:
-        rule = "Test samples do not train here"
+def _notes(lists: dict[str, np.ndarray], listed: np.ndarray, has_trainval: bool) -> list[str]:
+    notes, rule = [], "Only trainval_loc trains" if has_trainval else "Test samples do not train"
+    if not has_trainval:
         notes.append("With no trainval_loc, train_loc and val_loc train, less any test samples.")
     for first, second in itertools.combinations(lists, 2):
-        if first == "trainval_loc" and second in ("train_loc", "val_loc"):
-            continue
-        if shared := len(np.intersect1d(lists[first], lists[second])):
-            effect = (
-                "They train and are not tested."
-                if first == "trainval_loc"
-                else f"{rule}, but other code may leak."
-            )
-            notes.append(f"{first} and {second} share {shared} samples. {effect}")
+        shared = (lists[first] & lists[second]).sum()
+        note = f"{first} and {second} share {shared} samples."
+        if shared and first != "trainval_loc":
+            notes.append(f"{note} {rule} here, but other code may leak.")
+        elif shared and second.startswith("test"):
+            notes.append(f"{note} They train and are not tested.")
     if not listed.all():
         notes.append(f"{(~listed).sum()} samples are in no training or test list and are left out.")
     return notes
@@ -223,7 +200,7 @@ def write(dataset: Dataset, folder: Path) -> None:
         ~of_seen_class,
     )
     splits = {
-        "att": _unit_rows(np.nan_to_num(dataset.attributes)).T,
+        "att": unit_rows(np.nan_to_num(dataset.attributes)).T,
         "original_att": dataset.attributes.T,
         "allclasses_names": np.array(dataset.class_names, object),
         "attribute_names": np.array(dataset.attribute_names, object),
