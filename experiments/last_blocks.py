@@ -22,7 +22,7 @@ class LastBlocks:
     """A trainable backbone, whose features are its class token after the final norm."""
 
     def __init__(self, name: str, count: int) -> None:
-        self.backbone = Backbone(name, trainable=True)
+        self.backbone = Backbone(name)
         self._name, self._blocks = name, _blocks(self.backbone, count)
         self._norm = self.backbone.network.layernorm
 
@@ -49,7 +49,7 @@ class LastBlocks:
 
     def check(self, picture: Path) -> None:
         """Refuses a backbone that pools in some other way."""
-        image = read_image(picture, stretch=self.backbone.stretch)
+        image = read_image(picture, stretch=self.backbone.settings.stretch)
         wanted = self.backbone(image)
         tokens = _Tap(self._name, len(self._blocks))(picture)
         found = self.features(tokens[None], np.arange(1))[0]
@@ -79,7 +79,7 @@ class _Tap:
         _blocks(self.backbone, count)[0].register_forward_pre_hook(self._keep)
 
     def __call__(self, picture: Path) -> np.ndarray:
-        self.backbone(read_image(picture, stretch=self.backbone.stretch))
+        self.backbone(read_image(picture, stretch=self.backbone.settings.stretch))
         return self._latest.tokens
 
     def _keep(self, _: Any, inputs: tuple[Any, ...]) -> None:

@@ -4,6 +4,7 @@ from PIL import Image
 
 from zsl_jax.data import embed, load
 from zsl_jax.data.photos import embedding
+from zsl_jax.data.photos.identity import SETTINGS
 from zsl_jax.errors import InputError, ZslWarning
 
 pytestmark = pytest.mark.filterwarnings("error::zsl_jax.ZslWarning")
@@ -13,7 +14,7 @@ TABLE = "class,split,a\nox,seen,1\nyak,seen,2\nelk,unseen,3\n"
 class Colour:
     """Stands in for a backbone."""
 
-    identity, stretch, workers = "colour#v2-0123456789abcdef", True, 2
+    identity, settings, workers = "colour#v2-0123456789abcdef", SETTINGS[2], 2
 
     def __call__(self, image):
         return np.float32(image.getpixel((0, 0)))

@@ -14,7 +14,7 @@ from tests.data.test_photos import tiny_model
 from zsl_jax.data import embed_files, load
 from zsl_jax.data.photos import embedding
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import Identity, features_differ, relocated
+from zsl_jax.data.photos.identity import SETTINGS, Identity, backbones_differ, moved
 from zsl_jax.errors import InputError
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
@@ -70,10 +70,10 @@ def test_without_a_class_token_the_patches_are_averaged(tmp_path, monkeypatch):
     new = Backbone(str(tmp_path))
     np.testing.assert_allclose(new(PICTURE), states.mean(0), atol=1e-6)
     with monkeypatch.context() as patch:
-        patch.setattr("zsl_jax.data.photos.backbone.VERSION", 1)
+        patch.delitem(SETTINGS, 2)
         old = Backbone(str(tmp_path)).identity
     np.testing.assert_allclose(Backbone(old)(PICTURE), states[0], atol=1e-6)
-    assert features_differ(old, new.identity)
+    assert backbones_differ(old, new.identity)
 
 
 def test_a_timm_model_is_refused(tmp_path):
@@ -95,10 +95,10 @@ def test_versions_are_told_apart_only_by_deep_photos(tmp_path):
     np.testing.assert_array_equal(old.features[1], new_plain.features[0])
     assert not np.allclose(old.features[0], new_deep.features[0])
     assert Identity.parse(old.backbone).digest == Identity.parse(new_plain.backbone).digest
-    assert not features_differ(old.backbone, new_plain.backbone)
-    assert not features_differ(new_deep.backbone, new_plain.backbone)
-    assert features_differ(old.backbone, new_deep.backbone)
-    assert features_differ(new_deep.backbone, old.backbone)
+    assert not backbones_differ(old.backbone, new_plain.backbone)
+    assert not backbones_differ(new_deep.backbone, new_plain.backbone)
+    assert backbones_differ(old.backbone, new_deep.backbone)
+    assert backbones_differ(new_deep.backbone, old.backbone)
     again = embed_files([deep], new_deep.backbone)
     np.testing.assert_array_equal(again.features[0], new_deep.features[0])
 
@@ -107,8 +107,22 @@ def test_a_resumed_run_remembers_a_deep_photo(tmp_path):
     ramp(0, 1023).save(deep := tmp_path / "deep.png")
     backbone = Backbone(tiny_model(tmp_path / "model", 0))
     with embedding._store(None) as store:
-        runs = [embedding._embed([deep], backbone, store, False).backbone for _ in range(2)]
+        runs = [embedding._embed([deep], [backbone], store, False).backbone for _ in range(2)]
     assert runs == [f"{backbone.identity}+deep"] * 2
+
+
+def test_two_backbones_see_files_and_uploads_alike(tmp_path):
+    ramp(0, 1023).save(deep := tmp_path / "deep.png")
+    PICTURE.save(plain := tmp_path / "plain.png")
+    new = Backbone(tiny_model(tmp_path / "model", 0))
+    both = [new, Backbone(as_version_1(new.identity))]
+    found = embed_files([deep, plain], both, progress=False)
+    assert found.backbone == f"{new.identity}+deep[8] + {both[1].identity}[8]"
+    with deep.open("rb") as upload:
+        uploaded = embedding.embed_in_memory([upload, PICTURE], both)
+    np.testing.assert_array_equal(uploaded, found.features)
+    with pytest.raises(InputError, match="Item 1: The photo: not a whole image"):
+        embedding.embed_in_memory([PICTURE, b"text"], both)
 
 
 def test_a_moved_backbone(tmp_path, monkeypatch):
@@ -117,13 +131,13 @@ def test_a_moved_backbone(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="give the new place with --backbone"):
         Backbone(before.identity)
     monkeypatch.chdir(tmp_path)
-    moved = relocated(before.identity, "there")
-    assert moved == before.identity.replace("/here#", "/there#")
-    np.testing.assert_array_equal(Backbone(moved)(PICTURE), before(PICTURE))
+    after = moved(before.identity, "there")
+    assert after == before.identity.replace("/here#", "/there#")
+    np.testing.assert_array_equal(Backbone(after)(PICTURE), before(PICTURE))
     with pytest.raises(InputError, match="no longer"):
-        Backbone(relocated(before.identity, tiny_model(tmp_path / "other", 1)))
+        Backbone(moved(before.identity, tiny_model(tmp_path / "other", 1)))
     with pytest.raises(InputError, match="No backbone is recorded"):
-        relocated(None, "there")
+        moved(None, "there")
 
 
 @pytest.mark.parametrize(
@@ -145,7 +159,7 @@ def test_recorded_features_come_again(real_data, name):
     data = load(real_data / name)
     for backbone in (data.backbone, Identity.parse(data.backbone).place):
         again = embed_files(data.pictures[:2], backbone)
-        assert not features_differ(again.backbone, data.backbone)
+        assert not backbones_differ(again.backbone, data.backbone)
         np.testing.assert_allclose(again.features, data.features[:2], atol=0.01)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from zsl_jax.data.photos.images import STRETCHED, read_image, upright_rgb
+from zsl_jax.data.photos.images import STRETCHED, read_image
 
 
 def ramp(low, high, dtype=np.uint16):
@@ -31,12 +31,12 @@ def test_deep_pixels_keep_their_contrast(tmp_path, image, suffix):
 
 def test_values_that_are_not_finite_do_not_set_the_range():
     image = Image.fromarray(np.float32([[np.nan, -np.inf, 10, 11, 15, np.inf]]))
-    assert np.asarray(upright_rgb(image))[0, :, 0].tolist() == [0, 0, 0, 51, 255, 255]
+    assert np.asarray(read_image(image))[0, :, 0].tolist() == [0, 0, 0, 51, 255, 255]
 
 
 def test_only_a_picture_that_changes_counts_as_stretched():
     images = ramp(0, 1023), ramp(0, 65535), ramp(7, 7), ramp(90, 99, np.uint8)
-    assert [upright_rgb(image).info[STRETCHED] for image in images] == [True, False, False, False]
+    assert [read_image(image).info[STRETCHED] for image in images] == [True, False, False, False]
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tiff", "webp"])
@@ -48,7 +48,7 @@ def test_orientations_are_pillows(tmp_path, suffix, orientation):
     with Image.open(path) as image:
         expected = ImageOps.exif_transpose(image)
     np.testing.assert_array_equal(read_image(path), expected)
-    np.testing.assert_array_equal(upright_rgb(read_image(path)), expected)
+    np.testing.assert_array_equal(read_image(read_image(path)), expected)
 
 
 def test_a_mistyped_tag_does_not_stop_the_turn(tmp_path):
@@ -59,3 +59,10 @@ def test_a_mistyped_tag_does_not_stop_the_turn(tmp_path):
     upright = np.asarray(read_image(tmp_path / "a.jpg"))[..., 0]
     assert upright.shape == (30, 20)
     assert upright[:, 0].min() > upright[:, -1].max()
+
+
+def test_the_callers_own_image_is_not_turned():
+    image = ramp(0, 255, np.uint8).convert("RGB")
+    image.getexif()[0x0112] = 6
+    assert [read_image(image).size for _ in range(2)] == [(20, 30)] * 2
+    assert image.size == (30, 20)

@@ -9,9 +9,11 @@ import pytest
 from tests.data.test_photos import tiny_model
 from tests.words.test_text_models import tiny_clip
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import Identity, relocated
+from zsl_jax.data.photos.hub import has_text_tower
+from zsl_jax.data.photos.identity import Identity, moved, portable
 from zsl_jax.errors import InputError
 from zsl_jax.words import word_vectors
+from zsl_jax.words.text_model import TextModel
 
 pytest.importorskip("transformers")
 hub, httpx = pytest.importorskip("huggingface_hub"), pytest.importorskip("httpx2")
@@ -27,16 +29,31 @@ class Hub:
 
     def __call__(self, request):
         self.requests.append(str(request.url))
-        found = re.fullmatch(rf"/{NAME}/resolve/(\w+)/(.+)", request.url.path)
-        if not found:
+        pattern = rf"(?:/api/models)?/{NAME}(?:/(revision|tree|resolve)/(\w+)/?(.*))?"
+        if not (found := re.fullmatch(pattern, request.url.path)):
             return httpx.Response(404, headers={"X-Error-Code": "EntryNotFound"})
-        commit = max(self.commits.iterdir()) if found[1] == "main" else self.commits / found[1]
-        if not (file := commit / found[2]).exists():
-            missing = "EntryNotFound" if commit.exists() else "RevisionNotFound"
-            return httpx.Response(404, headers={"X-Error-Code": missing})
+        kind, revision, name = found.groups("main")
+        commit = max(self.commits.iterdir()) if revision == "main" else self.commits / revision
+        if not commit.exists():
+            return httpx.Response(404, headers={"X-Error-Code": "RevisionNotFound"})
+        if kind == "tree":
+            files = (path for path in commit.rglob("*") if path.is_file())
+            return httpx.Response(200, json=[self._entry(commit, file) for file in files])
+        if kind != "resolve":
+            return httpx.Response(200, json={"id": NAME, "sha": commit.name})
+        if not (file := commit / name).exists():
+            return httpx.Response(404, headers={"X-Error-Code": "EntryNotFound"})
         content = file.read_bytes()
         headers = {"X-Repo-Commit": commit.name, "ETag": hashlib.sha1(content).hexdigest()}
         return httpx.Response(200, headers=headers, content=content)
+
+    def _entry(self, commit, file):
+        content, path = file.read_bytes(), file.relative_to(commit).as_posix()
+        oid = hashlib.sha1(content).hexdigest()
+        return {"type": "file", "path": path, "size": len(content), "oid": oid}
+
+    def downloads(self):
+        return {url.partition("/resolve/")[2][41:] for url in self.requests if "/resolve/" in url}
 
 
 @pytest.fixture
@@ -68,7 +85,7 @@ def test_a_change_upstream_locks_nobody_out(remote):
     without_commit = f"{NAME}#v1-{Identity.parse(identity).digest}"
     with pytest.raises(InputError, match="NAME@REVISION"):
         Backbone(without_commit)
-    Backbone(relocated(without_commit, f"{NAME}@{FIRST}"))
+    Backbone(moved(without_commit, f"{NAME}@{FIRST}"))
 
 
 def test_a_rewritten_history_serves_if_the_weights_are_the_same(remote):
@@ -87,13 +104,38 @@ def test_without_safetensors_nothing_else_is_asked_for(remote, use):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(InputError, match=r"has no model\.safetensors"):
         use(NAME)
-    asked = {request.rpartition("/")[2] for request in remote.requests}
-    assert asked == {"config.json", "model.safetensors", "model.safetensors.index.json"}
+    assert remote.downloads() == {"config.json", "preprocessor_config.json"}
+    assert all(re.search(f"{NAME}/(revision|tree|resolve)/", url) for url in remote.requests)
+
+
+def test_only_what_is_needed_is_downloaded(remote):
+    tiny_model(folder := remote.commits / FIRST, 0)
+    (folder / "onnx").mkdir()
+    for name in ("pytorch_model.bin", "modeling.py", "model.fp16.safetensors", "onnx/config.json"):
+        (folder / name).write_text("{}")
+    assert not has_text_tower(NAME)
+    assert remote.downloads() == {"config.json"}
+    Backbone(NAME)
+    assert remote.downloads() == {"config.json", "preprocessor_config.json", "model.safetensors"}
+
+
+@pytest.mark.parametrize("use", [Backbone, has_text_tower, TextModel.load])
+def test_a_portable_folder_is_never_looked_up(remote, use, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "one machine"))
+    name = portable("/models/tiny")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "another"))
+    with pytest.raises(InputError, match=r"folder tiny is not there.*--backbone"):
+        use(name)
+    assert not remote.requests
 
 
 def test_words_complete_a_cache_that_photos_began(remote):
     tiny_clip(remote.commits / FIRST)
+    for name in ("config.json", "preprocessor_config.json", "model.safetensors"):
+        hub.hf_hub_download(NAME, name)
+    remote.requests.clear()
     Backbone(NAME)
+    assert not remote.requests
     expected = word_vectors(remote.commits / FIRST, ["red"])["red"].tolist()
     assert word_vectors(NAME, ["red"])["red"].tolist() == expected
     remote.requests.clear()

@@ -97,10 +97,11 @@ KILLED = """
 import os, sys
 import numpy as np
 from zsl_jax.data.photos import embedding
+from zsl_jax.data.photos.identity import SETTINGS
 
 class Backbone:
     def __init__(self, identity):
-        self.identity, self.stretch, self.workers, self.calls = identity, True, 1, 0
+        self.identity, self.settings, self.workers, self.calls = identity, SETTINGS[2], 1, 0
 
     def __call__(self, image):
         self.calls += 1

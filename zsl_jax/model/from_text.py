@@ -11,7 +11,7 @@ from zsl_jax.core.preprocessing import Preprocessing, Scaling
 from zsl_jax.core.wrappers.photo_text import PhotoText, TextAlone
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Legend
-from zsl_jax.data.photos.joint import parts_of
+from zsl_jax.data.photos.identity import parts_of
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.data.tables.joining import with_attributes
 from zsl_jax.errors import InputError

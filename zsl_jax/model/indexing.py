@@ -14,8 +14,7 @@ from tqdm import tqdm
 
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.photos.embedding import NoPhotoError
-from zsl_jax.data.photos.identity import Identity
-from zsl_jax.data.photos.joint import parts_of
+from zsl_jax.data.photos.identity import Identity, parts_of
 from zsl_jax.data.rows import Matrix, Rows, batches
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, expanded

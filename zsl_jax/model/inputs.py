@@ -26,8 +26,8 @@ from zsl_jax.data.npy import read_features
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.photos.embedding import embed_files, embed_in_memory, load_backbones
+from zsl_jax.data.photos.identity import backbones_differ, reads_photos
 from zsl_jax.data.photos.images import find_photos, is_in_memory
-from zsl_jax.data.photos.joint import backbones_differ, reads_photos
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES

@@ -16,7 +16,7 @@ from zsl_jax.core.method import Method, label
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.core.wrappers.wrapper import unwrapped
 from zsl_jax.data.arrays import is_frame
-from zsl_jax.data.photos.joint import moved
+from zsl_jax.data.photos.identity import moved
 from zsl_jax.data.tables.classes import Classes, ClassTable, read_like
 from zsl_jax.data.tables.frame import source_of_cells
 from zsl_jax.data.tables.joining import with_attributes

@@ -10,7 +10,7 @@ from zsl_jax.core.method import label
 from zsl_jax.core.scalings import KINDS
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
-from zsl_jax.data.photos.joint import is_tuned
+from zsl_jax.data.photos.identity import is_tuned
 from zsl_jax.model.answering import kinds_of
 from zsl_jax.model.calibrating import caveat
 from zsl_jax.model.findings import Expectation

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zsl_jax.data.photos.hub import has_text_tower
-from zsl_jax.data.photos.identity import Identity, place_of
-from zsl_jax.data.photos.joint import Part, parts_of
+from zsl_jax.data.photos.identity import Identity, Part, parts_of, place_of
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.words.text_model import TextModel, transformers_module
 from zsl_jax.words.tokens import split_words

@@ -1,23 +1,21 @@
 """An album: photos in folders that name their classes, and perhaps their split."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from zsl_jax.data.dataset import UNLABELLED
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, some
+from zsl_jax.data.tables.classes import ClassTable, gather_classes
+from zsl_jax.data.tables.joining import under_split
+from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.data.tables.sheet import Problems
-from zsl_jax.errors import InputError, suggestion
+from zsl_jax.errors import InputError, ZslWarning, suggestion
 
 _TRAINING = ("train", "training")
 _HELD_OUT = ("test", "testing", "val", "valid", "validation")
-
-
-class Filing(NamedTuple):
-    """What a photo's folders say of it. `train` is None in an album that is not split."""
-
-    label: int
-    train: bool | None
 
 
 def photo_root(album: Path) -> Path:
@@ -30,37 +28,46 @@ def photo_root(album: Path) -> Path:
     return found[0] if found else album
 
 
-def read_folders(
-    root: Path, files: Sequence[Path], class_names: Sequence[str], table: str, problems: Problems
-) -> dict[Path, Filing]:
-    """Reads [SPLIT/]CLASS/... below `root`. `table` is the class table's name, for messages."""
+def read_album(
+    root: Path, files: Sequence[Path], path: Path | None, columns: Mapping[str, str] | None
+) -> tuple[ClassTable, np.ndarray, np.ndarray | None]:
+    """Reads [SPLIT/]CLASS/... below `root`, with the class table at `path` if there is one.
+
+    Returns:
+        The classes, each file's label, and which files train if the album is split.
+    """
+    problems, overrides = Problems(), Overrides(columns)
+    table = gather_classes(path, problems, overrides) if path else None
+    overrides.check_used()
     folders = [file.relative_to(root).parent.parts for file in files]
-    is_split = _is_split(sorted({parts[0] for parts in folders if parts}), class_names)
+    tops = sorted({parts[0] for parts in folders if parts})
+    # A train may be a class, as it is in Pascal VOC.
+    all_classes = NOT_FOUND not in class_positions(tops, table.class_names if table else ())
+    is_split = not all_classes and all(folded(name) in _TRAINING + _HELD_OUT for name in tops)
     depth = 2 if is_split else 1
     named = list(dict.fromkeys(parts[:depth] for parts in folders if len(parts) >= depth))
-    rows = class_positions([parts[-1] for parts in named], class_names).tolist()
-    labels = dict(zip(named, rows, strict=True))
-    for parts, label in labels.items():
-        if label == NOT_FOUND:
-            near = suggestion(parts[-1], class_names)
-            problems.add(f"{root.joinpath(*parts)}: {table} has no class of this name.{near}")
-    return {
-        file: Filing(
-            labels.get(parts[:depth], UNLABELLED),
-            parts[:depth] in labels and folded(parts[0]) in _TRAINING if is_split else None,
-        )
-        for file, parts in zip(files, folders, strict=True)
-    }
+    table = table or _folder_table(root, tuple(dict.fromkeys(parts[-1] for parts in named)))
+    rows = class_positions([parts[-1] for parts in named], table.class_names).tolist()
+    label_of = dict(zip(named, rows, strict=True))
+    for parts, label in label_of.items():
+        if label == NOT_FOUND and path:
+            near = suggestion(parts[-1], table.class_names)
+            problems.add(f"{root.joinpath(*parts)}: {path.name} has no class of this name.{near}")
+    problems.check()
+    labels = np.array([label_of.get(parts[:depth], UNLABELLED) for parts in folders])
+    if not is_split:
+        return table, labels, None
+    marked = np.array([len(parts) > 1 and folded(parts[0]) in _TRAINING for parts in folders])
+    train = under_split(table, labels, marked)
+    if unseen := [table.class_names[label] for label in np.unique(labels[marked != train])]:
+        message = f"The training photos of unseen classes become test samples: {some(unseen)}."
+        warnings.warn(message, ZslWarning, stacklevel=3)
+    return table, labels, train
 
 
-def folder_classes(root: Path, files: Sequence[Path]) -> tuple[str, ...]:
-    """The classes that an album's folders name."""
-    folders = [parts for file in files if (parts := file.relative_to(root).parent.parts)]
-    depth = int(_is_split([parts[0] for parts in folders], ()))
-    return tuple(dict.fromkeys(parts[depth] for parts in folders if len(parts) > depth))
-
-
-def _is_split(folders: Sequence[str], class_names: Sequence[str]) -> bool:
-    # A train may be a class, as it is in Pascal VOC.
-    all_classes = NOT_FOUND not in class_positions(folders, class_names)
-    return not all_classes and all(folded(name) in _TRAINING + _HELD_OUT for name in folders)
+def _folder_table(root: Path, names: tuple[str, ...]) -> ClassTable:
+    if not names:
+        raise InputError(f"{root}: has neither classes.csv nor a folder of photos for each class.")
+    message = "There is no classes.csv, so the folders name the classes, which have no attributes."
+    warnings.warn(f"{message} Fit with --classes=TABLE or --use=names.", ZslWarning, stacklevel=4)
+    return ClassTable(names, (), np.empty((len(names), 0)))

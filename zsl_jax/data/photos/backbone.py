@@ -6,16 +6,16 @@ import json
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from zsl_jax.data.photos.hardware import CORES, best_device, use_onednn
 from zsl_jax.data.photos.hub import load_pretrained, reason
-from zsl_jax.data.photos.identity import VERSION, Identity, place_of
+from zsl_jax.data.photos.identity import SETTINGS, Identity, folder_of, place_of
 from zsl_jax.errors import InputError
+from zsl_jax.threads import cores
 
 _PREPROCESSING = (
     *("do_resize", "size", "resample", "do_center_crop", "crop_size", "crop_pct"),
@@ -23,39 +23,41 @@ _PREPROCESSING = (
 )
 _TUNED_ON = "zsl_jax_tuned_on"  # In a model's config, the classes that it was fine-tuned on.
 _CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")
+_MOST_WORKERS = 16  # Past this, they would wait for Python's lock.
+_SETTING_THREADS = threading.Lock()
+_own_threads: list[int] = []  # The program's setting, once for each photo that is under way.
 
 
 class Backbone:
     """Loads a model by hub name, by folder, or by the `identity` that a dataset recorded.
 
-    One that is `trainable` keeps PyTorch's own layers, which are slower but have gradients.
-
     Attributes:
         identity: an `Identity` as text.
-        stretch: what `read_image` must be told for this backbone's photos.
+        settings: how its photos are decoded and pooled.
+        network: the model itself, whose text tower may be wanted.
         workers: how many threads should call it at once.
     """
 
-    def __init__(self, backbone: str, trainable: bool = False) -> None:
+    def __init__(self, backbone: str) -> None:
         recorded = Identity.parse(backbone)
         self._name = place_of(recorded.place if recorded else backbone)
-        version = recorded.version if recorded else VERSION
-        if version > VERSION:
+        version = recorded.version if recorded else max(SETTINGS)
+        if version not in SETTINGS:
             raise InputError(f"The backbone {backbone!r} is from a newer zsl-jax. Upgrade it.")
-        (self._processor, self._model, untrained), place = _find(self._name, bool(recorded))
+        self.settings = SETTINGS[version]
+        (self._processor, self.network, untrained), place = _find(self._name, bool(recorded))
         # Classifiers' checkpoints may lack the pooling layer, which is then random.
         self._pooled = not untrained
         if any("pooler" not in key for key in untrained):
             raise InputError(
                 f"The backbone {self._name!r} lacks some weights, such as {min(untrained)}."
             )
-        self.stretch, self.workers = version > 1, CORES.workers()
+        with _one_core() as allowed:  # OMP_NUM_THREADS limits it.
+            self.workers = min(allowed, cores(), _MOST_WORKERS)
         # MPS is not safe from several threads. They still decode their photos side by side.
-        on_cpu = self._model.device.type == "cpu"
+        on_cpu = self.network.device.type == "cpu"
         self._turn = contextlib.nullcontext() if on_cpu else threading.Lock()
-        if not trainable:
-            use_onednn(self._model)
-        self._averaged = version > 1 and self._has_only_patches()
+        self._averaged = self.settings.pooling == "mean" and self._has_only_patches()
         digest = self._digest(untrained)
         if recorded and recorded.digest != digest:
             raise InputError(
@@ -63,49 +65,42 @@ class Backbone:
                 "were recorded. Give the folder or the NAME@REVISION that has them with "
                 "--backbone, or embed the photos and fit again."
             )
-        tuned = hasattr(self._model.config, _TUNED_ON)
-        self.identity = str(
-            Identity(self._name if recorded else place, version, digest, tuned=tuned)
-        )
+        tuned = hasattr(self.network.config, _TUNED_ON)
+        self.identity = str(Identity(place, version, digest, tuned=tuned))
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         """One picture's features. Pictures go singly, so that none depends on its neighbours."""
-        with CORES.one(), self._turn:
+        with _one_core(), self._turn:
             features, is_tokens = self._encode(image)
             if is_tokens:
                 features = features.mean(1) if self._averaged else features[:, 0]
             return features.flatten().cpu().numpy().copy()  # A view would keep all tokens alive.
 
-    @property
-    def network(self) -> Any:
-        """The model itself, whose text tower may be wanted."""
-        return self._model
-
     def save_tuned(self, folder: Path, classes: Sequence[str]) -> None:
         """Writes a folder that can be loaded as a backbone, and says what it was trained on."""
-        setattr(self._model.config, _TUNED_ON, list(classes))
-        weights = self._model.state_dict()
+        setattr(self.network.config, _TUNED_ON, list(classes))
+        weights = self.network.state_dict()
         # A pooling layer that was never trained must stay missing, or it would be used.
         kept = {key: value for key, value in weights.items() if self._pooled or "pooler" not in key}
-        self._model.save_pretrained(folder, state_dict=kept)
+        self.network.save_pretrained(folder, state_dict=kept)
         self._processor.save_pretrained(folder)
 
     def _encode(self, image: Image.Image) -> tuple[Any, bool]:
         """The model's features, and whether they are still a row a token."""
         import torch
 
-        encode = getattr(self._model, "get_image_features", self._model)
+        encode = getattr(self.network, "get_image_features", self.network)
         try:
             inputs = self._processor(
                 images=image, return_tensors="pt", input_data_format="channels_last"
             )
-            if self._model.config.model_type == "vit_mae":
+            if self.network.config.model_type == "vit_mae":
                 # It sorts its patches by random noise and hides the last, even when evaluating.
-                self._model.config.mask_ratio = 0.0
-                patches = self._model.embeddings.patch_embeddings.num_patches
+                self.network.config.mask_ratio = 0.0
+                patches = self.network.embeddings.patch_embeddings.num_patches
                 inputs["noise"] = torch.arange(patches)[None]
             with torch.inference_mode():
-                output = encode(**inputs.to(self._model.device))
+                output = encode(**inputs.to(self.network.device))
             if self._pooled and output.get("pooler_output") is not None:
                 return output.pooler_output, False
             states = output.last_hidden_state
@@ -117,7 +112,7 @@ class Backbone:
 
     def _has_only_patches(self) -> bool:
         """Whether the first token is just a corner of the picture, and nothing pools the rest."""
-        if any(map(_CLASS_TOKEN.search, self._model.state_dict())):
+        if any(map(_CLASS_TOKEN.search, self.network.state_dict())):
             return False
         return self._encode(Image.new("RGB", (224, 224)))[1]
 
@@ -125,7 +120,7 @@ class Backbone:
         # Neither the weights' names nor the processor's other settings are stable across versions.
         parts = sorted(
             hashlib.sha256(weight.cpu().numpy().tobytes()).hexdigest()
-            for key, weight in self._model.state_dict().items()
+            for key, weight in self.network.state_dict().items()
             if key not in untrained and weight.is_floating_point()
         )
         settings = json.loads(self._processor.to_json_string())
@@ -136,13 +131,7 @@ class Backbone:
 
 
 def _find(name: str, recorded: bool) -> tuple[tuple[Any, Any, set[str]], str]:
-    # As a Windows path, an absolute path from any kind of machine has an anchor.
-    is_folder = bool(PureWindowsPath(name).anchor) or name.startswith((".", "~"))
-    if is_folder and not Path(name).is_dir():
-        raise InputError(
-            f"The backbone's folder {name} is not there. If it has moved, give the new place "
-            "with --backbone."
-        )
+    is_folder = folder_of(name) is not None
     try:
         import torch  # noqa: F401
         import transformers
@@ -156,12 +145,13 @@ def _find(name: str, recorded: bool) -> tuple[tuple[Any, Any, set[str]], str]:
     )
     with quiet(transformers.logging):
         try:
-            return load_pretrained(name, _load, subject)
+            loaded, place = load_pretrained(name, _load, subject)
         except InputError:
             if is_folder or not recorded or "@" not in name:
                 raise
             # The commit is out of reach, but another serves if its digest is the recorded one.
-            return load_pretrained(name.partition("@")[0], _load, subject)
+            loaded, place = load_pretrained(name.partition("@")[0], _load, subject)
+    return loaded, name if recorded else place
 
 
 def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
@@ -172,11 +162,30 @@ def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
     model, report = transformers.AutoModel.from_pretrained(
         name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **source
     )
-    return (
-        processor,
-        model.eval().to(best_device()),
-        {key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")},
-    )
+    untrained = {key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")}
+    device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
+    return processor, model.eval().to(device), untrained
+
+
+@contextlib.contextmanager
+def _one_core() -> Iterator[int]:
+    """Limits PyTorch in the calling thread. Yields the program's own setting, and restores it.
+
+    PyTorch's own threads meet after every operation, and spin while they wait. Beside any other
+    busy process that triples the cost, whereas whole photos never wait for one another.
+    """
+    import torch
+
+    with _SETTING_THREADS:
+        # A new thread inherits the latest setting, which may be another photo's 1.
+        current = torch.get_num_threads()
+        _own_threads.append(_own_threads[0] if _own_threads else current)
+        torch.set_num_threads(1)
+    try:
+        yield _own_threads[0]
+    finally:
+        with _SETTING_THREADS:
+            torch.set_num_threads(_own_threads.pop())
 
 
 @contextlib.contextmanager

@@ -2,34 +2,33 @@
 
 import contextlib
 import dataclasses
-import functools
 import sqlite3
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 import numpy as np
 from tqdm import tqdm
 
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import some
-from zsl_jax.data.photos import joint
-from zsl_jax.data.photos.album import Filing, folder_classes, photo_root, read_folders
+from zsl_jax.data.photos.album import photo_root, read_album
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import with_deep
+from zsl_jax.data.photos.identity import Identity, listed
 from zsl_jax.data.photos.images import STRETCHED, find_photos, read_image
+from zsl_jax.data.photos.joint import side_by_side
 from zsl_jax.data.tables import layout as tables
-from zsl_jax.data.tables.classes import ClassTable, gather_classes
-from zsl_jax.data.tables.joining import class_fields, under_split
-from zsl_jax.data.tables.kinds import Overrides
-from zsl_jax.data.tables.sheet import Problems
+from zsl_jax.data.tables.joining import class_fields
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, atomic_folder, check_unused, expanded, naming, write_csv
 from zsl_jax.threads import in_order
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
-SKIPPED = "skipped.csv"
+_Row = list[
+    tuple[bytes, bool]
+]  # By backbone: float32 features, and whether the photo was stretched.
 
 
 class NoPhotoError(InputError):
@@ -66,29 +65,22 @@ def embed_files(
     loaded = load_backbones(backbone) if isinstance(backbone, str) else backbone
     networks = loaded if isinstance(loaded, Sequence) else [loaded]
     with _store(None) as store:
-        return _through_all([expanded(file) for file in files], networks, store, progress)
+        return _embed([expanded(file) for file in files], networks, store, progress)
 
 
 def embed_in_memory(photos: Sequence[Any], networks: Sequence[Backbone]) -> np.ndarray:
     """A row for each photo. An unreadable one is an error, since it has no name to report."""
-
-    def through(network: Backbone) -> np.ndarray:
-        def row(place: int) -> np.ndarray:
-            with naming(f"Item {place}") if len(photos) > 1 else contextlib.nullcontext():
-                image = read_image(photos[place], stretch=network.stretch)
-            return network(image)
-
-        return np.stack(list(in_order(row, range(len(photos)), network.workers)))
-
-    parts = list(map(through, networks))
-    if len(parts) == 1:
-        return parts[0]
-    return joint.side_by_side(parts, [network.identity for network in networks])[0]
+    rows = []
+    for place, row in enumerate(_rows(photos, networks)):
+        if isinstance(row, str):
+            raise InputError(f"Item {place}: {row}" if len(photos) > 1 else row)
+        rows.append(row)
+    return _stacked(rows, networks)[0]
 
 
 def load_backbones(backbones: str) -> list[Backbone]:
     """Those of a name, of "A,B" or of a record."""
-    return [Backbone(name) for name in joint.listed(backbones)]
+    return [Backbone(name) for name in listed(backbones)]
 
 
 def embed(
@@ -124,127 +116,92 @@ def embed(
     if not (files := find_photos(root)):
         raise InputError(f"{root}: holds no photos. Put them in a folder for each class.")
     path = tables.find_table(folder, "classes") if classes is None else expanded(classes)
-    problems, overrides = Problems(), Overrides(columns)
-    if path is None:
-        table = _folder_table(root, files)
-    else:
-        table = gather_classes(path, problems, overrides)
-    overrides.check_used()
-    filings = read_folders(root, files, table.class_names, path.name if path else "", problems)
-    problems.check()
+    table, labels, train = read_album(root, files, path, columns)
     journal = out.resolve().with_name(f".{out.resolve().name}.embedding")
     with _store(journal) as store:
-        embedded = _through_all(files, load_backbones(backbone), store, progress)
+        embedded = _embed(files, load_backbones(backbone), store, progress)
+        kept = np.array([file not in embedded.skipped for file in files])
         with naming(folder):
-            dataset = _dataset(embedded, root, [filings[file] for file in embedded.files], table)
+            dataset = Dataset(
+                embedded.features,
+                **class_fields(table, labels[kept], None if train is None else train[kept]),
+                ids=[file.relative_to(root).as_posix() for file in embedded.files],
+                backbone=embedded.backbone,
+                pictures=[str(file) for file in embedded.files],
+            )
         with atomic_folder(out) as scratch:
             tables.write(dataset, scratch)
             if embedded.skipped:
                 rows = [(_printable(f), _printable(why)) for f, why in embedded.skipped.items()]
-                write_csv(scratch / SKIPPED, ("file", "reason"), rows)
+                write_csv(scratch / "skipped.csv", ("file", "reason"), rows)
     journal.unlink(missing_ok=True)
     return dataset
 
 
-def _folder_table(root: Path, files: list[Path]) -> ClassTable:
-    if not (names := folder_classes(root, files)):
-        raise InputError(f"{root}: has neither classes.csv nor a folder of photos for each class.")
-    message = "There is no classes.csv, so the folders name the classes, which have no attributes."
-    warnings.warn(f"{message} Fit with --classes=TABLE or --use=names.", ZslWarning, stacklevel=3)
-    return ClassTable(names, (), np.empty((len(names), 0)))
-
-
-def _dataset(embedded: Embedded, root: Path, filings: list[Filing], table: ClassTable) -> Dataset:
-    labels = np.array([filing.label for filing in filings])
-    train = None
-    if filings[0].train is not None:
-        marked = np.array([filing.train for filing in filings])
-        train = under_split(table, labels, marked)
-        if unseen := np.unique(labels[marked != train]).tolist():
-            names = some(table.class_names[label] for label in unseen)
-            message = f"The training photos of unseen classes become test samples: {names}."
-            warnings.warn(message, ZslWarning, stacklevel=3)
-    return Dataset(
-        embedded.features,
-        **class_fields(table, labels, train),
-        ids=[file.relative_to(root).as_posix() for file in embedded.files],
-        backbone=embedded.backbone,
-        pictures=[str(file) for file in embedded.files],
-    )
-
-
-def _through_all(
+def _embed(
     files: list[Path], networks: Sequence[Backbone], store: sqlite3.Connection, progress: bool
 ) -> Embedded:
-    first = _embed(files, networks[0], store, progress)
-    parts = [first, *(_embed(list(first.files), each, store, progress) for each in networks[1:])]
-    if len(parts) == 1:
-        return first
-    if any(part.files != first.files for part in parts):
-        raise InputError("Some photos changed while they were embedded. Run the command again.")
-    features, backbone = joint.side_by_side(
-        [p.features for p in parts], [p.backbone for p in parts]
-    )
-    return dataclasses.replace(first, features=features, backbone=backbone)
-
-
-def _embed(
-    files: list[Path], backbone: Backbone, store: sqlite3.Connection, progress: bool
-) -> Embedded:
-    keys = {file: _key(file, backbone) for file in files}
-    rows: dict[Path, _Row] = {}
+    keys = {file: _key(file, networks) for file in files}
+    rows, skipped = {}, {}
     for file, key in keys.items():
-        if stored := store.execute("SELECT row, deep FROM photos WHERE key = ?", [key]).fetchone():
-            rows[file] = _Row(np.frombuffer(stored[0], np.float32), stored[1])
-    left, skipped = [file for file in keys if file not in rows], {}
-    results = in_order(functools.partial(_row, backbone), left, backbone.workers)
-    hidden = not progress or len(files) < 2
-    with contextlib.closing(results):
-        counted = tqdm(
-            results, "Embedding", len(keys), initial=len(rows), unit="photo", disable=hidden
-        )
-        for result, file in zip(counted, left, strict=True):
-            if isinstance(result, str):
-                skipped[file] = result
+        if _printable(file) != str(file):
+            skipped[file] = f"{_printable(file)}: the name is not valid text. Rename it."
+        elif stored := store.execute("SELECT row FROM rows WHERE key = ?", [key]).fetchone():
+            rows[file] = msgspec.msgpack.decode(stored[0], type=_Row)
+    left = [file for file in keys if file not in rows and file not in skipped]
+    done, hidden = len(keys) - len(left), not progress or len(files) < 2
+    with contextlib.closing(_rows(left, networks)) as results:
+        counted = tqdm(results, "Embedding", len(keys), initial=done, unit="photo", disable=hidden)
+        for row, file in zip(counted, left, strict=True):
+            if isinstance(row, str):
+                skipped[file] = row
                 continue
-            rows[file] = result
-            entry = keys[file], result.features.tobytes(), result.is_deep
-            store.execute("INSERT INTO photos VALUES (?, ?, ?)", entry)
+            rows[file] = row
+            entry = keys[file], msgspec.msgpack.encode(row)
+            store.execute("INSERT INTO rows VALUES (?, ?)", entry)
     if not rows:
         raise NoPhotoError(next(iter(skipped.values()), "There are no photos to embed."))
     if skipped:
         message = f"Skipped {len(skipped)} unreadable files: {some(file.name for file in skipped)}."
         warnings.warn(message, ZslWarning, stacklevel=3)
-    any_deep = any(row.is_deep for row in rows.values())
-    identity = with_deep(backbone.identity) if any_deep else backbone.identity
     kept = tuple(file for file in files if file in rows)
-    return Embedded(np.stack([rows[file].features for file in kept]), kept, skipped, identity)
+    features, record = _stacked([rows[file] for file in kept], networks)
+    return Embedded(features, kept, skipped, record)
 
 
-class _Row(NamedTuple):
-    features: np.ndarray
-    is_deep: bool
+def _rows(photos: Sequence[Any], networks: Sequence[Backbone]) -> Generator[_Row | str, None, None]:
+    """Each photo through all the backbones, or why it cannot be read."""
+
+    def row(photo: Any) -> _Row | str:
+        try:
+            images = [read_image(photo, stretch=each.settings.stretch) for each in networks]
+        except InputError as error:
+            return str(error)
+        pairs = zip(networks, images, strict=True)
+        return [(network(image).tobytes(), image.info[STRETCHED]) for network, image in pairs]
+
+    return in_order(row, photos, networks[0].workers)
 
 
-def _row(backbone: Backbone, file: Path) -> _Row | str:
-    """A photo's features, or why it cannot be read."""
-    if _printable(file) != str(file):
-        return f"{_printable(file)}: the name is not valid text. Rename it."
-    try:
-        image = read_image(file, stretch=backbone.stretch)
-    except InputError as error:
-        return str(error)
-    return _Row(backbone(image), image.info[STRETCHED])
+def _stacked(rows: Sequence[_Row], networks: Sequence[Backbone]) -> tuple[np.ndarray, str]:
+    """The features and their record."""
+    blocks, records = [], []
+    for network, own in zip(networks, zip(*rows, strict=True), strict=True):
+        blocks.append(np.stack([np.frombuffer(features, np.float32) for features, _ in own]))
+        recorded = Identity.parse(network.identity)
+        assert recorded is not None
+        records.append(str(dataclasses.replace(recorded, deep=any(deep for _, deep in own))))
+    return side_by_side(blocks, records) if len(blocks) > 1 else (blocks[0], records[0])
 
 
 def _printable(text: object) -> str:
     return str(text).encode(errors="replace").decode()
 
 
-def _key(file: Path, backbone: Backbone) -> str:
-    """Changes with the photo and with the backbone, so that no stale row is resumed."""
+def _key(file: Path, networks: Sequence[Backbone]) -> str:
+    """Changes with the photo and with the backbones, so that no stale row is resumed."""
     version = (file.stat().st_size, file.stat().st_mtime_ns) if file.is_file() else None
-    return ascii((backbone.identity, str(file), version))
+    return ascii(([each.identity for each in networks], str(file), version))
 
 
 @contextlib.contextmanager
@@ -258,13 +215,10 @@ def _store(journal: Path | None) -> Iterator[sqlite3.Connection]:
             store.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
                 "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS photos (key TEXT PRIMARY KEY, row BLOB, deep INTEGER);"
-                "COMMIT;"
+                "CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, row BLOB); COMMIT;"
             )
             yield store
     except (sqlite3.Error, OSError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            raise InputError(
-                f"{journal}: is in use by another run into the same folder."
-            ) from error
+            raise InputError(f"{journal}: is in use by another run into this folder.") from error
         raise InputError(f"{journal}: progress cannot be kept here ({error}).") from error

@@ -1,52 +1,46 @@
 """Loading Hugging Face models: from the cache first, at one commit, and from safetensors alone."""
 
+import contextlib
+import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from zsl_jax.data.photos.identity import folder_of
 from zsl_jax.errors import InputError
 
 _Loaded = TypeVar("_Loaded")
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
+# Settings, vocabularies and weights. The other formats of weights are pickles.
+_FILES = ["*.json", "*.txt", "*.model", "*.spm", "*.codes", _WEIGHTS[0], "model-*.safetensors"]
 
 
 def load_pretrained(name: str, load: Callable[..., _Loaded], subject: str) -> tuple[_Loaded, str]:
     """What `load` returns, and a name under which the same files will be found again.
 
     Args:
-        name: a folder, "OWNER/NAME" or "OWNER/NAME@REVISION".
-        load: takes a name and keywords, and passes them on to each `from_pretrained`.
+        name: a folder, its portable name, "OWNER/NAME" or "OWNER/NAME@REVISION".
+        load: takes a folder and keywords, and passes them on to each `from_pretrained`.
         subject: begins the message of any failure.
     """
-    try:
-        if Path(name).is_dir():
-            return _load(name, load), name
-        try:
-            return _from_hub(name, load, local_files_only=True)
-        except InputError:
-            raise
-        except Exception:  # The cache lacks some file.
-            return _from_hub(name, load, local_files_only=False)
-    except Exception as error:  # The hub, the file formats and the models share no base class.
-        raise InputError(f"{subject} ({reason(error)})") from error
+
+    def checked(folder: Path) -> _Loaded:
+        if "pretrained_cfg" in _config(folder):
+            raise InputError(
+                "It is a timm model, and those are not read. Use a model in transformers' own "
+                "format, such as microsoft/resnet-50."
+            )
+        if not any((folder / file).is_file() for file in _WEIGHTS):
+            raise InputError(f"It has no {_WEIGHTS[0]}.")
+        return load(str(folder), trust_remote_code=False)
+
+    return _read(name, _FILES, checked, subject)
 
 
 def has_text_tower(name: str) -> bool:
     """Whether a model encodes text as well as photos. Only its config is fetched."""
-    import transformers
-
-    def config(**source: Any) -> dict[str, Any]:
-        return transformers.PreTrainedConfig.get_config_dict(repository, **source)[0]
-
-    repository, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
-    try:
-        try:
-            found = config(revision=revision or None, local_files_only=True)
-        except OSError:
-            found = {}
-        return "text_config" in (found or config(revision=revision or None))
-    except (OSError, ValueError) as error:
-        raise InputError(f"The backbone {name!r} cannot be found. ({reason(error)})") from error
+    config, _ = _read(name, ["config.json"], _config, f"The backbone {name!r} cannot be found.")
+    return "text_config" in config
 
 
 def reason(error: Exception) -> str:
@@ -54,46 +48,31 @@ def reason(error: Exception) -> str:
     return str(error).strip().partition("\n")[0][:300]
 
 
-def _from_hub(
-    name: str, load: Callable[..., _Loaded], local_files_only: bool
+def _config(folder: Path) -> dict[str, object]:
+    return json.loads((folder / "config.json").read_bytes())
+
+
+def _read(
+    name: str, files: list[str], read: Callable[[Path], _Loaded], subject: str
 ) -> tuple[_Loaded, str]:
-    from huggingface_hub import hf_hub_download
+    def from_hub(cached: bool) -> tuple[_Loaded, str]:
+        from huggingface_hub import snapshot_download
 
-    repository, _, revision = name.partition("@")
-    config = hf_hub_download(
-        repository, "config.json", revision=revision or None, local_files_only=local_files_only
-    )
-    commit = Path(config).parent.name  # The cache keeps each commit's files in a folder so named.
-    loaded = _load(repository, load, revision=commit, local_files_only=local_files_only)
-    return loaded, f"{repository}@{commit}"
-
-
-def _load(name: str, load: Callable[..., _Loaded], **source: Any) -> _Loaded:
-    import transformers
-
-    config, _ = transformers.PreTrainedConfig.get_config_dict(name, **source)
-    if config.get("model_type") == "timm_wrapper":
-        raise InputError(
-            "It is a timm model, and those are not read. Use a model in transformers' own format, "
-            "such as microsoft/resnet-50."
+        repository, _, revision = name.partition("@")
+        path = snapshot_download(
+            repository,
+            revision=revision or None,
+            allow_patterns=files,
+            ignore_patterns="*/*",
+            local_files_only=cached,
         )
-    # The other format is a pickle. Left to find no safetensors itself, transformers would load a
-    # stranger's pull request, or ask a conversion service to open one.
-    if not any(_holds(name, file, **source) for file in _WEIGHTS):
-        raise FileNotFoundError(f"It has no {_WEIGHTS[0]}.")
-    return load(name, trust_remote_code=False, **source)
+        return read(Path(path)), f"{repository}@{Path(path).name}"  # It is named by its commit.
 
-
-def _holds(name: str, file: str, **source: Any) -> bool:
-    from huggingface_hub import errors, hf_hub_download
-
-    if Path(name).is_dir():
-        return Path(name, file).is_file()
     try:
-        return bool(hf_hub_download(name, file, **source))
-    except errors.RemoteEntryNotFoundError:
-        return False
-    except errors.LocalEntryNotFoundError:
-        if source["local_files_only"]:
-            return False
-        raise  # The hub cannot be reached, which says nothing of the file.
+        if folder := folder_of(name):
+            return read(folder), name
+        with contextlib.suppress(Exception):  # The cache may lack some file.
+            return from_hub(cached=True)
+        return from_hub(cached=False)
+    except Exception as error:  # The hub, the file formats and the models share no base class.
+        raise InputError(f"{subject} ({reason(error)})") from error

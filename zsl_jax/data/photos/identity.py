@@ -1,15 +1,44 @@
-"""The record of what made a set of features, which datasets and models keep as text."""
+"""The record of what made a set of features, which datasets and models keep as text.
+
+One backbone's record is an `Identity`. Features side by side have "A[384] + B[768]".
+"""
 
 import dataclasses
+import itertools
 import re
+import uuid
+import warnings
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Literal, NamedTuple
 
-from zsl_jax.errors import InputError
-from zsl_jax.files import PathLike, expanded
+import platformdirs
 
-# Counts changes to decoding and pooling. Version 2 stretches deep pixels, and takes the mean of
-# the tokens where there is no class token. An identity is always served by its own version.
-VERSION = 2
+from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.files import PathLike, expanded, write_text
+
 _FORM = re.compile(r"(.+)#v(\d+)-([0-9a-f]{16})(\+deep)?(\+tuned)?")
+_PART = re.compile(r"(.+?)\[(\d+)\](?: \+ |$)")
+# A folder's last name, and the tag of this machine's note of its path. No hub name has a colon.
+_PORTABLE = re.compile(r"folder:(.*)~([0-9a-f]{8})")
+
+
+class Settings(NamedTuple):
+    """How a photo becomes features.
+
+    Attributes:
+        framing: the part of the photo that is seen. "processor" is the model's own resize and crop.
+        stretch: whether grey pixels of more than 8 bits are stretched from black to white.
+        pooling: which tokens stand for the photo, in a model with no class token or pooling layer.
+    """
+
+    framing: Literal["processor"]
+    stretch: bool
+    pooling: Literal["first", "mean"]
+
+
+# By a record's version. New features get the last.
+SETTINGS = {1: Settings("processor", False, "first"), 2: Settings("processor", True, "mean")}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,9 +46,10 @@ class Identity:
     """Written as "PLACE#v2-DIGEST", with "+deep" and "+tuned" after it where those hold.
 
     Attributes:
-        place: a folder's absolute path, or a hub name with "@COMMIT" where that is known.
-        digest: covers the weights, the preprocessing, and any pooling that version 1 lacks.
-        deep: whether some photo was stretched, so that version 1 would give it other features.
+        place: a folder, absolute or `portable`; or a hub name, with "@COMMIT" where that is known.
+        version: a key of `SETTINGS`.
+        digest: covers the weights, the preprocessing, and whether the tokens are averaged.
+        deep: whether stretching changed some photo.
         tuned: whether `experiments.finetune` trained the backbone on labelled photos.
     """
 
@@ -42,26 +72,74 @@ class Identity:
         return f"{self.place}#v{self.version}-{self.digest}{marks}"
 
 
-def features_differ(one: str, other: str) -> bool:
-    """Whether features recorded under these two backbones must not be mixed.
+class Part(NamedTuple):
+    """One backbone, and its features' place among all."""
+
+    backbone: str
+    columns: slice
+
+
+def parts_of(backbone: str | None) -> list[Part]:
+    """A single backbone is one part, which takes all the features."""
+    found = _PART.findall(backbone or "")
+    if len(found) < 2:
+        return [Part(backbone or "unrecorded", slice(0, None))]
+    ends = itertools.accumulate(int(width) for _, width in found)
+    return [Part(n, slice(end - int(w), end)) for (n, w), end in zip(found, ends, strict=True)]
+
+
+def listed(backbones: PathLike) -> list[str]:
+    """The names in a record, or in "A,B". A folder's own name may hold a comma."""
+    text = str(backbones)
+    if len(parts := parts_of(text)) > 1:
+        return [part.backbone for part in parts]
+    is_single = Identity.parse(text) or expanded(text).is_dir()
+    return [text] if is_single else [name.strip() for name in text.split(",")]
+
+
+def is_tuned(backbone: str | None) -> bool:
+    """Whether any part was fine-tuned on labelled photos."""
+    return any(each and each.tuned for _, each in _parsed(backbone))
+
+
+def reads_photos(backbone: str | None) -> bool:
+    """Whether `embed` made all the features, so that it can make more."""
+    return all(each for _, each in _parsed(backbone))
+
+
+def fingerprint(record: str | None) -> str:
+    """What the features depend on, wherever the backbones lie. Stored indexes hold its hash."""
+    parts = _parsed(record)
+    return "".join(f"{e.version} {e.digest}" if e else _recalled(text) for text, e in parts)
+
+
+def backbones_differ(one: str, other: str) -> bool:
+    """Whether features with these two records must not be mixed.
 
     The place does not count, and the version counts only where a photo was stretched.
     """
-    first, second = Identity.parse(one), Identity.parse(other)
-    if first is None or second is None:
-        return one != other
-    decoded_apart = first.version != second.version and (first.deep or second.deep)
-    return first.digest != second.digest or decoded_apart
+    ours, theirs = ([part.backbone for part in parts_of(each)] for each in (one, other))
+    return len(ours) != len(theirs) or any(map(_parts_differ, ours, theirs))
 
 
-def with_deep(identity: str) -> str:
-    """The identity of features among which are those of a stretched photo."""
-    return str(dataclasses.replace(_recorded(identity), deep=True))
+def moved(backbone: str | None, new_places: PathLike) -> str:
+    """The record with a new place for each backbone. Loading it checks the digests."""
+    count, places = len(parts_of(backbone)), listed(new_places)
+    if len(places) != count:
+        raise InputError(f"The model has {count} backbones. Give as many places, as in A,B.")
+    if not reads_photos(backbone):
+        raise InputError(
+            "No backbone is recorded, because `zsl-jax embed` did not make the features."
+        )
+    return _with_places(backbone, [place_of(place) for place in places])
 
 
-def relocated(identity: str | None, new_place: PathLike) -> str:
-    """The same backbone in another folder or under a hub name. Loading it checks the digest."""
-    return str(dataclasses.replace(_recorded(identity), place=place_of(new_place)))
+def portable(record: str | None) -> str | None:
+    """A record or an encoder's name with no path in it. This machine remembers the folders."""
+    if not record:
+        return record
+    places = [each.place if each else text for text, each in _parsed(record)]
+    return _with_places(record, [_remembered(place) for place in places])
 
 
 def place_of(name: PathLike) -> str:
@@ -71,7 +149,69 @@ def place_of(name: PathLike) -> str:
     return str(expanded(name).resolve() if expanded(name).is_dir() else name)
 
 
-def _recorded(identity: str | None) -> Identity:
-    if recorded := Identity.parse(identity):
-        return recorded
-    raise InputError("No backbone is recorded, because `zsl-jax embed` did not make the features.")
+def folder_of(place: str) -> Path | None:
+    """The folder that a place stands for, or None if it is a hub name."""
+    path = _recalled(place)
+    if Path(path).is_dir():
+        return Path(path)
+    # As a Windows path, an absolute path from any kind of machine has an anchor.
+    if PureWindowsPath(path).anchor or path.startswith((".", "~", "folder:")):
+        shown = _PORTABLE.sub(r"\1", path)
+        raise InputError(
+            f"The folder {shown} is not there. If it is a backbone's and has moved, give the new "
+            "place with --backbone."
+        )
+    return None
+
+
+def _parsed(record: str | None) -> list[tuple[str, Identity | None]]:
+    return [(part.backbone, Identity.parse(part.backbone)) for part in parts_of(record)]
+
+
+def _parts_differ(one: str, other: str) -> bool:
+    if (first := Identity.parse(one)) and (second := Identity.parse(other)):
+        decoded_apart = first.version != second.version and (first.deep or second.deep)
+        return first.digest != second.digest or decoded_apart
+    texts = [_recalled(one), _recalled(other)]
+    if any(map(_PORTABLE.fullmatch, texts)):  # Of another machine's folder, only the name is left.
+        texts = [PureWindowsPath(_PORTABLE.sub(r"\1", text)).name for text in texts]
+    return texts[0] != texts[1]
+
+
+def _with_places(record: str | None, places: Sequence[str]) -> str:
+    names = []
+    for (text, columns), place in zip(parts_of(record), places, strict=True):
+        recorded = Identity.parse(text)
+        name = str(dataclasses.replace(recorded, place=place)) if recorded else place
+        names.append(name if len(places) == 1 else f"{name}[{columns.stop - columns.start}]")
+    return " + ".join(names)
+
+
+def _notes() -> Path:
+    return platformdirs.user_data_path("zsl_jax") / "folders"
+
+
+def _remembered(place: str) -> str:
+    """Tags are random, so they tell folders of one name apart and say nothing of the path."""
+    if not PureWindowsPath(place).root:
+        return place
+    tag = uuid.uuid4().hex[:8]
+    try:
+        known = {note.read_text("utf-8"): note.name for note in _notes().glob("[0-9a-f]" * 8)}
+        if place in known:
+            tag = known[place]
+        else:
+            write_text(_notes() / tag, place)
+    except (InputError, OSError, UnicodeError) as error:
+        message = f"The model will not find {place} again, because no note of it can be kept."
+        warnings.warn(f"{message} ({error})", ZslWarning, stacklevel=2)
+    return f"folder:{PureWindowsPath(place).name}~{tag}"
+
+
+def _recalled(place: str) -> str:
+    """The path behind a portable name, if this machine has a note of it."""
+    found = _PORTABLE.fullmatch(place)
+    try:
+        return (_notes() / found[2]).read_text("utf-8") if found else place
+    except (OSError, UnicodeError):
+        return place

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
 from zsl_jax.data import limits
 from zsl_jax.errors import InputError
@@ -24,15 +24,6 @@ _CLUTTER = {
     *("@eadir", "#recycle", "#snapshot", "@__thumb", "@recycle", "@recently-snapshot"),
 }
 _TABLES = (".csv", ".tsv", ".xlsx")
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 # A key of a decoded photo's `info`: true if stretching changed the picture.
 STRETCHED = "zsl_jax.stretched"
 _MUTING = threading.Lock()  # The filters of warnings are shared by all threads.
@@ -79,9 +70,11 @@ def is_in_memory(photo: object) -> bool:
 
 
 def read_image(photo: Any, *, stretch: bool = True, least_side: int | None = None) -> Image.Image:
-    """A photo's file, or a photo in memory, decoded as `upright_rgb` says.
+    """A photo's file, or a photo in memory, as upright 8-bit RGB, on white where transparent.
 
     Args:
+        stretch: for grey pixels of more than 8 bits, make the darkest black and the brightest
+            white. Otherwise the type's whole range is kept.
         least_side: lets a large JPEG be decoded at a smaller size, which is faster.
     """
     name = Path("The photo" if is_in_memory(photo) else photo)
@@ -96,7 +89,7 @@ def read_image(photo: Any, *, stretch: bool = True, least_side: int | None = Non
             limits.check_limit(name, aspect, limits.IMAGE_ASPECT, "times as long as wide")
             if least_side and image is not photo:
                 image.draft(None, (least_side, least_side))
-            return upright_rgb(image, stretch=stretch)
+            return _upright_rgb(image, stretch)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -121,45 +114,32 @@ def _opened(photo: Any, formats: list[str]) -> contextlib.AbstractContextManager
     return image
 
 
-def upright_rgb(image: Image.Image, *, stretch: bool = True) -> Image.Image:
-    """A photo as upright 8-bit RGB, on white where it is transparent.
-
-    Args:
-        stretch: for grey pixels of more than 8 bits, make the darkest black and the brightest
-            white. Otherwise the type's whole range is kept, as version 1 of a backbone needs.
-    """
-    image, stretched = _upright(image), False
+def _upright_rgb(image: Image.Image, stretch: bool) -> Image.Image:
+    image.load()  # Which turns a TIFF, and drops its tag.
+    orientation, stretched = image.getexif().get(ExifTags.Base.Orientation, 1), False
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255.
-        whole = _whole_range(image)
-        grey = _own_range(image) if stretch else None
-        stretched = grey is not None and not np.array_equal(grey, whole)
-        image = Image.fromarray(whole if grey is None else grey)
+        image, stretched = _eight_bits(image, stretch)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image.convert("RGB")
-    image.info = {STRETCHED: stretched}  # Without the EXIF, so that nothing turns it again.
+    # Turning rewrites all tags and fails if one is mistyped, so it is given only its own.
+    image.info = {STRETCHED: stretched}
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(image, in_place=True)
     return image
 
 
-def _upright(image: Image.Image) -> Image.Image:
-    # Pillow's exif_transpose also rewrites the other tags, and fails if one is mistyped.
-    image.load()  # Which turns a TIFF, and drops its tag.
-    turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return image if turn is None else image.transpose(turn)
-
-
-def _whole_range(image: Image.Image) -> np.ndarray:
+def _eight_bits(image: Image.Image, stretch: bool) -> tuple[Image.Image, bool]:
+    """A deep grey picture in bytes, and whether stretching changed it."""
     pixels = np.nan_to_num(np.asarray(image, np.float32))
     white = 65535 if image.mode != "F" else max(1.0, float(pixels.max()))
-    return _to_bytes(pixels / white)
-
-
-def _own_range(image: Image.Image) -> np.ndarray | None:
-    """None for a picture of one value, which has no range."""
-    pixels = np.asarray(image, np.float64)
-    finite = np.isfinite(pixels)
-    low, high = pixels.min(where=finite, initial=np.inf), pixels.max(where=finite, initial=-np.inf)
-    return _to_bytes(np.nan_to_num((pixels - low) / (high - low))) if low < high else None
+    grey = whole = _to_bytes(pixels / white)
+    exact = np.asarray(image, np.float64)
+    finite = np.isfinite(exact)
+    low, high = exact.min(where=finite, initial=np.inf), exact.max(where=finite, initial=-np.inf)
+    if stretch and low < high:
+        grey = _to_bytes(np.nan_to_num((exact - low) / (high - low)))
+    return Image.fromarray(grey), not np.array_equal(grey, whole)
 
 
 def _to_bytes(shares: np.ndarray) -> np.ndarray:

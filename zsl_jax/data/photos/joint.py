@@ -1,52 +1,14 @@
-"""Several backbones' features side by side, recorded as "A[384] + B[768]"."""
+"""Several backbones' features side by side."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
-from zsl_jax.data.photos.identity import Identity, features_differ, relocated
+from zsl_jax.data.photos.identity import parts_of
 from zsl_jax.data.rows import Matrix, Rows, batches, unit_rows
 from zsl_jax.errors import InputError
-from zsl_jax.files import PathLike, expanded
-
-_PART = re.compile(r"(.+?)\[(\d+)\](?: \+ |$)")
-_UNRECORDED = "unrecorded"
-
-
-class Part(NamedTuple):
-    """One backbone, and its features' place among all."""
-
-    backbone: str
-    columns: slice
-
-
-def parts_of(backbone: str | None) -> list[Part]:
-    """A single backbone is one part, which takes all the features."""
-    found = _PART.findall(backbone or "")
-    if len(found) < 2:
-        return [Part(backbone or _UNRECORDED, slice(0, None))]
-    ends = np.cumsum([int(width) for _, width in found]).tolist()
-    starts = [0, *ends[:-1]]
-    return [Part(own[0], slice(*span)) for own, *span in zip(found, starts, ends, strict=True)]
-
-
-def is_tuned(backbone: str | None) -> bool:
-    """Whether any part was fine-tuned on labelled photos."""
-    recorded = (Identity.parse(part.backbone) for part in parts_of(backbone))
-    return any(each and each.tuned for each in recorded)
-
-
-def listed(backbones: PathLike) -> list[str]:
-    """The names in a record, or in "A,B". A folder's own name may hold a comma."""
-    text = str(backbones)
-    if len(parts := parts_of(text)) > 1:
-        return [part.backbone for part in parts]
-    is_single = Identity.parse(text) or expanded(text).is_dir()
-    return [text] if is_single else [name.strip() for name in text.split(",")]
 
 
 def side_by_side(
@@ -87,27 +49,3 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
     both = first.features, Rows(second.features, rows)
     features, backbone = side_by_side(both, (first.backbone, second.backbone))
     return first.replace(features=features, backbone=backbone)
-
-
-def backbones_differ(one: str, other: str) -> bool:
-    """Whether features with these two records must not be mixed."""
-    first, second = ([part.backbone for part in parts_of(each)] for each in (one, other))
-    return len(first) != len(second) or any(map(features_differ, first, second))
-
-
-def reads_photos(backbone: str | None) -> bool:
-    """Whether `embed` made all the features, so that it can make more."""
-    return all(Identity.parse(part.backbone) for part in parts_of(backbone))
-
-
-def moved(backbone: str | None, new_places: PathLike) -> str:
-    """The record with a new place for each backbone."""
-    parts, places = parts_of(backbone), listed(new_places)
-    if len(places) != len(parts):
-        raise InputError(f"The model has {len(parts)} backbones. Give as many places, as in A,B.")
-    if len(parts) == 1:
-        return relocated(backbone, places[0])
-    return " + ".join(
-        f"{relocated(name, place)}[{columns.stop - columns.start}]"
-        for (name, columns), place in zip(parts, places, strict=True)
-    )
