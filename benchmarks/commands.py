@@ -16,8 +16,14 @@ def run() -> list[Measurement]:
     """Each figure is the median of three runs, for which the releases take turns."""
     rows = np.asarray(real_data("cub-dinov2").test_set().features[:10])
     with both_releases() as releases:
-        measurements = _medians("fit on cub-dinov2, empty cache", _fit, releases)
-        open_world = [_fit(releases[0], "--world=open", "--out=open.zsl") for _ in range(_RUNS)]
+
+        def closed(release: Release) -> Spent:  # Release 1 has no other world.
+            return _fit(
+                release, "model.zsl", *(["--world=closed"] if release is releases[0] else [])
+            )
+
+        measurements = _medians("fit on cub-dinov2, empty cache", closed, releases)
+        open_world = [_fit(releases[0], "open.zsl") for _ in range(_RUNS)]
         seconds = statistics.median(each.seconds for each in open_world)
         measurements.append(Measurement(measurements[0].workload, "zsl_jax, open world", seconds))
         for release in releases:
@@ -37,8 +43,8 @@ def _medians(
     ]
 
 
-def _fit(release: Release, *flags: str) -> Spent:
-    words = "fit", real_path("cub-dinov2"), "--out=model.zsl", *flags
+def _fit(release: Release, out: str, *flags: str) -> Spent:
+    words = "fit", real_path("cub-dinov2"), f"--out={out}", *flags
     return release.command("zsl_jax.cli", *words, cold=True)
 
 

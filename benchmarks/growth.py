@@ -27,7 +27,7 @@ def _steps(samples: int, classes: int) -> dict[str, tuple[float, float]]:
     features = (means[labels] + random.normal(size=(samples, _WIDTH))).astype("f4")
     data = zsl_jax.Dataset(features, labels, attributes, np.arange(classes) % 4 > 0)
     test = data.test_set()
-    model, *fitting = timed_compiling(lambda: zsl_jax.fit(data, world="open", progress=False))
+    model, *fitting = timed_compiling(lambda: zsl_jax.fit(data, progress=False))
     return {
         "fit": (fitting[0], fitting[1]),
         "update": timed_compiling(lambda: model.update(test))[1:],

@@ -19,9 +19,9 @@ def run() -> list[Measurement]:
 
     with both_releases() as (ours, first):
         timings = {
-            ours.name: ours.call(_predict, {}, False)[0],
-            "zsl_jax, reading the explanation": ours.call(_predict, {}, True)[0],
-            "zsl_jax, open world": ours.call(_predict, {"world": "open"}, False)[0],
+            ours.name: ours.call(_predict, {"world": "closed"}, False)[0],
+            "zsl_jax, reading the explanation": ours.call(_predict, {"world": "closed"}, True)[0],
+            "zsl_jax, open world": ours.call(_predict, {}, False)[0],
             first.name: first.call(_predict, {}, False)[0],
         }
     test = real_data("cub-dinov2").test_set()

@@ -64,4 +64,6 @@ def save_results(workdir: Path, results: dict[str, Any]) -> dict[str, Any]:
 def draw(workdir: Path, stem: str, plot: Callable[..., Any], *data: Any, **options: Any) -> None:
     """Writes STEM.png and STEM.pdf with `plot(*data, path, **options)`."""
     for suffix in ("png", "pdf"):
-        plot(*data, output(workdir, f"{stem}.{suffix}"), **options)
+        path = output(workdir, f"{stem}.{suffix}")
+        path.unlink(missing_ok=True)  # It is this run's, even if another machine drew it.
+        plot(*data, path, **options)

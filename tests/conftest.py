@@ -1,4 +1,3 @@
-import gc
 import os
 import tempfile
 from pathlib import Path
@@ -10,11 +9,19 @@ from hypothesis import settings
 # The tests' arrays are small, so nearly all their time would go to optimising compiled code.
 # Set in the environment, these also reach the commands that tests start.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+os.environ.setdefault(
+    "XLA_FLAGS",
+    "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters "
+    "--xla_cpu_parallel_codegen_split_count=1",
+)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Workers, notebooks and commands compile much the same code, so one run shares a cache.
 _compiled = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", _compiled.name)
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+# The notes of outputs and of backbones' folders must not reach the user's own.
+_notes = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["XDG_DATA_HOME"] = _notes.name
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -35,9 +42,12 @@ def no_hub():
     from zsl_jax.words import encoders
     from zsl_jax.words.queries import meaning
 
+    def is_folder(name):
+        return name.startswith("folder:") or Path(name).is_dir()
+
     real = encoders.has_text_tower
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(encoders, "has_text_tower", lambda name: Path(name).is_dir() and real(name))
+        patch.setattr(encoders, "has_text_tower", lambda name: is_folder(name) and real(name))
         patch.setattr(meaning, "find_spec", lambda _: None)
         yield
 
@@ -58,14 +68,3 @@ def phrases():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(problems, "attribute_phrases", directions)
         yield
-
-
-@pytest.fixture(autouse=True, scope="module")
-def room_for_compiled_code():
-    """Each compiled function maps some memory, and a process crashes at Linux's 65,530 maps."""
-    maps = Path("/proc/self/maps")
-    if maps.exists() and maps.read_bytes().count(b"\n") > 40_000:
-        import jax
-
-        jax.clear_caches()
-        gc.collect()

@@ -9,10 +9,12 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import zsl_jax
 from tests.data.test_photos import tiny_model
+from tests.model.models import closed_model, fit_closed
 from tests.synthetic import make_dataset
 from zsl_jax import cli
 from zsl_jax.core.method import REGISTRY
@@ -59,7 +61,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
         if page.stem == "tutorial-sensors":
             run_commands(page)
         for added in REGISTRY.keys() - before:
-            zsl_jax.fit(make_dataset(), added, progress=False).save("added.zsl")
+            fit_closed(make_dataset(), added).save("added.zsl")
             assert zsl_jax.Model.load("added.zsl").method.name == added
     finally:
         for added in REGISTRY.keys() - before:
@@ -112,6 +114,7 @@ def test_the_members_on_the_api_page_exist():
     assert set(exported) - rows.keys() == {"InputError", "ValueError", "ZslWarning", "Params"}
     classes, data = library_classes(), make_dataset()
     instances = {"Dataset": data, "Folds": zsl_jax.Folds(data)}  # They declare no fields.
+    instances["Predictions"] = closed_model().predict(np.asarray(data.features))
     for name, members in rows.items():
         known = {*dir(instances.get(name, classes[name]))}
         known.update(*map(inspect.get_annotations, classes[name].__mro__))

@@ -58,7 +58,6 @@ def test_no_import_points_upward():
     assert upward == []
 
 
-@pytest.mark.xfail(reason="the model and its parts still name each other")
 def test_there_is_no_circle():
     graph = {module: {source for source, _ in imports(module)} for module in FILES}
     try:
@@ -67,7 +66,6 @@ def test_there_is_no_circle():
         pytest.fail(" is imported by ".join(error.args[1]))
 
 
-@pytest.mark.xfail(reason="the command and the search still go through packages")
 def test_a_name_comes_from_the_module_that_defines_it():
     borrowed = [
         (module, source, name)

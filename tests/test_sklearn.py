@@ -9,7 +9,7 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import zsl_jax as zsl
-from tests.model.models import DATA, default_model
+from tests.model.models import DATA, closed_model
 from tests.model.test_python import CLASSES, X, Y, shuffled
 from tests.world.worlds import GRID
 from zsl_jax.sklearn import ZeroShotClassifier
@@ -45,7 +45,7 @@ def test_with_a_table_of_just_the_classes_in_y_it_is_an_ordinary_classifier():
 
 def test_it_predicts_as_the_model_does_whatever_the_order():
     classifier = ZeroShotClassifier(CLASSES).fit(TRAIN, shuffled(Y))
-    wanted = default_model().predict(DATA)
+    wanted = closed_model().predict(DATA)
     assert tuple(classifier.predict(shuffled(TEST, axis=1))) == wanted.predicted
     assert list(classifier.classes_) == sorted(wanted.candidates)
     probabilities = classifier.predict_proba(TEST)

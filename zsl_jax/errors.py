@@ -1,6 +1,7 @@
 """The error and the warning that are meant for users."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 
 
@@ -10,6 +11,12 @@ class InputError(ValueError):
 
 class ZslWarning(UserWarning):
     """Something that does not stop the work but may spoil its result."""
+
+
+def warn(*messages: str) -> None:
+    """Gives a `ZslWarning` for each, from the caller's caller."""
+    for message in messages:
+        warnings.warn(message, ZslWarning, stacklevel=3)
 
 
 def check_rate(name: str, value: float, *, strict: bool = False) -> None:

@@ -5,7 +5,7 @@ import csv
 import os
 import re
 import shutil
-import uuid
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -25,42 +25,36 @@ def expanded(path: PathLike) -> Path:
 
 
 @contextlib.contextmanager
-def atomic(path: PathLike) -> Iterator[Path]:
-    """Yields a scratch path with the same suffix, which replaces `path` if the block succeeds."""
-    path = expanded(path)
-    scratch = path.parent / f".{path.stem}.{uuid.uuid4().hex[:8]}.partial{path.suffix}"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error}).") from error
-    finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
+def atomic(path: PathLike, folder: bool = False) -> Iterator[Path]:
+    """Yields a scratch file or folder, which becomes `path` if the block succeeds.
 
-
-@contextlib.contextmanager
-def atomic_folder(path: PathLike) -> Iterator[Path]:
-    """Yields a scratch folder, which becomes the new or empty `path` if the block succeeds."""
-    check_unused(path)
+    It has the name of `path`, and takes the permissions of what it replaces. A link is followed.
+    """
     target = expanded(path).resolve()
-    scratch = target.parent / f".{target.name}.{uuid.uuid4().hex[:8]}.partial"
     try:
-        scratch.mkdir(parents=True)
-        yield scratch
-        for file in filter(Path.is_file, scratch.rglob("*")):
-            with file.open("rb+") as written:
-                os.fsync(written.fileno())
-        if target.exists():
-            target.rmdir()
-        scratch.rename(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Only the user may enter it, so nothing is readable before it has its permissions.
+        with tempfile.TemporaryDirectory(".partial", ".", target.parent) as private:
+            scratch = Path(private, target.name)
+            if folder:
+                scratch.mkdir()
+            yield scratch
+            for file in filter(Path.is_file, Path(private).rglob("*")):
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, scratch)
+            if folder and target.exists():
+                target.rmdir()
+            scratch.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error}).") from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def atomic_folder(path: PathLike) -> contextlib.AbstractContextManager[Path]:
+    """As `atomic`, for a folder that is new or empty."""
+    check_unused(path)
+    return atomic(path, folder=True)
 
 
 def check_unused(folder: PathLike) -> None:
@@ -85,9 +79,12 @@ def write_text(path: PathLike, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def write_csv(path: PathLike, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
-    """Writes a table atomically. Text that a spreadsheet would run gets a leading apostrophe."""
-    with atomic(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+def write_csv(path: PathLike, header: Sequence[object], rows: Iterable[Iterable[object]]) -> None:
+    """Writes a table atomically, with the byte-order mark by which Excel knows UTF-8.
+
+    Text that a spreadsheet would run gets a leading apostrophe.
+    """
+    with atomic(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
         writer = csv.writer(file)
         writer.writerow(map(_escape_formula, header))
         writer.writerows(map(_escape_formula, row) for row in rows)
@@ -100,6 +97,11 @@ def _escape_formula(cell: object) -> object:
 def unescape_formula(cell: str) -> str:
     """Removes the apostrophe that `write_csv` adds."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def user_folder() -> Path:
+    """Where this machine keeps what must not travel with a model or a result."""
+    return platformdirs.user_data_path("zsl_jax")
 
 
 def compilation_cache() -> str:

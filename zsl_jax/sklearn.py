@@ -1,7 +1,6 @@
 """A zero-shot classifier for scikit-learn, which is optional."""
 
 import dataclasses
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -15,14 +14,12 @@ from zsl_jax.data.arrays import is_frame
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
 from zsl_jax.data.tables.classes import ClassTable, read_classes
-from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.errors import InputError
 from zsl_jax.methods.registry import as_method
-from zsl_jax.model.answering import answer, class_scores
 from zsl_jax.model.classes import rows_of
 from zsl_jax.model.fitting import fit
-from zsl_jax.model.model import Model
-from zsl_jax.model.spreading import spread_confidence
-from zsl_jax.tuning.sweep import fit_untuned
+from zsl_jax.model.untrained import untuned
+from zsl_jax.world.judge import Verdict
 
 __all__ = ["ZeroShotClassifier"]
 
@@ -85,11 +82,11 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         seen = np.isin(np.arange(len(table.class_names)), rows)
         data = Dataset(X, rows, table, seen)
         if seen.sum() < _FEWEST_TO_TUNE:
-            model = _untuned(data, as_method(self.method))
+            model = untuned(data, as_method(self.method))
         else:
             options: dict[str, Any] = {"risk": self.risk, "num_folds": self.num_folds}
-            seed = self.random_state or 0
-            model = fit(data, self.method, grid=self.grid, seed=seed, progress=False, **options)
+            options |= {"world": "closed", "grid": self.grid, "seed": self.random_state or 0}
+            model = fit(data, self.method, progress=False, **options)
         candidates = rows_of(table, self._chosen(table, seen))
         if candidates.class_names != model.candidates.class_names:
             model = dataclasses.replace(model, candidates=candidates, forecast=None)
@@ -100,33 +97,30 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Returns [n] classes for [n, d] features. `model_.predict` also says which to accept."""
-        best = self._scores(self._features(X)).argmax(axis=1)
+        best = self._verdict(X).scores[:, self._order].argmax(axis=1)
         return self.classes_[best]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Returns [n, classes] scores for [n, d] features; with two classes, [n] differences."""
-        scores = self._scores(self._features(X))
+        scores = self._verdict(X).scores[:, self._order]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Returns [n, classes] probabilities, of which the best is the model's confidence."""
-        features = self._features(X)
-        return spread_confidence(self._scores(features), answer(self.model_, features).confidence)
+        return self._verdict(X).probabilities[:, self._order]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Returns the accuracy on [n, d] features and [n] classes, joined as in `fit`."""
         y = frames.joined("y", y, frames.axes(X))
         return super().score(X, y, frames.joined("sample_weight", sample_weight, frames.axes(X)))
 
-    def _features(self, X: Any) -> Any:
+    def _verdict(self, X: Any) -> Verdict:
         check_is_fitted(self)
         names = self.model_.feature_names
         if names and is_frame(X) and set(names) <= set(X.columns):
             X = X[list(names)]
-        return self.model_.scaling(validate_data(self, X, reset=False, dtype=_TYPES))
-
-    def _scores(self, features: Any) -> np.ndarray:
-        return class_scores(self.model_, features)[:, self._order]
+        features = validate_data(self, X, reset=False, dtype=_TYPES)
+        return self.model_.panel.verdict(self.model_.scaling(features))
 
     def _chosen(self, table: ClassTable, seen: np.ndarray) -> np.ndarray:
         if not isinstance(self.candidates, str):
@@ -151,18 +145,3 @@ def _rows(labels: Any, table: ClassTable) -> np.ndarray:
     if lost := sorted({name for name, row in zip(names, rows, strict=True) if row == NOT_FOUND}):
         raise InputError(f"The table of classes lacks {some(lost)}. Its index must name them.")
     return rows
-
-
-def _untuned(data: Dataset, method: Method) -> Model:
-    message = f"Tuning needs {_FEWEST_TO_TUNE} classes in y, so the method keeps its defaults"
-    warnings.warn(f"{message}, and its probabilities are not calibrated.", ZslWarning, stacklevel=3)
-    fitted = fit_untuned(method, data)
-    table = ClassTable.of(data)
-    return Model(
-        fitted=fitted,
-        table=table,
-        candidates=rows_of(table, ~data.seen),
-        backbone=None,
-        expectation=None,
-        estimate=None,
-    )

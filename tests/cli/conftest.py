@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.model.models import DATA, default_model
+from tests.model.models import DATA, closed_model
 from zsl_jax import cli
 from zsl_jax.data import save
 
@@ -13,7 +13,7 @@ def zsl(capsys, tmp_path, monkeypatch):
     """Runs a command in a folder that holds `data` and `model`, and returns all that it printed."""
     monkeypatch.chdir(tmp_path)
     save(DATA, "data")
-    default_model().save("model")
+    closed_model().save("model")
 
     def run(line, *more, status=0):
         returned = cli.run([*line.split(), *more])
@@ -25,5 +25,5 @@ def zsl(capsys, tmp_path, monkeypatch):
 
 
 def read_csv(path):
-    with Path(path).open(encoding="utf-8", newline="") as file:
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))

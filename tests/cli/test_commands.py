@@ -11,15 +11,17 @@ from PIL import Image
 from tests.cli.conftest import read_csv
 from tests.data.samples import assert_same
 from tests.data.test_photos import tiny_model
-from tests.model.models import AWKWARD, BACKBONE, DATA, default_model
+from tests.model.models import AWKWARD, BACKBONE, DATA, closed_model
 from zsl_jax import Model, load
 from zsl_jax.data import save
 
 
 def test_from_a_folder_to_certified_predictions(zsl):
     assert "15 seen, 5 unseen" in zsl("inspect data")
-    accuracy = np.mean(default_model().expectation.accuracies)
-    assert f"per-class accuracy was {accuracy:.0%}" in zsl("fit data --out=new/model")
+    accuracy = np.mean(closed_model().expectation.accuracies)
+    assert f"per-class accuracy was {accuracy:.0%}" in zsl(
+        "fit data --world=closed --out=new/model"
+    )
     assert "No certificate" in zsl("predict new/model data --out=out.csv")
     assert "Certified" in zsl("calibrate new/model data --risk=0.3 --confidence=0.9 --out=sure")
     assert "with probability 90%" in zsl("predict sure data --out=out.csv")
@@ -66,7 +68,7 @@ def test_search_shows_what_it_ignored(zsl):
 
 def test_a_contact_sheet_shows_arrays_and_survives_lost_files(zsl):
     for pictures, images in ((np.ones((len(DATA), 4, 4)), 20), (["lost.jpg"] * len(DATA), 0)):
-        default_model().search(DATA.replace(pictures=pictures), "fur").write_html("out.html")
+        closed_model().search(DATA.replace(pictures=pictures), "fur").write_html("out.html")
         page = BeautifulSoup(Path("out.html").read_text("utf-8"), "html.parser")
         assert (len(page("figure")), len(page("img"))) == (20, images)
 
@@ -83,13 +85,14 @@ def test_photos_from_embedding_to_search(zsl):
             Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{photo}.jpg")
     Path("album/classes.csv").write_text("\n".join(lines))
     zsl("embed album --out=tables --backbone", tiny_model(Path("network"), 0))
-    zsl("fit tables --method=nov --out=colours")
+    zsl("fit tables --world=closed --method=nov --out=colours")
     zsl("predict colours tables --out=all.csv")
+    unlabelled = [dict(list(row.items())[:-1]) for row in read_csv("all.csv")]
     zsl("predict colours album/images/c10/1.jpg --out=one.csv")
-    assert read_csv("one.csv") == [read_csv("all.csv")[1] | {"id": "1.jpg"}]
+    assert read_csv("one.csv") == [unlabelled[1] | {"id": "1.jpg"}]
     Path("album/images/broken.jpg").write_text("no photo")
     assert "broken.jpg" in zsl("predict colours album --out=album.csv")
-    assert read_csv("album.csv")[-9:] == read_csv("all.csv")
+    assert read_csv("album.csv")[-9:] == unlabelled
     zsl("search colours album/images red --top=4 --html=out.html")
     assert Path("out.html").read_text("utf-8").count("data:image/jpeg") == 4
 
@@ -112,7 +115,7 @@ def test_features_of_another_backbone_are_refused_at_equal_width(zsl):
         ("predict data/classes.csv data --out=x", "not a whole model file"),
         ("predict modl data --out=x", "no such file"),
         ("predict model dat --out=x", "Did you mean 'data'"),
-        ("predict model data --out=model", "also an input"),
+        ("predict model data --out=model", "is there already"),
         ("predict model data --classes=none.csv --out=x", "none.csv: there is no such file"),
         ("calibrate model data --risk=10 --out=x", "0.1 for 10%"),
         (
@@ -131,7 +134,8 @@ def test_bad_input_gets_a_message_and_writes_nothing(zsl, line, message):
 
 def test_fit_takes_a_grid(zsl):
     printed = zsl(
-        "fit data --method=eszsl --grid=feature_ridge=7,7.5 --grid attribute_ridge=2 --out=m"
+        "fit data --world=closed --method=eszsl --out=m",
+        *("--grid=feature_ridge=7,7.5", "--grid", "attribute_ridge=2"),
     )
     assert "feature_ridge=7" in printed and "attribute_ridge=2" in printed
     assert "Did you mean 'shrinkage'" in zsl("fit data --grid=shrinkge=1 --out=m", status=1)

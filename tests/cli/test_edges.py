@@ -25,7 +25,7 @@ def write_classes(values, names=NAMES, columns=ATTRIBUTES):
 
 def test_unseen_classes_with_no_images(zsl):
     save(DATA.select(DATA.train), "seen")
-    assert "Unseen classes have no samples" in zsl("fit seen --out=new")
+    assert "Unseen classes have no samples" in zsl("fit seen --world=closed --out=new")
     assert "among 5 candidates" in zsl("predict new data --out=out.csv")
     assert "no test samples" in zsl("predict new seen --out=out.csv", status=1)
     assert "no test samples" in zsl("calibrate new seen --risk=0.1 --out=new", status=1)
@@ -33,7 +33,7 @@ def test_unseen_classes_with_no_images(zsl):
 
 def test_no_unseen_class_until_prediction(zsl):
     save(DATA.training_set(), "seen")
-    zsl("fit seen --out=model")
+    zsl("fit seen --world=closed --out=model")
     assert "--classes" in zsl("predict model data --out=out.csv", status=1)
     write_classes(SIGNATURES)
     assert "among 5 candidates" in zsl(WITH_CLASSES)
@@ -61,16 +61,16 @@ def test_an_output_cannot_replace_a_file_of_the_data(zsl, line):
 def test_an_output_may_lie_beside_the_data_but_not_replace_an_annotation(zsl):
     zsl("predict model data --out=data/predictions.csv")
     write_csv("release/predicates.txt", ["fur"], [])
-    assert "belongs to the data" in zsl("fit release --out=release/predicates.txt", status=1)
+    assert "is there already" in zsl("fit release --out=release/predicates.txt", status=1)
 
 
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("predict model album/images --out=album/classes.csv", "belongs to the data"),
-        ("predict model album --out=album/images/a/1.png", "is a photo"),
-        ("predict model album --out=album/images/a/unnamed", "is a photo"),
-        ("predict model album --out=album/images/a/2.heic", "is a photo"),
+        ("predict model album --out=album/images/a/1.png", "is there already"),
+        ("predict model album --out=album/images/a/unnamed", "is there already"),
+        ("predict model album --out=album/images/a/2.heic", "is there already"),
         ("predict model album/images --out=linked.csv", "belongs to the data"),
     ],
 )
@@ -89,7 +89,7 @@ def test_an_output_cannot_replace_part_of_a_photo_folder(zsl, line, cause):
 def test_an_output_cannot_replace_what_the_data_links_to(zsl):
     Path("data/samples.csv").rename("labels.csv")
     Path("data/samples.csv").symlink_to("../labels.csv")
-    assert "belongs to" in zsl("predict model data/features.npy --out=labels.csv", status=1)
+    assert "is there already" in zsl("predict model data/features.npy --out=labels.csv", status=1)
 
 
 def test_python_cannot_replace_data_either(zsl):
@@ -101,11 +101,11 @@ def test_python_cannot_replace_data_either(zsl):
 
 def test_a_figure_replaces_a_figure_but_not_a_photo(zsl):
     curves = {"": ([1, 2], [True, False])}
-    write_csv("album/CLASSES.CSV", ["class"], [])
-    for path in ("figure.png", "figure.png", "album/images/a/1.png"):
-        plot_risk_coverage(curves, path)
-    with pytest.raises(InputError, match="is a photo"):
-        plot_risk_coverage(curves, "album/images/a/1.png")
+    plot_risk_coverage(curves, "figure.png")
+    plot_risk_coverage(curves, "figure.png")
+    Image.new("L", (4, 4)).save("photo.png")
+    with pytest.raises(InputError, match="is there already"):
+        plot_risk_coverage(curves, "photo.png")
 
 
 def test_an_unlabelled_gallery(zsl):
@@ -120,7 +120,7 @@ def test_six_seen_classes_of_one_image_each(zsl):
     data = make_dataset(seen=6, unseen=3, attributes=3, noise=0.1)
     first = np.isin(np.arange(len(data)), np.unique(data.labels, return_index=True)[1])
     save(data.select(first | ~data.train), "few")
-    printed = zsl("fit few --out=new")
+    printed = zsl("fit few --world=closed --out=new")
     assert "allow only 3 folds" in printed
     assert "only one training sample" in printed
     zsl("predict new few --out=out.csv")
@@ -144,7 +144,7 @@ def test_too_few_classes_and_too_many_features(zsl, data, message):
 def test_one_candidate(zsl):
     write_classes(SIGNATURES[-1:], ["quagga"])
     assert "one candidate" in zsl(WITH_CLASSES)
-    assert {tuple(row.values())[1:] for row in read_csv("out.csv")} == {
+    assert {tuple(row.values())[1:6] for row in read_csv("out.csv")} == {
         ("quagga", "1.0", "true", "", "")
     }
 

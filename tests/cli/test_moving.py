@@ -19,7 +19,7 @@ def test_a_moved_backbone_and_moved_photos_work_given_the_new_place(zsl):
     rows = [f"kind {n},{('pale', 'red')[n > 2]},{n + 1} cm\n" for n in range(8)]
     Path("guide.csv").write_text("class,hue,length\n" + "".join(rows))
     zsl("embed old/album --classes=guide.csv --backbone=old/net --out=embedded")
-    zsl("fit embedded --method=eszsl --out=kinds.zsl")
+    zsl("fit embedded --world=closed --method=eszsl --out=kinds.zsl")
     zsl("predict kinds.zsl old/album --out=before.csv")
     shutil.move("old", "new")
     inputs._latest_backbones.cache_clear()  # As in a new process.

@@ -31,8 +31,10 @@ def test_two_backbones_at_once_equal_two_joined(zsl):
     zsl("convert one --join=two --to=tables --out=joined")
     assert load("both").backbone == load("joined").backbone
     np.testing.assert_array_equal(load("both").features, load("joined").features)
-    assert "--use=names" in zsl("fit both --out=m", status=1)
-    assert "the backbone's text tower" in zsl("fit both --use=names --method=eszsl --out=m")
+    assert "--use=names" in zsl("fit both --world=closed --out=m", status=1)
+    assert "the backbone's text tower" in zsl(
+        "fit both --use=names --world=closed --method=eszsl --out=m"
+    )
     Path("new.csv").write_text("class\nerr\ndeer\n")
     shutil.move("clip", "moved")
     zsl("predict m album --classes=new.csv --backbone=vit,moved --out=found.csv")
@@ -42,10 +44,15 @@ def test_two_backbones_at_once_equal_two_joined(zsl):
 def test_names_alone_need_no_photos_and_their_index_grows(zsl):
     lay_out()
     Path("names.csv").write_text("\n".join(["name", *NAMES]))
-    assert "text tower" in zsl("fit names.csv --use=names --backbone=vit --out=m", status=1)
-    assert "abstains only after" in zsl("fit names.csv --use=names --backbone=clip --out=m")
+    assert "text tower" in zsl(
+        "fit names.csv --use=names --world=closed --backbone=vit --out=m", status=1
+    )
+    fit = "fit names.csv --use=names --backbone=clip --out=m"
+    assert "at least 4 classes" in zsl(fit, status=1)
+    assert "90% sure of" in zsl(fit, "--world=closed")
     zsl("predict m album --out=found.csv")
-    assert {row["accepted"] for row in read_csv("found.csv")} == {"true"}
+    for row in read_csv("found.csv"):
+        assert (row["accepted"] == "true") == (float(row["confidence"]) >= 0.9)
 
     assert "12 items" in zsl("index m album --out=index")
     Image.new("RGB", (8, 8), "red").save("album/new.png")
@@ -65,6 +72,6 @@ def test_names_alone_need_no_photos_and_their_index_grows(zsl):
 
 def test_a_list_of_names_loses_none_and_takes_no_idle_option(zsl):
     Path("names.csv").write_text("Dodo\nEmu\nKiwi\n")
-    fit = "fit names.csv --use=names --backbone=any --out=m"
+    fit = "fit names.csv --use=names --world=closed --backbone=any --out=m"
     assert "'Dodo' may be a class or a header" in zsl(fit, status=1)
     assert "nothing to tune" in zsl(fit, "--method=eszsl", status=1)

@@ -19,14 +19,14 @@ def stream(zsl):
     return zsl
 
 
-def test_fit_says_what_to_expect_and_a_closed_world_keeps_its_columns(zsl):
-    printed = zsl("fit data --world=open --strangers=0.3 --risk=0.2 --out=open")
+def test_fit_says_what_to_expect_and_predict_has_its_columns(zsl):
+    printed = zsl("fit data --strangers=0.3 --risk=0.2 --out=open")
     assert "15 trained, 5 described; 30% of samples" in printed and "90% interval" in printed
     assert zsl("inspect open") in printed
     assert "trained" not in zsl("predict model data --out=closed.csv")
     zsl("predict open data --out=open.csv")
-    assert list(read_csv("closed.csv")[0]) == FIRST_SIX
-    assert list(read_csv("open.csv")[0])[6:] == ["unfamiliar", "reason", "shortlist", "true_class"]
+    columns = [*FIRST_SIX, "unfamiliar", "reason", "shortlist", "true_class"]
+    assert list(read_csv("open.csv")[0]) == list(read_csv("closed.csv")[0]) == columns
 
 
 def test_from_corrections_to_a_certificate(stream):
@@ -77,4 +77,4 @@ def test_bad_labels_are_refused(stream, command, text, message):
 
 def test_the_labels_cannot_be_the_output(stream):
     line = "update open stream.npy --labels=labels.csv --out=labels.csv"
-    assert "also an input" in stream(line, status=1)
+    assert "is there already" in stream(line, status=1)

@@ -12,12 +12,12 @@ import zsl_jax
 # Fitting writes nothing, so a loaded model stands in for it, and the kill comes while saving.
 KILLED = """
 import os, signal, sys
-import numpy.lib.format, zsl_jax, zsl_jax.cli
+import numpy.lib.format, zsl_jax.cli, zsl_jax.model.fitting
 
 def kill(*_, **__):
     os.kill(os.getpid(), signal.SIGKILL)
 
-zsl_jax.fit = lambda *_, **__: zsl_jax.Model.load("other")
+zsl_jax.model.fitting.fit = lambda *_, **__: zsl_jax.Model.load("other")
 {} = kill
 zsl_jax.cli.main()
 """
@@ -43,7 +43,8 @@ def test_a_killed_fit_leaves_the_earlier_model(zsl, python, moment):
 
 def test_an_interrupted_fit_says_so(zsl, monkeypatch):
     monkeypatch.setattr(
-        zsl_jax, "fit", lambda *_, **__: signal.default_int_handler(signal.SIGINT, None)
+        "zsl_jax.model.fitting.fit",
+        lambda *_, **__: signal.default_int_handler(signal.SIGINT, None),
     )
     assert zsl("fit data --out=model", status=130) == "Interrupted.\n"
 

@@ -44,7 +44,7 @@ def accuracy(truth):
 
 def test_columns_in_any_units_are_standardised_and_joined_by_name(zsl):
     truth = lay_out(SHIFTED)
-    assert "Features    standardised" in zsl("fit plant --out=plant.zsl")
+    assert "Features    standardised" in zsl("fit plant --world=closed --out=plant.zsl")
     zsl("predict plant.zsl new.csv --out=out.csv")
     assert accuracy(truth) > 0.9
     write("short.csv", ("pressure", "heat", "flwo", "level"), [(1, 2, 3, 4)])
@@ -55,8 +55,8 @@ def test_columns_in_any_units_are_standardised_and_joined_by_name(zsl):
 
 def test_auto_finds_classes_that_differ_in_spread_where_the_default_admits_chance(zsl):
     truth = lay_out(NOISY)
-    assert "The folds are near chance" in zsl("fit plant --out=plant.zsl")
-    printed = zsl("fit plant --method=auto --out=plant.zsl")
+    assert "The folds are near chance" in zsl("fit plant --world=closed --out=plant.zsl")
+    printed = zsl("fit plant --world=closed --method=auto --out=plant.zsl")
     assert "spreads on compressed features" in printed and "near chance" not in printed
     assert str(Model.load("plant.zsl")) in printed
     zsl("predict plant.zsl new.csv --out=out.csv")

@@ -61,7 +61,7 @@ def test_the_terms_are_the_papers():
 
 @pytest.fixture(scope="module")
 def model():
-    return zsl.fit(DATA, METHOD.replace(learning_rate=0.003), progress=False)
+    return zsl.fit(DATA, METHOD.replace(learning_rate=0.003), world="closed", progress=False)
 
 
 def test_the_classifier_is_the_best_softmax_of_latent_samples(model):

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.model.models import default_model
+from tests.model.models import closed_model
 
 
 @pytest.fixture
 def model():
-    return default_model()
+    return closed_model()

@@ -8,7 +8,9 @@ from zsl_jax import Model, fit
 from zsl_jax.data import ClassTable
 from zsl_jax.model import Expectation
 from zsl_jax.model.classes import unseen_rows
+from zsl_jax.retrieval.searcher import Searcher
 from zsl_jax.selective import estimate_threshold
+from zsl_jax.world.closed_world import ClosedWorld
 
 AWKWARD = "=1+1", "<b>x</b>", "a_b $5 & 50%"
 ATTRIBUTES = (
@@ -23,10 +25,18 @@ DATA = make_dataset().replace(
 )
 
 
+fit_closed = functools.partial(fit, world="closed", progress=False)
+
+
+def answers(found):
+    """All that some predictions say."""
+    return found.columns() | {"probabilities": found.probabilities, "basis": found.basis}
+
+
 @functools.cache
-def default_model():
+def closed_model():
     with warnings.catch_warnings(action="ignore"):
-        return fit(DATA, progress=False)
+        return fit_closed(DATA)
 
 
 def around(fitted, data):
@@ -34,6 +44,8 @@ def around(fitted, data):
     table = ClassTable.of(data)
     return Model(
         fitted=fitted,
+        judge=ClosedWorld(),
+        searcher=Searcher.untrained(data.features.shape[1], len(data.attribute_names)),
         table=table,
         candidates=unseen_rows(table),
         backbone=data.backbone,

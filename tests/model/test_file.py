@@ -11,8 +11,8 @@ from hypothesis import given, settings, strategies as st
 
 from tests.data.test_damage import survives
 from tests.model import format1
-from tests.model.models import DATA, default_model
-from zsl_jax import Candidates, Info, InputError, Method, Model, fit, static
+from tests.model.models import DATA, answers, closed_model, fit_closed
+from zsl_jax import Candidates, Info, InputError, Method, Model, static
 from zsl_jax.core.method import REGISTRY
 from zsl_jax.data import limits
 
@@ -20,7 +20,7 @@ from zsl_jax.data import limits
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "model.zsl"
-    default_model().calibrate(DATA, risk=0.3).save(path)
+    closed_model().calibrate(DATA, risk=0.3).save(path)
     return path
 
 
@@ -55,7 +55,7 @@ def npy(array):
 def test_a_loaded_model_is_the_saved_one(saved, model, tmp_path):
     loaded, calibrated = Model.load(saved), model.calibrate(DATA, risk=0.3)
     assert str(loaded) == str(calibrated)
-    np.testing.assert_equal(vars(loaded.predict(DATA)), vars(calibrated.predict(DATA)))
+    np.testing.assert_equal(answers(loaded.predict(DATA)), answers(calibrated.predict(DATA)))
     loaded.save(tmp_path / "again")
     assert members(tmp_path / "again") == members(saved)
 
@@ -120,7 +120,9 @@ def test_any_record_is_refused_or_usable(saved):
     ],
     ids=["missing", "wrong shape", "pickled", "declared too large"],
 )
-@pytest.mark.parametrize("name", ["params/projection", "classes/signatures", "features/shift"])
+@pytest.mark.parametrize(
+    "name", ["fitted/params/projection", "table/attributes", "fitted/preprocessing/features/shift"]
+)
 def test_unsuitable_arrays_are_refused(saved, name, content):
     with pytest.raises(InputError, match="not a whole model file"):
         Model.load(rewritten(saved, {f"{name}.npy": content}))
@@ -148,9 +150,11 @@ def test_a_later_format_and_a_missing_setting_are_explained(saved):
     with pytest.raises(InputError, match=r"has format 99, so a newer release wrote it.*Upgrade"):
         Model.load(edited(saved, ["format"], 99))
     with pytest.raises(InputError, match="'prototypes' version 9, so a newer release wrote it"):
-        Model.load(edited(saved, ["method", "settings", "inner", "version"], 9))
+        Model.load(edited(saved, ["fitted", "method", "settings", "inner", "version"], 9))
     with pytest.raises(InputError, match="differs in the setting 'shrinkage'"):
-        Model.load(edited(saved, ["method", "settings", "inner", "settings", "shrinkage"]))
+        Model.load(
+            edited(saved, ["fitted", "method", "settings", "inner", "settings", "shrinkage"])
+        )
 
 
 def test_a_users_own_method_is_saved_by_its_name(tmp_path):
@@ -164,7 +168,7 @@ def test_a_users_own_method_is_saved_by_its_name(tmp_path):
             return params, Info.of(params)
 
     try:
-        mine = fit(DATA, Mine(gain=np.float32(0.5), powers=(2,)), progress=False)
+        mine = fit_closed(DATA, Mine(gain=np.float32(0.5), powers=(2,)))
         mine.save(tmp_path / "model")
         loaded = Model.load(tmp_path / "model")
     finally:

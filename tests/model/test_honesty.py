@@ -1,14 +1,15 @@
 """What a closed world says of itself: its forecast, its confidence and its blind spot."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from tests.model.models import DATA
+from tests.model.models import DATA, fit_closed
 from tests.synthetic import make_dataset
-from zsl_jax import Dataset, InputError, ZslWarning, fit
+from zsl_jax import Dataset, InputError, ZslWarning
 from zsl_jax.model import Expectation
 from zsl_jax.world.confusion import Confusion, Contest
 from zsl_jax.world.threshold import Weighted
@@ -24,7 +25,7 @@ def look_alikes():
     labels = np.repeat(np.arange(20), [12] * 15 + [100] * 5)
     features = signatures[labels] @ random.normal(size=(10, 24))
     data = Dataset(features + random.normal(size=features.shape) / 5, labels, signatures, DATA.seen)
-    return data, fit(data, risk=0.05, progress=False)
+    return data, fit_closed(data, risk=0.05)
 
 
 def test_confidence_keeps_the_margins_order_when_the_folds_make_no_error(look_alikes):
@@ -83,7 +84,7 @@ def test_every_labelled_sample_is_counted(model):
     assert f"{found.accepted.sum()} are accepted, and {wrong.sum()} of those are wrong" in str(
         found
     )
-    assert f"{DATA.train.sum()} are of classes that are not candidates" in str(found)
+    assert re.search(rf"stranger +{DATA.train.sum()} ", str(found))
     with pytest.warns(ZslWarning, match=f"Left out {DATA.train.sum()} labelled samples"):
         certified = model.calibrate(mixed, risk=0.3)
     assert "only if every sample is of a candidate" in certified.predict(mixed).basis
@@ -110,7 +111,7 @@ def test_it_calibrates_on_any_samples_with_labels_but_cannot_be_updated(model):
     features, labels = np.asarray(test.features), [test.class_names[row] for row in test.labels]
     certified = model.calibrate(features, labels=labels, risk=0.3)
     assert certified.certificate == model.calibrate(DATA, risk=0.3).certificate
-    with pytest.raises(InputError, match="--world=open"):
+    with pytest.raises(InputError, match="without --world=closed"):
         model.update(features, labels)
 
 

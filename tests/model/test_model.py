@@ -5,9 +5,9 @@ import jax
 import numpy as np
 import pytest
 
-from tests.model.models import ATTRIBUTES, BACKBONE, DATA
+from tests.model.models import ATTRIBUTES, BACKBONE, DATA, answers, fit_closed
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax import InputError, Model, ZslWarning, fit, get_method, method_names, with_transduction
+from zsl_jax import InputError, Model, ZslWarning, get_method, method_names, with_transduction
 from zsl_jax.data import ClassTable
 from zsl_jax.model.fitting import pinned_default
 from zsl_jax.selective import certify
@@ -47,14 +47,14 @@ def test_deciding_attributes_tell_the_two_classes_apart(model):
 def test_a_sample_alone_is_predicted_as_in_a_batch(model):
     together, alone = model.predict(FEATURES), model.predict(FEATURES[7])
     for name in ("predicted", "confidence", "runner_up", "deciding_attributes"):
-        assert vars(alone)[name][0] == vars(together)[name][7]
+        assert getattr(alone, name)[0] == getattr(together, name)[7]
 
 
 def test_fitting_never_reads_unseen_classes(model):
     features, attributes = np.array(DATA.features), DATA.attributes.copy()
     features[~DATA.train] += 5
     attributes[15:] = attributes[15:][::-1]
-    other = fit(DATA.replace(features=features, attributes=attributes), progress=False)
+    other = fit_closed(DATA.replace(features=features, attributes=attributes))
     jax.tree.map(np.testing.assert_array_equal, other.fitted, model.fitted)
     assert (other.expectation, other.estimate) == (model.expectation, model.estimate)
 
@@ -143,16 +143,16 @@ def test_search_honours_negation_and_reports_what_it_ignored(model):
 
 
 def test_a_latent_size_above_the_rank_works():
-    sized = fit(DATA, "cca", grid={"latent_size": 500}, progress=False)
+    sized = fit_closed(DATA, "cca", grid={"latent_size": 500})
     assert sized.method.latent_size == 500
     assert np.mean(np.array(sized.predict(FEATURES).predicted) == np.array(NAMES)[LABELS]) > 0.8
 
 
 def test_a_changed_setting_stays_fixed_unless_the_grid_names_it():
     method = get_method("nov", feature_ridge=0.123)
-    assert fit(DATA, method, progress=False).method.feature_ridge == 0.123
+    assert fit_closed(DATA, method).method.feature_ridge == 0.123
     with pytest.warns(ZslWarning, match="overrides the setting feature_ridge = 0.123"):
-        overridden = fit(DATA, method, grid={"feature_ridge": 2}, progress=False)
+        overridden = fit_closed(DATA, method, grid={"feature_ridge": 2})
     assert overridden.method.feature_ridge == 2
 
 
@@ -161,8 +161,8 @@ def test_a_setting_given_at_its_default_stays_fixed():
     for method in (get_method("nov", feature_ridge=1.0), type(nov)(feature_ridge=1.0)):
         assert method == nov
         assert pinned_default(copy.deepcopy(method))["feature_ridge"] == (1.0,)
-    assert fit(DATA, nov, progress=False).method.feature_ridge != 1.0
-    assert fit(DATA, nov.replace(feature_ridge=1.0), progress=False).method.feature_ridge == 1.0
+    assert fit_closed(DATA, nov).method.feature_ridge != 1.0
+    assert fit_closed(DATA, nov.replace(feature_ridge=1.0)).method.feature_ridge == 1.0
     szsc = get_method("szsc", latent_weight=0.1)
     assert pinned_default(szsc) == szsc.default_grid() | {"latent_weight": (0.1,)}
 
@@ -176,15 +176,15 @@ def test_only_changed_settings_are_pinned_also_in_a_base():
 
 def test_every_grid_point_failing_is_refused():
     with pytest.raises(InputError, match=r"Every grid point of prototypes.* failed"):
-        fit(make_dataset(), grid={"shrinkage": (np.nan,)}, progress=False)
+        fit_closed(make_dataset(), grid={"shrinkage": (np.nan,)})
 
 
 def test_a_transductive_model_is_saved_and_searches(tmp_path):
-    adaptive = fit(DATA, with_transduction(get_method("nov"), "adapt"), progress=False)
+    adaptive = fit_closed(DATA, with_transduction(get_method("nov"), "adapt"))
     adaptive.save(tmp_path / "model")
     loaded = Model.load(tmp_path / "model")
     assert loaded.fitted.method == adaptive.fitted.method
-    np.testing.assert_equal(vars(loaded.predict(FEATURES)), vars(adaptive.predict(FEATURES)))
+    np.testing.assert_equal(answers(loaded.predict(FEATURES)), answers(adaptive.predict(FEATURES)))
     assert len(loaded.search(DATA, "fur")) == 20
     with pytest.raises(InputError, match="cannot be certified"):
         loaded.calibrate(DATA)

@@ -10,7 +10,7 @@ from PIL import Image
 
 import zsl_jax as zsl
 from tests.data.test_photos import tiny_model
-from tests.model.models import DATA, default_model
+from tests.model.models import DATA, closed_model
 from tests.synthetic import unseen_task
 from tests.world.worlds import GRID, STREAM, open_model
 from zsl_jax import Dataset, InputError
@@ -32,7 +32,9 @@ def shuffled(values, axis=0):
 
 @pytest.fixture(scope="module")
 def named_model():
-    return zsl.fit(Dataset(X, shuffled(Y), CLASSES, SEEN.sort_values()), progress=False)
+    return zsl.fit(
+        Dataset(X, shuffled(Y), CLASSES, SEEN.sort_values()), world="closed", progress=False
+    )
 
 
 def test_pandas_objects_are_joined_by_their_index():
@@ -92,7 +94,7 @@ def test_what_cannot_be_joined_is_refused(changes, message):
 
 def test_a_frame_gives_the_model_that_its_array_does(named_model, tmp_path):
     np.testing.assert_array_equal(
-        named_model.predict(TEST).confidence, default_model().predict(TEST).confidence
+        named_model.predict(TEST).confidence, closed_model().predict(TEST).confidence
     )
     zsl.data.save(Dataset(X, Y, CLASSES, SEEN), tmp_path / "data")
     assert zsl.load(tmp_path / "data").standardise is False

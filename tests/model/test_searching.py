@@ -8,8 +8,9 @@ import pytest
 from scipy import special
 
 from tests import towers
+from tests.model.models import fit_closed
 from tests.synthetic import make_dataset
-from zsl_jax import Folds, InputError, Model, fit, get_method, sweep
+from zsl_jax import Folds, InputError, Model, get_method, sweep
 from zsl_jax.model import Index
 from zsl_jax.model.matches import _open_rank
 from zsl_jax.tuning.searcher import fit_searcher
@@ -27,7 +28,7 @@ def tower(monkeypatch, tmp_path):
 
 @functools.cache
 def model_of(method="prototypes"):
-    return fit(DATA, method, subject="bird", progress=False)
+    return fit_closed(DATA, method, subject="bird")
 
 
 @pytest.mark.parametrize(
@@ -154,7 +155,7 @@ def test_a_bound_far_past_the_seen_values_is_far_past_their_ranks():
 def test_an_index_is_refused_if_foreign_newer_damaged_or_busy(tmp_path):
     index = model_of().index(FRESH, "index")
     with pytest.raises(InputError, match="another model"):
-        fit(FRESH, progress=False).search("index", "red crown")
+        fit_closed(FRESH).search("index", "red crown")
     with index.writing(), pytest.raises(InputError, match="another run"):
         model_of().index(FRESH, "index")
     (tmp_path / "index/log_odds.f32").write_bytes(b"1234")

@@ -23,7 +23,9 @@ def asked(monkeypatch, tmp_path):
 
 
 def fitted(data, use, **options):
-    return fit(data, use=use, subject="bird", grid=GRID, progress=False, **options)
+    return fit(
+        data, use=use, subject="bird", grid=GRID, progress=False, **{"world": "closed"} | options
+    )
 
 
 @functools.cache
@@ -124,12 +126,14 @@ def test_a_class_may_lack_any_source():
     assert accuracy(model) > 0.7
 
 
-def test_without_training_photos_it_abstains_only_after_calibration():
+def test_without_training_photos_it_abstains_by_its_own_probability():
     inbox = DATA.replace(seen=np.zeros(24, bool), train=None)
-    fit(inbox, use="names", subject="bird").save("model")
+    fit(inbox, use="names", subject="bird", world="closed").save("model")
     model, fresh = Model.load("model"), FRESH.replace(seen=inbox.seen, train=None)
-    assert "abstains only after `calibrate`" in str(model)
-    assert model.predict(fresh).accepted.all() and accuracy(model, fresh) > 0.6
+    assert "only `calibrate` can tell" in str(model) and accuracy(model, fresh) > 0.6
+    found = model.predict(fresh)
+    np.testing.assert_array_equal(found.accepted, found.confidence >= 0.9)
+    assert not found.accepted.all()
     found = model.calibrate(inbox, risk=0.1).predict(fresh)
     assert 0 < found.accepted.mean() < 1
     assert model.search(fresh, "Kakle", top=3).classes == ("000.Kakle",) * 3
@@ -175,7 +179,11 @@ def test_two_backbones_are_joined_by_id_and_balanced():
     [
         ({"use": "name"}, "Did you mean 'names'"),
         ({"use": "descriptions"}, "Add a column 'description'"),
-        ({"use": "attributes,names", "method": "dap"}, "dap reads attributes as probabilities"),
+        (
+            {"use": "attributes,names", "method": "dap", "world": "closed"},
+            "dap reads attributes as probabilities",
+        ),
+        ({"use": "names", "method": "auto"}, "out of the text tower's space"),
         ({"use": "names", "backbone": "some/net"}, "goes with a class table alone"),
     ],
 )

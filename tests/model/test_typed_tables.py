@@ -95,5 +95,5 @@ def test_explanations_and_queries_use_the_tables_words():
 @pytest.mark.parametrize(("table", "floor"), [("field-guide.csv", 0.73), ("avonet.csv", 0.47)])
 def test_published_tables_of_birds(real_data, table, floor):
     data = load(real_data / "cub-dinov2", classes=real_data / "cub-tables" / table)
-    found = fit(data, progress=False).predict(data.test_set())
+    found = fit(data, world="closed", progress=False).predict(data.test_set())
     assert np.mean(np.array(found.predicted) == found.true_classes) >= floor

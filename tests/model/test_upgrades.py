@@ -1,14 +1,15 @@
 """Old model files, opened after their methods have changed."""
 
 import json
+import shutil
 from typing import ClassVar
 
 import numpy as np
 import pytest
 
-from tests.model import format1
-from tests.model.models import DATA
-from tests.model.test_file import edited, members, rewritten
+from tests.model import format1, format2
+from tests.model.models import ATTRIBUTES, DATA
+from tests.model.test_file import edited, members, npy, rewritten
 from zsl_jax import Candidates, InputError, Model, Upgrade, get_method
 from zsl_jax.core.method import REGISTRY
 
@@ -73,11 +74,11 @@ def test_format_1_cues_of_a_users_method_are_named_by_that_method(monkeypatch, t
 @pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 def test_the_constants_that_decide_scores_are_stored(model, tmp_path):
     model.save(path := tmp_path / "model")
-    settings = json.loads(members(path)["model.json"])["method"]["settings"]
+    settings = json.loads(members(path)["model.json"])["fitted"]["method"]["settings"]
     assert settings["cue_sharpness"] == [1, 2, 4, 8]
     assert settings["inner"]["settings"]["hub_sharpness"] == 10
     blunt = Model.load(
-        edited(path, ["method", "settings", "inner", "settings", "hub_sharpness"], 1)
+        edited(path, ["fitted", "method", "settings", "inner", "settings", "hub_sharpness"], 1)
     )
     hubs = [each.fitted.replace(method=each.method.replace(hubness=1.0)) for each in (model, blunt)]
     scores = [each.score(format1.FEATURES, Candidates.of(DATA.attributes)) for each in hubs]
@@ -85,7 +86,20 @@ def test_the_constants_that_decide_scores_are_stored(model, tmp_path):
 
 
 def test_a_cue_that_the_method_lost_is_named(tmp_path):
-    Model.load(format1.FOLDER / "nov.zsl").save(path := tmp_path / "model")
+    path = shutil.copy(format2.FOLDER / "lad.zsl", tmp_path / "model")
     weights = members(path)["params/cue/margin.npy"]
     with pytest.raises(InputError, match="no longer gives the cue 'own_gone'"):
         Model.load(rewritten(path, {"params/cue/own_gone.npy": weights}))
+
+
+@pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+@pytest.mark.parametrize("untrained", [0, 2])
+def test_a_model_of_format_1_gains_a_searcher_that_tells_its_attributes(tmp_path, untrained):
+    """Its table may have seen classes that had no samples, and so no part in its params."""
+    path = shutil.copy(format1.FOLDER / "prototypes.zsl", tmp_path / "model")
+    seen = np.arange(20) < 15 + untrained
+    model = Model.load(rewritten(path, {"classes/seen.npy": npy(seen)}))
+    for column, name in enumerate(ATTRIBUTES[:3]):
+        has = DATA.attributes[DATA.labels, column]
+        wanted, unwanted = (model.search(DATA, query) for query in (name, f"not {name}"))
+        assert has[wanted.rows].mean() > 0.7 > 0.3 > has[unwanted.rows].mean()

@@ -14,10 +14,10 @@ from playwright.sync_api import expect, sync_playwright
 import zsl_jax as zsl
 from tests.cli.conftest import read_csv
 from tests.data.test_photos import tiny_model
-from tests.model.models import DATA, default_model
+from tests.model.models import DATA, closed_model
 from tests.world.worlds import GRID, STREAM, open_model
 from zsl_jax import cli
-from zsl_jax.model import review
+from zsl_jax.report import review
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
@@ -81,8 +81,8 @@ def lay_out_colours():
 def test_corrections_survive_a_reload_and_teach_the_model(opened):
     lay_out_colours()
     data = zsl.data.embed("colours", "data", tiny_model(Path("backbone"), 0), progress=False)
-    zsl.fit(data, world="open", grid=GRID, progress=False).save("model")
-    run("predict model inbox --out=before.csv --html=review.html")
+    zsl.fit(data, grid=GRID, progress=False).save("model")
+    run("predict model inbox --out=before.csv --html=review.html --examples=colours")
     before = {row["id"]: row for row in read_csv("before.csv")}
     page = opened()
     assert ids(page) == sorted(before, key=lambda name: float(before[name]["confidence"]))
@@ -127,7 +127,7 @@ def test_only_an_unbroken_random_batch_backs_a_certificate(opened):
 
 
 def test_keys_pick_undo_and_turn_the_page(opened):
-    model = default_model()
+    model = closed_model()
     strict = dataclasses.replace(model.estimate, threshold=0.8)
     found = dataclasses.replace(model, estimate=strict).predict(DATA.features)
     found.write_html("review.html")
@@ -139,7 +139,7 @@ def test_keys_pick_undo_and_turn_the_page(opened):
     expect(page.locator("#place")).to_contain_text("49 to 96")
     assert saved(page) == [{"id": names[1], "class": second, "chosen": "doubt"}]
 
-    page.select_option("#class", name := max(found.by_class(), key=lambda row: row[2])[0])
+    page.select_option("#class", name := max(found._by_class(), key=lambda row: row[2])[0])
     page.select_option("#outcome", "refused")
     rows = np.flatnonzero((np.array(found.predicted) == name) & ~found.accepted)
     doubtful = rows[np.argsort(found.confidence[rows], kind="stable")][:48]
@@ -149,7 +149,7 @@ def test_keys_pick_undo_and_turn_the_page(opened):
 def test_users_text_stays_text_on_a_narrow_screen(opened):
     odd = ["</script><img src=x onerror=alert(1)>", "=1+1", 'a,"b"', "__proto__", "é" * 300]
     data = DATA.test_set().select(range(5)).replace(ids=odd)
-    model = dataclasses.replace(default_model(), feature_names=tuple(f"<u>{n}" for n in range(24)))
+    model = dataclasses.replace(closed_model(), feature_names=tuple(f"<u>{n}" for n in range(24)))
     model.predict(data).write_html("review.html")
     page = opened()
     page.set_viewport_size({"width": 340, "height": 700})
@@ -165,7 +165,7 @@ def test_users_text_stays_text_on_a_narrow_screen(opened):
 
 
 def test_ten_thousand_samples_draw_one_page_of_cards(opened, monkeypatch):
-    found = default_model().predict(np.resize(DATA.features, (10_000, 24)))
+    found = closed_model().predict(np.resize(DATA.features, (10_000, 24)))
     found.write_html("review.html")
     page = opened()
     expect(page.locator("#place")).to_have_text("1 to 48 of 10,000")
@@ -177,7 +177,7 @@ def test_ten_thousand_samples_draw_one_page_of_cards(opened, monkeypatch):
 
 def test_a_workbook_has_the_tables_cells_and_a_summary(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    default_model().save("model")
+    closed_model().save("model")
     zsl.data.save(DATA, "data")
     run("predict model data --out=found.XLSX")
     run("predict model data --out=found.txt")

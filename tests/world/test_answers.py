@@ -1,12 +1,16 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
 from experiments.stream import auroc
-from tests.model.test_file import edited, members, rewritten
+from tests.model.models import answers
+from tests.model.test_file import members, npy, rewritten
 from tests.synthetic import make_dataset
 from tests.world.worlds import DATA, GRID, STREAM, open_model, samples_of
 from zsl_jax import InputError, Model, ZslWarning, fit, get_method, with_transduction
 from zsl_jax.data import ClassTable
+from zsl_jax.data.names import positions
 from zsl_jax.model.classes import rows_of
 from zsl_jax.model.labels import near_misses
 from zsl_jax.world.open_world import standing
@@ -62,7 +66,7 @@ def test_a_sample_alone_is_answered_as_in_a_batch(model):
 
 
 def test_expecting_more_strangers_multiplies_their_odds(model):
-    fewer = fit(STREAM.known, world="open", strangers=0.1, risk=0.2, grid=GRID, progress=False)
+    fewer = fit(STREAM.known, strangers=0.1, risk=0.2, grid=GRID, progress=False)
     more, less = (each.predict(samples_of(STRANGER)).unfamiliar for each in (model, fewer))
     kept = less < 0.999
     ratios = (more / (1 - more))[kept] / (less / (1 - less))[kept]
@@ -170,8 +174,8 @@ def test_a_sample_counts_once_under_its_latest_label(model):
     ):
         np.testing.assert_allclose(probabilities(again), probabilities(once), atol=1e-4)
     assert once.update(samples, labels) is once
-    gained = model.update(samples_of(TRAINED, 3), [TRAINED] * 3).open_world.examples
-    assert gained.counts[0] == model.open_world.examples.counts[0] + 3
+    gained = model.update(samples_of(TRAINED, 3), [TRAINED] * 3).examples
+    assert gained.counts[0] == model.examples.counts[0] + 3
 
 
 def test_calibration_knows_what_the_model_has_learnt_from(model):
@@ -200,15 +204,40 @@ def test_a_bad_update_is_refused(model, samples, labels, message):
         model.update(samples, labels)
 
 
-def test_rows_are_added_and_removed_with_no_refit(model):
-    table = ClassTable.of(DATA)
+def test_a_table_adds_and_edits_rows_and_all_others_stay(model):
+    table, before = ClassTable.of(DATA), model.candidates
     added = model.with_classes(rows_of(table, np.arange(42) == 31))
-    assert added.candidates.class_names == (*DATA.class_names[:30], STRANGER)
+    assert added.candidates.class_names == (*before.class_names, STRANGER)
     assert np.mean(np.array(added.predict(samples_of(STRANGER)).predicted) == STRANGER) > 0.8
-    with pytest.warns(ZslWarning, match="trained classes but not 'species 0'"):
-        removed = model.with_classes(rows_of(table, np.arange(42) != 0))
-    assert removed.predict(samples_of(TRAINED)).unfamiliar.mean() > 0.7
-    assert model.with_classes(rows_of(ClassTable.of(STREAM.known), np.ones(36, bool))) is model
+    row = ClassTable((DESCRIBED,), DATA.attribute_names, DATA.attributes[[33]])
+    edited = model.with_classes(row).candidates
+    assert edited.class_names == before.class_names
+    assert np.flatnonzero((edited.attributes != before.attributes).any(axis=1)).tolist() == [30]
+    assert model.with_classes(rows_of(ClassTable.of(STREAM.known), np.arange(36) % 2 == 0)) is model
+
+
+@pytest.mark.parametrize("form", ["{}", "Taxon\n{}", "seen at,taxon\n{pairs}"])
+def test_only_narrows_the_candidates_to_a_list(model, tmp_path, form):
+    kept = model.candidates.class_names[1:]
+    pairs = "\n".join(f"site {len(name)},{name.upper()}" for name in kept)
+    (path := tmp_path / "region.txt").write_text(form.format("\n".join(kept), pairs=pairs))
+    found = model.predict(samples_of(TRAINED), only=path)
+    assert found.candidates == kept and found.unfamiliar.mean() > 0.7
+    np.testing.assert_equal(answers(found), answers(model.predict(samples_of(TRAINED), only=kept)))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("speces 1\nspecies 2", "no class 'speces 1'. Did you mean"),
+        ("species 2\nyeti", "no class 'yeti'"),
+        ("yeti\nnessie", "lists none of the model's classes"),
+    ],
+)
+def test_a_list_with_an_unknown_class_is_refused(model, tmp_path, text, message):
+    (path := tmp_path / "region.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        model.with_classes(only=path)
 
 
 def test_a_saved_world_answers_the_same(model, tmp_path):
@@ -217,25 +246,38 @@ def test_a_saved_world_answers_the_same(model, tmp_path):
     taught.save(path := tmp_path / "model")
     loaded = Model.load(path)
     assert (str(loaded), loaded.calibration) == (str(taught), taught.calibration)
-    np.testing.assert_equal(vars(loaded.predict(FEATURES)), vars(taught.predict(FEATURES)))
-    assert loaded.open_world.examples.knows(FEATURES[:4])[1].tolist() == [True, True, True, False]
-    # A cue that is newer than the file has no weight.
-    assert Model.load(edited(path, ["world", "weights", "described", "hubness"])).predict(FEATURES)
-    for name in (name for name in members(path) if name.startswith("world/")):
+    np.testing.assert_equal(answers(loaded.predict(FEATURES)), answers(taught.predict(FEATURES)))
+    assert loaded.examples.knows(FEATURES[:4])[1].tolist() == [True, True, True, False]
+    for name in (name for name in members(path) if name.startswith("judge/")):
         with pytest.raises(InputError, match="not a whole model file"):
-            Model.load(rewritten(path, {name: members(path)["attributes/scale.npy"]}))
+            Model.load(rewritten(path, {name: npy(np.ones(()))}))
 
 
-@pytest.mark.parametrize("name", ["eszsl", "dap"])
-def test_other_methods_are_served(name):
-    grid = {axis: values[2] for axis, values in get_method(name).default_grid().items()}
-    found = fit(STREAM.known, name, world="open", grid=grid, progress=False).predict(FEATURES)
-    assert min(STREAM.accuracy(found, kind) for kind in ("trained", "described")) > 0.8
+def test_an_explanation_is_of_the_decision_that_was_made(model):
+    """Swapping the named attribute in the table must cost the answer its lead over the rival."""
+    names, table = model.candidates.class_names, model.candidates
+    samples = FEATURES[STREAM.kinds == "described"]
+    found, losses = model.predict(samples), []
+    for row, reasons in enumerate(found.deciding_attributes):
+        pair = positions([found.predicted[row], found.runner_up[row]], names)
+        if not reasons or min(pair) < 30 or len(losses) == 20:
+            continue
+        more, name = reasons[0].split()
+        values, column = table.attributes.copy(), table.attribute_names.index(name)
+        assert (values[pair[0], column] > values[pair[1], column]) == (more == "more")
+        values[pair, column] = values[pair[::-1], column]
+        after = model.predict(samples[row], dataclasses.replace(table, attributes=values))
+        leads = [
+            np.log(each[pair]) @ [1, -1]
+            for each in (found.probabilities[row], *after.probabilities)
+        ]
+        losses.append(leads[0] - leads[1])
+    assert len(losses) == 20 and min(losses) > 0
 
 
 def test_the_least_data_and_no_described_class_still_answer():
     data = make_dataset(seen=4, unseen=0, per_class=12)
-    model = fit(data, world="open", grid=GRID, progress=False)
+    model = fit(data, grid=GRID, progress=False)
     found = model.predict(data.features)
     assert model.forecast is None and str(model) and str(found)
     assert np.mean(np.array(found.predicted) == np.array(data.class_names)[data.labels]) > 0.9
@@ -245,13 +287,14 @@ def test_the_least_data_and_no_described_class_still_answer():
     ("data", "options", "message"),
     [
         (DATA, {"world": "ajar"}, "closed or open"),
-        (DATA, {"world": "closed", "strangers": 0.1}, "--world=open"),
+        (DATA, {"world": "closed", "strangers": 0.1}, "Leave out --world=closed"),
         (DATA, {"strangers": 30}, "0.3 for 30%"),
         (DATA, {"method": with_transduction(get_method("nov"), "adapt")}, "transductive"),
-        (make_dataset(per_class=2), {}, "at least 5"),
+        (DATA, {"method": "eszsl"}, "eszsl would hardly change.*--world=closed"),
+        (make_dataset(per_class=2), {}, "at least 5.*--world=closed"),
         (DATA.replace(class_names=["(None)", *DATA.class_names[1:]]), {}, "Rename that class"),
     ],
 )
 def test_what_cannot_be_an_open_world_is_refused(data, options, message):
     with pytest.raises(InputError, match=message):
-        fit(data, **{"world": "open"} | options)
+        fit(data, **options)

@@ -46,7 +46,7 @@ def test_misses_equal_leaving_each_class_out():
 
 
 def test_the_space_whitens_the_scatter_within_classes():
-    residuals, projection = UNIT - MEANS[TRAINING.labels], open_model().open_world.space.projection
+    residuals, projection = UNIT - MEANS[TRAINING.labels], open_model().judge.space.projection
     within = shrunken(residuals.T @ residuals / (len(UNIT) - 30))
     np.testing.assert_allclose(projection.T @ within @ projection, np.eye(32), atol=2e-3)
 
@@ -54,9 +54,12 @@ def test_the_space_whitens_the_scatter_within_classes():
 def test_a_described_class_follows_bayes_rule():
     model, name = open_model(), "species 30"
     samples = STREAM.features[STREAM.labels == name][:3]
-    row, world = model.candidates.class_names.index(name), model.open_world
-    space, updated = world.space, model.update(samples, [name] * 3).open_world
-    prior, posterior = (space.beliefs(each.lineup(model.candidates)) for each in (world, updated))
+    row, world = model.candidates.class_names.index(name), model.judge
+    space, updated = world.space, model.update(samples, [name] * 3).judge
+    prior, posterior = (
+        space.beliefs(each.lineup(model.candidates, np.arange(36) < 30))
+        for each in (world, updated)
+    )
     wanted = predicted(model.candidates.attributes[[row]], np.arange(30) >= 0) @ space.projection
     np.testing.assert_allclose(prior.means[row], wanted[0], atol=5e-3)
     precision = 1 / np.asarray(prior.variances[row], float)
@@ -68,8 +71,12 @@ def test_a_described_class_follows_bayes_rule():
 
 def test_the_logits_lower_for_accelerators_at_full_precision():
     model = open_model()
-    world, features = model.open_world, STREAM.features[:4].astype("f")
-    space, fitted, lineup = world.space, model.fitted, world.lineup(model.candidates)
+    world, features = model.judge, STREAM.features[:4].astype("f")
+    space, fitted, lineup = (
+        world.space,
+        model.fitted,
+        world.lineup(model.candidates, np.arange(36) < 30),
+    )
     arguments = space, world.weights, fitted, lineup, known_of(space, fitted, lineup), features
     traced = known_of.trace(space, fitted, lineup), logits.trace(*jax.device_put(arguments))
     for platform in ("cuda", "tpu"):

@@ -17,7 +17,7 @@ GRID |= {"attribute_power": 0.5}
 @functools.cache
 def open_model():
     with warnings.catch_warnings(action="ignore"):
-        return fit(STREAM.known, world="open", strangers=0.3, risk=0.2, grid=GRID, progress=False)
+        return fit(STREAM.known, strangers=0.3, risk=0.2, grid=GRID, progress=False)
 
 
 def samples_of(name, count=None):

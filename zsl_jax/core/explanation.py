@@ -1,6 +1,7 @@
 """The attributes that speak for a prediction against the runner-up."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -8,14 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.column_scale import scaled
+from zsl_jax.core.column_scale import ColumnScale, scaled
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.wrappers.wrapper import scores_by_embeddings, unwrapped
 from zsl_jax.errors import InputError
-from zsl_jax.linalg.basics import precise
 
-_BATCH = 256
+BATCH = 256
 # Each attribute tried costs an embedding of both classes, so only the most different are.
 _TRIED = 64
 
@@ -64,44 +65,60 @@ def explain(fitted: Fitted, features: Any, candidates: Candidates, top: int = 3)
 
 
 def explain_pairs(
-    fitted: Fitted, features: Any, candidates: Candidates, pairs: np.ndarray, top: int = 3
+    fitted: Fitted, features: Any, candidates: Candidates, pairs: np.ndarray, top: int
 ) -> Explanation:
-    """As `explain`, for each sample's given [n, 2] prediction and runner-up."""
+    """As `explain`, for each sample's given [n, 2] pair. A score of its own has no attributes."""
+    if not scores_by_embeddings(unwrapped(fitted.method)):
+        weights = np.zeros((len(pairs), top))
+        return Explanation(np.full(weights.shape, -1), weights, weights > 0)
     kernel = functools.partial(_explain, *jax.device_put((fitted, candidates)), top=top)
-    return Explanation(*fitted.in_batches(kernel, _BATCH, features, pairs))
+    return Explanation(*fitted.in_batches(kernel, BATCH, features, pairs))
 
 
-@functools.partial(jax.jit, static_argnames="top")
-@precise
-def _explain(
-    fitted: Fitted, candidates: Candidates, features: Array, pairs: Array, top: int
+def swap_attributes(
+    margin: Callable[[Candidates], Array], both: Candidates, columns: ColumnScale | None, top: int
 ) -> tuple[Array, Array, Array]:
-    method, params, preprocessing = fitted.method, fitted.params, fitted.preprocessing
-    pairs = pairs.T
-    samples = method.embed_samples(params, preprocessing.samples(features))
-    both = jax.tree.map(lambda array: array[pairs.ravel()], candidates)
-    raw = both.attributes.reshape(*pairs.shape, -1)
-    differ = both.known.reshape(raw.shape).all(axis=0) & (raw[0] != raw[1])
-    if preprocessing.columns is not None:  # A text vector's values mean nothing to a reader.
-        differ &= jnp.arange(raw.shape[2]) < preprocessing.columns.num_attributes
-    both, preprocessing = scaled(preprocessing.columns, both), preprocessing.replace(columns=None)
-    values = both.attributes.reshape(raw.shape)
-    difference = jnp.where(differ, values[0] - values[1], 0)
-    width = difference.shape[1]
+    """The fields of an `Explanation`, for any way of deciding.
+
+    Args:
+        margin: maps candidates like `both` to the [n] leads of the predictions over their rivals.
+        both: the raw signatures of n predictions, and then of their n rivals.
+        columns: the table's scale, by which the most different attributes are found.
+    """
+    width = both.attributes.shape[1]
+    values = both.attributes.reshape(2, -1, width)
+    differ = both.known.reshape(values.shape).all(axis=0) & (values[0] != values[1])
+    if columns is not None:  # A text vector's values mean nothing to a reader.
+        differ &= jnp.arange(width) < columns.num_attributes
+    own, rival = scaled(columns, both).attributes.reshape(values.shape)
+    difference = jnp.where(differ, own - rival, 0)
     gaps, tried = jax.lax.top_k(jnp.abs(difference), min(width, max(top, _TRIED)))
 
-    def margin(swapped: Array) -> Array:
+    def after(swapped: Array) -> Array:
         changed = jnp.where(jnp.arange(width) == swapped[:, None], values[::-1], values)
-        prepared = preprocessing.candidates(both.replace(attributes=changed.reshape(-1, width)))
-        embedded = method.embed_candidates(params, prepared)
-        embedded = embedded.reshape(*pairs.shape, *embedded.shape[1:])
-        scores = jax.vmap(method.compare, (0, 1))(samples[:, None], embedded)[:, 0]
-        return scores[:, 0] - scores[:, 1]
+        return margin(both.replace(attributes=changed.reshape(-1, width)))
 
-    margins = jax.lax.map(margin, jnp.pad(tried.T, ((1, 0), (0, 0)), constant_values=-1))
+    margins = jax.lax.map(after, jnp.pad(tried.T, ((1, 0), (0, 0)), constant_values=-1))
     weights = jnp.where(gaps > 0, (margins[0] - margins[1:]).T / 2, 0)
     spare = (0, 0), (0, max(0, top - width))
     weights, places = jax.lax.top_k(jnp.pad(weights, spare), top)
     chosen, speaks = jnp.take_along_axis(jnp.pad(tried, spare), places, axis=1), weights > 0
     present = jnp.take_along_axis(difference, chosen, axis=1) > 0
     return jnp.where(speaks, chosen, -1), jnp.where(speaks, weights, 0), speaks & present
+
+
+@jit(static_argnames="top")
+def _explain(
+    fitted: Fitted, candidates: Candidates, features: Array, pairs: Array, top: int
+) -> tuple[Array, Array, Array]:
+    method, params, preprocessing = fitted.method, fitted.params, fitted.preprocessing
+    samples = method.embed_samples(params, preprocessing.samples(features))
+
+    def margin(both: Candidates) -> Array:
+        embedded = method.embed_candidates(params, preprocessing.candidates(both))
+        embedded = embedded.reshape(2, len(pairs), *embedded.shape[1:])
+        scores = jax.vmap(method.compare, (0, 1))(samples[:, None], embedded)[:, 0]
+        return scores[:, 0] - scores[:, 1]
+
+    both = jax.tree.map(lambda array: array[pairs.T.ravel()], candidates)
+    return swap_attributes(margin, both, preprocessing.columns, top)

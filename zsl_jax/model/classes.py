@@ -1,8 +1,8 @@
-"""A model's candidates: choosing them from a table, and what may spoil them."""
+"""Class tables: taking rows, merging and comparing them, and what in them may spoil answers."""
 
 import dataclasses
 import itertools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,12 @@ import numpy as np
 from zsl_jax.data.auditing import signature_warnings
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Legend
-from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, positions, some
+from zsl_jax.data.names import NOT_FOUND, folded, positions, some
 from zsl_jax.data.tables.cells import Cells
 from zsl_jax.data.tables.classes import ClassTable, read_like
+from zsl_jax.data.tables.joining import with_attributes
 from zsl_jax.data.tables.wording import class_cells
-from zsl_jax.errors import InputError, suggestion
+from zsl_jax.errors import InputError
 from zsl_jax.world.examples import NONE
 
 
@@ -30,55 +31,43 @@ def rows_of(table: ClassTable, chosen: np.ndarray) -> ClassTable:
     return ClassTable(names, table.attribute_names, table.attributes[chosen], None, table.legend)
 
 
-def named(names: Collection[object], known: ClassTable, may_be_new: bool) -> ClassTable:
-    """The known classes of these names. Where `may_be_new`, other names are classes as well."""
-    wanted = list(dict.fromkeys(map(as_name, names)))
-    if isinstance(names, Mapping) or not wanted or any(np.ndim(name) for name in names):  # type: ignore[arg-type]
-        raise InputError(
-            "Give the classes as a list of names, a DataFrame indexed by class, a ClassTable or a "
-            "table's file."
-        )
-    rows = class_positions(wanted, known.class_names)
-    if (new := list(itertools.compress(wanted, rows == NOT_FOUND))) and not may_be_new:
-        raise InputError(
-            f"The model knows no class {some(new)}.{suggestion(new[0], known.class_names)} "
-            "A new class needs its attributes: give a DataFrame or a table's file."
-        )
-    spelled = [
-        name if row == NOT_FOUND else known.class_names[row]
-        for name, row in zip(wanted, rows, strict=True)
-    ]
-    values = np.pad(known.attributes, ((0, 1), (0, 0)), constant_values=np.nan)[rows]
-    return ClassTable(tuple(spelled), known.attribute_names, values, None, known.legend)
+def without(table: ClassTable, others: ClassTable) -> ClassTable:
+    """The classes that `others` lacks."""
+    return rows_of(table, positions(table.class_names, others.class_names) == NOT_FOUND)
 
 
-def open_candidates(table: ClassTable, current: ClassTable, kinds: np.ndarray) -> ClassTable:
-    """An open world's classes after it is given a table. `kinds` are those of its `current` ones.
-
-    Classes made from samples have no row, so they stay. So do the trained ones, unless the table
-    lists some of them.
-    """
-    check_names(table)
-    listed = positions(current.class_names, table.class_names) != NOT_FOUND
-    trained = kinds == "trained"
-    stays = (kinds == "taught") | (trained & ~(listed & trained).any())
-    kept = rows_of(current, stays & ~listed)
-    values = np.concatenate([kept.attributes, table.attributes])
-    old, new = current.legend, table.legend
-    forms = {name: old.forms[name] for name in kept.class_names if name in old.forms} | new.forms
+def merged(table: ClassTable, later: ClassTable) -> ClassTable:
+    """The table with the later one's rows, which replace those of the same names in place."""
+    rows = positions(later.class_names, table.class_names)
+    is_new = rows == NOT_FOUND
+    names = np.array(table.class_names + later.class_names, object)
+    order = np.arange(len(table.class_names))
+    order[rows[~is_new]] = len(order) + np.flatnonzero(~is_new)
+    order = np.append(order, len(order) + np.flatnonzero(is_new))
+    old, new = table.legend, later.legend
+    kept = without(table, later).class_names
+    forms = {name: old.forms[name] for name in kept if name in old.forms}
+    forms |= {name: new.forms[name] for name in later.class_names if name in new.forms}
     legend = Legend(new.columns or old.columns, old.texts | new.texts, forms)
-    names = kept.class_names + table.class_names
-    return ClassTable(names, table.attribute_names, values, None, legend)
+    values = np.concatenate([table.attributes, later.attributes])[order]
+    return ClassTable(tuple(names[order]), table.attribute_names, values, None, legend)
 
 
-def dropped(trained: ClassTable, chosen: ClassTable) -> Iterator[str]:
-    """Tells of trained classes that an open world's new table leaves out."""
-    lost = rows_of(trained, positions(trained.class_names, chosen.class_names) == NOT_FOUND)
-    if lost.class_names:
-        yield (
-            f"The table lists some trained classes but not {some(lost.class_names, 3)}. "
-            "Samples of these now count as none of the classes."
-        )
+def without_attributes(table: ClassTable) -> ClassTable:
+    """Its classes, their split and their words."""
+    return with_attributes(table, ClassTable((), (), np.empty((0, 0))))
+
+
+def with_table(dataset: Dataset, table: ClassTable) -> Dataset:
+    """The dataset with other signatures for the same classes."""
+    names = {"attribute_names": table.attribute_names, "legend": table.legend}
+    return dataset.replace(attributes=table.attributes, sample_attributes=None, **names)
+
+
+def blank_rows(names: Sequence[str], like: ClassTable) -> ClassTable:
+    """Classes of which no attribute is known."""
+    values = np.full((len(names), len(like.attribute_names)), np.nan)
+    return ClassTable(tuple(names), like.attribute_names, values)
 
 
 def check_names(table: ClassTable) -> None:
@@ -138,27 +127,14 @@ def blank_columns(table: ClassTable, known: ClassTable) -> Iterator[str]:
         )
 
 
-def check_held_out(data: Dataset, known: ClassTable) -> None:
-    """Refuses samples that are test samples only because their class is now marked unseen."""
-    assert known.seen is not None
-    names = [data.class_names[row] for row in np.unique(data.labels) if not data.seen[row]]
-    rows = positions(names, known.class_names)
-    if trained := list(itertools.compress(names, (rows != NOT_FOUND) & known.seen[rows])):
-        raise InputError(
-            f"The data marks {some(trained)} unseen, but the model was fitted on them, so these "
-            "may be its training samples. Refit, or give new samples, marked as test samples of "
-            "seen classes."
-        )
-
-
 def alike(table: ClassTable) -> Iterator[str]:
     """Tells of classes that their signatures hardly tell apart."""
     return signature_warnings(table.class_names, table.legend.comparable(table.attributes))
 
 
-def doubts(candidates: ClassTable, trained: np.ndarray) -> Iterator[str]:
-    """What may spoil predictions among these candidates, of which some are `trained` on."""
-    if len(candidates.class_names) == 1:
+def closed_doubts(trained: np.ndarray) -> Iterator[str]:
+    """What may spoil a closed world's answers, given which candidates it was trained on."""
+    if len(trained) == 1:
         yield "There is one candidate, so every sample is given that class, with confidence 1."
     if trained.any() and not trained.all():
         yield "Some candidates are seen classes, which a closed world favours over the new ones."

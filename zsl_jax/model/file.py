@@ -1,5 +1,8 @@
-"""The model file, as docs/model-file.md describes it."""
+"""The model file, as docs/model-file.md describes it: a zip of one JSON record and its arrays."""
 
+import dataclasses
+import functools
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -10,130 +13,62 @@ import msgspec
 import numpy as np
 
 from zsl_jax import formats
-from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.decision import decide
 from zsl_jax.core.fitted import Fitted
-from zsl_jax.core.preprocessing import Preprocessing, Scaling, prepare
-from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.core.method import Method
+from zsl_jax.core.preprocessing import Preprocessing
 from zsl_jax.data import limits
-from zsl_jax.data.legend import Legend
-from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.data.photos.identity import portable
 from zsl_jax.errors import InputError
-from zsl_jax.files import naming
-from zsl_jax.model import archive, method_record, scale_record, world_record
-from zsl_jax.model.archive import Arrays
-from zsl_jax.model.findings import Calibration, Expectation
+from zsl_jax.files import atomic, naming
+from zsl_jax.model import method_record
+from zsl_jax.model.state import M, State
 from zsl_jax.model.upgrades import UPGRADES
-from zsl_jax.retrieval.searcher import Searcher
-from zsl_jax.selective.certificate import Certificate, Estimate
-from zsl_jax.tuning.auto import Compared
-from zsl_jax.words.sources import Sources
-from zsl_jax.world.cues import known_of, logits
-from zsl_jax.world.forecasting import Forecast
+from zsl_jax.report.outputs import MODEL, MODEL_RECORD, check_output
+from zsl_jax.world.closed_world import ClosedWorld
+from zsl_jax.world.open_world import OpenWorld
 
-_SIDES = "features", "attributes"
-# The fields that a model and its record share.
-_PLAIN = (
-    *("backbone", "expectation", "estimate", "forecast", "least_usual_score"),
-    *("certificate", "calibration", "uncovered", "feature_names", "compared", "subject"),
-    "example_photos",
-)
-_PARAMS = "params/"
+_JUDGES = {judge.world: judge for judge in (OpenWorld, ClosedWorld)}
 
 
-class _SourcesRecord(msgspec.Struct):
-    """`Sources` without its vectors."""
-
-    tower: int | None
-    encoder: str | None
-    classes: tuple[str, ...]
-    texts: dict[str, tuple[str, ...]]
-
-
-class _Record(msgspec.Struct):
-    """What model.json holds in the newest format."""
-
-    method: dict[str, Any]
-    unit_length: dict[str, bool]
-    backbone: str | None
-    expectation: Expectation | None
-    estimate: Estimate | None
-    certificate: Certificate | None
-    attributes: tuple[str, ...]
-    classes: tuple[str, ...]
-    candidates: tuple[str, ...]
-    uncovered: tuple[str, ...] = ()
-    forecast: Forecast | None = None
-    calibration: Calibration | None = None
-    least_usual_score: float | None = None
-    world: world_record.WorldRecord | None = None
-    feature_names: tuple[str, ...] | None = None
-    legends: dict[str, Legend] = {}
-    scaling: str = "none"
-    compared: tuple[Compared, ...] = ()
-    subject: str = ""
-    example_photos: dict[str, tuple[str, ...]] = {}
-    sources: _SourcesRecord | None = None
-
-
-def write(path: Path, model: Any) -> None:
-    """Writes a `Model`."""
-    fitted, table, candidates = model.fitted.unrotated(), model.table, model.candidates
-    arrays: Arrays = {_PARAMS + name: value for name, value in fitted.params.items()}
-    scalings = {side: getattr(fitted.preprocessing, side) for side in _SIDES}
-    for side, scaling in scalings.items():
-        arrays |= {f"{side}/shift": scaling.shift, f"{side}/scale": scaling.scale}
-    arrays |= {
-        "attributes/typical": fitted.preprocessing.typical,
-        "classes/signatures": table.attributes,
-        "classes/seen": table.seen,
-        "candidates/signatures": candidates.attributes,
-    }
-    arrays |= scale_record.encode("columns/", fitted.preprocessing.columns)
-    if model.scaling.kind != "none":
-        arrays |= {
-            f"scaling/{name}": getattr(model.scaling, name) for name in ("centre", "factor", "cuts")
-        }
-    if model.searcher is not None:
-        arrays |= {f"searcher/{name}": array for name, array in vars(model.searcher).items()}
-    tables = {"classes": table, "candidates": candidates}
-    record = _Record(
-        legends={key: each.legend for key, each in tables.items() if each.legend.columns},
-        scaling=model.scaling.kind,
-        method=method_record.encode(fitted.method),
-        unit_length={side: scaling.unit for side, scaling in scalings.items()},
-        attributes=table.attribute_names,
-        classes=table.class_names,
-        candidates=candidates.class_names,
-        **{name: getattr(model, name) for name in _PLAIN},
+def write(path: Path, model: State) -> None:
+    """The same model gives the same bytes."""
+    check_output(path, MODEL)
+    sources = model.sources
+    model = dataclasses.replace(
+        model,
+        fitted=model.fitted.unrotated(),
+        backbone=portable(model.backbone),
+        sources=sources and dataclasses.replace(sources, encoder=portable(sources.encoder)),
     )
-    if (sources := model.sources) is not None:
-        record.sources = _SourcesRecord(
-            sources.tower, sources.encoder, sources.classes, sources.texts
-        )
-        arrays |= {f"sources/{name}": array for name, array in sources.vectors.items()}
-    if model.open_world is not None:
-        record.world, more = world_record.encode(model.open_world)
-        arrays |= more
+    arrays: dict[str, np.ndarray] = {}
     header = {"format": formats.newest(UPGRADES), "written_by": f"zsl-jax {formats.RELEASE}"}
-    archive.write(path, header | msgspec.to_builtins(record, enc_hook=np.generic.item), arrays)
+    record = header | {"world": model.world} | _recorded(model, "", arrays)
+    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(MODEL_RECORD), json.dumps(record, indent=1))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+        _check_sizes(path, archive)
 
 
-def read(path: Path) -> dict[str, Any]:
-    """Reads a model's fields, and checks that they suit each other."""
+def read(path: Path, kind: type[M]) -> M:
+    """Reads a model of any released format, and checks that its parts suit each other."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Name the file that `zsl-jax fit` wrote.")
     limits.check_file(path, limits.MODEL_BYTES)
     try:
-        with zipfile.ZipFile(path) as opened:
-            archive.check_sizes(path, opened)
-            record = json.loads(opened.read(archive.RECORD))
-            with naming(path):
-                upgrades = formats.pending(UPGRADES, record["format"])
-                arrays = archive.read_arrays(opened)
-                for upgrade in upgrades:
-                    upgrade(record, arrays)
-                return _fields(msgspec.convert(record, _Record), arrays)
+        with zipfile.ZipFile(path) as archive:
+            _check_sizes(path, archive)
+            record = json.loads(archive.read(MODEL_RECORD))
+            names = [name for name in archive.namelist() if name.endswith(".npy")]
+            # Each is read whole, so that its checksum is tested whatever its header declares.
+            arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
+        with naming(path):
+            for upgrade in formats.pending(UPGRADES, record["format"]):
+                record = upgrade(record, arrays)
+            model = _typed(_restored(record, arrays), kind)
+        _try_out(model)
+        return model
     except InputError:
         raise
     except Exception as error:  # Damage surfaces as any error of the parsers, or of the method.
@@ -143,83 +78,70 @@ def read(path: Path) -> dict[str, Any]:
         ) from error
 
 
-def _fields(record: _Record, arrays: Arrays) -> dict[str, Any]:
-    features, attributes = (
-        Scaling(
-            shift=arrays[f"{side}/shift"],
-            scale=arrays[f"{side}/scale"],
-            unit=record.unit_length[side],
-        )
-        for side in _SIDES
-    )
-    typical = arrays["attributes/typical"]
-    method, params = method_record.decode(record.method, archive.with_prefix(arrays, _PARAMS))
-    preprocessing = Preprocessing(
-        features=features,
-        attributes=attributes,
-        typical=typical,
-        columns=scale_record.decode("columns/", arrays),
-    )
+def _recorded(value: Any, place: str, arrays: dict[str, np.ndarray]) -> Any:
+    """As JSON values. An array goes to `arrays`, and leaves its name and shape in its place."""
+    if isinstance(value, Method):
+        return method_record.encode(value)
+    if isinstance(value, np.ndarray | jax.Array):
+        arrays[f"{place[1:]}.npy"] = np.asarray(value, order="C")
+        return {"array": place[1:], "shape": value.shape}
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {name: _recorded(part, f"{place}/{name}", arrays) for name, part in value.items()}
+    return msgspec.to_builtins(value, enc_hook=np.generic.item)
+
+
+def _restored(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """The record with its arrays back in their places."""
+    if not isinstance(value, dict):
+        return value
+    if value.keys() != {"array", "shape"} or not isinstance(value["shape"], list):
+        return {name: _restored(part, arrays) for name, part in value.items()}
+    if (array := arrays[value["array"]]).shape != tuple(value["shape"]):
+        raise ValueError(f"{value['array']} has another shape than was recorded")
+    return array
+
+
+def _typed(record: dict[str, Any], kind: type[M]) -> M:
+    """A method and a judge are of the types that the record names, and the rest as annotated."""
+    convert = functools.partial(msgspec.convert, dec_hook=_placed)
+    stored = record["fitted"]
+    method, params = method_record.decode(stored["method"], stored["params"])
+    preprocessing = convert(stored["preprocessing"], Preprocessing)
     fitted = Fitted(method=method, params=params, preprocessing=preprocessing)
-    table = _table("classes", record, arrays)
-    sources = record.sources and _sources(record.sources, arrays)
-    signatures = sources.extend if sources else lambda table: table
-    # Tracing finds missing params and wrong shapes now, and computes nothing.
-    jax.eval_shape(_trial, fitted, Candidates.of(signatures(table).attributes))
-    plain = {name: getattr(record, name) for name in _PLAIN}
-    for value in plain.values():
-        str(value)  # Putting a finding into words uses its numbers, and so checks them.
-    candidates = _table("candidates", record, arrays)
-    world = record.world and world_record.decode(record.world, arrays)
-    if world:
-        sample, lineup = features.shift[None], world.lineup(signatures(candidates))
-        known = jax.eval_shape(known_of, world.space, fitted, lineup)
-        jax.eval_shape(logits, world.space, world.weights, fitted, lineup, known, sample)
-        if record.calibration and record.calibration.cutoff is None:
-            raise ValueError("the calibration has no cutoff")
-    scaling = FeatureScaling(record.scaling, **archive.with_prefix(arrays, "scaling/"))
-    scaling(arrays["features/shift"][None])  # Which checks its width.
-    return {
-        "scaling": scaling,
-        "sources": sources,
-        "searcher": _searcher(record, arrays),
-        "fitted": fitted,
-        "table": table,
-        "candidates": candidates,
-        "open_world": world,
-        **plain,
-    }
+    judge = convert(record["judge"], _JUDGES[record["world"]])
+    return convert(record | {"fitted": fitted, "judge": judge}, kind)
 
 
-def _sources(record: _SourcesRecord, arrays: Arrays) -> Sources:
-    vectors = {source: arrays[f"sources/{source}"] for source in record.texts}
-    if {len(each) for each in (*vectors.values(), *record.texts.values())} != {len(record.classes)}:
-        raise ValueError("the texts do not match their vectors")
-    return Sources(record.tower, record.encoder, record.classes, record.texts, vectors)
+def _placed(kind: type, value: Any) -> Any:
+    return jax.device_put(value) if kind is jax.Array else value
 
 
-def _searcher(record: _Record, arrays: Arrays) -> Searcher | None:
-    if not (parts := archive.with_prefix(arrays, "searcher/")):
-        return None
-    searcher, (d,), k = Searcher(**parts), arrays["features/shift"].shape, len(record.attributes)
-    shapes = [parts[name].shape for name in ("mean", "projection", "offset", "slope", "rest")]
-    if shapes != [(d,), (d, k), (k,), (k,), ()] or len(searcher.spread) != d:
-        raise ValueError("the searcher does not match the attributes")
-    return searcher
+def _try_out(model: State) -> None:
+    """Answering one sample finds missing params and wrong shapes, and compiles for later ones."""
+    try:
+        sample = model.scaling(np.ones((1, model.read.width)))
+        model.searcher.log_odds(sample, np.arange(len(model.table.attribute_names)))
+        (model.panel if model.candidates.class_names else model.among(model.table)).verdict(sample)
+        for finding in (model.expectation, model.estimate, model.certificate, model.calibration):
+            str(finding)  # Putting it into words uses its numbers.
+    except InputError as error:
+        raise ValueError(error) from error
 
 
-def _trial(fitted: Fitted, candidates: Candidates) -> Any:
-    sample = fitted.preprocessing.features.shift[None]
-    return decide(fitted.method, fitted.params, *prepare(fitted.preprocessing, sample, candidates))
+def _array(content: bytes) -> np.ndarray:
+    array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    if array.dtype.kind not in "biufc":
+        raise ValueError(f"an array holds {array.dtype}")
+    return array
 
 
-def _table(key: str, record: _Record, arrays: Arrays) -> ClassTable:
-    rows, columns = getattr(record, key), record.attributes
-    seen = arrays["classes/seen"].astype(bool).reshape(len(rows)) if key == "classes" else None
-    if arrays[f"{key}/signatures"].shape != (len(rows), len(columns)):
-        raise ValueError(f"the {key} do not match their signatures")
-    legend = record.legends.get(key, Legend())
-    widths = {len(row) for forms in legend.forms.values() for row in forms.values()}
-    if legend.spelled_out(columns).attribute_names != columns or widths - {len(columns)}:
-        raise ValueError(f"the {key} do not match their legend")
-    return ClassTable(rows, columns, arrays[f"{key}/signatures"], seen, legend)
+def _check_sizes(path: Path, archive: zipfile.ZipFile) -> None:
+    """Refuses an archive that declares too much, before any of it is unpacked."""
+    members, record = archive.infolist(), archive.getinfo(MODEL_RECORD)
+    limits.check_limit(path, len(members), limits.MODEL_MEMBERS, "members")
+    limits.check_limit(path, sum(m.file_size for m in members), limits.MODEL_BYTES, "bytes")
+    limits.check_limit(
+        path, record.file_size, limits.MODEL_RECORD_BYTES, f"bytes of {MODEL_RECORD}"
+    )

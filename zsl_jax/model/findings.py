@@ -11,7 +11,7 @@ import scipy
 from tabulate import tabulate
 
 from zsl_jax.data import frames
-from zsl_jax.data.names import some
+from zsl_jax.data.names import NOT_FOUND, positions, some
 
 KINDS = "trained", "described", "taught", "stranger"
 
@@ -23,7 +23,7 @@ class Expectation:
     Attributes:
         accuracies: each fold's per-class accuracy.
         classes: the mean number of classes that a fold held out, and chose among.
-        aurcc: of the confidence, which for each fold was learned on the other folds.
+        aurcc: of the method's confidence. A closed world's was learned on the other folds.
     """
 
     accuracies: tuple[float, ...]
@@ -95,8 +95,8 @@ class Calibration:
     Attributes:
         classes: each true class's samples, at the certified threshold.
         left_out: a sentence on each sort of sample that was not counted.
-        coverage, cutoff: in an open world, how often a shortlist holds the truth, and the least
-            probability that it lists.
+        coverage, cutoff: how often a shortlist holds the truth, and the least probability that it
+            lists.
     """
 
     classes: tuple[Group, ...]
@@ -131,13 +131,18 @@ class Calibration:
 
 
 def by_class(
-    labels: Sequence[str], kinds: Sequence[str], accepted: np.ndarray, right: np.ndarray
+    labels: Sequence[str],
+    candidates: Sequence[str],
+    kinds: np.ndarray,
+    predicted: np.ndarray,
+    accepted: np.ndarray,
 ) -> tuple[Group, ...]:
-    """A group for each label but the blank one, kind by kind."""
+    """A group for each label but the blank one, kind by kind. `predicted` are candidates' rows."""
     counts: dict[tuple[str, str], np.ndarray] = collections.defaultdict(lambda: np.zeros(3, int))
-    for label, kind, is_accepted, is_right in zip(labels, kinds, accepted, right, strict=True):
-        if label:
-            counts[label, kind] += 1, is_accepted, is_accepted and not is_right
+    for sample, row in enumerate(positions(labels, candidates)):
+        if label := labels[sample]:
+            key = (label, "stranger") if row == NOT_FOUND else (candidates[row], str(kinds[row]))
+            counts[key] += 1, accepted[sample], accepted[sample] and predicted[sample] != row
     groups = [Group(*key, *found.tolist()) for key, found in counts.items()]
     return tuple(sorted(groups, key=lambda group: (KINDS.index(group.kind), group.name)))
 

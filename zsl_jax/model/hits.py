@@ -1,16 +1,16 @@
 """What a search finds."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from zsl_jax.data import frames
-from zsl_jax.files import PathLike, write_csv, write_text
+from zsl_jax.files import PathLike
 from zsl_jax.report import pages
-from zsl_jax.report.outputs import check_output
+from zsl_jax.report.results import Result
 from zsl_jax.report.thumbnails import thumbnails
-from zsl_jax.report.workbooks import write_workbook
 
 _GOOD = 0.25
 _SIDE = 320
@@ -18,7 +18,7 @@ _IF_MOVED = "If their folder has moved, give the new place with --photos."
 
 
 @dataclasses.dataclass(frozen=True)
-class Hits:
+class Hits(Result):
     """The best items of a gallery, best first.
 
     Attributes:
@@ -30,9 +30,11 @@ class Hits:
         classes: their true classes, "" where unlabelled.
         pictures: their files or image arrays, None where the gallery has none.
         phrases: the query as it was read, in the table's words.
-        probabilities: that each item matches the query; None for a model of release 1.
-        respelt: a sentence on each word that was read as another.
+        probabilities: that each item matches the query.
+        notes: sentences on words that were read as others, and on photos that were left out.
     """
+
+    name = "hits"
 
     query: str
     present: tuple[str, ...]
@@ -43,14 +45,14 @@ class Hits:
     scores: np.ndarray
     classes: tuple[str, ...]
     pictures: tuple[Any, ...] = dataclasses.field(repr=False)
-    phrases: tuple[str, ...] = ()
-    probabilities: np.ndarray | None = None
-    respelt: tuple[str, ...] = ()
+    phrases: tuple[str, ...]
+    probabilities: np.ndarray
+    notes: tuple[str, ...]
 
     @property
     def matches_well(self) -> bool:
         """False if no item has a probability of a quarter or more."""
-        return self.probabilities is None or bool(self.probabilities.max() >= _GOOD)
+        return bool(self.probabilities.max(initial=0) >= _GOOD)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,22 +69,15 @@ class Hits:
         columns = {"score": self.scores, "probability": self.probabilities, "class": self.classes}
         return frames.pandas().DataFrame({"id": self.ids} | columns).set_index("id")
 
-    def write_csv(self, path: PathLike) -> None:
-        """Writes each item's id and score to the file at `path`."""
-        check_output(path)
-        write_csv(path, ("id", "score"), zip(self.ids, self.scores.tolist(), strict=True))
+    def columns(self) -> dict[str, Sequence[Any]]:
+        return {"id": self.ids, "score": self.scores.tolist()}
 
-    def write_xlsx(self, path: PathLike) -> None:
-        """As `write_csv`, but a workbook, whose second sheet says how the query was read."""
-        check_output(path)
-        rows = [("id", "score"), *zip(self.ids, self.scores.tolist(), strict=True)]
-        summary = [[line] for line in (self.query, *self._reading())]
-        write_workbook(path, {"hits": rows, "summary": summary})
+    def summary(self) -> list[Sequence[Any]]:
+        return [[line] for line in (self.query, *self._reading())]
 
     def write_html(self, path: PathLike) -> None:
         """Writes a contact sheet to `path`: one file that holds its pictures and runs no script."""
-        check_output(path)
-        write_text(path, self._page("contact_sheet.html"))
+        self._write_page(path, self._page("contact_sheet.html"))
 
     def _repr_html_(self) -> str:
         if any(picture is not None for picture in self.pictures):
@@ -92,17 +87,13 @@ class Hits:
 
     def _page(self, template: str) -> str:
         rows = enumerate(zip(self._marks(), self.ids, self.classes, strict=True), 1)
-        word = "Score" if self.probabilities is None else "Match"
-        captions = [(f"{rank}. {word} {mark}", kind, name) for rank, (mark, name, kind) in rows]
+        captions = [(f"{rank}. Match {mark}", kind, name) for rank, (mark, name, kind) in rows]
         figures = zip(thumbnails(self.pictures, _SIDE, _IF_MOVED), captions, strict=True)
         return pages.render(template, title=self.query, notes=self._reading(), figures=figures)
 
     def _marks(self) -> list[str]:
-        if self.probabilities is None:
-            return [f"{score:.4g}" for score in self.scores]
         return [f"{probability:.1%}" for probability in self.probabilities]
 
     def _reading(self) -> list[str]:
-        wanted = self.phrases or [*self.present, *(f"not {name}" for name in self.negated)]
         poor = [] if self.matches_well else ["Nothing matches well. These are only the nearest."]
-        return [f"Searched for {', '.join(wanted)}.", *self.respelt, *self.ignored, *poor]
+        return [f"Searched for {', '.join(self.phrases)}.", *self.notes, *self.ignored, *poor]

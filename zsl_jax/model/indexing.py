@@ -1,85 +1,78 @@
-"""Filling an index from a gallery."""
+"""Filling an index from a gallery, and telling which of its items are out of date."""
 
 import hashlib
 import os
 import shutil
 import tempfile
-import warnings
 import weakref
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from zsl_jax.data.auditing import row_hashes
+from zsl_jax.data.layouts import holds_data
 from zsl_jax.data.photos.embedding import NoPhotoError
-from zsl_jax.data.photos.identity import Identity, parts_of
 from zsl_jax.data.rows import Matrix, Rows, batches
-from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
-from zsl_jax.model.inputs import Album, Reader, listed
+from zsl_jax.model.inputs import Album, listed
+from zsl_jax.model.state import State
 from zsl_jax.retrieval.index import Index, Item, is_index
-
-if TYPE_CHECKING:
-    from zsl_jax.model.model import Model
 
 _PHOTOS = 64  # that a kill can lose
 
 
-def indexed(model: "Model", read: Reader, gallery: Any, out: PathLike | None) -> Index:
+def indexed(model: State, gallery: Any, out: PathLike | None) -> Index:
     """The index at `out`, with the gallery's new items added and its vanished ones left out."""
     gallery = listed(gallery)
     is_path = isinstance(gallery, str | os.PathLike) and gallery != "glyphs"
     source = str(expanded(gallery).resolve()) if is_path else ""
     if is_index(gallery) or (source and out and expanded(out).resolve().is_relative_to(source)):
         raise InputError(f"{out}: an index needs a folder of its own, outside the gallery.")
-    album = read.album(gallery)
-    found = None if album else read(gallery, training=True)
-    index = _opened(model, read.width, out)
+    found = model.read.album(gallery) or model.read(gallery, training=True)
+    index = _opened(model, out)
     with index.writing():
-        if album:
-            _add_photos(model, read, index, album, source)
-        elif found:
-            pictures = [None] * len(found.ids) if found.pictures is None else found.pictures
-            digests = map("{:x}".format, row_hashes(found.features).tolist())
-            rows = zip(
-                found.ids,
-                digests,
-                found.classes or [""] * len(found.ids),
-                map(_file, pictures),
-                strict=True,
-            )
-            items = [Item(*row) for row in rows]
-            new = index.refresh(items, source)
-            _add(
-                model,
-                index,
-                [items[row] for row in new],
-                source,
-                Rows(found.features, np.array(new, int)),
-            )
+        if isinstance(found, Album):
+            _add_photos(model, index, found, source)
+            return index
+        digests = map("{:x}".format, row_hashes(found.features).tolist())
+        items = list(map(Item, found.ids, digests, found.classes, map(_file, found.pictures)))
+        new = np.array(index.refresh(items, source), int)
+        _add(model, index, [items[row] for row in new], source, Rows(found.features, new))
     return index
 
 
-def checked(model: "Model", index: Index) -> Index:
+def checked(model: State, index: Index) -> Index:
     """Refuses another model's index."""
-    if index.model != _digest(model):
+    if index.model != model.key:
         raise InputError(f"{index.path}: is the index of another model. Index into a new folder.")
     return index
 
 
-def _opened(model: "Model", width: int, out: PathLike | None) -> Index:
+def is_stale(item: Item, gallery: str) -> bool:
+    """Whether its photo has been changed or deleted. A gallery that has gone may have moved."""
+    if item.picture is None:
+        return False
+    photo, place = Path(item.picture), Path(gallery)
+    if gallery:  # A dataset's pictures serve only for display.
+        was_embedded = place.is_file() or (place.is_dir() and not holds_data(place))
+    else:
+        was_embedded = photo == Path(item.id).absolute() and photo.parent.is_dir()
+    return was_embedded and _content(photo) != item.digest
+
+
+def _opened(model: State, out: PathLike | None) -> Index:
     if out is not None and is_index(out):
         return checked(model, Index(out))
-    attributes = 0 if model.searcher is None else len(model.searcher.offset)
-    index = Index.create(out or tempfile.mkdtemp(), _digest(model), width, attributes)
+    index = Index.create(out or tempfile.mkdtemp(), model.key, *model.searcher.projection.shape)
     if out is None:
         weakref.finalize(index, shutil.rmtree, index.path, ignore_errors=True)
     return index
 
 
-def _add_photos(model: "Model", read: Reader, index: Index, album: Album, source: str) -> None:
+def _add_photos(model: State, index: Index, album: Album, source: str) -> None:
     files = list(dict.fromkeys(album.files))
     items = [Item(_text(album.id_of(file)), _content(file), "", _file(file)) for file in files]
     new = index.refresh(items, source)
@@ -87,44 +80,18 @@ def _add_photos(model: "Model", read: Reader, index: Index, album: Album, source
         for start in range(0, len(new), _PHOTOS):
             batch = {files[row]: items[row] for row in new[start : start + _PHOTOS]}
             try:
-                found = read.photos(Album(list(batch), album.root), progress=False)
+                found = model.read.photos(Album(list(batch), album.root), progress=False)
             except NoPhotoError as error:
-                warnings.warn(
-                    f"Skipped {len(batch)} unreadable files. {error}", ZslWarning, stacklevel=4
-                )
+                warn(f"Skipped {len(batch)} unreadable files. {error}")
             else:
-                _add(
-                    model,
-                    index,
-                    [batch[file] for file in found.pictures],
-                    source,
-                    read.scaling(found.features),
-                )
+                _add(model, index, [batch[file] for file in found.pictures], source, found.features)
             bar.update(len(batch))
 
 
-def _add(model: "Model", index: Index, items: list[Item], source: str, features: Matrix) -> None:
+def _add(model: State, index: Index, items: list[Item], source: str, features: Matrix) -> None:
     for start, block in batches(features):
-        log_odds = (
-            block[:, :0] if model.searcher is None else model.searcher.log_odds(block, slice(None))
-        )
+        log_odds = model.searcher.log_odds(block, slice(index.attributes))
         index.add(items[start : start + len(block)], source, block, log_odds)
-
-
-def _digest(model: "Model") -> str:
-    """Of all that the stored rows depend on. Calibrating and updating change none of it."""
-    arrays = [model.fitted.preprocessing.features.shift, model.scaling.centre, model.scaling.factor]
-    if model.searcher is not None:
-        arrays += [model.searcher.mean, model.searcher.projection, model.searcher.offset]
-    digest = hashlib.sha256(model.scaling.kind.encode())
-    for part in parts_of(model.backbone):
-        recorded = Identity.parse(part.backbone)
-        digest.update(
-            (f"{recorded.version} {recorded.digest}" if recorded else part.backbone).encode()
-        )
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array, "<f4").tobytes())
-    return digest.hexdigest()
 
 
 def _content(file: Path) -> str:

@@ -6,7 +6,6 @@ import functools
 import itertools
 import os
 import threading
-import warnings
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,20 +21,20 @@ from zsl_jax.data.checks import as_matrix, check_features
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.layouts import holds_data, load
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
-from zsl_jax.data.npy import read_features
+from zsl_jax.data.npy import map_features
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.photos.embedding import embed_files, embed_in_memory, load_backbones
 from zsl_jax.data.photos.identity import backbones_differ, reads_photos
 from zsl_jax.data.photos.images import find_photos, is_in_memory
-from zsl_jax.data.rows import Matrix, Rows
+from zsl_jax.data.rows import Matrix, Rows, is_mapped
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.layout import read_loose
 from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, read_record
-from zsl_jax.errors import InputError, ZslWarning, suggestion
-from zsl_jax.files import PathLike, expanded
+from zsl_jax.errors import InputError, suggestion, warn
+from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.retrieval.index import is_index
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
@@ -47,19 +46,32 @@ _latest_backbones = functools.lru_cache(maxsize=1)(load_backbones)
 
 @dataclasses.dataclass(frozen=True)
 class Samples:
-    """A row a sample. `classes` are the true ones' names, "" where a sample has none.
+    """A row a sample.
 
-    `measured` are the features in their own units, once `features` are scaled. `index` is that of
-    a DataFrame.
+    Attributes:
+        measured: the features in their own units.
+        classes, pictures: "" and None where a sample has none.
+        data: the dataset that they came from, if they did.
+        index: that of the DataFrame that they came from.
     """
 
-    features: Matrix
+    measured: Matrix
+    scaling: FeatureScaling
     ids: Sequence[str]
-    classes: Sequence[str] | None = None
-    pictures: Any = None
+    classes: Sequence[str]
+    pictures: Sequence[Any]
     data: Dataset | None = None
-    measured: Matrix | None = None
     index: Any = None
+
+    @functools.cached_property
+    def features(self) -> Matrix:
+        """As the model's method takes them."""
+        return self.scaling(self.measured)
+
+    def snapshot(self) -> "Samples":
+        """Samples that stay as they are if a caller refills its array."""
+        kept = self.measured if is_mapped(self.measured) else np.array(self.measured)
+        return dataclasses.replace(self, measured=kept)
 
 
 class Album(NamedTuple):
@@ -84,16 +96,30 @@ class Reader:
 
     backbone: str | None
     width: int
-    feature_names: tuple[str, ...] | None = None
-    class_names: tuple[str, ...] = ()
-    trained: frozenset[str] = frozenset()
-    scaling: FeatureScaling = dataclasses.field(default_factory=FeatureScaling)
+    feature_names: tuple[str, ...] | None
+    class_names: tuple[str, ...]
+    trained: frozenset[str]
+    scaling: FeatureScaling
 
     def __call__(self, source: Any, *, training: bool) -> Samples:
         """`training` says whether a dataset's training samples are wanted too."""
-        found = self._unscaled(listed(source), training)
-        scaled = self.scaling(found.features)
-        return dataclasses.replace(found, features=scaled, measured=found.features)
+        source = listed(source)
+        if album := self.album(source):
+            return self.photos(album)
+        if isinstance(source, Dataset):
+            return self._dataset(source, training, "The data")
+        if isinstance(source, str | os.PathLike):
+            return self._path(source, training)
+        if is_frame(source):
+            return self._frame(source)
+        if isinstance(source, Sequence) and any(map(is_in_memory, source)):
+            self._check_reads_photos("The photo")
+            photos = list(map(_contents, source))
+            features = embed_in_memory(photos, self.networks)
+            return self._samples("The photos", features, self.backbone, pictures=photos)
+        return self._samples(
+            "The array", as_matrix("features", source, promote=True), self.backbone
+        )
 
     def album(self, source: Any) -> Album | None:
         """The photos that a source names, if it is one of photos."""
@@ -117,97 +143,80 @@ class Reader:
         return None if path.suffix.lower() in (*SUFFIXES, ".npy") else Album([path], path.parent)
 
     def photos(self, album: Album, progress: bool = True) -> Samples:
-        """The readable ones, with features not yet scaled."""
+        """The readable ones."""
         self._check_reads_photos(str(album.files[0]))
-        embedded = embed_files(album.files, self.networks, progress=progress)
-        ids = [album.id_of(file) for file in embedded.files]
-        return Samples(embedded.features, ids, pictures=embedded.files)
-
-    def _unscaled(self, source: Any, training: bool) -> Samples:
-        if isinstance(source, Dataset):
-            return self._dataset(source, training, "The data")
-        if album := self.album(source):
-            return self.photos(album)
-        if isinstance(source, str | os.PathLike):
-            return self._path(source, training)
-        if is_frame(source):
-            return self._frame(source)
-        if is_in_memory(source):
-            return self._in_memory([source])
-        if isinstance(source, Sequence) and any(map(is_in_memory, source)):
-            return self._in_memory(source)
-        features = as_matrix("features", source, promote=True)
-        self._check(features, self.backbone, "The array")
-        check_features(features)
-        return _numbered(features)
-
-    def _in_memory(self, photos: Sequence[Any]) -> Samples:
-        self._check_reads_photos("The photo")
-        photos = [_contents(photo) for photo in photos]
-        features = embed_in_memory(photos, self.networks)
-        return dataclasses.replace(_numbered(features), pictures=photos)
-
-    def _frame(self, frame: Any) -> Samples:
-        """As a table of samples is read: by the features' names, with any id and class."""
-        names, classes = frames.names_in(frame.columns), None
-        spare = {folded(n): at for at, n in enumerate(names) if n not in (self.feature_names or ())}
-        if "id" in spare:
-            frame = frame.set_axis(frame.iloc[:, spare["id"]])
-        if found := [spare[name] for name in CLASS if name in spare]:
-            classes = self._spelled(frames.names_in(frame.iloc[:, found[0]]))
-        if self.feature_names is None or _are_mere_numbers(frame.columns, self.feature_names):
-            frame = frame.iloc[:, [n not in ("id", *CLASS) for n in map(folded, names)]]
-        else:
-            frame = frame.iloc[:, self._columns(names, "The DataFrame")]
-        features, ids = as_matrix("features", frame), frames.ids_in(frame)
-        self._check(features, self.backbone, "The DataFrame")
-        check_features(features, ids)
-        return Samples(features, ids or _numbered(features).ids, classes, index=frame.index)
+        found = embed_files(album.files, self.networks, progress=progress)
+        ids = list(map(album.id_of, found.files))
+        return self._samples("The photos", found.features, self.backbone, ids, pictures=found.files)
 
     def _path(self, source: PathLike, training: bool) -> Samples:
-        path = expanded(source)
+        path, subject = expanded(source), f"{source}:"
         if path.is_dir() and tables.lacks_classes(path) and not releases.find_reader(path):
             return self._loose(tables.require_table(path, "samples"), path, training)
         if source == "glyphs" or path.is_dir():
-            return self._dataset(load(source), training, f"{source}:")
+            return self._dataset(load(source), training, subject)
         if path.suffix.lower() in SUFFIXES:
             return self._loose(path, None, training=True)
-        features, record = read_features(path), path.with_name(RECORD)
+        record = path.with_name(RECORD)
         backbone = read_record(record).backbone if path.name == tables.FEATURES else None
-        self._check(features, backbone, f"{source}:")
-        return _numbered(features)
+        return self._samples(subject, map_features(path), backbone)
+
+    def _frame(self, frame: Any) -> Samples:
+        """As a table of samples is read: by the features' names, with any id and class."""
+        names, subject = frames.names_in(frame.columns), "The DataFrame"
+        spare = {folded(n): at for at, n in enumerate(names) if n not in (self.feature_names or ())}
+        if "id" in spare:
+            frame = frame.set_axis(frame.iloc[:, spare["id"]])
+        labelled = [spare[name] for name in CLASS if name in spare]
+        classes = frames.names_in(frame.iloc[:, labelled[0]]) if labelled else None
+        if self.feature_names is None or _are_mere_numbers(frame.columns, self.feature_names):
+            frame = frame.iloc[:, [n not in ("id", *CLASS) for n in map(folded, names)]]
+        else:
+            frame = frame.iloc[:, self._columns(names, subject)]
+        features, ids = as_matrix("features", frame), frames.ids_in(frame)
+        return self._samples(subject, features, self.backbone, ids, classes, index=frame.index)
 
     def _dataset(self, data: Dataset, training: bool, subject: str) -> Samples:
-        features = self._joined(data.features, data.feature_names, subject)
-        if features is not data.features:
-            data = data.replace(features=features, feature_names=self.feature_names)
-        self._check(data.features, data.backbone, subject)
         if (names := self._spelled(data.class_names)) != data.class_names:
             data = data.replace(class_names=names)
-        if not training:
-            _check_tested(data.train, subject)
-        data = data if training else data.select(~data.train)
-        classes = ["" if row == UNLABELLED else data.class_names[row] for row in data.labels]
-        return Samples(data.features, data.ids, classes, data.pictures, data)
+        data = data if training else data.select(_tested(data.train, subject))
+        features = self._joined(data.features, data.feature_names, subject)
+        classes = ["" if row == UNLABELLED else names[row] for row in data.labels]
+        more = data.ids, classes, data.pictures
+        return self._samples(subject, features, data.backbone, *more, data=data)
 
     def _loose(self, table: Path, folder: Path | None, training: bool) -> Samples:
         """Samples that come without a class table."""
         loose, subject = read_loose(table, folder, self.feature_names), f"{folder or table}:"
         features = self._joined(loose.features, loose.feature_names, subject)
-        self._check(features, loose.backbone, subject)
-        check_features(features, loose.ids)
-        classes = self._spelled(loose.classes)
-        train = (
-            np.array([name in self.trained for name in classes])
-            if loose.train is None
-            else loose.train
-        )
-        if not training:
-            _check_tested(train, subject)
-        rows = np.flatnonzero(~train | training)
+        train = loose.train
+        if train is None:
+            train = np.isin(self._spelled(loose.classes), list(self.trained))
+        rows = np.arange(len(train)) if training else _tested(train, subject)
+        ids, classes = ([column[row] for row in rows] for column in (loose.ids, loose.classes))
         pictures = None if loose.pictures is None else loose.pictures[rows]
-        ids = [loose.ids[row] for row in rows]
-        return Samples(Rows(features, rows), ids, [classes[row] for row in rows], pictures)
+        return self._samples(subject, Rows(features, rows), loose.backbone, ids, classes, pictures)
+
+    def _samples(
+        self,
+        subject: str,
+        features: Matrix,
+        backbone: str | None,
+        ids: Sequence[str] | None = None,
+        classes: Sequence[str] | None = None,
+        pictures: Any = None,
+        **origin: Any,
+    ) -> Samples:
+        """Every kind of input ends here, to be checked and to have its gaps filled."""
+        self._check(features, backbone, subject)
+        if "data" not in origin:  # A dataset has checked its own.
+            with naming(subject.removesuffix(":")):
+                check_features(features, ids)
+        count = len(features)
+        ids = ids or list(map(str, range(count)))
+        classes = self._spelled(classes) if classes else [""] * count
+        pictures = [None] * count if pictures is None else pictures
+        return Samples(features, self.scaling, ids, classes, pictures, **origin)
 
     def _joined(self, features: Matrix, names: Sequence[str] | None, subject: str) -> Matrix:
         """Features that have names, in the order of the model's."""
@@ -265,22 +274,22 @@ class Reader:
                 f"model needs rows of {self.width}. {mend}"
             )
         if bool(backbone) != bool(self.backbone):
-            warnings.warn(
+            warn(
                 f"{subject} cannot be checked to have the model's backbone: only one of the two "
-                f"records it ({backbone or self.backbone!r}).",
-                ZslWarning,
-                stacklevel=6,
+                f"records it ({backbone or self.backbone!r})."
             )
 
 
 def listed(source: Any) -> Any:
-    """An iterator, a set or a column of photos as a list, and a Series of numbers as a row."""
+    """One photo, an iterator, a set or a column of photos as a list; and a Series as a row."""
+    if is_in_memory(source):
+        return [source]
     if is_series(source) and not (len(source) and _is_photo(source.iloc[0])):
         return source.to_frame().T.infer_objects()
     is_vector = is_series(source) or (isinstance(source, np.ndarray) and source.ndim == 1)
     if is_vector and len(source) and _is_photo(next(iter(source))):
         return list(source)
-    if isinstance(source, Iterator | Set) and not is_in_memory(source):
+    if isinstance(source, Iterator | Set):
         if not (items := list(source)):
             raise InputError("There are no samples: the iterator or the set is empty.")
         return items
@@ -304,10 +313,7 @@ def _are_mere_numbers(columns: Any, wanted: Sequence[str]) -> bool:
     return frames.counts_up(columns) and set(wanted) != set(frames.names_in(columns))
 
 
-def _check_tested(train: np.ndarray, subject: str) -> None:
+def _tested(train: np.ndarray, subject: str) -> np.ndarray:
     if train.all():
         raise InputError(f"{subject} has no test samples. Add some, or give photos or a .npy file.")
-
-
-def _numbered(features: Matrix) -> Samples:
-    return Samples(features, [str(row) for row in range(len(features))])
+    return np.flatnonzero(~train)

@@ -1,13 +1,12 @@
 """Users' labels for samples: reading them, and telling a mistyped class from a stranger."""
 
-import difflib
 import os
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import LCSseq
 
 from zsl_jax.data.arrays import is_frame, is_series
 from zsl_jax.data.frames import counts_up
@@ -16,7 +15,7 @@ from zsl_jax.data.tables.frame import cells_by_id
 from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.samples import read_sheet
 from zsl_jax.data.tables.sheet import Problems, Sheet
-from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.model.inputs import Samples
 from zsl_jax.world.examples import NONE
@@ -35,8 +34,7 @@ def for_teaching(samples: Samples, labels: Labels | None) -> list[str]:
     if others == found or not any(others):
         return found
     kept = sum(map(bool, found)) - sum(map(bool, others))
-    message = f"Kept back the {kept:,} labels of the random batch, for `calibrate` to use."
-    warnings.warn(message, ZslWarning, stacklevel=3)
+    warn(f"Kept back the {kept:,} labels of the random batch, for `calibrate` to use.")
     return others
 
 
@@ -58,7 +56,7 @@ def _labels_of(samples: Samples, labels: Any) -> tuple[list[str], np.ndarray | N
     """Without `labels`, they are the data's own. A table may say which were chosen at random."""
     random = None
     if labels is None:
-        found = list(samples.classes or [""] * len(samples.ids))
+        found = list(samples.classes)
     elif isinstance(labels, str | os.PathLike):
         found, random = _read(read_sheet(expanded(labels), _KEYS, Problems()), samples.ids)
     elif is_frame(labels):
@@ -80,11 +78,9 @@ def _by_id(labels: Any, samples: Samples) -> list[Any]:
     if unknown := sorted(by_id.keys() - set(samples.ids)):
         raise InputError(f"The labels name ids that no sample has: {some(unknown)}.")
     if is_series(labels) and counts_up(labels.index) and list(by_id) != list(samples.ids):
-        warnings.warn(
+        warn(
             "The labels' row numbers are taken as the samples' ids. If they come from a table with "
-            "a column id, pass that whole table.",
-            ZslWarning,
-            stacklevel=5,
+            "a column id, pass that whole table."
         )
     return [by_id.get(each, "") for each in samples.ids]
 
@@ -155,7 +151,4 @@ def _is_near(first: tuple[str, list[int]], second: tuple[str, list[int]]) -> boo
         return False
     longer = max(len(letters), len(others))
     allowed = 0 if longer < 4 else 1 if longer < 16 else 2
-    if abs(len(letters) - len(others)) > allowed or not (longer or numbers == other_numbers):
-        return False
-    blocks = difflib.SequenceMatcher(None, letters, others, autojunk=False).get_matching_blocks()
-    return longer - sum(block.size for block in blocks) <= allowed
+    return bool(longer or numbers == other_numbers) and LCSseq.distance(letters, others) <= allowed

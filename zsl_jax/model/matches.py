@@ -3,32 +3,17 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy
-from jax import Array
 
-from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.fitted import Fitted
-from zsl_jax.core.preprocessing import prepare
-from zsl_jax.data.legend import ranks, source_of
-from zsl_jax.data.names import NOT_FOUND, in_words, positions
+from zsl_jax.data.legend import ranks
 from zsl_jax.data.rows import Matrix, batches
-from zsl_jax.data.tables.classes import ClassTable
-from zsl_jax.linalg.basics import precise
-from zsl_jax.model.classes import rows_of
+from zsl_jax.model.state import State
 from zsl_jax.words.grounding import directions
 from zsl_jax.words.queries.everyday_words import PREPOSITIONS
 from zsl_jax.words.queries.terms import Reading, Term
 
-if TYPE_CHECKING:
-    from zsl_jax.model.model import Model
-
-_BATCH = 512
-_RIVALS_SHARPNESS = 4.0
 # The log-odds of free words, from how far a photo lies along them. No labels calibrate them.
 _WORDS_SLOPE, _WORDS_OFFSET = 1.5, -2.0
 _TINY = 1e-30
@@ -38,7 +23,7 @@ _TINY = 1e-30
 class Matches:
     """Takes a query's terms to be independent of one another."""
 
-    model: "Model"
+    model: State
     features: Matrix
     log_odds: Callable[[np.ndarray], np.ndarray]
 
@@ -74,7 +59,6 @@ class Matches:
 
     def _within(self, term: Term, index: int, above_median: np.ndarray) -> np.ndarray:
         table, searcher = self.model.table, self.model.searcher
-        assert searcher is not None
         seen = table.attributes[table.seen][:, index]
 
         def above(bound: float | None) -> np.ndarray:
@@ -90,7 +74,6 @@ class Matches:
     def _words(self, text: str) -> np.ndarray:
         """Set against a photo of anything, so that only the words themselves count."""
         model, thing = self.model, self.model.subject
-        assert model.searcher is not None
         first = text.lower().split()[0]
         if thing and thing.lower() not in text.lower():
             tells_how = first in PREPOSITIONS or first.endswith(("ing", "ed"))
@@ -100,14 +83,9 @@ class Matches:
         return _WORDS_SLOPE * model.searcher.deviations(self.features, own - plain) + _WORDS_OFFSET
 
     def _classes(self, term: Term) -> np.ndarray:
-        model, table = self.model, self.model.signatures(all_classes(self.model))
-        wanted = np.isin(np.arange(len(table.class_names)), term.among)
-        if (world := model.open_world) is not None:
-            judge = world.judge(model.fitted, table)
-            blocks = (judge(block) for _, block in batches(self.features))
-            return np.concatenate([block[:, :-1] @ wanted for block in blocks])
-        inputs = jax.device_put((model.fitted, Candidates.of(table.attributes), wanted))
-        return model.fitted.in_batches(functools.partial(_among, *inputs), _BATCH, self.features)
+        verdict = self.model.among(self.model.all_classes).verdict
+        chances = (verdict(block).probabilities for _, block in batches(self.features))
+        return np.concatenate([block[:, list(term.among)].sum(axis=1) for block in chances])
 
 
 def _open_rank(value: float, seen: np.ndarray) -> float:
@@ -117,45 +95,6 @@ def _open_rank(value: float, seen: np.ndarray) -> float:
         value, seen = np.log(max(value, _TINY)), np.log(seen)
     width = np.ptp(np.quantile(seen, (0.25, 0.75))) or np.ptp(seen) or 1
     return rank + (value - np.clip(value, seen.min(), seen.max())) / width / 2
-
-
-def all_classes(model: "Model") -> ClassTable:
-    """The candidates, and in a closed world the classes that it was fitted on as well."""
-    if model.open_world is not None:
-        return model.candidates
-    is_other = positions(model.table.class_names, model.candidates.class_names) == NOT_FOUND
-    others, own = rows_of(model.table, is_other), model.candidates
-    values = np.concatenate([own.attributes, others.attributes])
-    forms = others.legend.forms | own.legend.forms
-    legend = dataclasses.replace(
-        own.legend, texts=others.legend.texts | own.legend.texts, forms=forms
-    )
-    return ClassTable(
-        own.class_names + others.class_names, own.attribute_names, values, None, legend
-    )
-
-
-def class_words(table: ClassTable) -> list[str]:
-    """Each class's name as it is said: that of its `name` column, or else its own."""
-    texts = [table.legend.texts.get(name, {}) for name in table.class_names]
-    given = [
-        next((t for column, t in own.items() if source_of(column) == "names"), "") for own in texts
-    ]
-    return [text or in_words(name) for text, name in zip(given, table.class_names, strict=True)]
-
-
-@jax.jit
-@precise
-def _among(fitted: Fitted, candidates: Candidates, wanted: Array, features: Array) -> Array:
-    """The best class has the model's confidence, and its rivals share the rest by their scores."""
-    samples, classes = prepare(fitted.preprocessing, features, candidates)
-    scores = fitted.method.score(fitted.params, samples, classes)
-    confidence = fitted.method.confidences(fitted.params, samples, classes, scores)["confidence"]
-    is_best = jnp.arange(len(wanted)) == scores.argmax(axis=1, keepdims=True)
-    standard = _RIVALS_SHARPNESS * scores / (scores.std(axis=1, keepdims=True) + 1e-12)
-    rivals = jnp.nan_to_num(jax.nn.softmax(standard, axis=1, where=~is_best))
-    shares = jnp.where(is_best, confidence[:, None], (1 - confidence[:, None]) * rivals)
-    return jnp.sum(shares, axis=1, where=wanted)
 
 
 def _logit(probabilities: np.ndarray) -> np.ndarray:

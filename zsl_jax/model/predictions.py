@@ -1,41 +1,32 @@
 """What a model answers for some samples."""
 
 import collections
-import dataclasses
+import functools
 import itertools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from zsl_jax.data import frames
-from zsl_jax.data.names import some
-from zsl_jax.files import PathLike, write_csv, write_text
-from zsl_jax.model import findings
-from zsl_jax.model.deferred import WhenRead
+from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax.errors import InputError, warn
+from zsl_jax.files import PathLike
+from zsl_jax.model import findings, reasons
 from zsl_jax.model.inputs import Samples
-from zsl_jax.report import pages
-from zsl_jax.report.outputs import check_output
-from zsl_jax.report.workbooks import write_workbook
+from zsl_jax.model.state import State
+from zsl_jax.model.summary import basis
+from zsl_jax.report import pages, review
+from zsl_jax.report.results import Result
 from zsl_jax.selective.metrics import per_class_accuracy
 from zsl_jax.world.examples import NONE
 
-if TYPE_CHECKING:
-    from zsl_jax.model.model import Model
-
 _SHOWN = 5
 _IN_A_NOTEBOOK = 10
-UNFAMILIAR = "unfamiliar"
+_LEAST_OPTIONS, _MOST_OPTIONS = 3, 6  # on a card of the review page
 
 
-class Origin(NamedTuple):
-    """What made some predictions."""
-
-    model: "Model"
-    samples: Samples
-
-
-@dataclasses.dataclass(frozen=True, repr=False)
-class Predictions:
+class Predictions(Result):
     """An entry a sample. `str` sums them up.
 
     Attributes:
@@ -45,43 +36,50 @@ class Predictions:
         confidence: the estimated probability of being right. A closed world takes for granted
             that the true class is a candidate.
         runner_up: "" if there is one candidate.
-        deciding_attributes: what most favours the prediction over the runner-up, as "more NAME"
-            or "less NAME". They are computed when they are first read.
         true_classes: "" for a sample that is not labelled as one of the candidates.
         candidates: the classes chosen among.
         basis: where the threshold behind `accepted` comes from, in words.
         labels: each sample's label, be it a candidate or not; "" if it has none.
-        groups: the labelled samples' risk and coverage, by class.
-        probabilities: in an open world, [samples, candidates + 1], the last for none of these.
-        reason: in an open world, why a sample is not accepted; "" if it is.
-        shortlist: in an open world, the likeliest answers, best first. "(none)" may be one.
+        probabilities: [samples, candidates + 1], the last for none of these.
+        unfamiliar: the probability of none of these, which is 0 in a closed world.
+        reason: why a sample is not accepted; "" if it is.
+        shortlist: the likeliest answers, best first. "(none)" may be one.
     """
 
-    # What made them is no field, so that copies and comparisons leave it out.
-    __slots__ = "__dict__", "__weakref__", "_origin"
+    name = "predictions"
 
-    ids: tuple[str, ...]
-    predicted: tuple[str, ...]
-    confidence: np.ndarray
-    accepted: np.ndarray
-    runner_up: tuple[str, ...]
-    deciding_attributes: tuple[tuple[str, ...], ...]
-    true_classes: tuple[str, ...]
-    candidates: tuple[str, ...]
-    basis: str
-    labels: tuple[str, ...]
-    groups: tuple[findings.Group, ...]
-    probabilities: np.ndarray | None = None
-    reason: tuple[str, ...] | None = None
-    shortlist: tuple[tuple[str, ...], ...] | None = None
+    def __init__(self, model: State, samples: Samples) -> None:
+        self._model, self._samples = model, samples.snapshot()
+        found = model.panel.verdict(samples.features)
+        warn(*found.doubts)
+        self.ids, self.labels = tuple(samples.ids), tuple(samples.classes)
+        self.candidates, self.basis = model.candidates.class_names, basis(model)
+        self.probabilities, self.confidence = found.probabilities, found.confidence
+        self.unfamiliar = found.probabilities[:, -1]
+        threshold = np.inf if model.threshold is None else model.threshold
+        self.accepted = found.eligible & (found.confidence >= np.float64(threshold))
+
+        self._ranking = np.argsort(-found.scores, axis=1, kind="stable")[:, :_MOST_OPTIONS].copy()
+        leaders = np.where(found.confidence[:, None] > 0, self._ranking[:, :2], NOT_FOUND)
+        self._pairs = leaders[:, [0, -1]]
+        best, rival = self._pairs.T
+        self.predicted = self._named(best)
+        self.runner_up = self._named(np.where(rival == best, NOT_FOUND, rival))
+        self.true_classes = self._named(positions(self.labels, self.candidates))
+        self.shortlist = reasons.shortlists(self.probabilities, self.candidates, model.cutoff)
+        pairs = zip(self.predicted, self.runner_up, strict=True)
+        self.reason = reasons.refusals(found, pairs, self.accepted, model.threshold)
+        self._kinds, self._index = model.kinds, samples.index
+
+    @functools.cached_property
+    def deciding_attributes(self) -> tuple[tuple[str, ...], ...]:
+        """What most favours each prediction over its runner-up. It is computed when first read."""
+        return reasons.deciding_attributes(self._model, self._samples.features, self._pairs)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
-
-    @property
-    def unfamiliar(self) -> np.ndarray | None:
-        """In an open world, the probability of none of these."""
-        return None if self.probabilities is None else self.probabilities[:, -1]
+        """A copy has every answer, but neither the model nor the samples."""
+        kept = {name: v for name, v in vars(self).items() if name not in ("_model", "_samples")}
+        return kept | {"deciding_attributes": self.deciding_attributes}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -95,11 +93,9 @@ class Predictions:
             f"Accepted {self.accepted.sum():,} of {len(self):,} predictions among "
             f"{len(self.candidates):,} candidates."
         )
-        if self.reason is not None and not self.accepted.all():
-            torn = sum(reason.startswith("torn") for reason in self.reason)
-            lines.append(
-                f"Refused {self.reason.count(UNFAMILIAR):,} as unfamiliar and {torn:,} as torn."
-            )
+        refused = collections.Counter(itertools.compress(self._outcomes(), ~self.accepted))
+        if counts := [f"{count:,} as {outcome}" for outcome, count in refused.most_common()]:
+            lines.append(f"Refused {' and '.join(counts)}.")
         return "\n".join([*lines, *self._against_labels(), self.basis])
 
     def to_frame(self) -> Any:
@@ -107,25 +103,8 @@ class Predictions:
 
         Predictions for a DataFrame have its own index.
         """
-        frame = frames.pandas().DataFrame(self._columns()).set_index("id")
-        origin = origin_of(self)
-        index = origin and origin.samples.index
-        return frame if index is None else frame.set_axis(index)
-
-    def write_csv(self, path: PathLike) -> None:
-        """Writes a row a sample to the file at `path`, with probabilities at full precision."""
-        check_output(path)
-        columns = self._columns() | {"accepted": np.where(self.accepted, "true", "false").tolist()}
-        write_csv(path, list(columns), zip(*columns.values(), strict=True))
-
-    def write_xlsx(self, path: PathLike) -> None:
-        """As `write_csv`, but a workbook, whose second sheet counts by class and by reason."""
-        check_output(path)
-        columns = self._columns()
-        summary: list[Any] = [("predicted class", "accepted", "refused"), *self.by_class(), ()]
-        summary += [("outcome", "samples"), *collections.Counter(self.outcomes()).most_common()]
-        rows = [list(columns), *zip(*columns.values(), strict=True)]
-        write_workbook(path, {"predictions": rows, "summary": [*summary, (), [self.basis]]})
+        frame = frames.pandas().DataFrame(self.columns()).set_index("id")
+        return frame if self._index is None else frame.set_axis(self._index)
 
     def write_html(self, path: PathLike, examples: PathLike | None = None) -> None:
         """Writes the review page: one file, in which to confirm and correct the answers.
@@ -133,22 +112,67 @@ class Predictions:
         Args:
             path: the file.
             examples: a folder with a folder of photos for each class, to show beside the samples.
-                By default they are those of the data that the model was fitted on.
         """
-        from zsl_jax.model.review import review_page  # It builds on this module.
+        if len(self) > review.MAX_SAMPLES:
+            raise InputError(
+                f"{len(self):,} samples is past the review page's limit of "
+                f"{review.MAX_SAMPLES:,}. Predict them in parts."
+            )
+        if not hasattr(self, "_samples"):
+            raise InputError("A copy of predictions has no samples to show. Use `predict`'s own.")
+        cards = {
+            "id": self.ids,
+            "predicted": [name or NONE for name in self.predicted],
+            "confidence": self.confidence,
+            "outcome": self._outcomes(),
+            "reason": self.reason,
+            "options": list(map(self._options, range(len(self)))),
+            "rival": self.runner_up,
+            "why": self.deciding_attributes,
+            "given": self.labels,
+            "picture": self._samples.pictures,
+            "readings": reasons.unusual_readings(self._model, self._samples),
+        }
+        more = {"is_open": self._model.world == "open", "by_class": self._by_class()}
+        classes = (*self.candidates, NONE)
+        self._write_page(
+            path, review.review_page(cards, classes, examples, basis=self.basis, **more)
+        )
 
-        check_output(path)
-        write_text(path, review_page(self, examples))
+    def columns(self) -> dict[str, Sequence[Any]]:
+        columns: dict[str, Sequence[Any]] = {
+            "id": self.ids,
+            "predicted_class": self.predicted,
+            "confidence": self.confidence.tolist(),
+            "accepted": self.accepted.tolist(),
+            "runner_up": self.runner_up,
+            "deciding_attributes": list(map("; ".join, self.deciding_attributes)),
+            "unfamiliar": self.unfamiliar.tolist(),
+            "reason": self.reason,
+            "shortlist": list(map("; ".join, self.shortlist)),
+        }
+        return columns | ({"true_class": self.labels} if any(self.labels) else {})
 
-    def outcomes(self) -> list[str]:
+    def summary(self) -> list[Sequence[Any]]:
+        by_class = [("predicted class", "accepted", "refused"), *self._by_class()]
+        by_outcome = [("outcome", "samples"), *collections.Counter(self._outcomes()).most_common()]
+        return [*by_class, (), *by_outcome, (), [self.basis]]
+
+    def _repr_html_(self) -> str:
+        columns = self.columns()
+        rows = itertools.islice(zip(*columns.values(), strict=True), _IN_A_NOTEBOOK)
+        more = f"\nThe first {_IN_A_NOTEBOOK} rows:" if len(self) > _IN_A_NOTEBOOK else ""
+        return pages.table(f"{self}{more}", list(columns), rows)
+
+    def _named(self, rows: np.ndarray) -> tuple[str, ...]:
+        names = (*self.candidates, "")
+        return tuple(names[row] for row in rows)
+
+    def _outcomes(self) -> list[str]:
         """For each sample, "accepted" or the kind of reason for which it is not."""
-        reasons = self.reason or ["not sure enough"] * len(self)
-        return [
-            "accepted" if accepted else "torn" if reason.startswith("torn") else reason
-            for accepted, reason in zip(self.accepted, reasons, strict=True)
-        ]
+        return [reason.partition(" between ")[0] or "accepted" for reason in self.reason]
 
-    def by_class(self) -> list[tuple[str, int, int]]:
+    def _by_class(self) -> list[tuple[str, int, int]]:
         """How many samples each class is accepted and refused for, the most frequent first."""
         accepted = collections.Counter(itertools.compress(self.predicted, self.accepted))
         return [
@@ -156,36 +180,22 @@ class Predictions:
             for name, count in collections.Counter(self.predicted).most_common()
         ]
 
-    def _repr_html_(self) -> str:
-        columns = self._columns()
-        rows = itertools.islice(zip(*columns.values(), strict=True), _IN_A_NOTEBOOK)
-        more = f"\nThe first {_IN_A_NOTEBOOK} rows:" if len(self) > _IN_A_NOTEBOOK else ""
-        return pages.table(f"{self}{more}", list(columns), rows)
-
-    def _columns(self) -> dict[str, Any]:
-        columns: dict[str, Any] = {
-            "id": self.ids,
-            "predicted_class": self.predicted,
-            "confidence": self.confidence.tolist(),
-            "accepted": self.accepted.tolist(),
-            "runner_up": self.runner_up,
-            "deciding_attributes": list(map("; ".join, self.deciding_attributes)),
-        }
-        if self.unfamiliar is not None:
-            columns["unfamiliar"], columns["reason"] = self.unfamiliar.tolist(), self.reason
-            columns["shortlist"] = list(map("; ".join, self.shortlist or ()))
-            if any(self.labels):
-                columns["true_class"] = self.labels
-        return columns
+    def _options(self, row: int) -> list[tuple[int, float]]:
+        """A sample's likeliest answers. Even a thing of another kind gets its nearest classes."""
+        chances, none = self.probabilities[row], len(self.candidates)
+        places = self._ranking[row].tolist() + [none] * bool(chances[none])
+        length = np.clip(len(self.shortlist[row]), _LEAST_OPTIONS, _MOST_OPTIONS)
+        places = sorted(places, key=lambda place: -chances[place])[:length]
+        return [(place, round(float(chances[place]), 3)) for place in places]
 
     def _against_labels(self) -> list[str]:
-        if not self.groups:
+        if not any(self.labels):
             return []
-        kinds = findings.by_kind(self.groups)
-        whole, strangers = kinds[-1], [each for each in self.groups if each.kind == "stranger"]
+        answers = self._kinds, self._pairs[:, 0], self.accepted
+        kinds = findings.by_kind(findings.by_class(self.labels, self.candidates, *answers))
         lines = [
-            f"Of {whole.samples:,} labelled samples, {whole.accepted:,} are accepted, and "
-            f"{whole.errors:,} of those are wrong."
+            f"Of {kinds[-1].samples:,} labelled samples, {kinds[-1].accepted:,} are accepted, and "
+            f"{kinds[-1].errors:,} of those are wrong."
         ]
         truth, predicted = np.array(self.true_classes, object), np.array(self.predicted, object)
         if (listed := truth != "").any():
@@ -194,38 +204,12 @@ class Predictions:
                 f"{np.mean(truth[listed] == predicted[listed]):.1%} per sample, "
                 f"{per_class_accuracy(truth[listed], predicted[listed]):.1%} per class."
             )
-        if self.probabilities is not None:
-            lines.append(findings.table("Kind", kinds))
-        elif strangers:
-            lines.append(
-                f"{sum(each.samples for each in strangers):,} are of classes that are not "
-                f"candidates ({some((each.name for each in strangers), 3)}), so each one accepted "
-                "is wrong. The threshold below does not allow for them; fit --world=open does."
-            )
-        return lines
+        return [*lines, findings.table("Kind", kinds)]
 
     def _describe(self, row: int) -> str:
-        verdict = "accepted" if self.accepted[row] else "not accepted"
-        if self.reason and self.reason[row]:
-            verdict += f": {self.reason[row]}"
+        verdict = "accepted" if self.accepted[row] else f"not accepted: {self.reason[row]}"
         name = self.predicted[row] or "another kind of thing"
         lines = [f"{self.ids[row]}: {name} ({self.confidence[row]:.1%}, {verdict})"]
         if deciding := "; ".join(self.deciding_attributes[row]):
             lines.append(f"  rather than {self.runner_up[row]}: {deciding}")
-        if self.shortlist:
-            lines.append(f"  shortlist: {some(self.shortlist[row])}")
-        return "\n".join(lines)
-
-
-Predictions.deciding_attributes = WhenRead("deciding_attributes")  # type: ignore[assignment]
-
-
-def with_origin(predictions: Predictions, origin: Origin) -> Predictions:
-    """The same predictions, which now know what made them."""
-    object.__setattr__(predictions, "_origin", origin)
-    return predictions
-
-
-def origin_of(predictions: Predictions) -> Origin | None:
-    """None for a copy."""
-    return getattr(predictions, "_origin", None)
+        return "\n".join([*lines, f"  shortlist: {some(self.shortlist[row])}"])

@@ -2,19 +2,25 @@
 
 import contextlib
 import functools
+import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zsl_jax import retrieval
+from zsl_jax.data.legend import source_of
+from zsl_jax.data.names import in_words, some
 from zsl_jax.data.rows import Matrix, Rows
+from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError
 from zsl_jax.methods.grounded import Grounded
 from zsl_jax.model import indexing
 from zsl_jax.model.hits import Hits
-from zsl_jax.model.inputs import Reader
-from zsl_jax.model.matches import Matches, all_classes, class_words
+from zsl_jax.model.matches import Matches
+from zsl_jax.model.state import State
+from zsl_jax.retrieval import top_k
+from zsl_jax.retrieval.descriptions import query_candidates
 from zsl_jax.retrieval.index import Index, is_index
 from zsl_jax.words import encoders
 from zsl_jax.words.queries import meaning
@@ -22,49 +28,66 @@ from zsl_jax.words.queries.query import Query
 from zsl_jax.words.queries.reading import QueryReader
 from zsl_jax.words.queries.terms import Reading
 
-if TYPE_CHECKING:
-    from zsl_jax.model.model import Model
-
 # These compare whole signatures, and so cannot rank by a few attributes themselves.
 _CLASSIFIERS = "prototypes", "gfzsl", "spreads", "+text_alone"
 
 
+class _Item(NamedTuple):
+    id: str
+    true_class: str
+    picture: Any
+    is_stale: bool = False
+
+
 class _Gallery(NamedTuple):
     features: Matrix
-    log_odds: Callable[[np.ndarray], np.ndarray]  # of some attributes, for every item
-    describe: Callable[[np.ndarray], list[tuple[str, str, Any]]]  # ids, classes and pictures
+    describe: Callable[[np.ndarray], list[_Item]]
+    log_odds: Callable[[np.ndarray], np.ndarray] | None = None  # of some attributes, if stored
 
 
-def search(model: "Model", read: Reader, source: Any, query: str, top: int) -> Hits:
+def search(model: State, source: Any, query: str, top: int) -> Hits:
     """The query is read first, since the gallery may take long."""
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}.")
-    reading = _reader(model)(query)
-    gallery = _gallery(model, read, source)
-    logs = Matches(model, gallery.features, gallery.log_odds).log_probabilities(reading)
-    if plain := _for_own_method(model, reading):
-        rows, scores = _by_own_method(model, gallery, plain, top)
-    else:
-        least = np.partition(logs, -min(top, len(logs)))[-min(top, len(logs))]
-        rows = np.flatnonzero(logs >= least)
-        rows = rows[np.argsort(-logs[rows], kind="stable")[:top]]
-        scores = np.exp(logs[rows])
-    names = model.table.attribute_names
+    reading, gallery = _reader(model)(query), _gallery(model, source)
+    log_odds = gallery.log_odds or functools.partial(model.searcher.log_odds, gallery.features)
+    logs = Matches(model, gallery.features, log_odds).log_probabilities(reading)
     traits = [term for term in reading.terms if term.kind in ("attributes", "measurement")]
     present, negated = (
-        tuple(names[index] for term in traits if term.negated == side for index in term.among)
+        tuple(index for term in traits if term.negated == side for index in term.among)
         for side in (False, True)
     )
-    ids, classes, pictures = zip(*gallery.describe(rows), strict=True)
-    found = rows, ids, scores, classes, pictures, reading.phrases
+    rank = functools.partial(_by_probability, logs)
+    if _suits_own_method(model, reading):
+        rank = functools.partial(_by_own_method, model, gallery, Query(present, negated, ()))
+
+    items, count = list[_Item](), 0
+    while sum(not item.is_stale for item in items) < top and count < len(logs):
+        rows, scores = rank(count := min(top + 4 * count, len(logs)))
+        items = gallery.describe(rows)
+    kept = np.flatnonzero([not item.is_stale for item in items])[:top]
+    notes = reading.respelt
+    if stale := [item.id for item in items if item.is_stale]:
+        cause = f"Left out {some(stale, 3)}, changed or deleted since they were indexed."
+        notes += (f"{cause} Run `zsl-jax index` again.",)
+    names = model.table.attribute_names
     return Hits(
-        query, present, negated, reading.ignored, *found, np.exp(logs[rows]), reading.respelt
+        query=query,
+        present=tuple(names[index] for index in present),
+        negated=tuple(names[index] for index in negated),
+        ignored=reading.ignored,
+        rows=rows[kept],
+        ids=tuple(items[place].id for place in kept),
+        scores=scores[kept],
+        classes=tuple(items[place].true_class for place in kept),
+        pictures=tuple(items[place].picture for place in kept),
+        phrases=reading.phrases,
+        probabilities=np.exp(logs[rows[kept]]),
+        notes=notes,
     )
 
 
-def _reader(model: "Model") -> QueryReader:
-    assert model.searcher is not None
-
+def _reader(model: State) -> QueryReader:
     @functools.cache
     def has_tower() -> bool:
         with contextlib.suppress(InputError):  # Without its extra or its files, it is not there.
@@ -75,61 +98,82 @@ def _reader(model: "Model") -> QueryReader:
         model.table.attribute_names,
         model.table.legend,
         model.searcher.learnt,
-        class_words(all_classes(model)),
+        _class_words(model.all_classes),
         model.subject,
         has_tower,
         meaning.nearest_words,
     )
 
 
-def _for_own_method(model: "Model", reading: Reading) -> Query | None:
-    """The query, if it only lists attributes and the model's method can rank by those."""
-    if getattr(model.method, "name", "") in _CLASSIFIERS or any(
-        len(c) > 1 for c in reading.clauses
-    ):
-        return None
-    if not all(term.kind == "attributes" and len(term.among) == 1 for term in reading.terms):
-        return None
-    present, negated = (
-        tuple(term.among[0] for term in reading.terms if term.negated == side)
-        for side in (False, True)
-    )
-    return Query(present, negated, ())
+def _class_words(table: ClassTable) -> list[str]:
+    """Each class's name as it is said: that of its `name` column, or else its own."""
+    texts = [table.legend.texts.get(name, {}) for name in table.class_names]
+    given = [
+        next((t for column, t in own.items() if source_of(column) == "names"), "") for own in texts
+    ]
+    return [text or in_words(name) for text, name in zip(given, table.class_names, strict=True)]
+
+
+def _suits_own_method(model: State, reading: Reading) -> bool:
+    """Whether the query only lists attributes, and the model's method can rank by those."""
+    is_list = all(len(clause) == 1 for clause in reading.clauses)
+    is_plain = all(term.kind == "attributes" and len(term.among) == 1 for term in reading.terms)
+    return is_list and is_plain and getattr(model.method, "name", "") not in _CLASSIFIERS
+
+
+def _by_probability(logs: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
+    rows = np.flatnonzero(logs >= np.partition(logs, -top)[-top])
+    rows = rows[np.argsort(-logs[rows], kind="stable")[:top]]
+    return rows, np.exp(logs[rows])
 
 
 def _by_own_method(
-    model: "Model", gallery: _Gallery, query: Query, top: int
+    model: State, gallery: _Gallery, query: Query, top: int
 ) -> tuple[np.ndarray, np.ndarray]:
     seen = model.table.attributes[model.table.seen]
     if isinstance(model.method, Grounded):  # It has read no values.
         seen = np.eye(1, seen.shape[1])
-    wanted = retrieval.query_candidates([query], seen)
+    wanted = query_candidates([query], seen)
     text = (0, 0), (0, len(model.fitted.preprocessing.typical) - seen.shape[1])
     wanted = wanted.replace(
         attributes=np.pad(wanted.attributes, text), known=np.pad(wanted.known, text)
     )
     fitted = model.fitted.replace(method=model.method)
-    (rows,), (scores,) = retrieval.search(fitted, gallery.features, wanted, top)
+    (rows,), (scores,) = top_k.search(fitted, gallery.features, wanted, top)
     return rows, scores
 
 
-def _gallery(model: "Model", read: Reader, source: Any) -> _Gallery:
+def _gallery(model: State, source: Any) -> _Gallery:
     if isinstance(source, Index) or is_index(source):
-        index = indexing.checked(model, source if isinstance(source, Index) else Index(source))
-        kept, features = index.rows(), index.features()
-        if not kept.size:
-            raise InputError(f"{index.path}: the index is empty, so there is nothing to search.")
-        columns = slice(len(kept)) if kept[-1] < len(kept) else kept  # A slice copies nothing.
-        return _Gallery(
-            Rows(features, kept),
-            lambda attributes: index.log_odds(attributes)[:, columns].T,
-            lambda rows: [(i.id, i.true_class, i.picture) for i in index.items(kept[rows])],
-        )
-    found = read(source, training=True)
-    classes = found.classes or [""] * len(found.ids)
-    pictures = [None] * len(found.ids) if found.pictures is None else found.pictures
+        return _of_index(indexing.checked(model, Index(getattr(source, "path", source))))
+    found = model.read(source, training=True)
     return _Gallery(
         found.features,
-        lambda attributes: model.searcher.log_odds(found.features, attributes),  # type: ignore[union-attr]
-        lambda rows: [(found.ids[row], classes[row], pictures[row]) for row in rows],
+        lambda rows: [_Item(found.ids[at], found.classes[at], found.pictures[at]) for at in rows],
     )
+
+
+def _of_index(index: Index) -> _Gallery:
+    kept, places = index.rows(), list(filter(None, index.galleries()))
+    if not kept.size:
+        raise InputError(f"{index.path}: the index is empty, so there is nothing to search.")
+    columns = slice(len(kept)) if kept[-1] < len(kept) else kept  # A slice copies nothing.
+
+    def describe(rows: np.ndarray) -> list[_Item]:
+        items = []
+        for item, galleries in index.items(kept[rows]):
+            # Of several that hold it, that which has its picture.
+            gallery = max(galleries, key=lambda own: (item.picture or "").startswith(own))
+            id_ = item.id
+            if gallery and len(places) > 1:  # Ids repeat from one gallery to the next.
+                folder = Path(gallery).relative_to(os.path.commonpath(places))
+                id_ = (folder if gallery == item.picture else folder / id_).as_posix()
+            items.append(
+                _Item(id_, item.true_class, item.picture, indexing.is_stale(item, gallery))
+            )
+        return items
+
+    def log_odds(attributes: np.ndarray) -> np.ndarray:
+        return index.log_odds(attributes)[:, columns].T
+
+    return _Gallery(Rows(index.features(), kept), describe, log_odds if index.attributes else None)

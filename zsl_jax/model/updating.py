@@ -1,6 +1,5 @@
 """Teaching an open world with a few labelled samples."""
 
-import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,12 +7,11 @@ import numpy as np
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError
-from zsl_jax.model.classes import rows_of
+from zsl_jax.model.classes import blank_rows, merged, rows_of, without
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import near_misses, refuse_near_misses
 from zsl_jax.world.examples import NONE, Examples, sample_hashes
 from zsl_jax.world.foreign import is_blank
-from zsl_jax.world.open_world import OpenWorld
 
 
 def with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[str]) -> ClassTable:
@@ -25,11 +23,7 @@ def with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[st
         raise InputError(
             f"A new class is made from samples, but none is labelled {some(unlabelled)}."
         )
-    rows = positions(new, candidates.class_names)
-    added = [name for name, row in zip(new, rows, strict=True) if row == NOT_FOUND]
-    values = np.pad(candidates.attributes, ((0, len(added)), (0, 0)), constant_values=np.nan)
-    names = (*candidates.class_names, *added)
-    return dataclasses.replace(candidates, class_names=names, attributes=values, seen=None)
+    return merged(candidates, without(blank_rows(new, candidates), candidates))
 
 
 def without_emptied(
@@ -42,12 +36,12 @@ def without_emptied(
 
 
 def taught(
-    world: OpenWorld, names: Sequence[str], samples: Samples, labels: list[str]
-) -> OpenWorld:
-    """The world with the labelled samples, which must be of these classes or of none."""
+    examples: Examples, names: Sequence[str], samples: Samples, labels: list[str]
+) -> Examples:
+    """The examples with the labelled samples, which must be of these classes or of none."""
     if not (rows := np.flatnonzero([bool(label) for label in labels])).size:
         raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
-    labels = _resolved([labels[row] for row in rows], names, world.examples.names)
+    labels = _resolved([labels[row] for row in rows], names, examples.names)
     features, ids = np.asarray(samples.features[rows]), [samples.ids[row] for row in rows.tolist()]
     if (blank := np.flatnonzero(is_blank(features))).size:
         raise InputError(f"Blank samples teach nothing. Remove {some(ids[row] for row in blank)}.")
@@ -59,8 +53,7 @@ def taught(
                 f"labelled {quoted(labels[twin])} and the other {quoted(labels[row])}."
             )
     distinct = list(first.values())
-    examples = world.examples.taught(features[distinct], [labels[row] for row in distinct])
-    return dataclasses.replace(world, examples=examples)
+    return examples.taught(features[distinct], [labels[row] for row in distinct])
 
 
 def _resolved(labels: list[str], names: Sequence[str], sampled: Sequence[str]) -> list[str]:

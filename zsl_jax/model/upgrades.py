@@ -1,17 +1,23 @@
-"""The steps from each released format of the model file to the next. Each edits in place."""
+"""The steps from each released format of the model file to the next."""
 
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
+import scipy
 
 from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.data.legend import mean_signature
+from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
 from zsl_jax.model import method_record
-from zsl_jax.model.archive import Arrays, with_prefix
+from zsl_jax.retrieval.index import model_key
+from zsl_jax.retrieval.searcher import Searcher
 
 Record = dict[str, Any]
+Arrays = dict[str, np.ndarray]
 
 # As they were in format 1, whatever these methods have gained since.
 _LAD_SETTINGS = (
@@ -23,9 +29,16 @@ _CUES = (
     *("top_score", "candidates", "agreement", "length"),
 )
 _SZSC = "szsc", "szsc_minus"
+# As they were in format 2.
+_STATES = "sampled", "described", "both", "few_samples"
+_NONE_CUES = "best_cosine", "next_cosine", "best_wary_cosine", "next_wary_cosine"
+_CLASS_CUES = (
+    *("bias", "cosine", "wary_cosine", "distance", "wary_distance", "method_score", "hubness"),
+    *("vagueness", "class_length", "sample_length", "oddness", "telling_cosine", "telling_length"),
+)
 
 
-def _to_format_2(record: Record, arrays: Arrays) -> None:
+def _to_format_2(record: Record, arrays: Arrays) -> Record:
     """Methods gain versions, SZSC holds its LAD, and the cues gain names."""
     _add_versions(record["method"])
     if "params/cue_weights" in arrays:
@@ -34,6 +47,7 @@ def _to_format_2(record: Record, arrays: Arrays) -> None:
         names = *_CUES, *(f"own_{name}" for name in own)
         for name, row in zip(names, np.column_stack(parts), strict=True):
             arrays[f"params/cue/{name}"] = row
+    return record
 
 
 def _add_versions(value: Any) -> None:
@@ -57,7 +71,7 @@ def _confidence_names(stored: Record, arrays: Arrays, cues: int) -> list[str]:
     if cues == len(_CUES) + 1:
         return ["confidence"]
     # Of a user's method with several, only the method itself can tell.
-    method, params = method_record.decode(stored, with_prefix(arrays, "params/"))
+    method, params = method_record.decode(stored, _under(arrays, "params"))
     sample, classes = arrays["features/shift"][None], Candidates.of(arrays["classes/signatures"])
     scores = np.zeros((1, len(classes.valid)), sample.dtype)
     names = sorted(jax.eval_shape(method.confidences, params, sample, classes, scores))
@@ -69,4 +83,87 @@ def _confidence_names(stored: Record, arrays: Arrays, cues: int) -> list[str]:
     return names
 
 
-UPGRADES: tuple[Callable[[Record, Arrays], None], ...] = (_to_format_2,)
+def _to_format_3(record: Record, arrays: Arrays) -> Record:
+    """The record mirrors the model. Each has a judge and a searcher, and none has photos' paths."""
+    preprocessing: Record = {
+        side: _under(arrays, side) | {"unit": unit} for side, unit in record["unit_length"].items()
+    }
+    preprocessing["typical"] = arrays["attributes/typical"]
+    preprocessing["columns"] = _under(arrays, "columns") or None
+    params = _under(arrays, "params")
+
+    def table(key: str) -> Record:
+        names = {"class_names": record[key], "attribute_names": record["attributes"]}
+        values = {"attributes": arrays[f"{key}/signatures"], "seen": arrays.get(f"{key}/seen")}
+        return names | values | {"legend": record.get("legends", {}).get(key, {})}
+
+    world, sources = record.get("world"), record.get("sources")
+    closed = {"least_usual_score": record.get("least_usual_score")}
+    new = record | {
+        "world": "open" if world else "closed",
+        "judge": _open_world(world, arrays) if world else closed,
+        "fitted": {"method": record["method"], "params": params, "preprocessing": preprocessing},
+        "table": table("classes"),
+        "candidates": table("candidates"),
+        "scaling": {"kind": record.get("scaling", "none"), **_under(arrays, "scaling")},
+        "sources": sources and sources | {"vectors": _under(arrays, "sources")},
+        "searcher": _under(arrays, "searcher"),
+        "own_threshold": None if record["estimate"] else 0.0,
+    }
+    if not new["searcher"]:
+        new["key"] = model_key(record["backbone"], FeatureScaling(), arrays["features/shift"])
+        new["searcher"] = _searcher(arrays)
+    return new
+
+
+def _open_world(world: Record, arrays: Arrays) -> Record:
+    regression = world["kernel"] | _under(arrays, "world/regression")
+    regression["columns"] = _under(arrays, "world/columns") or None
+    counts = {"names": world["sampled"], "trained": world["trained"], "fitted": world["fitted"]}
+    named = world["weights"]
+    weights = {
+        "of_classes": np.array([[named[row][cue] for cue in _CLASS_CUES] for row in _STATES], "f"),
+        "of_none": np.array([named["none"][cue] for cue in _NONE_CUES], "f"),
+    }
+    return world | {
+        "space": _under(arrays, "world/space") | {"regression": regression},
+        "examples": _under(arrays, "world/examples") | counts,
+        "weights": weights,
+    }
+
+
+def _searcher(arrays: Arrays) -> Record:
+    """Format 1 had none, but its learned confidence writes a sample as a blend of seen classes.
+
+    The same blend of their signatures predicts the sample's attributes.
+    """
+    coder, shift = arrays["params/cue_feature_coder"], arrays["features/shift"]
+    seen = arrays["classes/signatures"][arrays["classes/seen"]]
+    low, high = np.nanmin(seen, initial=0), np.nanmax(seen, initial=0)
+    shares = (seen - low) / (high - low or 1)
+    usual, slope = np.nan_to_num(mean_signature(shares)), np.full(seen.shape[1], 8.0)
+    # The blend is over the classes that had samples. Their signatures' own coder tells which.
+    centred = np.nan_to_num(shares - usual)[_trained_rows(arrays, seen)]
+    return vars(Searcher.untrained(len(shift), len(usual))) | {
+        "mean": shift,
+        "projection": coder / arrays["features/scale"].reshape(-1, 1) @ centred * slope,
+        "offset": scipy.special.logit(np.clip(usual, 0.01, 0.99)),
+        "slope": slope,
+    }
+
+
+def _trained_rows(arrays: Arrays, seen: np.ndarray) -> np.ndarray:
+    coder = arrays["params/cue_attribute_coder"]
+    if coder.shape[1] == len(seen):
+        return np.arange(len(seen))
+    likeness = unit_rows(np.nan_to_num(seen - mean_signature(seen))) @ coder
+    return np.sort(scipy.optimize.linear_sum_assignment(likeness, maximize=True)[0])
+
+
+def _under(arrays: Arrays, folder: str) -> dict[str, Any]:
+    """The arrays in a folder of the archive, by the rest of their names."""
+    inside = (name for name in arrays if name.startswith(f"{folder}/"))
+    return {name.removeprefix(f"{folder}/"): arrays[name] for name in inside}
+
+
+UPGRADES: tuple[Callable[[Record, Arrays], Record], ...] = _to_format_2, _to_format_3

@@ -9,8 +9,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from zsl_jax.files import PathLike, atomic
-from zsl_jax.report.outputs import check_figure
+from zsl_jax.files import PathLike
+from zsl_jax.report.outputs import output
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -42,8 +42,7 @@ def figure(path: PathLike | None, width: float = 5.0, height: float = 3.6) -> It
         canvas = _Figure((width, height), dpi=200, layout="constrained")
         yield canvas
         if path is not None:
-            check_figure(path)
-            with atomic(path) as scratch, warnings.catch_warnings():
+            with output(path, "figure") as scratch, warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph .* missing from font")
                 canvas.savefig(scratch)
 

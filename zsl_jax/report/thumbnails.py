@@ -4,7 +4,6 @@ import base64
 import functools
 import io
 import os
-import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +14,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from zsl_jax.data.photos.images import read_image
-from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.errors import InputError, warn
 
 _MANY = 500
 
@@ -28,8 +27,7 @@ def thumbnails(pictures: Sequence[Any], side: int, mend: str = "") -> list[str |
     """
     files = [picture for picture in pictures if isinstance(picture, str | Path)]
     if lost := [file for file in files if not Path(file).exists()]:
-        message = f"{len(lost):,} photos are not there, such as {lost[0]}. {mend}"
-        warnings.warn(message.strip(), ZslWarning, stacklevel=4)
+        warn(f"{len(lost):,} photos are not there, such as {lost[0]}. {mend}".strip())
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         made = pool.map(functools.partial(_thumbnail, side=side), pictures)
         return list(tqdm(made, "Thumbnails", len(pictures), disable=len(files) < _MANY))

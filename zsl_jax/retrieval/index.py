@@ -1,25 +1,28 @@
 """A gallery, embedded once and kept in a folder. docs/search.md describes the format."""
 
 import contextlib
+import hashlib
 import math
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import filelock
 import numpy as np
 
 from zsl_jax import formats
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.data.photos.identity import fingerprint
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, atomic_folder, expanded, naming
-from zsl_jax.report.outputs import INDEX_FILES
 
-CATALOGUE, *_MATRICES = INDEX_FILES
+CATALOGUE, *_MATRICES = "index.sqlite", "features.f32", "log_odds.f32"
 # Log-odds are stored by attribute in pages of this many items, so a query reads only its own.
 _PAGE = 4096
 _UPGRADES = ()
+_GALLERIES = "SELECT DISTINCT source FROM holders"
 _SCHEMA = """
 CREATE TABLE about (format INTEGER, model TEXT, features INTEGER, attributes INTEGER);
 CREATE TABLE items (
@@ -56,7 +59,7 @@ class Index:
             with naming(self.path):
                 formats.pending(_UPGRADES, about and about[0])
             query = "SELECT model, features, attributes FROM about"
-            self.model, *self._widths = catalogue.execute(query).fetchone()
+            self.model, self.width, self.attributes = catalogue.execute(query).fetchone()
 
     @classmethod
     def create(cls, path: PathLike, model: str, features: int, attributes: int) -> "Index":
@@ -84,22 +87,26 @@ class Index:
 
     def features(self) -> np.ndarray:
         """[rows, d], memory-mapped."""
-        with self._catalogue() as catalogue:
-            count = _count(catalogue)
-        return self._matrices(count)[0]
+        return self._matrices(self._size())[0]
 
     def log_odds(self, attributes: np.ndarray) -> np.ndarray:
         """[attributes, rows]"""
-        with self._catalogue() as catalogue:
-            count = _count(catalogue)
-        by_attribute = self._matrices(count)[1].swapaxes(0, 1)[attributes]
+        by_attribute = self._matrices(count := self._size())[1].swapaxes(0, 1)[attributes]
         return by_attribute.reshape(len(attributes), -1)[:, :count]
 
-    def items(self, rows: np.ndarray) -> list[Item]:
-        """Those of these rows."""
-        query = "SELECT id, digest, class, picture FROM items WHERE row = ?"
+    def galleries(self) -> list[str]:
+        """The places of all that were indexed, with "" for those that were in memory."""
         with self._catalogue() as catalogue:
-            return [Item(*catalogue.execute(query, [row]).fetchone()) for row in rows.tolist()]
+            return [source for (source,) in catalogue.execute(_GALLERIES)]
+
+    def items(self, rows: np.ndarray) -> list[tuple[Item, list[str]]]:
+        """Those of these rows, each with the galleries that hold it."""
+        item = "SELECT id, digest, class, picture FROM items WHERE row = ?"
+        holders = "SELECT source FROM holders WHERE row = ?"
+        with self._catalogue() as catalogue:
+            items = [Item(*catalogue.execute(item, [row]).fetchone()) for row in rows.tolist()]
+            held = [[own for (own,) in catalogue.execute(holders, [row])] for row in rows.tolist()]
+        return list(zip(items, held, strict=True))
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -119,7 +126,7 @@ class Index:
             if source:
                 catalogue.execute("DELETE FROM holders WHERE source = ?", [source])
             # A gallery that is no longer there has moved here, as far as these items go.
-            for (other,) in catalogue.execute("SELECT DISTINCT source FROM holders").fetchall():
+            for (other,) in catalogue.execute(_GALLERIES).fetchall():
                 if not Path(other).exists():
                     pairs = ((row, other) for row in rows)
                     catalogue.executemany("DELETE FROM holders WHERE row = ? AND source = ?", pairs)
@@ -144,6 +151,10 @@ class Index:
             catalogue.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, 0)", listed)
             _hold(catalogue, range(count, total), source)
 
+    def _size(self) -> int:
+        with self._catalogue() as catalogue:
+            return _count(catalogue)
+
     def _write(self, matrix: int, start: int, values: np.ndarray) -> None:
         with (self.path / _MATRICES[matrix]).open("r+b") as file:
             file.seek(4 * start * values[0].size)
@@ -153,8 +164,7 @@ class Index:
 
     def _matrices(self, count: int) -> list[np.ndarray]:
         """The [count, d] features and the [pages, k, page] log-odds."""
-        width, attributes = self._widths
-        shapes = (count, width), (math.ceil(count / _PAGE), attributes, _PAGE)
+        shapes = (count, self.width), (math.ceil(count / _PAGE), self.attributes, _PAGE)
         return [_mapped(self.path / n, shape) for n, shape in zip(_MATRICES, shapes, strict=True)]
 
     @contextlib.contextmanager
@@ -168,6 +178,14 @@ class Index:
                 yield connection
         except sqlite3.Error as error:
             raise InputError(f"{self.path / CATALOGUE}: cannot be used ({error}).") from error
+
+
+def model_key(backbone: str | None, scaling: FeatureScaling, shift: Any, *searcher: Any) -> str:
+    """A digest of all that the stored rows depend on."""
+    digest = hashlib.sha256((scaling.kind + fingerprint(backbone)).encode())
+    for array in (shift, scaling.centre, scaling.factor, *searcher):
+        digest.update(np.ascontiguousarray(array, "<f4").tobytes())
+    return digest.hexdigest()
 
 
 def is_index(path: object) -> bool:

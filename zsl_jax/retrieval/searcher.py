@@ -30,10 +30,11 @@ class Searcher:
     rest: np.ndarray
 
     @classmethod
-    def untrained(cls, width: int) -> "Searcher":
-        """It knows no attribute."""
-        none, empty = np.zeros(0), np.zeros((width, 0))
-        return cls(np.zeros(width), empty, none, none, empty, np.array(_USUAL_SPREAD**2))
+    def untrained(cls, width: int, attributes: int) -> "Searcher":
+        """It has learnt none of the attributes."""
+        projection, zeros = np.zeros((width, attributes)), np.zeros(attributes)
+        spread, rest = np.zeros((width, 0)), np.array(_USUAL_SPREAD**2)
+        return cls(np.zeros(width), projection, zeros, zeros, spread, rest)
 
     @property
     def learnt(self) -> np.ndarray:

@@ -9,12 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import trainer
 from zsl_jax.core.wrappers.wrapper import scores_by_embeddings
 from zsl_jax.errors import InputError
-from zsl_jax.linalg.basics import precise
 from zsl_jax.sizes import round_up
 from zsl_jax.threads import num_threads, run_all
 
@@ -128,8 +128,7 @@ def _leading(top: int, *parts: _Items) -> _Items:
     return np.take_along_axis(indices, order, 1), np.take_along_axis(scores, order, 1)
 
 
-@jax.jit
-@precise
+@jit
 def _embed(fitted: Fitted, queries: Candidates) -> Array | Candidates:
     """The queries' embeddings, unless the method scores in a way of its own."""
     method, prepared = fitted.method, fitted.preprocessing.candidates(queries)
@@ -137,8 +136,7 @@ def _embed(fitted: Fitted, queries: Candidates) -> Array | Candidates:
     return method.embed_candidates(fitted.params, prepared) if plain else prepared
 
 
-@functools.partial(jax.jit, donate_argnums=0)
-@precise
+@jit(donate_argnums=0)
 def _absorb(
     best: _Blocks,
     fitted: Fitted,

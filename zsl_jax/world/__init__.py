@@ -1,1 +1,1 @@
-"""The open world: one distribution over trained classes, described classes and none of these."""
+"""The judges, which turn samples into probabilities; and the forecast and threshold of each."""

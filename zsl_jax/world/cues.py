@@ -6,14 +6,16 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import jit, precise
 from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.explanation import swap_attributes
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.wrappers.wrapper import innermost, scores_by_embeddings
-from zsl_jax.linalg.basics import cosine, precise
+from zsl_jax.linalg.basics import cosine
 from zsl_jax.struct import Struct
 from zsl_jax.world.space import Lineup, Space
 
-# Model files store weights under these names, so a cue must not change its meaning.
+# Model files store the weights in this order, so a change here needs an upgrade.
 CLASS_CUES = (
     *("bias", "cosine", "wary_cosine", "distance", "wary_distance", "method_score"),
     *("hubness", "vagueness", "class_length", "sample_length", "oddness"),
@@ -48,8 +50,7 @@ class Known(NamedTuple):
     signatures: Candidates  # the training classes' and then the lineup's, ready for the method
 
 
-@jax.jit
-@precise
+@jit
 def known_of(space: Space, fitted: Fitted, lineup: Lineup) -> Known:
     (means, variances), regression = space.beliefs(lineup), space.regression
     known, valid = jnp.ones_like(regression.signatures, bool), regression.valid
@@ -96,8 +97,7 @@ def cues(space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: A
     )
 
 
-@jax.jit
-@precise
+@jit
 def logits(
     space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, known: Known, features: Array
 ) -> tuple[Array, Array]:
@@ -105,6 +105,40 @@ def logits(
     found = cues(space, fitted, lineup, known, features)
     of_classes = jnp.sum(found.of_classes * (found.states @ weights.of_classes), axis=2)
     return of_classes + lineup.log_prior, found.of_none @ weights.of_none
+
+
+@jit(static_argnames="top")
+def deciding_attributes(
+    space: Space,
+    weights: Weights,
+    fitted: Fitted,
+    lineup: Lineup,
+    known: Known,
+    features: Array,
+    pairs: Array,
+    top: int,
+) -> tuple[Array, Array, Array]:
+    """The attributes behind each sample's lead of one row over another, of [n, 2] such pairs.
+
+    Swapping an attribute moves each class's mean as the regression predicts, and that costs the
+    world's own logits some of their lead.
+    """
+    rows, training = pairs.T.ravel(), len(space.means)
+    lineup, paired = jax.tree.map(lambda array: array[rows], (lineup, known))
+    listed = jnp.append(jnp.arange(training), training + rows)
+    paired = paired._replace(signatures=jax.tree.map(lambda x: x[listed], known.signatures))
+
+    def lead(means: Array) -> Array:
+        found, _ = logits(space, weights, fitted, lineup, paired._replace(means=means), features)
+        return jnp.trace(found) - jnp.trace(found, len(pairs))
+
+    slopes = jax.grad(lead)(paired.means) @ space.means.T
+
+    def margin(both: Candidates) -> Array:
+        blends, _ = space.regression.blend(both)
+        return jnp.sum(blends * slopes, axis=1).reshape(2, -1).sum(axis=0)
+
+    return swap_attributes(margin, lineup.signatures, space.regression.columns, top)
 
 
 def _wary(space: Space) -> Array:

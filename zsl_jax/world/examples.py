@@ -42,6 +42,11 @@ class Examples:
         arrays = sums.astype(np.float64), np.bincount(labels), hashes, labels[first]
         return cls(names, len(names), len(hashes), *arrays)
 
+    @property
+    def num_taught(self) -> int:
+        """How many samples updates have added."""
+        return len(self.hashes) - self.fitted
+
     def knows(self, features: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """Which of these samples the fit has used, and which an update."""
         hashes, (fitted, taught) = sample_hashes(features), np.split(self.hashes, [self.fitted])

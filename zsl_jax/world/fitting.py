@@ -1,4 +1,4 @@
-"""From a tuned method to an open world, and to its answers on folds that it did not learn from."""
+"""From a tuned method to a judge, and to its answers on folds that it did not learn from."""
 
 from typing import Any
 
@@ -8,18 +8,33 @@ import numpy as np
 from zsl_jax.linalg.softmax import Choices, fit_softmax
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
+from zsl_jax.tuning.tasks import OutOfFold
 from zsl_jax.world import imitation
+from zsl_jax.world.closed_world import UNUSUAL, ClosedWorld
 from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
 from zsl_jax.world.examples import Examples
 from zsl_jax.world.foreign import least_resemblance, resemblance
 from zsl_jax.world.imitation import Episode, Rehearsal
-from zsl_jax.world.open_world import OpenWorld, distribution, standing
+from zsl_jax.world.open_world import OpenWorld, distribution, readied, standing
 from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
 
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
 
 
-def fit_world(
+def fit_closed(found: OutOfFold, folds: Folds) -> tuple[ClosedWorld, list[Rehearsal]]:
+    """From the folds' predictions, with their learned confidence and its cues."""
+    kinds = np.full(len(found.rows), imitation.DESCRIBED)
+    arrays = kinds, found.labels, found.predicted, found.confidences["confidence"]
+    rehearsals = [
+        Rehearsal(
+            fold, folds.held_out_classes(fold), *(each[found.fold == fold] for each in arrays)
+        )
+        for fold in range(len(folds))
+    ]
+    return ClosedWorld(float(np.quantile(found.confidences["top_score"], UNUSUAL))), rehearsals
+
+
+def fit_open(
     tuned: Sweep, strangers: float, shares: np.ndarray
 ) -> tuple[OpenWorld, list[Rehearsal]]:
     """The sweep's folds must reserve samples. `shares` are those of the stream's three kinds."""
@@ -62,8 +77,8 @@ def _probabilities(
 ) -> np.ndarray:
     shift = np.log((1 - strangers) / (1 - imitation.STRANGERS), dtype=folds.dtype)
     lineup = episode.lineup.replace(log_prior=np.asarray(episode.lineup.log_prior) + shift)
-    features = folds.data.features[episode.rows]
-    return distribution(episode.space, weights, episode.fitted, lineup, strangers)(features)
+    parts = readied(episode.space, weights, episode.fitted, lineup)
+    return distribution(parts, strangers, folds.data.features[episode.rows])
 
 
 def _least_resemblance(folds: Folds) -> float:

@@ -1,19 +1,18 @@
 """From the folds' answers to a forecast and a threshold for the user's own table."""
 
 import dataclasses
-import functools
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.column_scale import ColumnScale
 from zsl_jax.core.regression import Regression
 from zsl_jax.data.tables.classes import ClassTable
-from zsl_jax.linalg.basics import UNOPTIMISED, cosine, precise
+from zsl_jax.linalg.basics import UNOPTIMISED, cosine
 from zsl_jax.selective.certificate import Estimate
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.world.confusion import Confusion, Contest
@@ -115,8 +114,7 @@ def _forecast(
     return Forecast(*confusion.interval(contests, found), _pairs(confusion.rates(found), names))
 
 
-@functools.partial(jax.jit, compiler_options=UNOPTIMISED)
-@precise
+@jit(compiler_options=UNOPTIMISED)
 def _distances(
     means: Array, training: Candidates, columns: ColumnScale | None, candidates: Candidates
 ) -> Array:

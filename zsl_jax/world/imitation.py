@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.rows import unit_rows
@@ -72,7 +73,8 @@ def check_reserved(folds: Folds) -> None:
     if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
         raise InputError(
             "An open world holds back a fifth of each seen class's samples to test on, so several "
-            "seen classes need at least 5. Add samples, or use a closed world."
+            "seen classes need at least 5. Add samples. Or, if every sample to come is of a class "
+            "that has none, add --world=closed."
         )
 
 
@@ -119,7 +121,7 @@ def sample_weights(kinds: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return shares[kinds] / np.bincount(kinds)[kinds]
 
 
-@jax.jit
+@jit
 def _options(
     space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array, labels: Array
 ) -> tuple[Array, Array, Array]:

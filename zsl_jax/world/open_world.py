@@ -2,23 +2,24 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from typing import Any, ClassVar
 
 import jax
 import numpy as np
 import scipy
 
 from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix
 from zsl_jax.data.tables.classes import ClassTable, form_rows
-from zsl_jax.world.cues import Weights, known_of, logits
+from zsl_jax.world.cues import Weights, deciding_attributes, known_of, logits
 from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.foreign import resemblance
+from zsl_jax.world.judge import Panel, Verdict, best_forms
 from zsl_jax.world.space import Lineup, Space
 
-_BATCH = 256
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
 _LEAST_KIND = 0.1
 _LEAST_STRANGERS = 0.05  # Once some are known, even where none was expected.
@@ -34,6 +35,8 @@ class OpenWorld:
         cutoff: the least probability that is shortlisted, until calibration sets one.
     """
 
+    world: ClassVar[str] = "open"
+
     space: Space
     weights: Weights
     examples: Examples
@@ -41,32 +44,35 @@ class OpenWorld:
     least_resemblance: float
     cutoff: float
 
-    def judge(self, fitted: Fitted, classes: ClassTable) -> Callable[[Matrix], np.ndarray]:
-        """Maps features to [n, classes + 1] float64 probabilities, the last for none of these."""
-        lineup, named = self.lineup(classes), len(classes.class_names)
-        _, owner = form_rows(classes, whole=self.is_trained(classes.class_names))
-        of_rows = distribution(self.space, self.weights, fitted, lineup, self.strangers)
-        first_forms = owner.searchsorted(range(named))
+    def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
+        """A class has the probability of all its forms."""
+        _, owner = form_rows(classes, whole=trained)
+        named = len(classes.class_names)
+        parts = readied(self.space, self.weights, fitted, self.lineup(classes, trained))
         familiar = self.examples.sums[np.array(self.examples.names, object) != NONE]
 
-        def probabilities(features: Matrix) -> np.ndarray:
-            found = of_rows(features)
-            of_classes = np.add.reduceat(found[:, : len(owner)], first_forms, axis=1)
-            found = np.column_stack([of_classes, found[:, len(owner) :].sum(axis=1)])
+        def verdict(features: Matrix) -> Verdict:
+            of_forms, others = np.hsplit(
+                distribution(parts, self.strangers, features), [len(owner)]
+            )
+            scores = np.add.reduceat(of_forms, owner.searchsorted(range(named)), axis=1)
+            found = np.column_stack([scores, others.sum(axis=1)])
             is_foreign = resemblance(features, familiar) < self.least_resemblance
             found[is_foreign] = np.eye(1, named + 1, named)
-            return found
+            return Verdict(scores, found, found[:, :-1].max(axis=1))
 
-        return probabilities
+        def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
+            if len(owner) > named:
+                of_forms = distribution(parts, self.strangers, features)[:, : len(owner)]
+                pairs = best_forms(of_forms, owner, pairs)
+            kernel = functools.partial(deciding_attributes, *parts, top=top)
+            return Explanation(*fitted.in_batches(kernel, BATCH, features, pairs))
 
-    def is_trained(self, names: tuple[str, ...]) -> np.ndarray:
-        """Which of these classes were training classes."""
-        return positions(names, self.examples.names[: self.examples.trained]) != NOT_FOUND
+        return Panel(verdict, explain)
 
-    def lineup(self, classes: ClassTable) -> Lineup:
+    def lineup(self, classes: ClassTable, is_trained: np.ndarray) -> Lineup:
         """These classes' forms, then all else that has samples, which counts as none of them."""
         examples, dtype = self.examples, self.space.shift.dtype
-        is_trained = self.is_trained(classes.class_names)
         forms, owner = form_rows(classes, whole=is_trained)
         named = positions(classes.class_names, examples.names)[owner]
         others = np.setdiff1d(np.arange(len(examples.names)), named)
@@ -109,19 +115,16 @@ def class_shares(trained: np.ndarray) -> np.ndarray:
     return shares / shares.sum()
 
 
-def distribution(
-    space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, strangers: float
-) -> Callable[[Matrix], np.ndarray]:
-    """Maps features to [n, rows + 1] probabilities: the lineup's rows, then a stranger."""
-    space, weights, on_device, lineup = jax.device_put((space, weights, fitted, lineup))
-    known = known_of(space, on_device, lineup)
-    kernel = functools.partial(logits, space, weights, on_device, lineup, known)
+def readied(space: Space, weights: Weights, fitted: Fitted, lineup: Lineup) -> tuple[Any, ...]:
+    """The arguments of `logits` but the features, on the device."""
+    space, weights, fitted, lineup = jax.device_put((space, weights, fitted, lineup))
+    return space, weights, fitted, lineup, known_of(space, fitted, lineup)
 
-    def probabilities(features: Matrix) -> np.ndarray:
-        of_classes, of_none = fitted.in_batches(kernel, _BATCH, features)
-        with np.errstate(divide="ignore"):
-            joined = np.column_stack([of_classes, of_none + np.log(strangers)])
-        # float64 keeps near-certainties apart.
-        return scipy.special.softmax(joined.astype(np.float64), axis=1)
 
-    return probabilities
+def distribution(parts: tuple[Any, ...], strangers: float, features: Matrix) -> np.ndarray:
+    """[n, rows + 1] probabilities of a `readied` lineup's rows, and then of a stranger."""
+    of_classes, of_none = parts[2].in_batches(functools.partial(logits, *parts), BATCH, features)
+    with np.errstate(divide="ignore"):
+        joined = np.column_stack([of_classes, of_none + np.log(strangers)])
+    # float64 keeps near-certainties apart.
+    return scipy.special.softmax(joined.astype(np.float64), axis=1)

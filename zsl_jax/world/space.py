@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import jit, precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.regression import Regression
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, inner, precise, unit_length
+from zsl_jax.linalg.basics import add_diagonal, inner, unit_length
 from zsl_jax.linalg.ridge import with_ridge
 from zsl_jax.struct import Struct
 
@@ -83,8 +83,7 @@ class Space(Struct):
         return Beliefs(prior_means + variances * (sums - counts * prior_means), variances)
 
 
-@jax.jit
-@precise
+@jit
 def fit_space(problem: Problem, classes: Candidates) -> Space:
     """From a problem made with `PREPARATION`, whose leading directions it keeps.
 
@@ -113,8 +112,7 @@ def fit_space(problem: Problem, classes: Candidates) -> Space:
     )
 
 
-@jax.jit
-@precise
+@jit
 def raw_sums(problem: Problem) -> Array:
     """[classes, d] the sums of each training class's raw features at unit length."""
     preprocessing = problem.preprocessing

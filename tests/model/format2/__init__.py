@@ -27,7 +27,7 @@ def answers(model, features):
         "confidence": found.confidence,
         "classes": np.array(found.predicted),
         "accepted": found.accepted,
-        "reason": np.array([str(reason) for reason in found.reason or ()]),
+        "reason": np.array(found.reason if model.world == "open" else ()),  # Closed had none.
     }
 
 

@@ -12,10 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Literal, NamedTuple
 
-import platformdirs
-
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.files import PathLike, expanded, write_text
+from zsl_jax.files import PathLike, expanded, user_folder, write_text
 
 _FORM = re.compile(r"(.+)#v(\d+)-([0-9a-f]{16})(\+deep)?(\+tuned)?")
 _PART = re.compile(r"(.+?)\[(\d+)\](?: \+ |$)")
@@ -188,7 +186,7 @@ def _with_places(record: str | None, places: Sequence[str]) -> str:
 
 
 def _notes() -> Path:
-    return platformdirs.user_data_path("zsl_jax") / "folders"
+    return user_folder() / "folders"
 
 
 def _remembered(place: str) -> str:

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,12 +10,9 @@ from zsl_jax.core.scalings import KINDS
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
 from zsl_jax.data.photos.identity import is_tuned
-from zsl_jax.model.answering import kinds_of
-from zsl_jax.model.calibrating import caveat
 from zsl_jax.model.findings import Expectation
-
-if TYPE_CHECKING:
-    from zsl_jax.model.model import Model
+from zsl_jax.model.state import State
+from zsl_jax.world.open_world import OpenWorld
 
 _FOLDS_FLATTER = (
     "Expect less on new classes, and much less if they are more numerous or more alike."
@@ -27,12 +23,10 @@ _TUNING_FLATTERS = (
 )
 
 
-def summary(model: "Model") -> str:
+def summary(model: State, column_weights: dict[str, float]) -> str:
     """What it is, and what to expect of it."""
-    names, settings = (
-        model.candidates.class_names,
-        (model.fitted.method.base() or model.method).settings(),
-    )
+    names = model.candidates.class_names
+    settings = (model.fitted.method.base() or model.method).settings()
     lines = [
         f"Method      {label(model.method)}",
         f"Settings    {', '.join(f'{name}={value}' for name, value in settings.items())}",
@@ -40,45 +34,47 @@ def summary(model: "Model") -> str:
         f"Backbone    {model.backbone or 'not recorded'}",
         f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
         *_world(model),
-        *_columns(model),
+        *_columns(model, column_weights),
+        *_outlook(model),
     ]
-    if model.expectation is None:
-        return "\n".join([*lines, basis(model)])
-    if model.open_world is None:  # The folds' figure is of held-out classes among themselves.
-        lines.append(str(model.expectation))
-    if model.expectation.is_near_chance or model.expectation.may_be_chance:
-        lines.append(_near_chance(model.expectation, bool(model.compared)))
-    if not model.expectation.is_near_chance:  # A forecast would then be of noise.
-        lines += _outlook(model)
     return "\n".join([*lines, basis(model)])
 
 
-def basis(model: "Model") -> str:
+def basis(model: State) -> str:
     """Where its threshold comes from, and what that takes for granted."""
-    limit = model.certificate or model.estimate
-    if limit is None:
-        return (
-            "The model had too few classes to train on, so it cannot tell how often it is right, "
-            "and accepts every answer. It abstains only after `calibrate`."
-        )
-    parts = [str(limit)] if model.certificate else ["No certificate.", str(limit)]
-    if is_tuned(model.backbone) and not model.certificate:
-        parts.append(_TUNING_FLATTERS)
-    if limit.threshold is None:
+    if model.certificate:
+        parts = [str(model.certificate)]
+    elif model.estimate:
+        parts = ["No certificate.", str(model.estimate)]
+        parts += [_TUNING_FLATTERS] if is_tuned(model.backbone) else []
+    else:
+        parts = ["With too few classes to train on, only `calibrate` can tell how often it errs."]
+        if model.threshold is not None:
+            parts.append(f"It accepts an answer that it is {model.threshold:.0%} sure of, or more.")
+    if model.threshold is None:
         return " ".join([*parts, "Nothing is accepted."])
     if model.uncovered:
         parts.append(caveat(model.uncovered))
-    if model.open_world is None:
+    if model.world == "closed":
         parts.append("This holds only if every sample is of a candidate.")
-    elif model.calibration:
-        parts += model.calibration.shortlists
-    return " ".join(parts)
+    return " ".join([*parts, *(model.calibration.shortlists if model.calibration else ())])
 
 
-def _outlook(model: "Model") -> Iterator[str]:
-    if model.forecast:
+def caveat(uncovered: tuple[str, ...]) -> str:
+    """Names the candidates of which calibration had no samples."""
+    return f"The certificate does not cover {some(uncovered)}, of which there were no samples."
+
+
+def _outlook(model: State) -> Iterator[str]:
+    if (expectation := model.expectation) is None:
+        return
+    if model.world == "closed":  # The folds' figure is of held-out classes among themselves.
+        yield str(expectation)
+    if expectation.is_near_chance or expectation.may_be_chance:
+        yield _near_chance(expectation, bool(model.compared))
+    if model.forecast and not expectation.is_near_chance:  # It would then be of noise.
         yield str(model.forecast)
-    elif model.open_world is None:
+    elif model.world == "closed" and not expectation.is_near_chance:
         yield _FOLDS_FLATTER
 
 
@@ -95,7 +91,7 @@ def _near_chance(expectation: Expectation, was_auto: bool) -> str:
     )
 
 
-def _choice(model: "Model") -> Iterator[str]:
+def _choice(model: State) -> Iterator[str]:
     if model.scaling.kind != "none":
         yield f"Features    {model.scaling.kind}: {KINDS[model.scaling.kind]}"
     if model.compared:
@@ -103,13 +99,13 @@ def _choice(model: "Model") -> Iterator[str]:
         yield from (f"{'':<14}{each}" for each in model.compared)
 
 
-def _columns(model: "Model") -> Iterator[str]:
+def _columns(model: State, weights: dict[str, float]) -> Iterator[str]:
     legend = model.table.legend
     if sources := model.sources:
         used = ["attributes"] * bool(model.table.attribute_names) + list(sources.texts)
         encoder = sources.encoder or "the backbone's text tower"
         yield f"Sources     {', '.join(used)}; texts are encoded by {encoder}"
-    if weights := model.column_weights:
+    if weights:
         shown = [f"{name} {share:.0%}" for name, share in weights.items() if share >= 0.01]
         if rest := len(weights) - len(shown):
             shown.append(f"and {rest:,} under 1%: {some(list(weights)[-rest:])}")
@@ -131,15 +127,14 @@ def _wrapped(heading: str, items: list[str]) -> str:
     return wrapper.fill(text).replace("\0", " ")
 
 
-def _world(model: "Model") -> Iterator[str]:
-    if (world := model.open_world) is None:
+def _world(model: State) -> Iterator[str]:
+    if not isinstance(world := model.judge, OpenWorld):
         yield "World       closed: every sample is taken to be of a candidate"
         return
-    kinds, counts = np.unique(kinds_of(model), return_counts=True)
+    kinds, counts = np.unique(model.kinds, return_counts=True)
     known = ", ".join(
         f"{count:,} {kind}" for kind, count in zip(kinds[::-1], counts[::-1], strict=True)
     )
     yield f"World       open: {known}; {world.strangers:.0%} of samples expected to be strangers"
-    examples = world.examples
-    if taught := len(examples.hashes) - examples.fitted:
+    if taught := world.examples.num_taught:
         yield f"Updates     {taught:,} samples, which the forecast and the estimate predate"

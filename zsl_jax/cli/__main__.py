@@ -1,3 +1,0 @@
-from zsl_jax.cli import main
-
-main()

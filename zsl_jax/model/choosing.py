@@ -1,0 +1,105 @@
+"""Other candidates for a model, from a later class table or a list of names."""
+
+import contextlib
+import os
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, some
+from zsl_jax.data.tables.classes import Classes, ClassTable, read_like
+from zsl_jax.data.tables.frame import source_of_cells
+from zsl_jax.data.tables.joining import with_attributes
+from zsl_jax.data.tables.sheet import read_cells
+from zsl_jax.errors import InputError, suggestion, warn
+from zsl_jax.files import PathLike, expanded, naming
+from zsl_jax.model import classes as tables
+from zsl_jax.model.labels import near_misses
+from zsl_jax.model.scale import check_scale
+from zsl_jax.model.state import State
+from zsl_jax.words.sources import Sources
+
+Names = PathLike | Collection[object]
+
+
+def candidates(
+    model: State, classes: Classes | None, only: Names | None
+) -> tuple[ClassTable, Sources | None]:
+    """As `Model.with_classes` describes them, and the model's texts with any new ones."""
+    chosen, sources = model.candidates, model.sources
+    if classes is not None:
+        if isinstance(classes, Collection) and not (isinstance(classes, str) or is_frame(classes)):
+            table = _named(classes, model.all_classes, may_be_new=sources is not None)
+            # A list of known classes has nothing to add or to edit, so it can only mean to narrow.
+            narrows = not tables.without(table, model.all_classes).class_names
+        else:
+            table, narrows = _read(model, classes), False
+        sources = sources and sources.including(table, model.backbone, model.subject)
+        if model.world == "open" and not narrows:
+            tables.check_names(table)
+            chosen = tables.merged(chosen, table)
+        else:
+            chosen = table if table.seen is None or table.seen.all() else tables.unseen_rows(table)
+    if only is not None:
+        known = tables.merged(model.all_classes, chosen)
+        names = _listed(only, known) if isinstance(only, str | os.PathLike) else only
+        chosen = _named(names, known, may_be_new=False)
+    return chosen, sources
+
+
+def _read(model: State, classes: Classes) -> ClassTable:
+    """A table with this model's attributes. It may lack them if texts are used too."""
+    uses_text, path = model.sources is not None, None
+    if isinstance(classes, ClassTable):
+        table = classes
+    else:
+        path, grid = source_of_cells(classes)
+        table = read_like(model.table, path, grid, words_suffice=uses_text)
+    if uses_text and not (table.attribute_names and model.table.attribute_names):
+        return with_attributes(table, model.all_classes)
+    table = table if path else tables.aligned(table, model.table)
+    with naming(path) if path else contextlib.nullcontext():
+        warn(*check_scale(table, model.table))
+    if not uses_text:
+        warn(*tables.blank_columns(table, model.table))
+    return table
+
+
+def _named(names: Collection[object], known: ClassTable, may_be_new: bool) -> ClassTable:
+    """The known classes of these names. Where `may_be_new`, other names are classes as well."""
+    wanted = list(dict.fromkeys(map(as_name, names)))
+    if isinstance(names, Mapping) or not wanted or any(np.ndim(name) for name in names):  # type: ignore[arg-type]
+        raise InputError(
+            "Give the classes as a list of names, a DataFrame indexed by class, a ClassTable or a "
+            "table's file."
+        )
+    rows = class_positions(wanted, known.class_names)
+    new = [name for name, row in zip(wanted, rows, strict=True) if row == NOT_FOUND]
+    if new and not may_be_new:
+        raise InputError(
+            f"The model knows no class {some(new)}.{suggestion(new[0], known.class_names)} "
+            "A new class needs its attributes: give a DataFrame or a table's file as the classes."
+        )
+    spelled = {
+        name if row == NOT_FOUND else known.class_names[row]: row
+        for name, row in zip(wanted, rows, strict=True)
+    }
+    values = np.pad(known.attributes, ((0, 1), (0, 0)), constant_values=np.nan)[[*spelled.values()]]
+    return ClassTable(tuple(spelled), known.attribute_names, values, None, known.legend)
+
+
+def _listed(path: PathLike, known: ClassTable) -> list[str]:
+    """The file's column that names most classes, less its header if it has one."""
+    names = known.class_names
+    rows = read_cells(expanded(path), set(map(folded, names))).values()
+    width = max(map(len, rows), default=1)
+    columns = [
+        [row[n].strip() for row in rows if "".join(row[n : n + 1]).strip()] for n in range(width)
+    ]
+    cells = max(columns, key=lambda cells: np.sum(class_positions(cells, names) != NOT_FOUND))
+    is_known = class_positions(cells, names) != NOT_FOUND
+    if not is_known.any():
+        raise InputError(f"{path}: lists none of the model's classes, such as {some(names[:1])}.")
+    has_header = not is_known[0] and not near_misses(cells[:1], names)
+    return cells[has_header:]

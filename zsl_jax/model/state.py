@@ -1,0 +1,163 @@
+"""All that a model knows, which is what its file holds. `Model` adds what it can do."""
+
+import dataclasses
+import functools
+import itertools
+from typing import TypeVar
+
+import numpy as np
+
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Method
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.core.wrappers.wrapper import unwrapped
+from zsl_jax.data.names import NOT_FOUND, positions
+from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.model import classes
+from zsl_jax.model.findings import Calibration, Expectation
+from zsl_jax.model.inputs import Reader
+from zsl_jax.retrieval.index import model_key
+from zsl_jax.retrieval.searcher import Searcher
+from zsl_jax.selective.certificate import Certificate, Estimate
+from zsl_jax.tuning.auto import Compared
+from zsl_jax.words.sources import Sources
+from zsl_jax.world.examples import Examples
+from zsl_jax.world.forecasting import Forecast
+from zsl_jax.world.judge import Judge, Panel
+from zsl_jax.world.open_world import OpenWorld
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class State:
+    """The fields of a `Model`, and what follows from them.
+
+    Attributes:
+        fitted: the method, its params and its preprocessing.
+        judge: turns samples into probabilities over the candidates and none of these.
+        searcher: gives each attribute's probability.
+        table: all classes of the data that it was fitted on.
+        candidates: the classes that it chooses among.
+        backbone: what made its features, if that is recorded.
+        expectation, estimate: the accuracy and the threshold that the folds suggest; None if
+            it had too few classes for folds.
+        own_threshold: what then decides instead. None accepts nothing.
+        certificate: the answer of `calibrate`, whose threshold then replaces the others.
+        uncovered: the candidates of which `calibrate` had no samples.
+        forecast: the accuracy and the confusions to expect on the described classes.
+        calibration: risk and coverage by class and kind, as `calibrate` found them.
+        feature_names: by which a table of samples is joined, if the features have names.
+        scaling: what features go through before `fitted` takes them.
+        compared: the methods and scalings that "auto" chose among, with their accuracies.
+        sources: the classes' names and descriptions as vectors, if it uses them.
+        subject: what kind of thing the classes are.
+        key: by which an index knows its model. Calibrating and updating keep it.
+    """
+
+    fitted: Fitted
+    judge: Judge
+    searcher: Searcher
+    table: ClassTable
+    candidates: ClassTable
+    backbone: str | None = None
+    expectation: Expectation | None = None
+    estimate: Estimate | None = None
+    own_threshold: float | None = None
+    certificate: Certificate | None = None
+    uncovered: tuple[str, ...] = ()
+    forecast: Forecast | None = None
+    calibration: Calibration | None = None
+    feature_names: tuple[str, ...] | None = None
+    scaling: FeatureScaling = dataclasses.field(default_factory=FeatureScaling)
+    compared: tuple[Compared, ...] = ()
+    sources: Sources | None = None
+    subject: str = ""
+    key: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.key:
+            shift, searcher = self.fitted.preprocessing.features.shift, self.searcher
+            arrays = shift, searcher.mean, searcher.projection, searcher.offset
+            vars(self)["key"] = model_key(self.backbone, self.scaling, *arrays)
+
+    @property
+    def method(self) -> Method:
+        """The tuned method, without its learned confidence or transduction."""
+        return unwrapped(self.fitted.method)
+
+    @property
+    def world(self) -> str:
+        """`open` if it may answer "none of these", and otherwise `closed`."""
+        return self.judge.world
+
+    @property
+    def examples(self) -> Examples | None:
+        """What an open world keeps of labelled samples."""
+        return self.judge.examples if isinstance(self.judge, OpenWorld) else None
+
+    @property
+    def threshold(self) -> float | None:
+        """The least confidence that is accepted; None if none is."""
+        limit = self.certificate or self.estimate
+        return limit.threshold if limit else self.own_threshold
+
+    @property
+    def cutoff(self) -> float:
+        """The least probability that is shortlisted."""
+        calibrated = self.calibration.cutoff if self.calibration else None
+        return self.judge.cutoff if calibrated is None else calibrated
+
+    def signatures(self, table: ClassTable) -> ClassTable:
+        """Its classes as `fitted` takes them, with any text vectors after the attributes."""
+        return table if self.sources is None else self.sources.extend(table)
+
+    def among(self, table: ClassTable) -> Panel:
+        """Its judge, ready for these classes."""
+        return self.judge.among(self.fitted, self.signatures(table), self._are_trained(table))
+
+    @functools.cached_property
+    def panel(self) -> Panel:
+        """Its judge, ready for the candidates."""
+        return self.among(self.candidates)
+
+    @functools.cached_property
+    def kinds(self) -> np.ndarray:
+        """How each candidate is known: as `trained`, `described` or `taught`."""
+        sampled = self.examples.names if self.examples else ()
+        has_samples = positions(self.candidates.class_names, sampled) != NOT_FOUND
+        is_blank = np.isnan(self.signatures(self.candidates).attributes).all(axis=1)
+        conditions = [self._are_trained(self.candidates), has_samples & is_blank]
+        return np.select(conditions, ["trained", "taught"], "described")
+
+    @functools.cached_property
+    def doubts(self) -> list[str]:
+        """What may spoil predictions among the candidates."""
+        is_closed = self.world == "closed"
+        doubts = list(classes.closed_doubts(self.kinds == "trained")) if is_closed else []
+        if self.sources is None:  # Texts tell apart classes of equal attributes.
+            described = classes.rows_of(self.candidates, (self.kinds == "described") | is_closed)
+            doubts += classes.alike(described)
+        return doubts
+
+    @functools.cached_property
+    def all_classes(self) -> ClassTable:
+        """The candidates, and then the other classes that it was fitted on."""
+        return classes.merged(self.candidates, classes.without(self.table, self.candidates))
+
+    @functools.cached_property
+    def read(self) -> Reader:
+        """Turns any input into samples."""
+        width, names = len(self.fitted.preprocessing.features.shift), self.all_classes.class_names
+        trained = frozenset(self._trained_names)
+        return Reader(self.backbone, width, self.feature_names, names, trained, self.scaling)
+
+    @property
+    def _trained_names(self) -> tuple[str, ...]:
+        if self.examples:
+            return self.examples.names[: self.examples.trained]
+        return tuple(itertools.compress(self.table.class_names, np.asarray(self.table.seen)))
+
+    def _are_trained(self, table: ClassTable) -> np.ndarray:
+        return positions(table.class_names, self._trained_names) != NOT_FOUND
+
+
+M = TypeVar("M", bound=State)

@@ -1,0 +1,73 @@
+"""The review page, on which to confirm and correct answers."""
+
+import collections
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zsl_jax.data.names import NOT_FOUND, class_positions, some
+from zsl_jax.data.photos.images import find_photos
+from zsl_jax.errors import InputError
+from zsl_jax.files import PathLike, expanded
+from zsl_jax.report import pages
+from zsl_jax.report.thumbnails import thumbnails
+
+MAX_SAMPLES = 50_000
+_PIXELS = 4e8  # Thumbnails shrink as they grow in number, to keep the file small.
+_SMALLEST, _LARGEST, _EXAMPLE_SIDE = 128, 480, 200
+_LEADING, _EXAMPLES = 3, 3
+
+
+def review_page(
+    columns: dict[str, Any], classes: Sequence[str], examples: PathLike | None, **more: Any
+) -> str:
+    """The page. Its script gets a card for each sample, the most doubtful first.
+
+    Args:
+        columns: what the cards show, with a value for each sample.
+        classes: the candidates, and last the name for none of them.
+        examples: a folder with a folder of photos for each class.
+        more: for the template.
+    """
+    ids, pictures, confidence = columns["id"], columns["picture"], columns.pop("confidence")
+    leading = {place for own in columns["options"] for place, _ in own[:_LEADING]}
+    shown = _examples(examples, classes[:-1], leading) if examples else {}
+    in_inbox = {_place(picture): id_ for picture, id_ in zip(pictures, ids, strict=True)}
+    side = int(np.clip(np.sqrt(_PIXELS / len(ids)), _SMALLEST, _LARGEST))
+    columns = columns | {"picture": thumbnails(pictures, side)}
+    order = np.argsort(confidence, kind="stable")
+    # The same predictions get the same key, under which the browser keeps their labels.
+    answers = ids, columns["predicted"], confidence.round(4).tolist(), classes
+    key = hashlib.sha256(json.dumps(answers).encode()).hexdigest()[:16]
+    by_class: list[list[Any]] = [[] for _ in classes[:-1]]
+    for file, thumbnail in zip(shown, thumbnails(list(shown), _EXAMPLE_SIDE), strict=True):
+        if thumbnail:
+            by_class[shown[file]].append([thumbnail, in_inbox.get(_place(file))])
+    data = {
+        "key": key,
+        "classes": classes,
+        "cards": [{name: values[row] for name, values in columns.items()} for row in order],
+        "examples": by_class,
+        "random": np.random.default_rng(int(key, 16)).permutation(len(ids)).tolist(),
+    }
+    things = "samples" if pictures[0] is None else "photos"
+    by_outcome = collections.Counter(columns["outcome"]).most_common()
+    return pages.render("review.html", data=data, things=things, by_outcome=by_outcome, **more)
+
+
+def _examples(folder: PathLike, classes: Sequence[str], wanted: set[int]) -> dict[Path, int]:
+    """The first photos in the subfolders that are named after wanted classes, with their class."""
+    files = find_photos(folder) if expanded(folder).is_dir() else []
+    rows = class_positions([file.parent.name for file in files], classes)
+    if np.all(rows == NOT_FOUND):
+        example = some(classes[:1])
+        raise InputError(f"{folder}: has no folder of photos for a class such as {example}.")
+    return {files[at]: row for row in wanted for at in np.flatnonzero(rows == row)[:_EXAMPLES]}
+
+
+def _place(picture: Any) -> Path | None:
+    return Path(picture).absolute() if isinstance(picture, str | Path) else None

@@ -1,0 +1,65 @@
+"""What a model asks of its judge, which is an open world or a closed one."""
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+from zsl_jax.core.explanation import Explanation
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.data.rows import Matrix
+from zsl_jax.data.tables.classes import ClassTable
+
+
+class Verdict(NamedTuple):
+    """A row a sample.
+
+    Attributes:
+        scores: [n, classes], which order the classes even for a thing of another kind.
+        probabilities: [n, classes + 1], the last for none of these.
+        confidence: [n] that the best class is right; 0 for a thing of another kind.
+        doubts: sentences on the samples as a whole.
+    """
+
+    scores: np.ndarray
+    probabilities: np.ndarray
+    confidence: np.ndarray
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def eligible(self) -> np.ndarray:
+        """No threshold accepts a sample that is likelier to be none of these."""
+        return self.confidence > self.probabilities[:, -1]
+
+
+class Panel(NamedTuple):
+    """A judge that is ready for one set of classes.
+
+    Attributes:
+        verdict: takes [n, d] features.
+        explain: takes those, [n, 2] pairs of a class and its rival, and how many attributes to
+            give for each pair.
+    """
+
+    verdict: Callable[[Matrix], Verdict]
+    explain: Callable[[Matrix, np.ndarray, int], Explanation]
+
+
+@runtime_checkable
+class Judge(Protocol):
+    """Everything after it is the same in both worlds: threshold, certificate and reports."""
+
+    world: ClassVar[str]
+
+    @property
+    def cutoff(self) -> float:
+        """The least probability that is shortlisted, until calibration sets one."""
+
+    def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
+        """Readies it for these classes, of which some were `trained` on."""
+
+
+def best_forms(scores: np.ndarray, owner: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """For [n, 2] classes, the forms that have the best of the [n, forms] scores."""
+    best = [np.where(owner == own[:, None], scores, -np.inf).argmax(axis=1) for own in pairs.T]
+    return np.column_stack(best)
