@@ -18,6 +18,7 @@ plugins:
             show_root_full_path: false
             show_source: false
             show_bases: false
+            inherited_members: true
             docstring_options: {warnings: false, returns_multiple_items: false}
 nav:
   - index.md
