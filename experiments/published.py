@@ -21,9 +21,9 @@ def _methods(*names: str) -> str:
     return f'--config.methods="{names}"'
 
 
-def _deployed(data: str, flags: str) -> list[str]:
+def _deployed(data: str, flags: str, world: str = "closed") -> list[str]:
     return [
-        f"zsl_jax.cli fit {data} {flags} --out={{here}}/model.zsl",
+        f"zsl_jax.cli fit {data} {flags} --world={world} --out={{here}}/model.zsl",
         f"zsl_jax.cli predict {{here}}/model.zsl {data} --out={{here}}/predictions.csv",
     ]
 
@@ -61,6 +61,7 @@ JOBS = {
         "szsc_figures", _VGG, _THREE_FOLDS + " --config.figures.comparison={out}/vgg"
     ),
     "both": [f"zsl_jax.cli convert {_DINOV2} --join={_SIGLIP} --to=tables --out={_BOTH}"],
+    "field": ["experiments.field {data} --first_seed=100"],
     "foreign": ["experiments.foreign_pictures {here}"],
     "open-world": _launch(
         "open_world",
@@ -76,13 +77,13 @@ JOBS = {
     "szsc-names": _launch("szsc", _DINOV2, "--config.data.use=names"),
     "names-without-photos": [
         f"zsl_jax.cli fit {_SIGLIP}/classes.csv --use=names --subject=bird --backbone={_TOWER} "
-        "--out={here}/model.zsl",
+        "--world=closed --out={here}/model.zsl",
         f"zsl_jax.cli predict {{here}}/model.zsl {_SIGLIP} --out={{here}}/predictions.csv",
     ],
     "field-guide": _deployed(_DINOV2, "--classes={data}/cub-tables/field-guide.csv"),
     "avonet": _deployed(_DINOV2, "--classes={data}/cub-tables/avonet.csv"),
     "photos": [f"zsl_jax.cli embed {{data}}/cub-photos --out={_PHOTOS}"],
-    "photos-open": _deployed(_PHOTOS, "--world=open"),
+    "photos-open": _deployed(_PHOTOS, "", "open"),
     "photos-closed": [
         *_deployed(_PHOTOS, ""),
         f"zsl_jax.cli calibrate {{here}}/model.zsl {_PHOTOS} --risk=0.1 --out={{here}}/sure.zsl",

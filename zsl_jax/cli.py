@@ -52,6 +52,7 @@ Columns = Annotated[list[str] | None, Parameter(help=_COLUMNS)]
 Split = Annotated[Text, Parameter(help=_SPLIT)]
 Classes = Annotated[Text, Parameter(help=_CLASSES)]
 Only = Annotated[Text, Parameter(help="A list of the classes to keep as candidates.")]
+Events = Annotated[Text, Parameter(help="A table of id and event, such as a camera's trigger.")]
 Labels = Annotated[Text, Parameter(help=_LABELS)]
 Moved = Annotated[Text, Parameter(help="Where the model's backbone is, if its folder has moved.")]
 Photos = Annotated[Text, Parameter(help="Where the data's photos are, if their folder has moved.")]
@@ -140,7 +141,9 @@ def fit(
     subject: Text = None,
     encoder: Text = None,
     backbone: Text = None,
-    method: str = "prototypes",
+    broader: Text = None,
+    events: Events = None,
+    method: Text = None,
     grid: list[str] | None = None,
     classes: Table = None,
     column: Columns = None,
@@ -157,7 +160,8 @@ def fit(
         subject: What kind of thing the classes are, such as bird.
         encoder: A sentence encoder. By default the backbone's text tower, or all-MiniLM-L6-v2.
         backbone: One with a text tower, where DATA is a class table without any samples.
-        method: auto lets the folds choose. Other names than prototypes need a closed world.
+        broader: A column of the class table, such as family, to name where the class is refused.
+        method: By default auto for sensors, and otherwise prototypes. Others need a closed world.
         grid: SETTING=A,B gives the values to try for one of the method's settings. May be repeated.
     """
     check_output(out, MODEL)
@@ -168,7 +172,7 @@ def fit(
     axes = {name: _values(text) for name, text in _pairs(grid, "--grid=shrinkage=0.1,0.3").items()}
     options = {"world": world, "risk": risk, "strangers": strangers, "grid": axes, **table}
     options |= {"use": use, "subject": subject or "", "encoder": encoder, "backbone": backbone}
-    model = fitting.fit(source, method, **options)
+    model = fitting.fit(source, method, broader=broader, events=events, **options)
     model.save(out)
     print(f"{model}\nWrote {out}")
 
@@ -186,6 +190,7 @@ def calibrate(
     coverage: float = 0.9,
     classes: Classes = None,
     only: Only = None,
+    events: Events = None,
     backbone: Moved = None,
 ) -> None:
     """Certify a threshold on labelled samples, and show the risk for each class.
@@ -198,7 +203,7 @@ def calibrate(
     check_output(out, MODEL)
     rates = {"risk": risk, "confidence": confidence, "coverage": coverage}
     sure = _load(model, backbone).calibrate(
-        data, labels=labels, classes=classes, only=only, **rates
+        data, labels=labels, classes=classes, only=only, events=events, **rates
     )
     sure.save(out)
     lines = [str(sure.calibration), str(sure.certificate), *sure.calibration.shortlists]
@@ -209,25 +214,38 @@ def calibrate(
 @app.command
 def update(
     model: Model,
-    input: Whole,
+    input: Annotated[Text, Parameter(help=f"Data (all its samples), {_SAMPLES}.")] = None,
     /,
     *,
     out: NewModel,
     labels: Labels = None,
     new: list[str] | None = None,
+    forget: list[str] | None = None,
     classes: Classes = None,
     backbone: Moved = None,
 ) -> None:
-    """Teach an open-world model with a few labelled samples.
+    """Teach an open-world model with a few labelled samples, or take a lesson back.
 
     Args:
         new: The name of a class to make from its samples alone. May be repeated.
+        forget: A lesson's number, as inspect lists it, or a taught class. May be repeated.
     """
     check_output(out, MODEL)
-    before = _load(model, backbone)
-    after = before.update(input, labels, new=new or (), classes=classes)
+    if input is None and (labels or new or classes or not forget):
+        raise InputError("Name the samples to learn from, or what to --forget.")
+    after, lines = _load(model, backbone), []
+    for what in forget or ():
+        after = after.forget(what)
+        lines.append(f"Forgot {what}.")
+    if input is not None:
+        before, after = after, after.update(input, labels, new=new or (), classes=classes)
+        added = after.judge.ledger.labels[len(before.judge.ledger.labels) :]
+        lines += [
+            f"Learnt from {len(added):,} new samples.",
+            *after.judge.ledger.lines()[-1:][: len(added)],
+        ]
     after.save(out)
-    print(f"{after.examples.changes_since(before.examples)}\nWrote {out}")
+    print(*lines, f"Wrote {out}", sep="\n")
 
 
 @app.command
@@ -241,6 +259,7 @@ def predict(
     examples: Text = None,
     classes: Classes = None,
     only: Only = None,
+    events: Events = None,
     backbone: Moved = None,
 ) -> None:
     """Classify samples, and say which predictions to accept.
@@ -254,7 +273,8 @@ def predict(
     _check_outputs("predictions", out, html)
     if examples and not (html and Path(examples).expanduser().is_dir()):
         raise InputError(f"{examples}: --examples takes a folder of photos, and goes with --html.")
-    _report(_load(model, backbone).predict(input, classes, only=only), out, html, examples)
+    found = _load(model, backbone).predict(input, classes, only=only, events=events)
+    _report(found, out, html, examples)
 
 
 @app.command

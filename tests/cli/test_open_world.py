@@ -34,13 +34,15 @@ def test_from_corrections_to_a_certificate(stream):
     assert "3 new samples" in stream("update open stream.npy --labels=few.csv --new=quagga --out=m")
     assert "0 new samples" in stream("update m stream.npy --labels=few.csv --out=m")
     line = "calibrate m stream.npy --labels=labels.csv --risk=0.2 --out=sure"
-    assert "An update has used 3" in stream(line, status=1)
-    write_csv("labels.csv", ["id", "class"], list(enumerate(STREAM.labels))[3:])
     printed = stream(line)
+    assert "Left out 3 labelled samples that an update has used" in printed
     assert all(
         words in printed for words in ("counted as strangers", "Certified", "90% of samples")
     )
     assert all(word in stream("inspect sure") for word in ("stranger", "=okapi", "1 taught"))
+    assert "Lesson 1" in stream("inspect sure")
+    assert "certificate is void" in stream("update sure --forget=1 --out=bare")
+    assert stream("inspect bare") == stream("inspect open")
     assert "as unfamiliar" in stream("predict sure stream.npy --out=out.csv")
     rows, wanted = read_csv("out.csv"), Model.load("sure").predict(STREAM.features)
     assert [float(row["unfamiliar"]) for row in rows] == wanted.unfamiliar.tolist()

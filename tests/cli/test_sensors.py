@@ -8,7 +8,7 @@ import pytest
 
 from tests.cli.conftest import read_csv
 from tests.sensors import make_sensors
-from zsl_jax import InputError, Model, fit
+from zsl_jax import InputError, Model, ZslWarning, fit, load
 from zsl_jax.tuning import auto
 
 SENSORS = "pressure", "heat", "flow", "level"
@@ -49,14 +49,46 @@ def test_columns_in_any_units_are_standardised_and_joined_by_name(zsl):
     assert accuracy(truth) > 0.9
     write("short.csv", ("pressure", "heat", "flwo", "level"), [(1, 2, 3, 4)])
     assert "'flow'. Is it 'flwo'?" in zsl("predict plant.zsl short.csv --out=out.csv", status=1)
-    write("gap.csv", SENSORS, [(1, 2, "", 4)])
-    assert "C2" in zsl("predict plant.zsl gap.csv --out=out.csv", status=1)
 
 
-def test_auto_finds_classes_that_differ_in_spread_where_the_default_admits_chance(zsl):
+@pytest.mark.parametrize("world", ["open", "closed"])
+def test_a_broken_or_missing_reading_is_named_and_other_rows_are_answered(zsl, world):
+    lay_out(SHIFTED)
+    zsl(f"fit plant --world={world} --out=plant.zsl")
+    sound = SHIFTED.features[-1]
+    faults = [(2, ""), (0, -9999), (1, 0), (3, 1e6), (1, "NaN")]
+    rows = [[*sound[:at], value, *sound[at + 1 :]] for at, value in faults]
+    write("today.csv", SENSORS, [*rows, sound, [0] * 4])
+    zsl("predict plant.zsl today.csv --out=out.csv")
+    *broken, whole, zeros = read_csv("out.csv")
+    assert [row["reason"] for row in broken] == [
+        *("missing reading: flow", "missing reading: pressure", "broken reading: heat"),
+        *("broken reading: level", "missing reading: heat"),
+    ]
+    assert {(r["accepted"], r["predicted_class"]) for r in (*broken, zeros)} == {("false", "")}
+    assert float(whole["confidence"]) == Model.load("plant.zsl").predict(sound).confidence[0] > 0
+
+
+def test_counters_and_times_are_no_features_and_a_gap_costs_only_its_row(zsl):
+    lay_out(SHIFTED)
+    header, *rows = (
+        row.split(",") for row in Path("plant/samples.csv").read_text().split("\n")[:-1]
+    )
+    times = 1.7e9 + np.random.default_rng(0).exponential(60, len(rows)).cumsum()
+    rows = [[*row, 500 + n % 100, times[n], times[n] % 86400] for n, row in enumerate(rows)]
+    rows[7][2] = "-9999"
+    write("plant/samples.csv", [*header, "reading", "logged", "Time (s)"], rows)
+    with pytest.warns(ZslWarning) as caught:
+        data = load("plant")
+    assert data.feature_names == SENSORS and len(data) == len(rows) - 1
+    assert "the samples '7', which lack a reading of 'heat'" in str(caught[0].message)
+    assert "are not features: 'reading', 'logged', 'Time (s)'" in zsl("inspect plant")
+
+
+def test_the_default_finds_classes_that_differ_in_spread_where_means_admit_chance(zsl):
     truth = lay_out(NOISY)
-    assert "The folds are near chance" in zsl("fit plant --world=closed --out=plant.zsl")
-    printed = zsl("fit plant --world=closed --method=auto --out=plant.zsl")
+    assert "near chance" in zsl("fit plant --world=closed --method=prototypes --out=plant.zsl")
+    printed = zsl("fit plant --world=closed --out=plant.zsl")
     assert "spreads on compressed features" in printed and "near chance" not in printed
     assert str(Model.load("plant.zsl")) in printed
     zsl("predict plant.zsl new.csv --out=out.csv")

@@ -56,7 +56,7 @@ def test_things_of_another_kind_and_blanks_are_refused_at_any_threshold(model):
     known = lax.predict(FEATURES)
     np.testing.assert_array_equal(known.accepted, known.confidence > known.unfamiliar)
     assert lax.certificate.accepted == known.accepted.sum()
-    assert set(found.reason) == {"unfamiliar"} and set(found.predicted) == {""}
+    assert found.reason == ("blank",) * 2 + ("unfamiliar",) * 50 and set(found.predicted) == {""}
     assert (found.unfamiliar == 1).all()
 
 
@@ -180,8 +180,6 @@ def test_a_sample_counts_once_under_its_latest_label(model):
 
 def test_calibration_knows_what_the_model_has_learnt_from(model):
     taught = model.update(FEATURES[:7], ANSWERS[:7])
-    with pytest.raises(InputError, match="An update has used 7 of these samples"):
-        taught.calibrate(FEATURES, labels=ANSWERS)
     features = np.vstack([FEATURES, STREAM.known.features[:3]])
     with pytest.warns(ZslWarning, match="Left out 3 labelled samples that the model was fitted on"):
         certified = taught.calibrate(features, labels=[None] * 7 + ANSWERS[7:] + [TRAINED] * 3)

@@ -91,7 +91,7 @@ def test_the_softmax_recovers_the_weights_behind_its_choices():
     offsets[::2, 3] = -np.inf
     right = np.argmax(design @ truth + offsets + random.gumbel(size=offsets.shape), axis=1)
     choices = Choices(design.astype("f"), offsets, right, np.ones(20_000))
-    np.testing.assert_allclose(fit_softmax(choices, np.zeros(3), np.zeros(3)), truth, atol=0.06)
+    np.testing.assert_allclose(fit_softmax(choices, np.zeros(3), 1e-3), truth, atol=0.06)
 
 
 @given(st.integers(1, 200), st.integers(0, 200))

@@ -46,6 +46,8 @@ class Dataset:
         marked: whether `train` was marked sample by sample, so that it outlasts the class table.
         standardise: whether `fit` brings named features to mean 0 and deviation 1, as it does
             unless only a DataFrame names them.
+        events: [n] names, equal for samples that are not independent, such as the frames of one
+            trigger. A sample with None or "" is an event of its own.
 
     Examples:
         >>> Dataset([[0.1], [0.9]], ["wren", "jay"], [[0], [1]], [True, False],
@@ -72,6 +74,7 @@ class Dataset:
         feature_names: Sequence[str] | None = None,
         marked: bool = False,
         standardise: bool | None = None,
+        events: ArrayLike | None = None,
     ) -> None:
         if isinstance(attributes, ClassTable):
             class_names, attribute_names = attributes.class_names, attributes.attribute_names
@@ -123,6 +126,11 @@ class Dataset:
         self.sample_attributes: np.ndarray | None = sample_attributes
         if self.pictures is not None and len(self.pictures) != samples:
             raise InputError(f"There are {len(self.pictures)} pictures for {samples} samples.")
+        self.events = None
+        if events is not None:
+            self.events = np.array(frames.names_in(frames.joined("events", events, by_sample)))
+            if len(self.events) != samples:
+                raise InputError(f"There are {len(self.events)} events for {samples} samples.")
         self._check_training_labels(of_seen_class)
         if not isinstance(self.features, Rows):  # Rows select from features already checked.
             check_features(self.features, self.ids)
@@ -153,7 +161,7 @@ class Dataset:
         """The given samples (a mask or indices) with all classes. Features are not copied."""
         chosen = np.asarray(samples)
         rows = np.arange(len(self))[chosen if chosen.size else slice(0)]  # [] has type float.
-        per_sample = ("labels", "train", "sample_attributes", "pictures")
+        per_sample = ("labels", "train", "sample_attributes", "pictures", "events")
         return self.replace(
             features=Rows(self.features, rows),
             ids=[self.ids[row] for row in rows],

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-_RIDGE = 0.1  # On standardised cues.
 _MOST_STEPS, _MOST_HALVINGS = 50, 30
 _TOLERANCE = 1e-6  # A step that promises to gain less than this for each sample is the last.
 
@@ -19,12 +18,12 @@ class Choices(NamedTuple):
     weight: np.ndarray  # [n] how much each sample counts
 
 
-def fit_softmax(choices: Choices, prior: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Minimises the weighted cross-entropy, with a ridge that pulls the weights to `prior`."""
+def fit_softmax(choices: Choices, prior: np.ndarray, ridge: np.ndarray | float) -> np.ndarray:
+    """Minimises the weighted cross-entropy. `ridge` pulls standardised weights to their `prior`."""
     design, offsets, right, weight = choices
-    ridge = _RIDGE * np.maximum(design.std(axis=(0, 1)), 0.01) ** 2
+    ridge = ridge * np.maximum(design.std(axis=(0, 1)), 0.01) ** 2
     counts = weight * (np.arange(offsets.shape[1])[:, None] == right)
-    return _newton(design.T, offsets.T, counts, ridge, prior, start)
+    return _newton(design.T, offsets.T, counts, ridge, prior)
 
 
 def fit_logistic(
@@ -38,7 +37,7 @@ def fit_logistic(
         ridge: [weights] how strongly each is pulled to its `prior`, which is [..., weights].
     """
     design = np.stack([cues, np.zeros_like(cues)], axis=-2)
-    return _newton(design, 0, np.stack([truth, 1 - truth], axis=-2), ridge, prior, prior)
+    return _newton(design, 0, np.stack([truth, 1 - truth], axis=-2), ridge, prior)
 
 
 def _newton(
@@ -47,7 +46,6 @@ def _newton(
     counts: np.ndarray,  # [..., options, n] how much each option counts as the true one
     ridge: np.ndarray | float,
     prior: np.ndarray,
-    weights: np.ndarray,
 ) -> np.ndarray:
     """Samples run along the last axis, where sums over the few options are quick."""
     design, counts, offsets = (np.asarray(x, design.dtype, "C") for x in (design, counts, offsets))
@@ -60,7 +58,7 @@ def _newton(
         fit = np.sum(counts * np.where(counts > 0, logs, 0), axis=(-2, -1), dtype=float)
         return np.sum(ridge * (weights - prior) ** 2, axis=-1) / 2 - fit, np.exp(logs)
 
-    loss, chances = evaluate(weights)
+    loss, chances = evaluate(weights := prior)
     for _ in range(_MOST_STEPS):
         slope = np.einsum("...won,...on->...w", design, totals * chances - counts)
         slope = slope + ridge * (weights - prior)

@@ -5,9 +5,10 @@ import itertools
 from collections.abc import Iterable
 
 import numpy as np
+import scipy
 
-from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.events import event_numbers, nearest
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.rows import Rows
 from zsl_jax.data.tables.classes import ClassTable
@@ -17,9 +18,13 @@ from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import Labels, for_certifying, near_misses, refuse_near_misses
 from zsl_jax.model.state import M, State
 from zsl_jax.model.summary import caveat
+from zsl_jax.model.updating import open_world
 from zsl_jax.selective.certificate import Certificate, certify
 from zsl_jax.selective.shortlists import shortlist_cutoff
+from zsl_jax.world.examples import NONE
 from zsl_jax.world.judge import Verdict
+
+_BY_CHANCE = 0.05
 
 
 def calibrated(
@@ -34,34 +39,46 @@ def calibrated(
         wanted = "with labels" if is_open else f"labelled as candidates ({some(names)})"
         cause = f"Calibration needs test samples {wanted}, and there are none."
         raise InputError(" ".join([cause, *left_out, "A labels file can give them (--labels)."]))
-    features, labels = Rows(samples.features, usable), [labels[row] for row in usable]
+    # An event is answered as a whole, and counts once.
+    found, labels = model.verdict(samples), [labels[row] for row in usable]
+    counted = samples.select(usable)
+    events = event_numbers(counted.features, labels, counted.events, model.spacing)
+    firsts = np.sort(np.unique(events, return_index=True)[1])
+    if repeats := len(usable) - len(firsts):
+        cause = f"{repeats:,} samples that are near-copies of another, or of the same event"
+        left_out += (f"Left out {cause}, since each event counts once.",)
+    found = Verdict(*(array[usable[firsts]] for array in found[:3]), found.doubts)
+    labels = [labels[row] for row in firsts]
     truth = positions(labels, names)
     absent = tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), truth))
     warn(*left_out, *([caveat(absent)] if absent else []))
-    if copies := len(usable) - len(np.unique(row_hashes(features))):
-        warn(
-            f"{copies} of the {len(usable)} calibration samples repeat another's features. "
-            "The certificate counts them as independent, so remove any copies."
-        )
     if is_open and NOT_FOUND not in truth:
         warn("No sample is a stranger, so the certificate holds only for a stream with none.")
     if not is_open and given is not None and "trained" in model.kinds:
         warn("A closed world cannot recognise its training samples. Be sure that these are new.")
 
-    found = model.panel.verdict(features)
     warn(*found.doubts)
     predicted = found.scores.argmax(axis=1)
     certificate = _certify(found, predicted == truth, risk, delta)
     accepted = certificate.accepts(found.confidence) & found.eligible
     # NOT_FOUND picks the last column, which is none of these.
-    cutoff = shortlist_cutoff(found.probabilities[np.arange(len(truth)), truth], coverage)
+    of_truth = found.probabilities[np.arange(len(truth)), truth]
+    cutoff = shortlist_cutoff(of_truth, coverage)
+    own = {(*names, NONE)[row]: _own_cutoff(of_truth[truth == row], coverage) for row in set(truth)}
+    hard = {name: value for name, value in sorted(own.items()) if value < cutoff}
     if not cutoff:
         warn(f"On these samples, only shortlists of every class reach {coverage:g}.")
     groups = by_class(labels, names, model.kinds, predicted, accepted)
-    calibration = Calibration(groups, left_out, coverage, cutoff)
+    calibration = Calibration(groups, left_out, coverage, cutoff, hard)
     return dataclasses.replace(
         model, certificate=certificate, calibration=calibration, uncovered=absent
     )
+
+
+def _own_cutoff(of_truth: np.ndarray, coverage: float) -> float:
+    """For one class. Where its samples are too few to promise, it lists at least all of them."""
+    of_truth = of_truth[of_truth > 0]  # No list short of all classes holds the others.
+    return (shortlist_cutoff(of_truth, coverage) or float(of_truth.min())) if of_truth.size else 1.0
 
 
 def _certify(found: Verdict, right: np.ndarray, risk: float, delta: float) -> Certificate:
@@ -90,25 +107,45 @@ def _usable(
         if labelled.any() and not listed.any():
             given = some(dict.fromkeys(filter(None, labels)), 3)
             raise InputError(f"None of the labels {given} is a class, such as {some(names[:1])}.")
-        fitted, taught = model.examples.knows(samples.features)
-        _refuse_reused(list(itertools.compress(samples.ids, labelled & taught)))
-        dropped, cause = labelled & fitted, "that the model was fitted on."
+        fitted, taught = model.examples.knows(samples.features)[0], _taught(model, samples, labels)
+        causes = {"that the model was fitted on.": fitted, "that an update has used.": taught}
     else:
         if samples.data is not None:
             _check_held_out(samples.data.select(listed & (samples.data.labels >= 0)), model.table)
-        dropped = labelled & ~listed
-        cause = _outsiders(itertools.compress(labels, dropped), misses)
-    sentences = (f"Left out {dropped.sum():,} labelled samples {cause}",) if dropped.any() else ()
-    return np.flatnonzero(labelled & ~dropped), sentences
+        causes = {_outsiders(itertools.compress(labels, labelled & ~listed), misses): ~listed}
+    counts = {cause: np.sum(labelled & rows) for cause, rows in causes.items()}
+    sentences = tuple(
+        f"Left out {n:,} labelled samples {cause}" for cause, n in counts.items() if n
+    )
+    return np.flatnonzero(labelled & ~np.any([*causes.values()], axis=0)), sentences
 
 
-def _refuse_reused(ids: list[str]) -> None:
-    if ids:
+def _taught(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
+    """Which samples an update has used, or near-copies of them.
+
+    If those were picked for being wrong, the rest would flatter the model, so they are refused.
+    """
+    world, labelled = open_world(model), np.array(labels, object) != ""
+    known = world.ledger.features
+    entries = nearest(samples.features, known, model.spacing.limit(len(known)))
+    # Of samples that are older than the ledger, nothing says how they were picked.
+    unrecorded = labelled & world.base.knows(samples.features)[1]
+    used, rest = np.unique(entries[labelled & (entries >= 0)]), labelled & (entries < 0)
+    were_picked = unrecorded.any()
+    if used.size and rest.any():
+        answers = model.panel.verdict(Rows(samples.features, np.flatnonzero(rest))).scores.argmax(1)
+        errors = np.sum(answers != positions(labels, model.candidates.class_names)[rest])
+        surprises = np.sum(np.array(world.ledger.surprised)[used])
+        usual = (errors + 1) / (rest.sum() + 2)
+        were_picked |= scipy.special.bdtrc(surprises - 1, len(used), usual) < _BY_CHANCE
+    if were_picked:
+        ids = list(itertools.compress(samples.ids, unrecorded | (labelled & ~rest)))
         raise InputError(
-            f"An update has used {len(ids):,} of these samples: {some(ids, 3)}. If they were "
-            "picked at random, remove their labels. If they were picked for being wrong or "
-            "doubtful, the rest would flatter the model, so label a fresh batch."
+            f"An update has used {len(ids):,} of these samples: {some(ids, 3)}. They may have been "
+            "picked for being wrong or doubtful, and the rest would then flatter the model. Label "
+            "a fresh batch. Or, if they were picked at random, remove their labels."
         )
+    return entries >= 0
 
 
 def _outsiders(labels: Iterable[str], misses: dict[str, str]) -> str:

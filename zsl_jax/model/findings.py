@@ -97,12 +97,14 @@ class Calibration:
         left_out: a sentence on each sort of sample that was not counted.
         coverage, cutoff: how often a shortlist holds the truth, and the least probability that it
             lists.
+        hard: the lower cutoffs of the classes that the common one would too often leave out.
     """
 
     classes: tuple[Group, ...]
     left_out: tuple[str, ...]
     coverage: float | None = None
     cutoff: float | None = None
+    hard: dict[str, float] = dataclasses.field(default_factory=dict)
 
     @property
     def kinds(self) -> tuple[Group, ...]:

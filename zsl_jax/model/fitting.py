@@ -13,6 +13,7 @@ from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.core.wrappers.photo_text import PhotoText
 from zsl_jax.data.auditing import audit
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.events import Spacing, event_numbers
 from zsl_jax.data.layouts import load
 from zsl_jax.data.photos.identity import parts_of
 from zsl_jax.data.tables.classes import Classes, ClassTable
@@ -22,8 +23,11 @@ from zsl_jax.files import PathLike, naming
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model import untrained
 from zsl_jax.model.classes import check_names, rows_of, unseen_rows, with_table, without_attributes
+from zsl_jax.model.families import Broader, families
 from zsl_jax.model.findings import Expectation
+from zsl_jax.model.inputs import Events, events_of
 from zsl_jax.model.model import Model
+from zsl_jax.model.readings import Ranges
 from zsl_jax.selective.metrics import aurcc, per_class_accuracy
 from zsl_jax.threads import run_all
 from zsl_jax.tuning import auto, searcher
@@ -33,7 +37,7 @@ from zsl_jax.tuning.sweep import Sweep, sweep
 from zsl_jax.tuning.tasks import OutOfFold
 from zsl_jax.words.sources import Sources, checked_use
 from zsl_jax.world.fitting import fit_closed, fit_open
-from zsl_jax.world.forecasting import outlook
+from zsl_jax.world.forecasting import broader_threshold, outlook
 from zsl_jax.world.imitation import DESCRIBED, RESERVE, check_reserved, kind_shares
 from zsl_jax.world.open_world import class_shares
 
@@ -42,7 +46,7 @@ DEFAULT_STRANGERS = 0.2
 
 def fit(
     data: Dataset | ClassTable | PathLike,
-    method: str | Method = "prototypes",
+    method: str | Method | None = None,
     *,
     classes: Classes | None = None,
     columns: Mapping[str, str] | None = None,
@@ -52,6 +56,8 @@ def fit(
     backbone: str | None = None,
     world: str = "open",
     strangers: float | None = None,
+    broader: str | None = None,
+    events: Events | None = None,
     grid: Grid | None = None,
     risk: float = 0.1,
     num_folds: int = 5,
@@ -66,7 +72,8 @@ def fit(
         method: a name, or a method. Settings that were given to it stay fixed, also at their
             defaults. Where `grid` names one too, the grid wins, with a warning. "auto" lets the
             folds choose among a few methods and scalings of the features. An open world compares
-            class means, so it takes only "prototypes" and "auto".
+            class means, so it takes only "prototypes" and "auto". The default is "auto" for
+            features in units of their own, such as sensors', and otherwise "prototypes".
         classes, columns: as for `load`.
         use: what a class is known by: any of "attributes", "names" and "descriptions".
         subject: what kind of thing the classes are, such as "bird", for prompts and queries.
@@ -76,6 +83,9 @@ def fit(
         world: an `open` one chooses among all classes and none of these. A `closed` one takes
             every sample to be of an unseen class.
         strangers: the share of an open world's samples that is of no listed class; by default 0.2.
+        broader: a column of the class table, such as "family", to answer with where the class is
+            refused.
+        events: a table of id and event, or an event for each sample, in place of the data's own.
         grid: replaces single axes of the method's default grid, whereas `sweep`'s is the whole
             grid. A lone value pins a setting.
         risk: the error rate that the estimated threshold aims at.
@@ -93,15 +103,18 @@ def fit(
         ```
     """
     check_rate("risk", risk)
-    use, given = checked_use(use), _checked_method(method, grid, subject)
+    use, given = (
+        checked_use(use),
+        _checked_method("prototypes" if method is None else method, grid, subject),
+    )
     _check_world(world, strangers, given)
     if use != ("attributes",):
         _check_takes_texts(given, sample_attributes)
     if isinstance(data, ClassTable) or backbone is not None:
-        if classes is not None or encoder or grid or method != "prototypes":
+        if classes is not None or encoder or grid or broader or method not in (None, "prototypes"):
             raise InputError(
                 "A class table without samples has nothing to tune, so it takes no --classes, "
-                "--encoder, --grid or --method."
+                "--encoder, --broader, --grid or --method."
             )
         return untrained.of_table(data, columns, use, subject, backbone, world, risk)
 
@@ -109,7 +122,12 @@ def fit(
         dataset = reclassed(data, classes, columns)
     else:
         dataset = load(data, classes=classes, columns=columns)
+    if events is not None:
+        dataset = dataset.replace(events=events_of(events, dataset.ids))
     table, is_open = ClassTable.of(dataset), world == "open"
+    has_units = dataset.feature_names and dataset.standardise is not False
+    given = None if has_units and method is None and not grid else given
+    kin = None if broader is None else families(table, broader)
     if "attributes" not in use:
         table = without_attributes(table)
         dataset = with_table(dataset, table)
@@ -125,8 +143,8 @@ def fit(
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)
             signed = with_table(dataset, sources.extend(table))
             given = _with_photo_text(given, sources, dataset.backbone)
-        has_units = dataset.feature_names and dataset.standardise is not False
         scaling = FeatureScaling.learn("standardised" if has_units else "none", dataset)
+        signed = _with_events(signed, scaling) if is_open else signed
         folds = make_folds(scaling.dataset(signed), num_folds)
         if is_open:
             check_names(table)
@@ -144,10 +162,11 @@ def fit(
     judged = functools.partial(_closed_world, tuned, ClassTable.of(signed), risk)
     if is_open:
         share = DEFAULT_STRANGERS if strangers is None else float(strangers)
-        judged = functools.partial(_open_world, tuned, ClassTable.of(signed), risk, share)
+        judged = functools.partial(_open_world, tuned, ClassTable.of(signed), risk, share, kin)
     tuned.folds.problems(searcher.PREPARATION)  # What the jobs share is made before they start.
     search = functools.partial(searcher.fit_searcher, tuned.folds, dataset.training_set())
     of_world, of_search = run_all(lambda job: job(), list[Any]([judged, search]))
+    threshold = of_world.pop("broader_threshold")
     return Model(
         table=table,
         candidates=dataclasses.replace(table, seen=None) if is_open else unseen_rows(table),
@@ -157,6 +176,9 @@ def fit(
         feature_names=dataset.feature_names,
         scaling=scaling,
         compared=compared,
+        spacing=Spacing.of(tuned.folds.data.features, tuned.folds.data.labels),
+        ranges=Ranges.of(dataset.training_set()) if has_units else None,
+        broader=None if broader is None else Broader(broader, threshold),
         searcher=of_search,
         **of_world,
     )
@@ -222,17 +244,33 @@ def _closed_world(tuned: Sweep, table: ClassTable, risk: float) -> dict[str, Any
     shares = np.eye(3)[DESCRIBED]
     found = outlook(tuned, rehearsals, unseen_rows(table), shares, risk, is_open=False)
     fields = {"fitted": learn_confidence(tuned), "expectation": _expectation(held_out)}
-    return {"judge": judge, **fields, **found._asdict()}
+    return {"judge": judge, "broader_threshold": 1 - risk, **fields, **found._asdict()}
 
 
-def _open_world(tuned: Sweep, table: ClassTable, risk: float, strangers: float) -> dict[str, Any]:
-    """Likewise."""
+def _open_world(
+    tuned: Sweep, table: ClassTable, risk: float, strangers: float, kin: np.ndarray | None
+) -> dict[str, Any]:
+    """Likewise. `kin` is each class's family."""
     trained = np.isin(table.class_names, tuned.folds.data.class_names)
     shares = kind_shares(trained, (1 - strangers) * class_shares(trained))
-    judge, rehearsals = fit_open(tuned, strangers, shares)
+    judge, rehearsals, broader = fit_open(
+        tuned, strangers, shares, kin if kin is None else kin[trained]
+    )
     found = outlook(tuned, rehearsals, rows_of(table, ~trained), shares, risk, is_open=True)
+    threshold = broader_threshold(rehearsals, broader, shares, found.estimate) if broader else None
     fields = {"fitted": tuned.fitted, "expectation": _expectation(tuned.out_of_fold)}
-    return {"judge": judge, **fields, **found._asdict()}
+    return {"judge": judge, "broader_threshold": threshold, **fields, **found._asdict()}
+
+
+def _with_events(dataset: Dataset, scaling: FeatureScaling) -> Dataset:
+    """Every training sample has an event, which it shares with its near-copies."""
+    training = scaling.dataset(dataset).training_set()
+    features, labels = training.features, training.labels
+    events = np.full(len(dataset), -1)
+    events[dataset.train] = event_numbers(
+        features, labels, training.events, Spacing.of(features, labels)
+    )
+    return dataset.replace(events=events)
 
 
 def _expectation(found: OutOfFold) -> Expectation:

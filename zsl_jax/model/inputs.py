@@ -6,7 +6,7 @@ import functools
 import itertools
 import os
 import threading
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.photos.embedding import embed_files, embed_in_memory, load_backbones
 from zsl_jax.data.photos.identity import backbones_differ, reads_photos
 from zsl_jax.data.photos.images import find_photos, is_in_memory
-from zsl_jax.data.rows import Matrix, Rows, is_mapped
+from zsl_jax.data.rows import Matrix, Rows, batches, is_mapped
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.layout import read_loose
@@ -35,11 +35,15 @@ from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, read_record
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, expanded, naming
+from zsl_jax.model.readings import Ranges
 from zsl_jax.retrieval.index import is_index
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any
 
+Events = PathLike | Iterable[object]
+
+_FEW_FEATURES = 8
 _LOADING = threading.Lock()
 _latest_backbones = functools.lru_cache(maxsize=1)(load_backbones)
 
@@ -50,7 +54,8 @@ class Samples:
 
     Attributes:
         measured: the features in their own units.
-        classes, pictures: "" and None where a sample has none.
+        classes, events, pictures: "" or None where a sample has none.
+        faults: why a sample can have no answer, or "".
         data: the dataset that they came from, if they did.
         index: that of the DataFrame that they came from.
     """
@@ -60,6 +65,8 @@ class Samples:
     ids: Sequence[str]
     classes: Sequence[str]
     pictures: Sequence[Any]
+    events: Sequence[str]
+    faults: Sequence[str]
     data: Dataset | None = None
     index: Any = None
 
@@ -67,6 +74,18 @@ class Samples:
     def features(self) -> Matrix:
         """As the model's method takes them."""
         return self.scaling(self.measured)
+
+    def select(self, rows: np.ndarray) -> "Samples":
+        """Those of these rows."""
+        columns = self.ids, self.classes, self.pictures, self.events, self.faults
+        chosen: Any = ([column[row] for row in rows] for column in columns)
+        return Samples(Rows(self.measured, rows), self.scaling, *chosen)
+
+    def with_events(self, events: Events | None) -> "Samples":
+        """With the events of a table's file, or with one for each sample, if any are given."""
+        if events is None:
+            return self
+        return dataclasses.replace(self, events=events_of(events, self.ids))
 
     def snapshot(self) -> "Samples":
         """Samples that stay as they are if a caller refills its array."""
@@ -100,6 +119,7 @@ class Reader:
     class_names: tuple[str, ...]
     trained: frozenset[str]
     scaling: FeatureScaling
+    ranges: Ranges | None
 
     def __call__(self, source: Any, *, training: bool) -> Samples:
         """`training` says whether a dataset's training samples are wanted too."""
@@ -167,14 +187,16 @@ class Reader:
         spare = {folded(n): at for at, n in enumerate(names) if n not in (self.feature_names or ())}
         if "id" in spare:
             frame = frame.set_axis(frame.iloc[:, spare["id"]])
+        events = frames.names_in(frame.iloc[:, spare["event"]]) if "event" in spare else None
         labelled = [spare[name] for name in CLASS if name in spare]
         classes = frames.names_in(frame.iloc[:, labelled[0]]) if labelled else None
         if self.feature_names is None or _are_mere_numbers(frame.columns, self.feature_names):
-            frame = frame.iloc[:, [n not in ("id", *CLASS) for n in map(folded, names)]]
+            frame = frame.iloc[:, [n not in ("id", "event", *CLASS) for n in map(folded, names)]]
         else:
             frame = frame.iloc[:, self._columns(names, subject)]
         features, ids = as_matrix("features", frame), frames.ids_in(frame)
-        return self._samples(subject, features, self.backbone, ids, classes, index=frame.index)
+        more = ids, classes, None, events
+        return self._samples(subject, features, self.backbone, *more, index=frame.index)
 
     def _dataset(self, data: Dataset, training: bool, subject: str) -> Samples:
         if (names := self._spelled(data.class_names)) != data.class_names:
@@ -182,20 +204,17 @@ class Reader:
         data = data if training else data.select(_tested(data.train, subject))
         features = self._joined(data.features, data.feature_names, subject)
         classes = ["" if row == UNLABELLED else names[row] for row in data.labels]
-        more = data.ids, classes, data.pictures
+        more = data.ids, classes, data.pictures, data.events
         return self._samples(subject, features, data.backbone, *more, data=data)
 
     def _loose(self, table: Path, folder: Path | None, training: bool) -> Samples:
         """Samples that come without a class table."""
         loose, subject = read_loose(table, folder, self.feature_names), f"{folder or table}:"
         features = self._joined(loose.features, loose.feature_names, subject)
-        train = loose.train
-        if train is None:
-            train = np.isin(self._spelled(loose.classes), list(self.trained))
-        rows = np.arange(len(train)) if training else _tested(train, subject)
-        ids, classes = ([column[row] for row in rows] for column in (loose.ids, loose.classes))
-        pictures = None if loose.pictures is None else loose.pictures[rows]
-        return self._samples(subject, Rows(features, rows), loose.backbone, ids, classes, pictures)
+        more = loose.ids, loose.classes, loose.pictures, loose.events
+        found, train = self._samples(subject, features, loose.backbone, *more), loose.train
+        train = np.isin(found.classes, list(self.trained)) if train is None else train
+        return found if training else found.select(_tested(train, subject))
 
     def _samples(
         self,
@@ -205,18 +224,28 @@ class Reader:
         ids: Sequence[str] | None = None,
         classes: Sequence[str] | None = None,
         pictures: Any = None,
+        events: Any = None,
         **origin: Any,
     ) -> Samples:
         """Every kind of input ends here, to be checked and to have its gaps filled."""
         self._check(features, backbone, subject)
+        count = len(features)
+        faults = [
+            "blank" if blank else "" for _, rows in batches(features) for blank in _blank(rows)
+        ]
+        if self.ranges and self.feature_names:
+            readings = self.ranges.faults(features, self.feature_names)
+            faults = [own or other for own, other in zip(readings, faults, strict=True)]
+            if any(readings):  # What stands in for a gap decides nothing.
+                features = np.where(np.isnan(features), self.ranges.low, features)
         if "data" not in origin:  # A dataset has checked its own.
             with naming(subject.removesuffix(":")):
                 check_features(features, ids)
-        count = len(features)
         ids = ids or list(map(str, range(count)))
         classes = self._spelled(classes) if classes else [""] * count
         pictures = [None] * count if pictures is None else pictures
-        return Samples(features, self.scaling, ids, classes, pictures, **origin)
+        events = [""] * count if events is None else list(map(str, events))
+        return Samples(features, self.scaling, ids, classes, pictures, events, faults, **origin)
 
     def _joined(self, features: Matrix, names: Sequence[str] | None, subject: str) -> Matrix:
         """Features that have names, in the order of the model's."""
@@ -294,6 +323,20 @@ def listed(source: Any) -> Any:
             raise InputError("There are no samples: the iterator or the set is empty.")
         return items
     return source
+
+
+def events_of(events: Events, ids: Sequence[str]) -> list[str]:
+    """Each sample's event, from a table's file or from a list with one for each."""
+    if isinstance(events, str | os.PathLike):
+        return tables.read_events(events, ids)
+    if len(names := frames.names_in(frames.joined("events", events, [ids]))) != len(ids):
+        raise InputError(f"There are {len(names)} events for {len(ids)} samples.")
+    return names
+
+
+def _blank(features: np.ndarray) -> np.ndarray:
+    """Which samples hold one value throughout. Among a few features that may well happen."""
+    return (features == features[:, :1]).all(axis=1) & (features.shape[1] > _FEW_FEATURES)
 
 
 def _is_photo(item: Any) -> bool:

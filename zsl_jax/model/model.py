@@ -16,7 +16,7 @@ from zsl_jax.model import choosing, classes as checks, file, indexing, searching
 from zsl_jax.model.calibrating import calibrated
 from zsl_jax.model.choosing import Names
 from zsl_jax.model.hits import Hits
-from zsl_jax.model.inputs import Samples, Source
+from zsl_jax.model.inputs import Events, Samples, Source
 from zsl_jax.model.labels import Labels, for_teaching
 from zsl_jax.model.predictions import Predictions
 from zsl_jax.model.state import State
@@ -82,13 +82,20 @@ class Model(State):
         return self._voided(cause, candidates=chosen, sources=sources, forecast=None)
 
     def predict(
-        self, samples: Source, classes: Classes | None = None, *, only: Names | None = None
+        self,
+        samples: Source,
+        classes: Classes | None = None,
+        *,
+        only: Names | None = None,
+        events: Events | None = None,
     ) -> Predictions:
         """Classifies samples, and says which answers to accept.
 
         Args:
             samples: in any form that the class describes. Of a dataset, only its test samples.
             classes, only: other candidates, as for `with_classes`.
+            events: a table of id and event, or an event for each sample. An event's samples are
+                answered together. By default they are the samples' own.
 
         Returns:
             An answer for each sample, in their order. An unreadable photo's file has none.
@@ -97,7 +104,7 @@ class Model(State):
         examples = model.examples
         if examples and any(found.classes) and (known := np.sum(examples.knows(found.features))):
             warn(f"The model has learnt from {known:,} of these samples, which flatters it.")
-        return Predictions(model, found)
+        return Predictions(model, found.with_events(events))
 
     def calibrate(
         self,
@@ -109,6 +116,7 @@ class Model(State):
         coverage: float = 0.9,
         classes: Classes | None = None,
         only: Names | None = None,
+        events: Events | None = None,
     ) -> Self:
         """A copy with a certificate, from labelled samples that had no part in making the model.
 
@@ -123,6 +131,7 @@ class Model(State):
             risk, confidence: the error rate to certify, and how surely.
             coverage: how often a shortlist is to hold the truth.
             classes, only: other candidates, as for `with_classes`.
+            events: as for `predict`. An event counts once, and so do near-copies.
 
         Returns:
             A model with a `certificate` and a `calibration`.
@@ -137,6 +146,7 @@ class Model(State):
         # An open world knows its training samples by their hashes, so labels may name any sample.
         by_id = isinstance(labels, str | os.PathLike) or hasattr(labels, "items")
         model, found = self._prepare(data, classes, only, training=by_id and bool(self.examples))
+        found = found.with_events(events)
         return calibrated(model, found, labels, risk, round(1 - confidence, 15), coverage)
 
     def update(
@@ -161,17 +171,20 @@ class Model(State):
         Returns:
             A model that has learnt from the samples, and so has no certificate.
         """
-        if self.examples is None:
-            raise InputError("Only an open world learns from samples. Fit without --world=closed.")
+        updating.open_world(self)
         model, found = self.with_classes(classes), self.read(samples, training=True)
         given, new = for_teaching(found, labels), [new] if isinstance(new, str) else new
-        candidates = updating.with_new_classes(model.candidates, new, given)
-        examples = updating.taught(self.examples, candidates.class_names, found, given)
-        if np.array_equal(examples.rows, self.examples.rows):
-            return model
-        candidates = updating.without_emptied(candidates, model.signatures(candidates), examples)
-        judge = dataclasses.replace(self.judge, examples=examples)  # type: ignore[type-var]
-        return model._voided("The model has changed", candidates=candidates, judge=judge)
+        after = updating.taught(model, found, given, new)
+        return model if after is model else after._voided("The model has changed")
+
+    def forget(self, what: str | int) -> Self:
+        """A copy of an open world without something that it was taught, and with no certificate.
+
+        Args:
+            what: a lesson's number, as the model prints it; or a class, to forget all samples
+                that were taught with that label.
+        """
+        return updating.forgotten(self, what)._voided("The model has changed")
 
     def search(self, gallery: Source | Index, query: str, top: int = 20) -> Hits:
         """The samples that best suit everyday words, such as "red crown, no long bill".

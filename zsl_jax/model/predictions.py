@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,13 +45,15 @@ class Predictions(Result):
         unfamiliar: the probability of none of these, which is 0 in a closed world.
         reason: why a sample is not accepted; "" if it is.
         shortlist: the likeliest answers, best first. "(none)" may be one.
+        broader: each sample's family, or "", if the model was fitted with one; otherwise None.
+        events: the samples of one event have the same answer. "" for one that has none.
     """
 
     name = "predictions"
 
     def __init__(self, model: State, samples: Samples) -> None:
         self._model, self._samples = model, samples.snapshot()
-        found = model.panel.verdict(samples.features)
+        found = model.verdict(samples)
         warn(*found.doubts)
         self.ids, self.labels = tuple(samples.ids), tuple(samples.classes)
         self.candidates, self.basis = model.candidates.class_names, basis(model)
@@ -66,9 +69,14 @@ class Predictions(Result):
         self.predicted = self._named(best)
         self.runner_up = self._named(np.where(rival == best, NOT_FOUND, rival))
         self.true_classes = self._named(positions(self.labels, self.candidates))
-        self.shortlist = reasons.shortlists(self.probabilities, self.candidates, model.cutoff)
+        self.shortlist = reasons.shortlists(self.probabilities, self.candidates, model.cutoffs)
         pairs = zip(self.predicted, self.runner_up, strict=True)
-        self.reason = reasons.refusals(found, pairs, self.accepted, model.threshold)
+        refusals = reasons.refusals(found, pairs, self.accepted, model.threshold)
+        self.reason = tuple(
+            own or other for own, other in zip(samples.faults, refusals, strict=True)
+        )
+        self.events = tuple(samples.events)
+        self.broader = model.broader and reasons.broader(model, self.probabilities, self.accepted)
         self._kinds, self._index = model.kinds, samples.index
 
     @functools.cached_property
@@ -95,7 +103,9 @@ class Predictions(Result):
         )
         refused = collections.Counter(itertools.compress(self._outcomes(), ~self.accepted))
         if counts := [f"{count:,} as {outcome}" for outcome, count in refused.most_common()]:
-            lines.append(f"Refused {' and '.join(counts)}.")
+            lines.append(f"Refused {', '.join(counts)}.")
+        if named := sum(map(bool, itertools.compress(self.broader or (), ~self.accepted))):
+            lines.append(f"{named:,} of those have a broader answer.")
         return "\n".join([*lines, *self._against_labels(), self.basis])
 
     def to_frame(self) -> Any:
@@ -151,7 +161,10 @@ class Predictions(Result):
             "reason": self.reason,
             "shortlist": list(map("; ".join, self.shortlist)),
         }
-        return columns | ({"true_class": self.labels} if any(self.labels) else {})
+        if self.broader is not None:
+            columns["broader"] = self.broader
+        optional = {"event": self.events, "true_class": self.labels}
+        return columns | {name: values for name, values in optional.items() if any(values)}
 
     def summary(self) -> list[Sequence[Any]]:
         by_class = [("predicted class", "accepted", "refused"), *self._by_class()]
@@ -170,7 +183,7 @@ class Predictions(Result):
 
     def _outcomes(self) -> list[str]:
         """For each sample, "accepted" or the kind of reason for which it is not."""
-        return [reason.partition(" between ")[0] or "accepted" for reason in self.reason]
+        return [re.split(" between |: ", reason)[0] or "accepted" for reason in self.reason]
 
     def _by_class(self) -> list[tuple[str, int, int]]:
         """How many samples each class is accepted and refused for, the most frequent first."""
@@ -208,7 +221,9 @@ class Predictions(Result):
 
     def _describe(self, row: int) -> str:
         verdict = "accepted" if self.accepted[row] else f"not accepted: {self.reason[row]}"
-        name = self.predicted[row] or "another kind of thing"
+        name = self.predicted[row] or "no answer"
+        if self.broader and self.broader[row]:
+            verdict += f"; of the {self.broader[row]}"
         lines = [f"{self.ids[row]}: {name} ({self.confidence[row]:.1%}, {verdict})"]
         if deciding := "; ".join(self.deciding_attributes[row]):
             lines.append(f"  rather than {self.runner_up[row]}: {deciding}")

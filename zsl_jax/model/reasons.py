@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from zsl_jax.data.rows import Matrix, batches
+from zsl_jax.model.families import families
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.state import State
 from zsl_jax.words.queries.phrases import phrase
 from zsl_jax.world.examples import NONE
-from zsl_jax.world.judge import Verdict
+from zsl_jax.world.judge import Verdict, best_family
 
 _ATTRIBUTES, _READINGS = 3, 5
 
@@ -29,15 +30,26 @@ def refusals(
 
 
 def shortlists(
-    probabilities: np.ndarray, candidates: Sequence[str], cutoff: float
+    probabilities: np.ndarray, candidates: Sequence[str], cutoffs: np.ndarray
 ) -> tuple[tuple[str, ...], ...]:
-    """A list that would be empty gets the best answer, which only adds to its coverage."""
+    """The best answer is always listed, which only adds to the coverage."""
     names = (*candidates, NONE)
-    lengths = np.maximum(np.sum(probabilities >= cutoff, axis=1), 1)
+    listed = probabilities >= cutoffs
+    listed[np.arange(len(listed)), probabilities.argmax(axis=1)] = True
     return tuple(
-        tuple(names[column] for column in np.argsort(-row, kind="stable")[:length])
-        for row, length in zip(probabilities, lengths, strict=True)
+        tuple(names[column] for column in sorted(np.flatnonzero(own), key=lambda at: -row[at]))
+        for row, own in zip(probabilities, listed, strict=True)
     )
+
+
+def broader(model: State, probabilities: np.ndarray, accepted: np.ndarray) -> tuple[str, ...]:
+    """The family of an accepted class, or of a refused sample where that keeps to the aim."""
+    assert model.broader is not None
+    own = families(model.candidates, model.broader.column)
+    best, share = best_family(probabilities, own)
+    is_sure = share >= (np.inf if model.broader.threshold is None else model.broader.threshold)
+    of_answers = own[probabilities[:, :-1].argmax(axis=1)]
+    return tuple(np.select([accepted, is_sure], [of_answers, best], "").tolist())
 
 
 def deciding_attributes(

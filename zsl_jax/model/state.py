@@ -11,19 +11,22 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Method
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.core.wrappers.wrapper import unwrapped
+from zsl_jax.data.events import Spacing, first_of_event
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.model import classes
+from zsl_jax.model.families import Broader
 from zsl_jax.model.findings import Calibration, Expectation
-from zsl_jax.model.inputs import Reader
+from zsl_jax.model.inputs import Reader, Samples
+from zsl_jax.model.readings import Ranges
 from zsl_jax.retrieval.index import model_key
 from zsl_jax.retrieval.searcher import Searcher
 from zsl_jax.selective.certificate import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
 from zsl_jax.words.sources import Sources
-from zsl_jax.world.examples import Examples
+from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.forecasting import Forecast
-from zsl_jax.world.judge import Judge, Panel
+from zsl_jax.world.judge import Judge, Panel, Verdict
 from zsl_jax.world.open_world import OpenWorld
 
 
@@ -50,6 +53,9 @@ class State:
         compared: the methods and scalings that "auto" chose among, with their accuracies.
         sources: the classes' names and descriptions as vectors, if it uses them.
         subject: what kind of thing the classes are.
+        spacing: how near two samples must be to count as copies.
+        ranges: what its sensors have read, if its features are such.
+        broader: how it names a refused sample's family, if it does.
         key: by which an index knows its model. Calibrating and updating keep it.
     """
 
@@ -71,6 +77,9 @@ class State:
     compared: tuple[Compared, ...] = ()
     sources: Sources | None = None
     subject: str = ""
+    spacing: Spacing = dataclasses.field(default_factory=Spacing)
+    ranges: Ranges | None = None
+    broader: Broader | None = None
     key: str = ""
 
     def __post_init__(self) -> None:
@@ -100,11 +109,22 @@ class State:
         limit = self.certificate or self.estimate
         return limit.threshold if limit else self.own_threshold
 
-    @property
-    def cutoff(self) -> float:
-        """The least probability that is shortlisted."""
-        calibrated = self.calibration.cutoff if self.calibration else None
-        return self.judge.cutoff if calibrated is None else calibrated
+    @functools.cached_property
+    def cutoffs(self) -> np.ndarray:
+        """The least probability that is shortlisted, for each candidate and for none of these."""
+        names, found = (*self.candidates.class_names, NONE), self.calibration
+        if found is None or found.cutoff is None:
+            return np.full(len(names), self.judge.cutoff)
+        return np.array([found.hard.get(name, found.cutoff) for name in names])
+
+    def verdict(self, samples: Samples) -> Verdict:
+        """The judge's, with no answer for a faulty sample, and one for all of an event."""
+        found = self.panel.verdict(samples.features)
+        if any(samples.faults):
+            found = found.refusing(np.array(samples.faults) != "")
+        if any(samples.events):
+            found = found.pooled(first_of_event(samples.events, len(samples.ids)))
+        return found
 
     def signatures(self, table: ClassTable) -> ClassTable:
         """Its classes as `fitted` takes them, with any text vectors after the attributes."""
@@ -148,7 +168,9 @@ class State:
         """Turns any input into samples."""
         width, names = len(self.fitted.preprocessing.features.shift), self.all_classes.class_names
         trained = frozenset(self._trained_names)
-        return Reader(self.backbone, width, self.feature_names, names, trained, self.scaling)
+        return Reader(
+            self.backbone, width, self.feature_names, names, trained, self.scaling, self.ranges
+        )
 
     @property
     def _trained_names(self) -> tuple[str, ...]:

@@ -17,6 +17,11 @@ from zsl_jax.world.open_world import OpenWorld
 _FOLDS_FLATTER = (
     "Expect less on new classes, and much less if they are more numerous or more alike."
 )
+_LITTLE = 0.25
+_WHAT_HELPS = (
+    "More seen classes would let it accept more, and so would attributes that tell look-alikes "
+    "apart, a higher --risk, or `calibrate` on labelled samples."
+)
 _TUNING_FLATTERS = (
     "The backbone was fine-tuned. If that was on these seen classes, the folds are not new to it, "
     "and every estimate here is too hopeful. Calibrate on labelled samples of the new classes."
@@ -35,6 +40,7 @@ def summary(model: State, column_weights: dict[str, float]) -> str:
         f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
         *_world(model),
         *_columns(model, column_weights),
+        *_broader(model),
         *_outlook(model),
     ]
     return "\n".join([*lines, basis(model)])
@@ -51,6 +57,8 @@ def basis(model: State) -> str:
         parts = ["With too few classes to train on, only `calibrate` can tell how often it errs."]
         if model.threshold is not None:
             parts.append(f"It accepts an answer that it is {model.threshold:.0%} sure of, or more.")
+    if model.estimate and not model.certificate and model.estimate.coverage < _LITTLE:
+        parts.append(_WHAT_HELPS)
     if model.threshold is None:
         return " ".join([*parts, "Nothing is accepted."])
     if model.uncovered:
@@ -63,6 +71,17 @@ def basis(model: State) -> str:
 def caveat(uncovered: tuple[str, ...]) -> str:
     """Names the candidates of which calibration had no samples."""
     return f"The certificate does not cover {some(uncovered)}, of which there were no samples."
+
+
+def _broader(model: State) -> Iterator[str]:
+    if model.broader:
+        threshold, rule = (
+            model.broader.threshold,
+            "never for a refused sample, as that errs too often",
+        )
+        if threshold is not None:
+            rule = f"also for a refused sample, from a probability of {threshold:.1%}"
+        yield f"Broader     {model.broader.column}: {rule}"
 
 
 def _outlook(model: State) -> Iterator[str]:
@@ -136,5 +155,8 @@ def _world(model: State) -> Iterator[str]:
         f"{count:,} {kind}" for kind, count in zip(kinds[::-1], counts[::-1], strict=True)
     )
     yield f"World       open: {known}; {world.strangers:.0%} of samples expected to be strangers"
-    if taught := world.examples.num_taught:
-        yield f"Updates     {taught:,} samples, which the forecast and the estimate predate"
+    if earlier := len(world.base.hashes) - world.base.fitted:
+        yield f"Taught      {earlier:,} samples before lessons were recorded"
+    yield from world.ledger.lines()
+    if earlier or world.ledger.labels:
+        yield "The forecast and the estimate are from before any teaching."

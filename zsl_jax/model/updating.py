@@ -1,59 +1,100 @@
-"""Teaching an open world with a few labelled samples."""
+"""Teaching an open world with a few labelled samples, and taking a lesson back."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
+from zsl_jax.data.events import nearest
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.data.rows import Rows
 from zsl_jax.data.tables.classes import ClassTable
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, suggestion
 from zsl_jax.model.classes import blank_rows, merged, rows_of, without
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import near_misses, refuse_near_misses
-from zsl_jax.world.examples import NONE, Examples, sample_hashes
-from zsl_jax.world.foreign import is_blank
+from zsl_jax.model.state import M, State
+from zsl_jax.world.examples import NONE, sample_hashes
+from zsl_jax.world.open_world import OpenWorld
+
+_USELESS = "blank", "missing"
+_SURE = 0.5
+_LEAST_CONTRADICTED, _LEAST_CLASSES = 5, 3
+_SAME = 0.25  # of the distance within which samples are near-copies
 
 
-def with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[str]) -> ClassTable:
+def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) -> M:
+    """The model with one more lesson, or itself if the samples hold nothing new."""
+    world, candidates = open_world(model), _with_new_classes(model.candidates, new, labels)
+    if not (rows := np.flatnonzero([bool(label) for label in labels])).size:
+        raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
+    # A label vouches for a reading that is out of range.
+    if blank := [samples.ids[row] for row in rows if samples.faults[row].startswith(_USELESS)]:
+        raise InputError(f"Blank samples and missing readings teach nothing. Remove {some(blank)}.")
+    given = _resolved([labels[row] for row in rows], candidates.class_names, world.examples.names)
+    features = _as_first_taught(np.asarray(samples.features[rows], np.float32), model)
+    distinct = _distinct(features, given, [samples.ids[row] for row in rows])
+    known = world.examples.labels_of(features)
+    if not (fresh := [place for place in distinct if known[place] != given[place]]):
+        return model
+
+    truth = positions(given, model.candidates.class_names)
+    found = model.panel.verdict(features)
+    _check_fit(model, samples, rows, truth, found.scores, found.confidence > _SURE)
+    surprised = (found.scores.argmax(axis=1) != truth)[fresh].tolist()
+    ledger = world.ledger.with_lesson(features[fresh], [given[at] for at in fresh], surprised)
+    ranges = model.ranges and model.ranges.including(np.asarray(samples.measured[rows]))
+    model = dataclasses.replace(model, candidates=candidates, ranges=ranges)
+    return _with_world(model, dataclasses.replace(world, ledger=ledger))
+
+
+def forgotten(model: M, what: str | int) -> M:
+    """The model without a lesson of this number, or without all that it was taught of a class."""
+    world = open_world(model)
+    ledger, base = world.ledger, world.base
+    names = list(dict.fromkeys((*ledger.labels, *base.names[base.trained :])))
+    (row,) = positions([str(what)], names)
+    if isinstance(what, str) and row != NOT_FOUND:
+        kept, base = np.array(ledger.labels, object) != names[row], base.without(names[row])
+    elif (number := folded(str(what)).removeprefix("lesson ")) in map(str, ledger.lessons):
+        kept = np.array(ledger.lessons) != int(number)
+    else:
+        raise InputError(
+            f"The model was taught no class or lesson {str(what)!r}.{suggestion(str(what), names)} "
+            "`zsl-jax inspect` lists its lessons."
+        )
+    return _with_world(model, dataclasses.replace(world, base=base, ledger=ledger.keeping(kept)))
+
+
+def open_world(model: State) -> OpenWorld:
+    """Its judge, if that can be taught."""
+    if not isinstance(model.judge, OpenWorld):
+        raise InputError("Only an open world learns from samples. Fit without --world=closed.")
+    return model.judge
+
+
+def _with_world(model: M, world: OpenWorld) -> M:
+    """A class made from samples alone is a candidate for just as long as it has some."""
+    examples, candidates = world.examples, model.candidates
+    sampled = examples.with_samples()
+    regained = set(sampled) - {NONE, *open_world(model).examples.with_samples()}
+    restored = without(blank_rows(sorted(regained), candidates), model.all_classes)
+    candidates = merged(candidates, restored)
+    was_taught = positions(candidates.class_names, model.table.class_names) == NOT_FOUND
+    is_blank = np.isnan(model.signatures(candidates).attributes).all(axis=1)
+    emptied = was_taught & is_blank & (positions(candidates.class_names, sampled) == NOT_FOUND)
+    return dataclasses.replace(model, judge=world, candidates=rows_of(candidates, ~emptied))
+
+
+def _with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[str]) -> ClassTable:
     """The candidates, and a blank row for each new class that they lack."""
     new = list({folded(name): name.strip() for name in new}.values())
-    if unlabelled := [
-        name for name in new if folded(name) not in {*map(folded, labels)} - {"", NONE}
-    ]:
+    labelled = {*map(folded, labels)} - {"", NONE}
+    if unlabelled := [name for name in new if folded(name) not in labelled]:
         raise InputError(
             f"A new class is made from samples, but none is labelled {some(unlabelled)}."
         )
     return merged(candidates, without(blank_rows(new, candidates), candidates))
-
-
-def without_emptied(
-    candidates: ClassTable, signatures: ClassTable, examples: Examples
-) -> ClassTable:
-    """The candidates, less those that have no description and whose samples have all moved."""
-    rows = positions(candidates.class_names, examples.names)
-    emptied = (rows >= examples.trained) & (examples.counts[rows] == 0)
-    return rows_of(candidates, ~(emptied & np.isnan(signatures.attributes).all(axis=1)))
-
-
-def taught(
-    examples: Examples, names: Sequence[str], samples: Samples, labels: list[str]
-) -> Examples:
-    """The examples with the labelled samples, which must be of these classes or of none."""
-    if not (rows := np.flatnonzero([bool(label) for label in labels])).size:
-        raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
-    labels = _resolved([labels[row] for row in rows], names, examples.names)
-    features, ids = np.asarray(samples.features[rows]), [samples.ids[row] for row in rows.tolist()]
-    if (blank := np.flatnonzero(is_blank(features))).size:
-        raise InputError(f"Blank samples teach nothing. Remove {some(ids[row] for row in blank)}.")
-    first: dict[int, int] = {}
-    for row, key in enumerate(sample_hashes(features).tolist()):
-        if labels[twin := first.setdefault(key, row)] != labels[row]:
-            raise InputError(
-                f"The samples {quoted(ids[twin])} and {quoted(ids[row])} are the same, but one is "
-                f"labelled {quoted(labels[twin])} and the other {quoted(labels[row])}."
-            )
-    distinct = list(first.values())
-    return examples.taught(features[distinct], [labels[row] for row in distinct])
 
 
 def _resolved(labels: list[str], names: Sequence[str], sampled: Sequence[str]) -> list[str]:
@@ -68,3 +109,55 @@ def _resolved(labels: list[str], names: Sequence[str], sampled: Sequence[str]) -
         )
     kept = positions(known, sampled)
     return [known[row] if kept[row] == NOT_FOUND else sampled[kept[row]] for row in rows]
+
+
+def _as_first_taught(features: np.ndarray, model: State) -> np.ndarray:
+    """A taught sample that has since been rounded or saved again gets its former features."""
+    known = open_world(model).ledger.features
+    rows = nearest(features, known, _SAME * model.spacing.limit(len(known)))
+    return np.array(
+        [own if row < 0 else known[row] for own, row in zip(features, rows, strict=True)]
+    )
+
+
+def _distinct(features: np.ndarray, labels: list[str], ids: list[str]) -> list[int]:
+    first: dict[int, int] = {}
+    for row, key in enumerate(sample_hashes(features).tolist()):
+        if labels[twin := first.setdefault(key, row)] != labels[row]:
+            raise InputError(
+                f"The samples {quoted(ids[twin])} and {quoted(ids[row])} are the same, but one is "
+                f"labelled {quoted(labels[twin])} and the other {quoted(labels[row])}."
+            )
+    return list(first.values())
+
+
+def _check_fit(
+    model: State,
+    samples: Samples,
+    rows: np.ndarray,
+    truth: np.ndarray,
+    scores: np.ndarray,
+    is_sure: np.ndarray,
+) -> None:
+    """Refuses labels that are mostly far from the answers of which the model is sure.
+
+    True corrections are near: a model that errs still ranks the true class high.
+    """
+    is_sure = is_sure & (truth != NOT_FOUND)
+    ranks = np.sum(scores > scores[np.arange(len(truth)), truth][:, None], axis=1)
+    far = is_sure & (ranks >= max(2, scores.shape[1] / 5))
+    is_wholesale = far.sum() >= max(_LEAST_CONTRADICTED, is_sure.sum() / 2)
+    if not is_wholesale or len(set(truth[far])) < _LEAST_CLASSES:
+        return
+    cause = "Are they the labels of other samples, or were the rows sorted since?"
+    for shift, side in ((-1, "after"), (1, "before")):
+        others = Rows(samples.features, np.clip(rows + shift, 0, len(samples.ids) - 1))
+        if np.mean(model.panel.verdict(others).scores.argmax(axis=1) == truth) > 0.5:
+            cause = (
+                f"Their ids are shifted by one: each names the row {side} its sample. Without a "
+                "column id, rows count from 0."
+            )
+    raise InputError(
+        f"The labels do not fit these samples: {far.sum():,} of the {is_sure.sum():,} of which the "
+        f"model is sure have a label that it finds most unlikely. {cause}"
+    )

@@ -29,6 +29,7 @@ _CUES = (
     *("top_score", "candidates", "agreement", "length"),
 )
 _SZSC = "szsc", "szsc_minus"
+_DEVIATIONS = 4  # Format 2 has no ranges of its sensors, but their centres and deviations.
 # As they were in format 2.
 _STATES = "sampled", "described", "both", "few_samples"
 _NONE_CUES = "best_cosine", "next_cosine", "best_wary_cosine", "next_wary_cosine"
@@ -110,6 +111,10 @@ def _to_format_3(record: Record, arrays: Arrays) -> Record:
         "searcher": _under(arrays, "searcher"),
         "own_threshold": None if record["estimate"] else 0.0,
     }
+    if new["scaling"]["kind"] not in ("none", "balanced") and record.get("feature_names"):
+        centre, factor = arrays["scaling/centre"], arrays["scaling/factor"]
+        half = np.divide(_DEVIATIONS, factor, np.zeros_like(factor), where=factor > 0)
+        new["ranges"] = {"low": centre - half, "high": centre + half}
     if not new["searcher"]:
         new["key"] = model_key(record["backbone"], FeatureScaling(), arrays["features/shift"])
         new["searcher"] = _searcher(arrays)
@@ -127,7 +132,7 @@ def _open_world(world: Record, arrays: Arrays) -> Record:
     }
     return world | {
         "space": _under(arrays, "world/space") | {"regression": regression},
-        "examples": _under(arrays, "world/examples") | counts,
+        "base": _under(arrays, "world/examples") | counts,
         "weights": weights,
     }
 

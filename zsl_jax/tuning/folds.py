@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.problem import Problem
 from zsl_jax.data.dataset import Dataset, fingerprint
+from zsl_jax.data.events import first_of_event
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.tuning.problems import TrainingSet
 
@@ -30,7 +31,7 @@ class Folds(TrainingSet):
         seed: decides the folds and the fits' random starts.
         sample_attributes: train on each sample's own attributes instead of its class's.
         reserve: the share of each class's samples that no fold trains on, for validating on seen
-            classes. The final fit uses them.
+            classes. The final fit uses them. Where the data has events, they are whole ones.
         max_rank: screen on this many leading directions of the features, plus the class means.
             The final fit uses the whole spectrum.
         max_validation: a fold validates on at most this many samples, drawn from all its classes.
@@ -64,6 +65,8 @@ class Folds(TrainingSet):
         self._fold_of_class[first_rows.argsort()] = random.permutation(classes) % self.num_folds
         self._rank = _random_rank_in_class(labels, random)
         reserved = self._rank < (reserve * np.bincount(labels)).astype(int)[labels]
+        if self.data.events is not None:
+            reserved = _runs_of_events(labels, self.data.events, reserve, random)
         self._group = np.where(reserved, self.num_folds, self._fold_of_class[labels])
         fold_of_row = self._fold_of_class[labels]
         self._held_out = [self._draw(fold_of_row == fold) for fold in range(self.num_folds)]
@@ -172,3 +175,16 @@ def _random_rank_in_class(labels: np.ndarray, random: np.random.Generator) -> np
     rank = np.empty_like(order)
     rank[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
     return rank
+
+
+def _runs_of_events(
+    labels: np.ndarray, events: np.ndarray, share: float, random: np.random.Generator
+) -> np.ndarray:
+    """About a share of each class's samples, as consecutive events, since neighbours are alike."""
+    reserved, firsts = np.zeros(len(labels), bool), first_of_event(events.tolist(), len(labels))
+    for label in dict.fromkeys(labels.tolist()):
+        rows = np.flatnonzero(labels == label)
+        own, event_of_row = np.unique(firsts[rows], return_inverse=True)
+        count = min(max(1, int(share * len(own))), len(own) - 1) if share * len(rows) >= 1 else 0
+        reserved[rows] = (event_of_row - random.integers(len(own))) % len(own) < count
+    return reserved

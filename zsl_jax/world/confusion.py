@@ -61,9 +61,12 @@ class Confusion(NamedTuple):
         return odds / odds.sum(axis=1, keepdims=True)
 
     def interval(
-        self, contests: list[Contest], distances: np.ndarray
+        self, contests: list[Contest], distances: np.ndarray, classes: int
     ) -> tuple[float, float, float]:
-        """The mean accuracy of these classes, and the ends of its 90% interval over classes."""
+        """The mean accuracy of these classes, and the ends of its 90% interval over classes.
+
+        The contests may repeat their rows, which are of so many different `classes`.
+        """
         expected = np.concatenate([self.rates(each.distances).diagonal() for each in contests])
         found = np.concatenate([each.shares.diagonal() for each in contests])
         # How far a class's accuracy strays, as a share of the most that it could.
@@ -73,8 +76,8 @@ class Confusion(NamedTuple):
         mean = float(np.clip(own.mean(), 1e-6, 1 - 1e-6))
         # On the logit scale: the luck of these classes, and of those that the folds held out.
         luck = np.mean(own * (1 - own)) / len(own) / (mean * (1 - mean)) ** 2
-        deviation = np.sqrt(_CLUSTERING * dispersion * (luck + 1 / possible))
-        half = scipy.special.stdtrit(len(found) - 2, 0.95) * deviation
+        deviation = np.sqrt(_CLUSTERING * dispersion * (luck + len(found) / classes / possible))
+        half = scipy.special.stdtrit(classes - 2, 0.95) * deviation
         low, high = scipy.special.expit(scipy.special.logit(mean) + np.array([-half, half]))
         return mean, float(low), float(high)
 

@@ -1,6 +1,7 @@
 """All that a world keeps of labelled samples: their sums by class, and a hash of each."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import Self
 
@@ -42,30 +43,30 @@ class Examples:
         arrays = sums.astype(np.float64), np.bincount(labels), hashes, labels[first]
         return cls(names, len(names), len(hashes), *arrays)
 
-    @property
-    def num_taught(self) -> int:
-        """How many samples updates have added."""
-        return len(self.hashes) - self.fitted
-
     def knows(self, features: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """Which of these samples the fit has used, and which an update."""
         hashes, (fitted, taught) = sample_hashes(features), np.split(self.hashes, [self.fitted])
         return np.isin(hashes, fitted), np.isin(hashes, taught)
 
-    def changes_since(self, earlier: "Examples") -> str:
-        """What an update did, in words."""
-        before = dict(zip(earlier.hashes.tolist(), earlier.rows.tolist(), strict=True))
-        pairs = list(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))
-        added = [self.names[row] for key, row in pairs if key not in before]
-        moved = sum(before.get(key, row) != row for key, row in pairs)
-        strangers = added.count(NONE)
-        return (
-            f"Learnt from {len(added):,} new samples: {len(added) - strangers:,} with a class, "
-            f"and {strangers:,} of none of the classes."
-        ) + (f" Moved {moved:,} known samples to another class." if moved else "")
+    def labels_of(self, features: Matrix) -> list[str]:
+        """Under which class it has each of these samples; "" if it lacks one."""
+        rows = dict(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))
+        return [(*self.names, "")[rows.get(key, -1)] for key in sample_hashes(features).tolist()]
+
+    def with_samples(self) -> list[str]:
+        """The classes that still have some."""
+        return list(itertools.compress(self.names, self.counts))
+
+    def without(self, name: str) -> Self:
+        """Less the samples of a class that was not trained on."""
+        kept = (np.array(self.names, object) != name) | (np.arange(len(self.names)) < self.trained)
+        # A sample of the fit stays known, even if it was moved to that class.
+        known = kept[self.rows] | (np.arange(len(self.rows)) < self.fitted)
+        arrays = {"sums": self.sums * kept[:, None], "counts": self.counts * kept}
+        return dataclasses.replace(self, **arrays, hashes=self.hashes[known], rows=self.rows[known])
 
     def taught(self, features: Matrix, labels: Sequence[str]) -> Self:
-        """With these distinct samples too. One that it has under another label changes class."""
+        """With these samples too, in order. One that it has under another label changes class."""
         fresh = [label for label in dict.fromkeys(labels) if label not in (*self.names, NONE)]
         names = [*self.names, *fresh]
         known = dict(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))

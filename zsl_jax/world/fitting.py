@@ -1,13 +1,17 @@
 """From a tuned method to a judge, and to its answers on folds that it did not learn from."""
 
-from typing import Any
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.wrappers.photo_text import PhotoText
 from zsl_jax.linalg.softmax import Choices, fit_softmax
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.sweep import Sweep
+from zsl_jax.tuning.sweep import Sweep, sweep
 from zsl_jax.tuning.tasks import OutOfFold
 from zsl_jax.world import imitation
 from zsl_jax.world.closed_world import UNUSUAL, ClosedWorld
@@ -15,10 +19,30 @@ from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
 from zsl_jax.world.examples import Examples
 from zsl_jax.world.foreign import least_resemblance, resemblance
 from zsl_jax.world.imitation import Episode, Rehearsal
+from zsl_jax.world.judge import best_family
 from zsl_jax.world.open_world import OpenWorld, distribution, readied, standing
 from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
 
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
+# Few classes are dealt into folds again, until this many were held out.
+_HELD_OUT, _MOST_DEALS = 80, 6
+_SAMPLES = 6000  # to which the weights are fitted
+# The few weights that even a handful of classes can set. The others are held near zero.
+_PLAIN = {
+    "sampled": ("bias", "cosine"),
+    "described": ("bias", "cosine", "hubness"),
+    "both": ("bias", "cosine"),
+    "few_samples": ("bias",),
+}
+_PLAIN_RIDGE, _RIDGE = 0.01, 2.0
+
+
+class Rehearsed(NamedTuple):
+    """A new open world, and what it answered on the folds."""
+
+    world: OpenWorld
+    rehearsals: list[Rehearsal]
+    broader: list[Rehearsal]  # whose `predicted` and `labels` are families
 
 
 def fit_closed(found: OutOfFold, folds: Folds) -> tuple[ClosedWorld, list[Rehearsal]]:
@@ -27,7 +51,10 @@ def fit_closed(found: OutOfFold, folds: Folds) -> tuple[ClosedWorld, list[Rehear
     arrays = kinds, found.labels, found.predicted, found.confidences["confidence"]
     rehearsals = [
         Rehearsal(
-            fold, folds.held_out_classes(fold), *(each[found.fold == fold] for each in arrays)
+            folds,
+            fold,
+            folds.held_out_classes(fold),
+            *(each[found.fold == fold] for each in arrays),
         )
         for fold in range(len(folds))
     ]
@@ -35,50 +62,91 @@ def fit_closed(found: OutOfFold, folds: Folds) -> tuple[ClosedWorld, list[Rehear
 
 
 def fit_open(
-    tuned: Sweep, strangers: float, shares: np.ndarray
-) -> tuple[OpenWorld, list[Rehearsal]]:
-    """The sweep's folds must reserve samples. `shares` are those of the stream's three kinds."""
+    tuned: Sweep, strangers: float, shares: np.ndarray, families: np.ndarray | None
+) -> Rehearsed:
+    """The sweep's folds must reserve samples.
+
+    Args:
+        shares: of the stream's three kinds.
+        families: of the folds' classes, if a broader answer is wanted.
+    """
     folds, random = tuned.folds, np.random.default_rng(tuned.folds.seed)
-    whole = folds.problems(PREPARATION)[-1]
-    by_fold = [
-        list(imitation.episodes(folds, fold, fitted.unrotated(), random))
-        for fold, fitted in enumerate(tuned.fold_fits)
-    ]
-    choices = [_joined([each.choices(folds, random) for each in episodes]) for episodes in by_fold]
-    weights = fit_softmax(_joined(choices), _prior(), _prior())
-    rehearsals, of_truth = [], []
-    for fold, episodes in enumerate(by_fold):
-        others = fit_softmax(_joined(choices[:fold] + choices[fold + 1 :]), _prior(), weights)
-        for episode in episodes[: len(episodes) // 2]:
-            found = _probabilities(episode, folds, _unpacked(others, folds.dtype), strangers)
-            labels, kinds = folds.data.labels[episode.rows], episode.kinds
-            answers = found[:, :-1].argmax(axis=1), standing(found)
-            described = np.flatnonzero(episode.lineup.described)
-            rehearsals.append(Rehearsal(fold, described, kinds, labels, *answers))
-            truth = np.where(kinds == imitation.STRANGER, -1, labels)
-            of_truth.append(found[np.arange(len(found)), truth])
-    weight = imitation.sample_weights(np.concatenate([each.kinds for each in rehearsals]), shares)
+    plain, corrected = [], []
+    for dealt, fold, fitted in _deals(tuned):
+        episodes = list(imitation.episodes(dealt, fold, fitted.unrotated(), random))
+        plain += episodes[: len(episodes) // 2]
+        corrected += episodes[len(episodes) // 2 :]
+    weights = _fit_weights(plain + corrected, isinstance(tuned.method, PhotoText), random)
+
+    rehearsals, broader, of_truth = [], [], []
+    for episode in plain:
+        found, labels = _probabilities(episode, weights, strangers), folds.data.labels[episode.rows]
+        casting = *episode[:2], np.flatnonzero(episode.lineup.described), episode.kinds
+        rehearsals.append(Rehearsal(*casting, labels, found[:, :-1].argmax(1), standing(found)))
+        truth = np.where(episode.kinds == imitation.STRANGER, -1, labels)
+        of_truth.append(found[np.arange(len(found)), truth])
+        if families is not None:
+            broader.append(Rehearsal(*casting, families[labels], *best_family(found, families)))
+    weight = imitation.sample_weights(np.concatenate([each.kinds for each in plain]), shares)
     cutoff = np.quantile(
         np.concatenate(of_truth), 1 - _COVERAGE, weights=weight, method="inverted_cdf"
     )
+    whole = folds.problem(PREPARATION)
     world = OpenWorld(
         space=jax.device_get(fit_space(whole, folds.raw_classes(whole))),
-        weights=_unpacked(weights, folds.dtype),
-        examples=Examples.of(folds.data, np.asarray(raw_sums(whole))),
+        weights=weights,
+        base=Examples.of(folds.data, np.asarray(raw_sums(whole))),
         strangers=strangers,
         least_resemblance=_least_resemblance(folds),
         cutoff=float(cutoff),
     )
-    return world, rehearsals
+    return Rehearsed(world, rehearsals, broader)
 
 
-def _probabilities(
-    episode: Episode, folds: Folds, weights: Weights, strangers: float
-) -> np.ndarray:
-    shift = np.log((1 - strangers) / (1 - imitation.STRANGERS), dtype=folds.dtype)
+def _deals(tuned: Sweep) -> Iterator[tuple[Folds, int, Fitted]]:
+    """Each fold of each deal, with the tuned method as fitted on it."""
+    first = tuned.folds
+    for deal in range(min(math.ceil(_HELD_OUT / len(first.data.class_names)), _MOST_DEALS)):
+        again = tuned
+        if deal:
+            options: Any = {"reserve": first.reserve, "sample_attributes": first.sample_attributes}
+            folds = Folds(first.data, len(first), seed=(first.seed + deal) % 2**32, **options)
+            if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
+                continue
+            again = sweep(tuned.method, folds, {}, progress=False)
+        yield from ((again.folds, *pair) for pair in enumerate(again.fold_fits))
+
+
+def _fit_weights(episodes: list[Episode], has_text: bool, random: np.random.Generator) -> Weights:
+    """A class's samples share its luck, so each class counts once, and so does the prior.
+
+    That says: the nearest class by cosine, or none if that is under a half. So the judge is small
+    with few classes, and grows with their number.
+    """
+    folds = episodes[0].folds
+    prior = np.zeros((len(STATES), len(CLASS_CUES)))
+    ridge = prior + _RIDGE
+    for state, cues in _PLAIN.items():
+        ridge[STATES.index(state), [CLASS_CUES.index(cue) for cue in cues]] = _PLAIN_RIDGE
+    if has_text:  # The method's score is then evidence of another kind, and often the best.
+        ridge[:, CLASS_CUES.index("method_score")] = _PLAIN_RIDGE
+    for state in ("sampled", "described"):
+        prior[STATES.index(state), [CLASS_CUES.index("bias"), CLASS_CUES.index("cosine")]] = -5, 10
+    parts = [each.choices(math.ceil(_SAMPLES / len(episodes)), random) for each in episodes]
+    choices = Choices(*map(np.concatenate, zip(*parts, strict=True)))
+    weight = choices.weight * len(folds.data.class_names) / choices.weight.sum()
+    prior_of_all = np.pad(prior.ravel(), (0, len(NONE_CUES)))
+    ridge = np.pad(ridge.ravel(), (0, len(NONE_CUES)), constant_values=_RIDGE)
+    found: Any = fit_softmax(choices._replace(weight=weight), prior_of_all, ridge)
+    found = found.astype(folds.dtype)
+    return Weights(of_classes=found[: prior.size].reshape(prior.shape), of_none=found[prior.size :])
+
+
+def _probabilities(episode: Episode, weights: Weights, strangers: float) -> np.ndarray:
+    shift = np.log((1 - strangers) / (1 - imitation.STRANGERS), dtype=episode.folds.dtype)
     lineup = episode.lineup.replace(log_prior=np.asarray(episode.lineup.log_prior) + shift)
     parts = readied(episode.space, weights, episode.fitted, lineup)
-    return distribution(parts, strangers, folds.data.features[episode.rows])
+    return distribution(parts, strangers, episode.folds.data.features[episode.rows])
 
 
 def _least_resemblance(folds: Folds) -> float:
@@ -88,21 +156,3 @@ def _least_resemblance(folds: Folds) -> float:
         sums = np.asarray(raw_sums(problem))[np.asarray(problem.classes.valid)]
         found.append(resemblance(folds.data.features[folds.held_out_rows(fold)], sums))
     return least_resemblance(np.concatenate(found))
-
-
-def _prior() -> np.ndarray:
-    """Where the folds say little: the nearest class by cosine, or none if that is under a half."""
-    of_classes = np.zeros((len(STATES), len(CLASS_CUES)))
-    plain = [STATES.index("sampled"), STATES.index("described")]
-    of_classes[plain, CLASS_CUES.index("cosine")] = 10
-    of_classes[plain, CLASS_CUES.index("bias")] = -5
-    return np.concatenate([of_classes.ravel(), np.zeros(len(NONE_CUES))])
-
-
-def _unpacked(weights: np.ndarray, dtype: np.dtype) -> Weights:
-    parts: Any = np.split(weights.astype(dtype), [-len(NONE_CUES)])
-    return Weights(of_classes=parts[0].reshape(len(STATES), -1), of_none=parts[1])
-
-
-def _joined(choices: list[Choices]) -> Choices:
-    return Choices(*map(np.concatenate, zip(*choices, strict=True)))

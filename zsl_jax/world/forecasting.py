@@ -14,6 +14,7 @@ from zsl_jax.core.regression import Regression
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.linalg.basics import UNOPTIMISED, cosine
 from zsl_jax.selective.certificate import Estimate
+from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.world.confusion import Confusion, Contest
 from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
@@ -72,20 +73,38 @@ def outlook(
     is_open: bool,
 ) -> Outlook:
     """`shares` are the stream's: of trained, described and strange samples."""
-    kinds = np.concatenate([each.kinds for each in rehearsals])
-    confidence = np.concatenate([each.confidence for each in rehearsals]).astype(np.float64)
-    labels = np.concatenate([each.labels for each in rehearsals])
-    correct = np.concatenate([each.predicted for each in rehearsals]) == labels
-    outcomes = Weighted(confidence, correct, sample_weights(kinds, shares), labels)
+    kinds, outcomes = (
+        np.concatenate([each.kinds for each in rehearsals]),
+        _pooled(rehearsals, shares),
+    )
     forecast = None
     sizes = len(described.class_names), len(tuned.folds.data.class_names)
     if min(sizes) > 0 and max(sizes) <= _MOST_CLASSES:
         forecast = _forecast(tuned, rehearsals, described, is_open)
         # A table that looks easier than the folds earns no laxer threshold.
-        accuracy = min(forecast.accuracy, correct[kinds == DESCRIBED].mean())
+        accuracy = min(forecast.accuracy, outcomes.correct[kinds == DESCRIBED].mean())
         outcomes = outcomes.tilted(kinds == DESCRIBED, accuracy)
     samples = sum(len(tuned.folds.held_out_rows(fold)) for fold in range(len(tuned.folds)))
     return Outlook(forecast, outcomes.estimate(risk, samples))
+
+
+def broader_threshold(
+    rehearsals: list[Rehearsal], broader: list[Rehearsal], shares: np.ndarray, limit: Estimate
+) -> float | None:
+    """The least probability of a family that keeps to the aim, among the refused samples."""
+    classes, families = _pooled(rehearsals, shares), _pooled(broader, shares)
+    weight = classes.weight * ~limit.accepts(classes.confidence)
+    if not weight.any():
+        return None
+    outcomes = families._replace(weight=weight, classes=classes.classes)
+    return outcomes.estimate(limit.risk, limit.samples).threshold
+
+
+def _pooled(rehearsals: list[Rehearsal], shares: np.ndarray) -> Weighted:
+    columns = zip(*(each[-4:] for each in rehearsals), strict=True)
+    kinds, labels, predicted, confidence = map(np.concatenate, columns)
+    weight = sample_weights(kinds, shares)
+    return Weighted(confidence.astype(np.float64), predicted == labels, weight, labels)
 
 
 def _forecast(
@@ -94,24 +113,29 @@ def _forecast(
     folds, contests = tuned.folds, []
     everyone = Candidates.of(folds.data.attributes, dtype=folds.dtype)
 
-    def distances(fold: int | None, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
+    def distances(
+        folds: Folds, fold: int | None, candidates: Candidates
+    ) -> tuple[np.ndarray, np.ndarray]:
         problem = folds.problem(tuned.method.preparation, fold)
         training, columns = folds.raw_classes(problem), problem.preprocessing.columns
         found = np.asarray(_distances(problem.class_means, training, columns, candidates), float)
         return found, np.flatnonzero(np.asarray(training.valid) & is_open)
 
     for each in rehearsals:
-        found, trained = distances(each.fold, everyone)
+        found, trained = distances(each.folds, each.fold, everyone)
         columns = np.concatenate([each.described, len(found) + trained])
         counts = np.zeros((len(found), len(found)))
         np.add.at(counts, (each.labels, each.predicted), 1)
         counts = counts[each.described][:, columns % len(found)]
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         contests.append(Contest(found[each.described][:, columns], shares))
-    found, trained = distances(None, Candidates.of(described.attributes, dtype=folds.dtype))
+    found, trained = distances(folds, None, Candidates.of(described.attributes, dtype=folds.dtype))
     found = found[:, : len(found) + len(trained)]
     confusion, names = Confusion.fit(contests), (*described.class_names, *folds.data.class_names)
-    return Forecast(*confusion.interval(contests, found), _pairs(confusion.rates(found), names))
+    return Forecast(
+        *confusion.interval(contests, found, len(folds.data.class_names)),
+        _pairs(confusion.rates(found), names),
+    )
 
 
 @jit(compiler_options=UNOPTIMISED)

@@ -6,17 +6,11 @@ from zsl_jax.data.rows import Matrix, batches, unit_rows
 
 
 def resemblance(features: Matrix, sums: np.ndarray) -> np.ndarray:
-    """[n] the cosine to the nearest of these classes' means; −inf for a blank sample."""
-    means, parts = unit_rows(sums), []
-    for _, block in batches(features):
-        nearest = (unit_rows(block) @ means.T).max(axis=1)
-        parts.append(np.where(is_blank(block), -np.inf, nearest))
-    return np.concatenate(parts)
-
-
-def is_blank(features: np.ndarray) -> np.ndarray:
-    """Which samples hold one value throughout, such as zero."""
-    return (features == features[:, :1]).all(axis=1)
+    """[n] the cosine to the nearest of these classes' means."""
+    means = unit_rows(sums)
+    return np.concatenate(
+        [(unit_rows(rows) @ means.T).max(axis=1) for _, rows in batches(features)]
+    )
 
 
 def least_resemblance(held_out: np.ndarray) -> float:
@@ -24,5 +18,5 @@ def least_resemblance(held_out: np.ndarray) -> float:
 
     It refuses at most 1% of those, and fewer where none lies far from the rest.
     """
-    first, lower, upper = np.quantile(held_out[np.isfinite(held_out)], (0.01, 0.25, 0.75))
+    first, lower, upper = np.quantile(held_out, (0.01, 0.25, 0.75))
     return float(min(first, lower - 1.5 * (upper - lower)))

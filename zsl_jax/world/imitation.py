@@ -25,41 +25,38 @@ from zsl_jax.world.space import PREPARATION, Lineup, Space, fit_space, raw_sums
 
 RESERVE = 0.2
 # The weights are fitted at this share of strangers. Another share only shifts one logit.
-STRANGERS = 0.3
+STRANGERS = 0.2
 TRAINED, DESCRIBED, STRANGER = range(3)
 _SHOTS = 1, 1, 2, 3, 5, 10
-_SAMPLES = 600  # that an episode gives to the fit of the weights
 _RIVALS = 5  # of each kind that a sample meets there: its nearest
 
 
 class Episode(NamedTuple):
     """One casting of a fold's classes. Its lineup has a row for every class of the folds."""
 
+    folds: Folds
+    fold: int
     space: Space
     fitted: Fitted
     lineup: Lineup
     rows: np.ndarray  # the stream, as rows of the folds' data
     kinds: np.ndarray  # each sample's
 
-    def choices(self, folds: Folds, random: np.random.Generator) -> Choices:
+    def choices(self, count: int, random: np.random.Generator) -> Choices:
         """Some of its samples, each with its nearest classes and none of these as options."""
-        picked = random.permutation(len(self.rows))[:_SAMPLES]
-        rows, kinds = np.resize(self.rows[picked], _SAMPLES), self.kinds[picked]
-        features, labels = (
-            np.asarray(folds.data.features[rows], folds.dtype),
-            folds.data.labels[rows],
-        )
-        casting = self.space, self.fitted, self.lineup
-        found = jax.device_get(_options(*casting, known_of(*casting), features, labels))
+        picked, data = random.permutation(len(self.rows))[:count], self.folds.data
+        rows, kinds = np.resize(self.rows[picked], count), self.kinds[picked]
+        features, casting = np.asarray(data.features[rows], self.folds.dtype), self[2:5]
+        found = jax.device_get(_options(*casting, known_of(*casting), features, data.labels[rows]))
         design, offsets, right = (array[: len(picked)] for array in found)
         shares = kind_shares(np.asarray(self.lineup.trained), np.exp(self.lineup.log_prior))
-        # Each sample comes in six episodes, and counts once in all.
-        return Choices(design, offsets, right, len(picked) / 6 * sample_weights(kinds, shares))
+        return Choices(design, offsets, right, sample_weights(kinds, shares))
 
 
 class Rehearsal(NamedTuple):
-    """A fold's stream, answered with what the other folds taught. Classes are the folds'."""
+    """A fold's stream with its answers. Classes are the folds'."""
 
+    folds: Folds
     fold: int
     described: np.ndarray  # the classes that played described ones
     kinds: np.ndarray
@@ -73,8 +70,8 @@ def check_reserved(folds: Folds) -> None:
     if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
         raise InputError(
             "An open world holds back a fifth of each seen class's samples to test on, so several "
-            "seen classes need at least 5. Add samples. Or, if every sample to come is of a class "
-            "that has none, add --world=closed."
+            "seen classes need at least 5, from 2 events or more. Add samples. Or, if every sample "
+            "to come is of a class that has none, add --world=closed."
         )
 
 
@@ -108,7 +105,7 @@ def episodes(
                 signatures=signatures, **jax.device_put(arrays | {"log_prior": log_prior})
             )
             kinds = np.select([trained, listed], [TRAINED, DESCRIBED], STRANGER)[labels[rows]]
-            yield Episode(space, fitted, lineup, rows, kinds)
+            yield Episode(folds, fold, space, fitted, lineup, rows, kinds)
 
 
 def kind_shares(trained: np.ndarray, prior: np.ndarray) -> np.ndarray:

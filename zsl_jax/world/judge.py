@@ -31,6 +31,23 @@ class Verdict(NamedTuple):
         """No threshold accepts a sample that is likelier to be none of these."""
         return self.confidence > self.probabilities[:, -1]
 
+    def refusing(self, rows: np.ndarray) -> "Verdict":
+        """With the samples of a mask as things of another kind."""
+        probabilities = self.probabilities.copy()
+        probabilities[rows] = np.arange(probabilities.shape[1]) == self.scores.shape[1]
+        return self._replace(probabilities=probabilities, confidence=self.confidence * ~rows)
+
+    def pooled(self, events: np.ndarray) -> "Verdict":
+        """Samples with the same number get their mean, which leaves out any of another kind."""
+        events = np.where(self.confidence > 0, events, -1 - np.arange(len(events)))
+        _, places, sizes = np.unique(events, return_inverse=True, return_counts=True)
+        sums = np.zeros((len(sizes), self.probabilities.shape[1]))
+        np.add.at(sums, places, self.probabilities)
+        means, shared = (sums / sizes[:, None])[places], sizes[places] > 1
+        scores = np.where(shared[:, None], means[:, :-1], self.scores)
+        confidence = np.where(shared, scores.max(axis=1), self.confidence)
+        return Verdict(scores, means, confidence, self.doubts)
+
 
 class Panel(NamedTuple):
     """A judge that is ready for one set of classes.
@@ -63,3 +80,13 @@ def best_forms(scores: np.ndarray, owner: np.ndarray, pairs: np.ndarray) -> np.n
     """For [n, 2] classes, the forms that have the best of the [n, forms] scores."""
     best = [np.where(owner == own[:, None], scores, -np.inf).argmax(axis=1) for own in pairs.T]
     return np.column_stack(best)
+
+
+def best_family(probabilities: np.ndarray, families: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's likeliest family, and its probability if the sample is of a listed class.
+
+    A stranger is often of a listed family, so the chance of none of these is left out.
+    """
+    names, listed = np.unique(families), probabilities[:, :-1]
+    shares = listed @ ((families[:, None] == names) & (names != ""))
+    return names[shares.argmax(axis=1)], shares.max(axis=1) / np.maximum(listed.sum(axis=1), 1e-300)

@@ -18,6 +18,7 @@ from zsl_jax.world.cues import Weights, deciding_attributes, known_of, logits
 from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.foreign import resemblance
 from zsl_jax.world.judge import Panel, Verdict, best_forms
+from zsl_jax.world.ledger import Ledger
 from zsl_jax.world.space import Lineup, Space
 
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
@@ -30,6 +31,7 @@ class OpenWorld:
     """Gives each sample a probability for each named class, and one for none of them.
 
     Attributes:
+        base, ledger: the samples of the fit, and those that were taught since.
         strangers: the share of samples that is expected to be of no named class.
         least_resemblance: below this a sample is of another kind.
         cutoff: the least probability that is shortlisted, until calibration sets one.
@@ -39,10 +41,20 @@ class OpenWorld:
 
     space: Space
     weights: Weights
-    examples: Examples
+    base: Examples
     strangers: float
     least_resemblance: float
     cutoff: float
+    ledger: Ledger = dataclasses.field(default_factory=Ledger)
+
+    @functools.cached_property
+    def examples(self) -> Examples:
+        """Its labelled samples, with all lessons applied."""
+        return (
+            self.base.taught(self.ledger.features, self.ledger.labels)
+            if self.ledger.labels
+            else self.base
+        )
 
     def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
         """A class has the probability of all its forms."""
@@ -58,8 +70,7 @@ class OpenWorld:
             scores = np.add.reduceat(of_forms, owner.searchsorted(range(named)), axis=1)
             found = np.column_stack([scores, others.sum(axis=1)])
             is_foreign = resemblance(features, familiar) < self.least_resemblance
-            found[is_foreign] = np.eye(1, named + 1, named)
-            return Verdict(scores, found, found[:, :-1].max(axis=1))
+            return Verdict(scores, found, scores.max(axis=1)).refusing(is_foreign)
 
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > named:

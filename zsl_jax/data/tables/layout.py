@@ -1,5 +1,6 @@
 """The tables layout: features.npy, with samples and classes as spreadsheets."""
 
+import itertools
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,8 @@ import numpy as np
 from zsl_jax.data import npy
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Column, Legend
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, some
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
+from zsl_jax.data.rows import is_mapped
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.classes import ClassTable, gather_classes
 from zsl_jax.data.tables.columns import read_known, take_known
@@ -22,10 +24,11 @@ from zsl_jax.data.tables.record import FORMAT, RECORD, Record, read_record
 from zsl_jax.data.tables.samples import feature_values, find_features, read_sheet, take_split
 from zsl_jax.data.tables.sheet import Problems, Sheet
 from zsl_jax.data.tables.wording import class_cells
-from zsl_jax.errors import InputError, suggestion
-from zsl_jax.files import naming, unescape_formula, write_csv, write_text
+from zsl_jax.errors import InputError, suggestion, warn
+from zsl_jax.files import PathLike, expanded, naming, unescape_formula, write_csv, write_text
 
 FEATURES = "features.npy"
+_MOST_GAPS = 0.5
 _STEMS = ("classes", "samples", "sample_attributes")
 
 
@@ -39,6 +42,7 @@ class Loose(NamedTuple):
     train: np.ndarray | None
     backbone: str | None
     pictures: np.ndarray | None
+    events: list[str] | None
     notes: tuple[str, ...]
 
 
@@ -96,9 +100,12 @@ def read(
     overrides.check_used()
     problems.check()
     train = samples.train if is_own else under_split(table, labels, samples.train)
+    features, has_gap = samples.features, np.zeros(len(labels), bool)
+    if not is_mapped(features):
+        features, has_gap = np.nan_to_num(features), np.isnan(features).any(axis=1)
     with naming(folder):
-        return Dataset(
-            samples.features,
+        dataset = Dataset(
+            features,
             **class_fields(table, labels, train, samples.notes),
             ids=samples.ids,
             sample_attributes=per_sample,
@@ -106,7 +113,20 @@ def read(
             pictures=samples.pictures,
             feature_names=samples.feature_names,
             standardise=record.standardise,
+            events=samples.events,
         )
+    if not has_gap.any():
+        return dataset
+    gaps = np.isnan(samples.features).any(axis=0)
+    lacked = some(itertools.compress(samples.feature_names or (), gaps))
+    if has_gap.mean() > _MOST_GAPS:
+        raise InputError(
+            f"{sheet.path}: {has_gap.sum():,} of {len(has_gap):,} samples lack a reading of "
+            f"{lacked}. Fill these in, or leave such a column out with --column=NAME=ignore."
+        )
+    lacking = some(itertools.compress(samples.ids, has_gap))
+    warn(f"{sheet.path}: left out the samples {lacking}, which lack a reading of {lacked}.")
+    return dataset.select(~has_gap)
 
 
 def read_loose(table: Path, folder: Path | None, names: Sequence[str] | None) -> Loose:
@@ -128,7 +148,7 @@ def _samples(
     """The features are features.npy, or else the columns `names`, or else all that hold numbers."""
     record = read_record(folder / RECORD) if folder else Record(FORMAT)
     matrix = folder / FEATURES if folder and (folder / FEATURES).exists() else None
-    ids, pictures, notes = list(map(str, range(len(sheet)))), None, []
+    ids, pictures, notes = list(map(str, range(len(sheet)))), None, list[str]()
     if (place := sheet.require("id") if matrix else sheet.take("id")) is not None:
         sheet.distinct(place, "id")
         ids = sheet.columns[place]
@@ -138,6 +158,8 @@ def _samples(
             pictures = pictures_in((folder / record.photos).absolute(), files)
     place = sheet.take(*CLASS)
     classes = [""] * len(sheet) if place is None else sheet.columns[place]
+    place = None if "event" in map(folded, names or ()) else sheet.take("event")
+    events = None if place is None else sheet.columns[place]
     train = take_split(sheet) if folder else None
     if matrix:
         features, names = npy.map_features(matrix), record.features
@@ -151,12 +173,20 @@ def _samples(
         columns = take_known(sheet, list(map(Column, names)), "the model's features")
         features = feature_values(sheet, columns, "Correct it.")
     else:
-        columns, texts = find_features(sheet, overrides)
+        columns, notes = find_features(sheet, overrides)
         mend = "Correct it, or if the column is no feature, add {option}=ignore."
         features, names = feature_values(sheet, columns, mend), [c.name for c in columns.values()]
-        if texts:
-            notes.append(f"These columns hold no numbers, so are not features: {some(texts)}.")
-    return Loose(features, names, ids, classes, train, record.backbone, pictures, tuple(notes))
+    return Loose(features, names, ids, classes, train, record.backbone, pictures, events, (*notes,))
+
+
+def read_events(path: PathLike, ids: Sequence[str]) -> list[str]:
+    """Each sample's event, or "", from a table of id and event. It may list other samples too."""
+    sheet = read_sheet(expanded(path), ("id", "event"), Problems())
+    listed, events = (sheet.columns[sheet.require(name)] for name in ("id", "event"))
+    sheet.problems.check()
+    if np.all((rows := positions(ids, listed)) == NOT_FOUND):
+        raise InputError(f"{path}: has none of the samples' ids, such as {some(ids[:1])}.")
+    return ["" if row == NOT_FOUND else events[row] for row in rows]
 
 
 def pictures_in(photos: Path, ids: Sequence[str]) -> np.ndarray:
@@ -193,6 +223,8 @@ def write(dataset: Dataset, folder: Path) -> None:
     # Without the column, moving a class between seen and unseen is an edit of one cell.
     if own_split(dataset) is not None:
         samples["split"] = np.where(dataset.train, "train", "test").tolist()
+    if dataset.events is not None:
+        samples["event"] = dataset.events.tolist()
     write_csv(folder / "samples.csv", list(samples), zip(*samples.values(), strict=True))
     columns = dataset.legend.spelled_out(dataset.attribute_names).columns
     if (values := dataset.sample_attributes) is not None:

@@ -8,14 +8,17 @@ import numpy as np
 
 from zsl_jax.data import limits
 from zsl_jax.data.legend import Column
-from zsl_jax.data.names import folded, quoted
+from zsl_jax.data.names import folded, quoted, some
 from zsl_jax.data.tables.columns import Columns, read_columns
 from zsl_jax.data.tables.kinds import Overrides, is_row_number
 from zsl_jax.data.tables.measurements import parse
 from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet, read_cells
-from zsl_jax.data.tables.values import UNKNOWN, is_number
+from zsl_jax.data.tables.values import is_number
 from zsl_jax.errors import InputError
 
+MISSING_CODES = (-999.0, -999.9, -9999.0, -9999.9, -99999.0, -999999.0)
+_TIMES = re.compile(r"(?:unix ?)?(?:date|time|date ?time|time ?stamp|epoch)(?: \(?(?:m?s|utc)\)?)?")
+_LEAST_ROWS = 12  # In fewer, a sensor may rise throughout by chance.
 _TRAIN = {"train": True, "training": True, "test": False, "testing": False}
 _OTHER_PARTS = {"", "val", "valid", "validation", "dev", "trainval"}
 _SPLIT_FLAG = re.compile(r"(?:is|in|for)? ?(?:train|test)(?:ing)? ?(?:set|image|sample)?\??")
@@ -42,9 +45,9 @@ def take_split(sheet: Sheet) -> np.ndarray | None:
 
 
 def find_features(sheet: Sheet, overrides: Overrides) -> tuple[Columns, list[str]]:
-    """The columns not yet taken that hold numbers, and the names of those that hold none."""
+    """The columns not yet taken that hold readings, and notes on those that do not."""
     names = sheet.take_rest()
-    given, columns, texts = overrides.of(list(names.values())), {}, []
+    given, columns, texts, clocks = overrides.of(list(names.values())), {}, [], []
     for place, name in names.items():
         cells = sheet.columns[place]
         kind = given.get(name, "ignore" if is_row_number(name, cells) else None)
@@ -52,6 +55,8 @@ def find_features(sheet: Sheet, overrides: Overrides) -> tuple[Columns, list[str
             sheet.complain(HEADER, place, "a feature must be a number. Give each value a column.")
         elif kind is None and not any(is_number(cell) or parse(cell) for cell in set(cells)):
             texts.append(name)
+        elif kind is None and (_TIMES.fullmatch(folded(name)) or _counts(cells)):
+            clocks.append(name)
         elif kind not in ("label", "ignore"):
             columns[place] = Column(name)
     if not columns:
@@ -61,17 +66,26 @@ def find_features(sheet: Sheet, overrides: Overrides) -> tuple[Columns, list[str
             "has no columns of numbers to serve as features."
         )
     limits.check_limit(sheet.path, len(columns), limits.FEATURE_COLUMNS, "features")
-    return columns, texts
+    causes = {"hold no numbers": texts, "count rows or tell the time": clocks}
+    notes = [f"These columns {c}, so are not features: {some(n)}." for c, n in causes.items() if n]
+    return columns, notes
 
 
 def feature_values(sheet: Sheet, columns: Columns, mend: str) -> np.ndarray:
-    """As `read_columns`, but no value may be unknown."""
+    """As `read_columns`, with NaN for a logger's code for a missing reading too."""
     sheet.refuse_summary(min(sheet.columns))
     values = read_columns(sheet, columns, mend)
-    gap = "the value is missing. Fill it in, or remove the sample."
-    for place, has_gaps in zip(columns, np.isnan(values).any(axis=0), strict=True):
-        if has_gaps:
-            sheet.complain_of(
-                place, {c: gap for c in sheet.columns[place] if c.casefold() in UNKNOWN}
-            )
-    return values
+    return np.where(np.isin(values, MISSING_CODES), np.nan, values)
+
+
+def _counts(cells: list[str]) -> bool:
+    """Whether the column only ever rises, or keeps one step, even if sorted or restarted."""
+    try:
+        values = np.array(cells, float)
+    except ValueError:
+        return False
+    if len(values) < _LEAST_ROWS:
+        return False
+    steps, sorted_steps = np.diff(values), np.diff(np.sort(values))
+    is_even = (np.mean((own == np.median(own)) & (own != 0)) > 0.8 for own in (steps, sorted_steps))
+    return bool(np.all(steps > 0)) or any(is_even)

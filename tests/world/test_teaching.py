@@ -1,0 +1,72 @@
+"""Teaching is safe: wrong labels are refused, and a lesson can be taken back."""
+
+import numpy as np
+import pytest
+
+from experiments.field import harm
+from tests.model.models import answers
+from tests.world.worlds import STREAM, open_model, samples_of
+from zsl_jax import InputError, Model, ZslWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+FEATURES, ANSWERS = STREAM.features, STREAM.answers()
+DESCRIBED = "species 30"
+
+
+@pytest.fixture
+def model():
+    return open_model()
+
+
+def test_a_correct_label_costs_the_other_classes_little(model):
+    assert harm(model, STREAM, np.array(model.predict(FEATURES).predicted, object)) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (slice(200, 260), "labels of other samples"),
+        (slice(11, 71), "shifted by one: each names the row before"),
+        (slice(9, 69), "shifted by one: each names the row after"),
+    ],
+)
+def test_labels_that_contradict_the_model_wholesale_are_refused(model, rows, cause):
+    with pytest.raises(InputError, match=f"do not fit these samples.*{cause}"):
+        model.update(FEATURES[:80], dict(zip(map(str, range(10, 70)), ANSWERS[rows], strict=True)))
+
+
+def test_corrections_of_errors_alone_are_taken(model):
+    wrong = np.flatnonzero(~STREAM.outcomes(model.predict(FEATURES))[1])
+    taught = model.update(FEATURES[wrong], [ANSWERS[row] for row in wrong])
+    assert len(taught.judge.ledger.labels) == len(wrong) > 50
+
+
+def test_a_lesson_is_listed_and_forgetting_it_restores_every_answer(model, tmp_path):
+    first = model.update(samples_of(DESCRIBED, 2), [DESCRIBED] * 2)
+    first.update(samples_of("species 31", 3), ["quagga"] * 3, new="quagga").save(tmp_path / "m")
+    both = Model.load(tmp_path / "m")
+    assert "Lesson 1    2 labelled 'species 30'\nLesson 2    3 labelled 'quagga'" in str(both)
+    for after, wanted in (
+        (both.forget(2), first),
+        (both.forget("Quagga"), first),
+        (both.forget("2").forget(DESCRIBED), model),
+    ):
+        np.testing.assert_equal(*(answers(m.predict(FEATURES[:40])) for m in (after, wanted)))
+    with pytest.raises(InputError, match="taught no class or lesson '3'"):
+        both.forget(3)
+
+
+@pytest.mark.parametrize("saved", [np.float16, lambda values: values.round(3)])
+def test_taught_samples_are_recognised_after_rounding(model, saved):
+    taught = model.update(FEATURES[:30], ANSWERS[:30])
+    assert taught.update(saved(FEATURES[:30]), ANSWERS[:30]) is taught
+    with pytest.warns(ZslWarning, match="Left out 30 labelled samples that an update has used"):
+        sure = taught.calibrate(saved(FEATURES), labels=ANSWERS, risk=0.2)
+    assert sure.certificate.samples <= len(FEATURES) - 30
+
+
+def test_a_batch_whose_errors_were_taught_cannot_be_certified_on(model):
+    wrong = np.flatnonzero(~STREAM.outcomes(model.predict(FEATURES))[1])[:10]
+    taught = model.update(FEATURES[wrong], [ANSWERS[row] for row in wrong])
+    with pytest.raises(InputError, match="An update has used 10 of these samples"):
+        taught.calibrate(FEATURES, labels=ANSWERS)

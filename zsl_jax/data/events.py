@@ -1,0 +1,81 @@
+"""Events, which are the units of evidence: a trigger's frames, a run's rows, a photo's copies."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from zsl_jax.data.rows import Matrix, batches, unit_rows
+
+_PAIRS = 4000
+_BLOCK = 2000  # Copies lie near one another in a file, so a large class is searched in blocks.
+_BY_CHANCE = 0.002  # The share of independent samples that may be taken for a copy.
+_FARTHEST = 1 / 3  # of the usual squared distance
+_ROUNDING = 1e-10
+
+
+@dataclasses.dataclass(frozen=True)
+class Spacing:
+    """How far apart two independent samples of one class lie, at unit length.
+
+    Their squared distance is taken to have a gamma distribution. By default only equal samples
+    are copies.
+    """
+
+    mean: float = 0.0
+    shape: float = 1.0
+
+    @classmethod
+    def of(cls, features: Matrix, labels: np.ndarray) -> "Spacing":
+        """From the larger distances within classes, which any copies among them leave alone."""
+        random, order = np.random.default_rng(0), np.argsort(labels, kind="stable")
+        first = random.integers(len(order), size=_PAIRS)
+        ends = (labels[order].searchsorted(labels[first], side) for side in ("left", "right"))
+        second = order[random.integers(*ends)]
+        gaps = unit_rows(features[first]) - unit_rows(features[second])
+        if not (squares := np.sum(gaps**2, axis=1)[first != second]).any():
+            return cls()
+        middle, high = np.quantile(squares[squares > 0], (0.6, 0.9))
+        shapes = np.geomspace(0.5, 500, 100)
+        middles, highs = (scipy.special.gammaincinv(shapes, share) for share in (0.6, 0.9))
+        best = np.abs(highs / middles - high / middle).argmin()
+        return cls(float(middle / middles[best] * shapes[best]), float(shapes[best]))
+
+    def limit(self, rivals: float) -> float:
+        """The squared distance within which a sample is a copy of one of so many of its class."""
+        share = scipy.special.gammaincinv(self.shape, _BY_CHANCE / max(rivals, 20)) / self.shape
+        return max(self.mean * min(share, _FARTHEST), _ROUNDING)
+
+
+def event_numbers(
+    features: Matrix, labels: Sequence[object], named: Sequence[str] | None, spacing: Spacing
+) -> np.ndarray:
+    """Equal for samples that share a `named` event, or are near-copies with the same label."""
+    links = [np.column_stack([np.arange(len(features)), first_of_event(named, len(features))])]
+    classes = np.unique(np.asarray(labels), return_inverse=True)[1]
+    for own in np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1]):
+        for start in range(0, len(own), _BLOCK):
+            unit = unit_rows(features[rows := own[start : start + _BLOCK]])
+            links.append(rows[np.argwhere(2 - 2 * unit @ unit.T < spacing.limit(len(rows)))])
+    pairs = np.concatenate(links)
+    graph = scipy.sparse.coo_array((np.ones(len(pairs)), pairs.T), (len(features),) * 2)
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
+
+
+def first_of_event(named: Sequence[str] | None, count: int) -> np.ndarray:
+    """For each sample, the first of its event. One without a name is an event of its own."""
+    first: dict[str, int] = {}
+    names = [""] * count if named is None else named
+    return np.array(
+        [first.setdefault(name, row) if name else row for row, name in enumerate(names)]
+    )
+
+
+def nearest(features: Matrix, known: np.ndarray, limit: float) -> np.ndarray:
+    """Each sample's nearest `known` row, or −1 where none is within the squared distance."""
+    if not len(known):
+        return np.full(len(features), -1)
+    cosines = (unit_rows(block) @ unit_rows(known).T for _, block in batches(features))
+    rows = [np.where(2 - 2 * own.max(axis=1) < limit, own.argmax(axis=1), -1) for own in cosines]
+    return np.concatenate(rows)
