@@ -121,7 +121,8 @@ def _write(blocks: LastBlocks, tokens: np.ndarray, data: Dataset, workdir: Path)
     classes = data.training_set().class_names
     _fill(workdir, "backbone", lambda folder: blocks.backbone.save_tuned(folder, classes))
     features = blocks.features(tokens, np.arange(len(data)))
-    tuned = data.replace(features=features, backbone=Backbone(str(workdir / "backbone")).identity)
+    backbone = Backbone(str(workdir / "backbone"), blocks.backbone.settings.framing)
+    tuned = data.replace(features=features, backbone=backbone.identity)
     _fill(workdir, "data", lambda folder: save(tuned, folder, "tables"))
 
 

@@ -49,7 +49,7 @@ class LastBlocks:
 
     def check(self, picture: Path) -> None:
         """Refuses a backbone that pools in some other way."""
-        image = read_image(picture, stretch=self.backbone.settings.stretch)
+        image = read_image(picture, self.backbone.settings)
         wanted = self.backbone(image)
         tokens = _Tap(self._name, len(self._blocks))(picture)
         found = self.features(tokens[None], np.arange(1))[0]
@@ -79,7 +79,7 @@ class _Tap:
         _blocks(self.backbone, count)[0].register_forward_pre_hook(self._keep)
 
     def __call__(self, picture: Path) -> np.ndarray:
-        self.backbone(read_image(picture, stretch=self.backbone.settings.stretch))
+        self.backbone(read_image(picture, self.backbone.settings))
         return self._latest.tokens
 
     def _keep(self, _: Any, inputs: tuple[Any, ...]) -> None:

@@ -14,15 +14,16 @@ TABLE = "class,split,a\nox,seen,1\nyak,seen,2\nelk,unseen,3\n"
 class Colour:
     """Stands in for a backbone."""
 
-    identity, settings, workers = "colour#v2-0123456789abcdef", SETTINGS[2], 2
+    identity, settings, workers, batch = "colour#v3-0123456789abcdef", SETTINGS[3], 2, 2
+    features = staticmethod(np.float32)
 
-    def __call__(self, image):
-        return np.float32(image.getpixel((0, 0)))
+    def prepare(self, image):
+        return image.getpixel((0, 0))
 
 
 @pytest.fixture
 def embedded(tmp_path, monkeypatch):
-    monkeypatch.setattr(embedding, "Backbone", lambda _: Colour())
+    monkeypatch.setattr(embedding, "Backbone", lambda *_: Colour())
 
     def run(files, table=TABLE, **options):
         (album := tmp_path / "album").mkdir()

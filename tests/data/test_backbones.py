@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.data.test_decoding import ramp
+from tests.data.test_decoding import FLAG, deep_png, ramp
 from tests.data.test_photos import tiny_model
 from zsl_jax.data import embed_files, load
 from zsl_jax.data.photos import embedding
 from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.photos.identity import SETTINGS, Identity, backbones_differ, moved
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, ZslWarning
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
@@ -71,6 +71,7 @@ def test_without_a_class_token_the_patches_are_averaged(tmp_path, monkeypatch):
     np.testing.assert_allclose(new(PICTURE), states.mean(0), atol=1e-6)
     with monkeypatch.context() as patch:
         patch.delitem(SETTINGS, 2)
+        patch.delitem(SETTINGS, 3)
         old = Backbone(str(tmp_path)).identity
     np.testing.assert_allclose(Backbone(old)(PICTURE), states[0], atol=1e-6)
     assert backbones_differ(old, new.identity)
@@ -103,11 +104,83 @@ def test_versions_are_told_apart_only_by_deep_photos(tmp_path):
     np.testing.assert_array_equal(again.features[0], new_deep.features[0])
 
 
+def test_faithful_decoding_tells_versions_apart_only_where_it_acts(tmp_path):
+    deep_png(deep := tmp_path / "deep.png", FLAG.astype(np.uint16) * 16)
+    ramp(0, 1023).save(grey := tmp_path / "grey.png")
+    new = Backbone(tiny_model(tmp_path / "model", 0))
+    old = new.identity.replace("#v3", "#v2")
+    assert not backbones_differ(old, embed_files([grey], new).backbone)
+    redone = embed_files([deep], new).backbone
+    assert redone == f"{new.identity}+redone"
+    assert backbones_differ(old, redone)
+    assert not backbones_differ(new.identity, redone)
+
+
+@pytest.mark.parametrize(
+    "processor",
+    [
+        transformers.BitImageProcessorPil(size={"shortest_edge": 10}, crop_size=8),
+        transformers.ConvNextImageProcessorPil(size={"shortest_edge": 8}),
+    ],
+    ids=["centre crop", "share"],
+)
+def test_the_whole_frame_is_seen_unless_a_record_says_otherwise(tmp_path, processor):
+    processor.save_pretrained(folder := tiny_model(tmp_path, 0))
+    empty, visited = (Image.new("RGB", (80, 40), "green") for _ in range(2))
+    visited.paste("red", (0, 0, 10, 40))
+    whole, centre = Backbone(folder), Backbone(folder, "centre")
+    old = Backbone(centre.identity.replace("#v3", "#v2").removesuffix("+centre"))
+    assert not np.allclose(whole(visited), whole(empty))
+    for cropping in (centre, Backbone(centre.identity), old):
+        np.testing.assert_array_equal(cropping(visited), centre(empty))
+        assert backbones_differ(cropping.identity, whole.identity)
+        assert not backbones_differ(cropping.identity, centre.identity)
+    with pytest.raises(InputError, match="recorded with the frame 'centre'"):
+        Backbone(old.identity, "whole")
+
+
+def test_with_no_crop_the_frames_are_one(tmp_path):
+    folder = tiny_model(tmp_path, 0)
+    assert Backbone(folder, "centre").identity == Backbone(folder, "whole").identity
+    with pytest.raises(InputError, match="'whole' or 'centre', not 'center'"):
+        embed_files([], folder, frame="center")
+
+
+def test_batches_keep_each_row_with_its_photo(tmp_path):
+    files = [tmp_path / f"{number}.png" for number in range(5)]
+    for number, file in enumerate(files):
+        (PICTURE.rotate(90 * number) if number else Image.new("RGB", (9, 9))).save(file)
+    files[1].write_text("no photo")
+    saved(tmp_path / "model", transformers.ViTMAEConfig(**VISION))
+    backbone = Backbone(str(tmp_path / "model"))
+    with pytest.warns(ZslWarning, match="1.png: not a whole image"):
+        alone = embed_files(files, backbone)
+        backbone.batch = 3
+        together = embed_files(files, backbone)
+    np.testing.assert_allclose(together.features, alone.features, atol=1e-5)
+    assert together.files == (files[0], *files[2:])
+    assert together.blank.tolist() == [True, False, False, False]
+
+
+def test_a_processor_that_needs_torchvision_says_so(tmp_path):
+    if transformers.utils.is_torchvision_available():
+        pytest.skip("torchvision is installed")
+    transformers.AutoModel.from_config(transformers.DINOv3ViTConfig(**VISION)).save_pretrained(
+        tmp_path
+    )
+    settings = {"image_processor_type": "DINOv3ViTImageProcessorFast"}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(settings))
+    with pytest.raises(InputError, match="pip install torchvision"):
+        Backbone(str(tmp_path))
+
+
 def test_a_resumed_run_remembers_a_deep_photo(tmp_path):
     ramp(0, 1023).save(deep := tmp_path / "deep.png")
     backbone = Backbone(tiny_model(tmp_path / "model", 0))
     with embedding._store(None) as store:
-        runs = [embedding._embed([deep], [backbone], store, False).backbone for _ in range(2)]
+        runs = [
+            embedding._embed([(deep, None)], [backbone], store, False).backbone for _ in range(2)
+        ]
     assert runs == [f"{backbone.identity}+deep"] * 2
 
 
@@ -119,10 +192,10 @@ def test_two_backbones_see_files_and_uploads_alike(tmp_path):
     found = embed_files([deep, plain], both, progress=False)
     assert found.backbone == f"{new.identity}+deep[8] + {both[1].identity}[8]"
     with deep.open("rb") as upload:
-        uploaded = embedding.embed_in_memory([upload, PICTURE], both)
+        uploaded = embedding.embed_uploads([upload, PICTURE], both).features
     np.testing.assert_array_equal(uploaded, found.features)
     with pytest.raises(InputError, match="Item 1: The photo: not a whole image"):
-        embedding.embed_in_memory([PICTURE, b"text"], both)
+        embedding.embed_uploads([PICTURE, b"text"], both)
 
 
 def test_a_moved_backbone(tmp_path, monkeypatch):
@@ -144,7 +217,7 @@ def test_a_moved_backbone(tmp_path, monkeypatch):
     ("name", "message"),
     [
         (r"C:\models\vit#v1-0123456789abcdef", "--backbone"),
-        ("some/model#v3-0123456789abcdef", "newer zsl-jax"),
+        ("some/model#v4-0123456789abcdef", "newer zsl-jax"),
         ("", "is empty"),
     ],
 )
@@ -158,7 +231,7 @@ def test_names_that_cannot_be_served(name, message):
 def test_recorded_features_come_again(real_data, name):
     data = load(real_data / name)
     for backbone in (data.backbone, Identity.parse(data.backbone).place):
-        again = embed_files(data.pictures[:2], backbone)
+        again = embed_files(data.pictures[:2], backbone, frame="centre")
         assert not backbones_differ(again.backbone, data.backbone)
         np.testing.assert_allclose(again.features, data.features[:2], atol=0.01)
 

@@ -100,12 +100,14 @@ from zsl_jax.data.photos import embedding
 from zsl_jax.data.photos.identity import SETTINGS
 
 class Backbone:
-    def __init__(self, identity):
-        self.identity, self.settings, self.workers, self.calls = identity, SETTINGS[2], 1, 0
+    settings, workers, batch, calls = SETTINGS[3], 1, 1, 0
 
-    def __call__(self, image):
+    def __init__(self, identity, frame):
+        self.identity, self.prepare = identity, np.asarray
+
+    def features(self, prepared):
         self.calls += 1
-        return np.full(8, self.calls, np.float32) if self.calls < 3 else os._exit(9)
+        return np.full((1, 8), self.calls, np.float32) if self.calls < 3 else os._exit(9)
 
 embedding.Backbone = Backbone
 embedding.embed(*sys.argv[1:])

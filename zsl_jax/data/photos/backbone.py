@@ -7,13 +7,13 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from PIL import Image
 
 from zsl_jax.data.photos.hub import load_pretrained, reason
-from zsl_jax.data.photos.identity import SETTINGS, Identity, folder_of, place_of
+from zsl_jax.data.photos.identity import SETTINGS, Frame, Identity, folder_of, place_of
 from zsl_jax.errors import InputError
 from zsl_jax.threads import cores
 
@@ -24,6 +24,7 @@ _PREPROCESSING = (
 _TUNED_ON = "zsl_jax_tuned_on"  # In a model's config, the classes that it was fine-tuned on.
 _CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")
 _MOST_WORKERS = 16  # Past this, they would wait for Python's lock.
+_BATCH = 16  # On an accelerator.
 _SETTING_THREADS = threading.Lock()
 _own_threads: list[int] = []  # The program's setting, once for each photo that is under way.
 
@@ -31,20 +32,28 @@ _own_threads: list[int] = []  # The program's setting, once for each photo that 
 class Backbone:
     """Loads a model by hub name, by folder, or by the `identity` that a dataset recorded.
 
+    Args:
+        frame: None for that of the record, or else "whole".
+
     Attributes:
         identity: an `Identity` as text.
-        settings: how its photos are decoded and pooled.
+        settings: how its photos are decoded, framed and pooled.
         network: the model itself, whose text tower may be wanted.
         workers: how many threads should call it at once.
+        batch: how many pictures `features` should get at once.
     """
 
-    def __init__(self, backbone: str) -> None:
+    def __init__(self, backbone: str, frame: Frame | None = None) -> None:
+        if frame not in (None, *get_args(Frame)):
+            raise InputError(f"The frame must be 'whole' or 'centre', not {frame!r}.")
         recorded = Identity.parse(backbone)
         self._name = place_of(recorded.place if recorded else backbone)
         version = recorded.version if recorded else max(SETTINGS)
         if version not in SETTINGS:
             raise InputError(f"The backbone {backbone!r} is from a newer zsl-jax. Upgrade it.")
-        self.settings = SETTINGS[version]
+        usual = SETTINGS[version].framing
+        own: Frame = "centre" if recorded and recorded.centre else usual
+        self.settings = SETTINGS[version]._replace(framing=frame or own)
         (self._processor, self.network, untrained), place = _find(self._name, bool(recorded))
         # Classifiers' checkpoints may lack the pooling layer, which is then random.
         self._pooled = not untrained
@@ -57,6 +66,12 @@ class Backbone:
         # MPS is not safe from several threads. They still decode their photos side by side.
         on_cpu = self.network.device.type == "cpu"
         self._turn = contextlib.nullcontext() if on_cpu else threading.Lock()
+        # A CPU gains nothing from batches, and alone no picture's rounding depends on others.
+        self.batch = 1 if on_cpu else _BATCH
+        cropped = self._cropped_size()
+        if recorded and cropped and self.settings.framing != own:
+            raise InputError(f"The backbone {backbone!r} is recorded with the frame {own!r}.")
+        self._squashed = cropped if self.settings.framing == "whole" else None
         self._averaged = self.settings.pooling == "mean" and self._has_only_patches()
         digest = self._digest(untrained)
         if recorded and recorded.digest != digest:
@@ -66,15 +81,29 @@ class Backbone:
                 "--backbone, or embed the photos and fit again."
             )
         tuned = hasattr(self.network.config, _TUNED_ON)
-        self.identity = str(Identity(place, version, digest, tuned=tuned))
+        centre = bool(cropped) and self.settings.framing != usual
+        self.identity = str(Identity(place, version, digest, centre=centre, tuned=tuned))
 
     def __call__(self, image: Image.Image) -> np.ndarray:
-        """One picture's features. Pictures go singly, so that none depends on its neighbours."""
+        """One picture's features."""
+        return self.features([self.prepare(image)])[0]
+
+    def prepare(self, image: Image.Image) -> Any:
+        """A picture as the model takes it, which is small enough to wait for its batch."""
+        if not self._squashed:
+            return self._process(image)
+        image = image.resize(self._squashed, self._processor.resample)
+        return self._process(image, do_resize=False, do_center_crop=False)
+
+    def features(self, prepared: Sequence[Any]) -> np.ndarray:
+        """[n, d] for the results of `prepare`."""
+        if len({each.pixel_values.shape for each in prepared}) > 1:  # Some models take any size.
+            return np.concatenate([self.features([each]) for each in prepared])
         with _one_core(), self._turn:
-            features, is_tokens = self._encode(image)
+            features, is_tokens = self._encode(prepared)
             if is_tokens:
                 features = features.mean(1) if self._averaged else features[:, 0]
-            return features.flatten().cpu().numpy().copy()  # A view would keep all tokens alive.
+            return features.flatten(1).cpu().numpy().copy()  # A view would keep all tokens alive.
 
     def save_tuned(self, folder: Path, classes: Sequence[str]) -> None:
         """Writes a folder that can be loaded as a backbone, and says what it was trained on."""
@@ -85,26 +114,46 @@ class Backbone:
         self.network.save_pretrained(folder, state_dict=kept)
         self._processor.save_pretrained(folder)
 
-    def _encode(self, image: Image.Image) -> tuple[Any, bool]:
+    def _process(self, image: Image.Image, **options: bool) -> Any:
+        with self._explained():
+            return self._processor(
+                images=image, return_tensors="pt", input_data_format="channels_last", **options
+            )
+
+    def _cropped_size(self) -> tuple[int, int] | None:
+        """The width and height that the processor crops to, if it cuts off a picture's sides."""
+        # Processors have many settings that crop, so it is shown a picture with a white edge.
+        probe = Image.new("RGB", (400, 200))
+        probe.paste("white", (0, 0, 8, 200))
+        pixels = self._process(probe).pixel_values.numpy()
+        is_lost = (pixels == pixels[..., :1, :1]).all()
+        return (pixels.shape[-1], pixels.shape[-2]) if is_lost else None
+
+    def _encode(self, prepared: Sequence[Any]) -> tuple[Any, bool]:
         """The model's features, and whether they are still a row a token."""
         import torch
 
         encode = getattr(self.network, "get_image_features", self.network)
-        try:
-            inputs = self._processor(
-                images=image, return_tensors="pt", input_data_format="channels_last"
-            )
+        with self._explained():
+            inputs = {key: torch.cat([each[key] for each in prepared]) for key in prepared[0]}
             if self.network.config.model_type == "vit_mae":
                 # It sorts its patches by random noise and hides the last, even when evaluating.
                 self.network.config.mask_ratio = 0.0
                 patches = self.network.embeddings.patch_embeddings.num_patches
-                inputs["noise"] = torch.arange(patches)[None]
+                inputs["noise"] = torch.arange(patches).expand(len(prepared), -1)
             with torch.inference_mode():
-                output = encode(**inputs.to(self.network.device))
+                output = encode(
+                    **{key: each.to(self.network.device) for key, each in inputs.items()}
+                )
             if self._pooled and output.get("pooler_output") is not None:
                 return output.pooler_output, False
             states = output.last_hidden_state
             return (states.mean((2, 3)), False) if states.ndim == 4 else (states, True)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except (AttributeError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(
                 f"The backbone {self._name!r} cannot embed a picture alone. ({reason(error)})"
@@ -114,7 +163,7 @@ class Backbone:
         """Whether the first token is just a corner of the picture, and nothing pools the rest."""
         if any(map(_CLASS_TOKEN.search, self.network.state_dict())):
             return False
-        return self._encode(Image.new("RGB", (224, 224)))[1]
+        return self._encode([self.prepare(Image.new("RGB", (224, 224)))])[1]
 
     def _digest(self, untrained: set[str]) -> str:
         # Neither the weights' names nor the processor's other settings are stable across versions.
@@ -127,6 +176,8 @@ class Backbone:
         parts.append(json.dumps([settings.get(key) for key in _PREPROCESSING], sort_keys=True))
         if self._averaged:
             parts.append("mean of the tokens")
+        if self._squashed:
+            parts.append("whole frame")
         return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
 
@@ -158,7 +209,14 @@ def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
     import torch
     import transformers
 
-    processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil", **source)
+    try:
+        processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil", **source)
+    except (ImportError, ValueError) as error:
+        if "torchvision" not in str(error).lower():
+            raise
+        raise InputError(
+            "Its image processor needs torchvision: pip install torchvision."
+        ) from error
     model, report = transformers.AutoModel.from_pretrained(
         name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **source
     )

@@ -15,46 +15,60 @@ from typing import Literal, NamedTuple
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike, expanded, user_folder, write_text
 
-_FORM = re.compile(r"(.+)#v(\d+)-([0-9a-f]{16})(\+deep)?(\+tuned)?")
+_FORM = re.compile(r"(.+)#v(\d+)-([0-9a-f]{16})(\+centre)?(\+deep)?(\+redone)?(\+tuned)?")
 _PART = re.compile(r"(.+?)\[(\d+)\](?: \+ |$)")
 # A folder's last name, and the tag of this machine's note of its path. No hub name has a colon.
 _PORTABLE = re.compile(r"folder:(.*)~([0-9a-f]{8})")
+
+Frame = Literal["whole", "centre"]
 
 
 class Settings(NamedTuple):
     """How a photo becomes features.
 
     Attributes:
-        framing: the part of the photo that is seen. "processor" is the model's own resize and crop.
+        framing: "whole" squashes the photo to the model's size. "centre" is the model's own resize
+            and crop.
         stretch: whether grey pixels of more than 8 bits are stretched from black to white.
         pooling: which tokens stand for the photo, in a model with no class token or pooling layer.
+        faithful: whether colour profiles, deep colour, raw data and a TIFF's pages are heeded.
     """
 
-    framing: Literal["processor"]
+    framing: Frame
     stretch: bool
     pooling: Literal["first", "mean"]
+    faithful: bool
 
 
 # By a record's version. New features get the last.
-SETTINGS = {1: Settings("processor", False, "first"), 2: Settings("processor", True, "mean")}
+SETTINGS = {
+    1: Settings("centre", stretch=False, pooling="first", faithful=False),
+    2: Settings("centre", stretch=True, pooling="mean", faithful=False),
+    3: Settings("whole", stretch=True, pooling="mean", faithful=True),
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class Identity:
-    """Written as "PLACE#v2-DIGEST", with "+deep" and "+tuned" after it where those hold.
+    """Written as "PLACE#v3-DIGEST", with a mark such as "+deep" for each flag that holds.
 
     Attributes:
         place: a folder, absolute or `portable`; or a hub name, with "@COMMIT" where that is known.
         version: a key of `SETTINGS`.
-        digest: covers the weights, the preprocessing, and whether the tokens are averaged.
-        deep: whether stretching changed some photo.
+        digest: covers the weights and the preprocessing, and whether the tokens are averaged or
+            the model's crop is left out.
+        centre: whether the model's crop is used, though the version would leave it out.
+        deep: whether stretching changed some grey photo.
+        redone: whether faithful decoding changed some photo.
         tuned: whether `experiments.finetune` trained the backbone on labelled photos.
     """
 
     place: str
     version: int
     digest: str
+    centre: bool = False
     deep: bool = False
+    redone: bool = False
     tuned: bool = False
 
     @classmethod
@@ -63,10 +77,11 @@ class Identity:
         found = _FORM.fullmatch(backbone or "")
         if not found:
             return None
-        return cls(found[1], int(found[2]), found[3], bool(found[4]), bool(found[5]))
+        return cls(found[1], int(found[2]), found[3], *map(bool, found.groups()[3:]))
 
     def __str__(self) -> str:
-        marks = "+deep" * self.deep + "+tuned" * self.tuned
+        flags = "centre", "deep", "redone", "tuned"
+        marks = "".join(f"+{flag}" for flag in flags if getattr(self, flag))
         return f"{self.place}#v{self.version}-{self.digest}{marks}"
 
 
@@ -108,13 +123,13 @@ def reads_photos(backbone: str | None) -> bool:
 def fingerprint(record: str | None) -> str:
     """What the features depend on, wherever the backbones lie. Stored indexes hold its hash."""
     parts = _parsed(record)
-    return "".join(f"{e.version} {e.digest}" if e else _recalled(text) for text, e in parts)
+    return "".join(f"{e.version} {e.digest}" if e else recalled(text) for text, e in parts)
 
 
 def backbones_differ(one: str, other: str) -> bool:
     """Whether features with these two records must not be mixed.
 
-    The place does not count, and the version counts only where a photo was stretched.
+    The place does not count, and the version counts only where it changed how a photo was decoded.
     """
     ours, theirs = ([part.backbone for part in parts_of(each)] for each in (one, other))
     return len(ours) != len(theirs) or any(map(_parts_differ, ours, theirs))
@@ -149,7 +164,7 @@ def place_of(name: PathLike) -> str:
 
 def folder_of(place: str) -> Path | None:
     """The folder that a place stands for, or None if it is a hub name."""
-    path = _recalled(place)
+    path = recalled(place)
     if Path(path).is_dir():
         return Path(path)
     # As a Windows path, an absolute path from any kind of machine has an anchor.
@@ -162,15 +177,26 @@ def folder_of(place: str) -> Path | None:
     return None
 
 
+def recalled(place: str) -> str:
+    """The path behind a portable name, if this machine has a note of it."""
+    found = _PORTABLE.fullmatch(place)
+    try:
+        return (_notes() / found[2]).read_text("utf-8") if found else place
+    except (OSError, UnicodeError):
+        return place
+
+
 def _parsed(record: str | None) -> list[tuple[str, Identity | None]]:
     return [(part.backbone, Identity.parse(part.backbone)) for part in parts_of(record)]
 
 
 def _parts_differ(one: str, other: str) -> bool:
     if (first := Identity.parse(one)) and (second := Identity.parse(other)):
-        decoded_apart = first.version != second.version and (first.deep or second.deep)
-        return first.digest != second.digest or decoded_apart
-    texts = [_recalled(one), _recalled(other)]
+        older, newer = sorted((first, second), key=lambda each: each.version)
+        stretched_apart = older.version == 1 < newer.version and newer.deep
+        redone_apart = older.version < 3 and newer.redone
+        return first.digest != second.digest or stretched_apart or redone_apart
+    texts = [recalled(one), recalled(other)]
     if any(map(_PORTABLE.fullmatch, texts)):  # Of another machine's folder, only the name is left.
         texts = [PureWindowsPath(_PORTABLE.sub(r"\1", text)).name for text in texts]
     return texts[0] != texts[1]
@@ -204,12 +230,3 @@ def _remembered(place: str) -> str:
         message = f"The model will not find {place} again, because no note of it can be kept."
         warnings.warn(f"{message} ({error})", ZslWarning, stacklevel=2)
     return f"folder:{PureWindowsPath(place).name}~{tag}"
-
-
-def _recalled(place: str) -> str:
-    """The path behind a portable name, if this machine has a note of it."""
-    found = _PORTABLE.fullmatch(place)
-    try:
-        return (_notes() / found[2]).read_text("utf-8") if found else place
-    except (OSError, UnicodeError):
-        return place

@@ -1,0 +1,126 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.data.test_albums import TABLE, Colour
+from zsl_jax.data import embed, load
+from zsl_jax.data.photos import embedding
+from zsl_jax.data.photos.boxes import photo_id, read_boxes, square_round
+from zsl_jax.errors import InputError, ZslWarning
+
+LEFT, RIGHT = [0, 0, 0.5, 1], [0.5, 0, 0.5, 1]
+
+
+def seen(conf=0.9, bbox=LEFT, category="1", **more):
+    return {"category": category, "conf": conf, "bbox": bbox, **more}
+
+
+def written(folder, entries, **more):
+    images = [
+        {"file": file, "failure" if isinstance(own, str) else "detections": own}
+        for file, own in entries.items()
+    ]
+    (folder / "boxes.json").write_text(json.dumps({"images": images, **more}))
+    return folder / "boxes.json"
+
+
+def test_things_are_sorted_by_kind_and_confidence(tmp_path):
+    things = [seen(0.3), seen(0.19), seen(0.5, category="2"), seen(0.8, RIGHT), seen(category="3")]
+    path = written(tmp_path, {"a.jpg": things, "b.jpg": [seen(0.1)], "c.jpg": "No access"})
+    a, b, c, d = files = [tmp_path / f"{name}.jpg" for name in "abcd"]
+    with pytest.warns(ZslWarning, match="Skipped 2 files"):
+        boxes = read_boxes(path, files)
+    assert [each.kind for each in boxes.found[a]] == ["vehicle", "animal", "person", "animal"]
+    assert [(e.id_in("a"), e.confidence) for e in boxes.animals] == [("a", 0.8), ("a#2", 0.3)]
+    assert photo_id("x#1/a.jpg#2") == photo_id("x#1/a.jpg") == "x#1/a.jpg"
+    assert boxes.found[b] == []
+    assert "No access" in boxes.failed[c] and "does not list" in boxes.failed[d]
+
+
+@pytest.mark.parametrize("form", ["{}/1.jpg", "D:\\survey\\{}\\1.jpg", "/mnt/card/{}/1.jpg"])
+def test_paths_are_matched_by_their_endings(tmp_path, form):
+    path = written(tmp_path, {form.format("east"): [seen(0.4)], form.format("west"): [seen(0.6)]})
+    files = [tmp_path / camera / "1.jpg" for camera in ("north", "west", "east")]
+    with pytest.warns(ZslWarning, match="no result"):
+        boxes = read_boxes(path, files)
+    assert [(e.file, e.confidence) for e in boxes.animals] == [(files[1], 0.6), (files[2], 0.4)]
+    with pytest.raises(InputError, match="cannot tell"):
+        read_boxes(path, files[:1])
+
+
+def test_a_deleted_photos_boxes_do_not_go_to_another_camera(tmp_path):
+    path, files = (
+        written(tmp_path, {"east/1.jpg": [], "east/2.jpg": []}),
+        ["east/1.jpg", "west/2.jpg"],
+    )
+    with pytest.warns(ZslWarning, match="no result"):
+        assert list(read_boxes(path, list(map(Path, files))).failed) == [Path("west/2.jpg")]
+
+
+def test_one_entry_does_not_serve_two_photos(tmp_path):
+    with pytest.raises(InputError, match="cannot tell"):
+        read_boxes(written(tmp_path, {"1.jpg": []}), [Path("east/1.jpg"), Path("west/1.jpg")])
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ({"a.jpg": [seen(bbox=[10, 20, 300, 200])]}, r"not MegaDetector's.*bbox"),
+        ({"a.jpg": [seen(category="7")]}, "lacks '7'"),
+        ({"b.jpg": []}, "none of the photos"),
+    ],
+)
+def test_files_that_are_refused(tmp_path, entries, message):
+    with pytest.raises(InputError, match=message):
+        read_boxes(written(tmp_path, entries), [Path("a.jpg")])
+
+
+def test_answers_are_written_back_and_the_rest_is_kept(tmp_path):
+    entries = {"a.jpg": [seen(0.1, classifications=[["0", 1]]), seen(track=4)], "b.jpg": "Cut"}
+    path = written(tmp_path, entries, info={"by": "me"}, classification_categories={"0": "cat"})
+    boxes, expected = read_boxes(path, [Path("a.jpg")]), json.loads(path.read_text())
+    (animal,) = boxes.animals
+    boxes.write(tmp_path / "out.json", [(animal, "ox", np.float32(0.2)), (animal, "elk", 0.7)])
+    expected["classification_categories"] = {"0": "ox", "1": "elk"}
+    classified = seen(track=4, classifications=[["1", 0.7], ["0", 0.2]])
+    expected["images"][0]["detections"] = [seen(0.1), classified]
+    assert json.loads((tmp_path / "out.json").read_text()) == expected
+
+
+@pytest.mark.parametrize(
+    ("box", "corners"),
+    [
+        ((0.4, 0.4, 0.2, 0.2), (40, 15, 60, 35)),
+        ((0.95, 0, 0.06, 0.4), (80, 0, 100, 20)),
+        ((0.1, 0.2, 0.8, 0.2), (10, 0, 90, 50)),
+        ((1, 1, 0, 0), (99, 49, 100, 50)),
+    ],
+)
+def test_the_square_stays_within_the_picture(box, corners):
+    image = Image.fromarray(np.arange(5000, dtype=np.int32).reshape(50, 100))
+    np.testing.assert_array_equal(square_round(image, box), image.crop(corners))
+
+
+def test_each_animal_is_a_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedding, "Backbone", lambda *_: Colour())
+    two = [seen(0.5), seen(0.9, RIGHT)]
+    entries = {"ox/a.png": two, "ox/b.png": [seen(category="2")], "ox/cut.png": two}
+    path, album = written(tmp_path, {**entries, "yak/a.png": [seen()]}), tmp_path / "album"
+    for name in (*entries, "yak/a.png"):
+        (album / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.uint8([[10, 200]])).save(album / name)
+    (album / "ox/cut.png").write_text("no photo")
+    (album / "classes.csv").write_text(TABLE)
+    with pytest.warns(ZslWarning) as caught:
+        embed(album, tmp_path / "out", boxes=path)
+        files = [album / name for name in entries]
+        found, animals = embedding.embed_animals(read_boxes(path, files).animals, [Colour()])
+    assert "1 frames with no animal" in str(caught[0].message)
+    data = load(tmp_path / "out")
+    assert data.ids == ("ox/a.png", "ox/a.png#2", "yak/a.png")
+    assert (data.labels.tolist(), data.features[:, 0].tolist()) == ([0, 0, 1], [200, 10, 10])
+    assert "b.png: the detector found no animal" in (tmp_path / "out/skipped.csv").read_text()
+    assert (found.features[:, 0].tolist(), [each.number for each in animals]) == ([200, 10], [1, 2])
