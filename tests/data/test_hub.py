@@ -7,12 +7,12 @@ import shutil
 import pytest
 
 from tests.data.test_photos import tiny_model
-from tests.words.test_text_models import tiny_clip
+from tests.words.test_text_models import set_pooling, tiny_clip
 from zsl_jax.data.photos.backbone import Backbone
 from zsl_jax.data.photos.hub import has_text_tower
 from zsl_jax.data.photos.identity import Identity, moved, portable
 from zsl_jax.errors import InputError
-from zsl_jax.words import word_vectors
+from zsl_jax.words import encoders, word_vectors
 from zsl_jax.words.text_model import TextModel
 
 pytest.importorskip("transformers")
@@ -26,6 +26,7 @@ class Hub:
 
     def __init__(self, folder):
         self.commits, self.cache, self.requests = folder / "commits", folder / "cache", []
+        self.gated = False
 
     def __call__(self, request):
         self.requests.append(str(request.url))
@@ -41,6 +42,8 @@ class Hub:
             return httpx.Response(200, json=[self._entry(commit, file) for file in files])
         if kind != "resolve":
             return httpx.Response(200, json={"id": NAME, "sha": commit.name})
+        if self.gated:
+            return httpx.Response(401, headers={"X-Error-Code": "GatedRepo"})
         if not (file := commit / name).exists():
             return httpx.Response(404, headers={"X-Error-Code": "EntryNotFound"})
         content = file.read_bytes()
@@ -141,3 +144,18 @@ def test_words_complete_a_cache_that_photos_began(remote):
     remote.requests.clear()
     assert word_vectors(NAME, ["red"])["red"].tolist() == expected
     assert not remote.requests
+
+
+@pytest.mark.parametrize("use", [Backbone, has_text_tower])
+def test_a_gated_model_says_how_to_get_in(remote, use):
+    tiny_model(remote.commits / FIRST, 0)
+    remote.gated = True
+    with pytest.raises(InputError, match=f"is gated: accept its terms at .*{NAME}.*HF_TOKEN"):
+        use(NAME)
+
+
+def test_an_encoders_pooling_is_fetched_into_a_cache_that_lacks_it(remote):
+    tiny_clip(folder := remote.commits / FIRST, text_only=True)
+    set_pooling(folder, pooling_mode_cls_token=True)
+    hub.snapshot_download(NAME, ignore_patterns="*/*")
+    assert encoders.pinned(NAME) == f"{NAME}@{FIRST}#own-pooling"

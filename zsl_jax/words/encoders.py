@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zsl_jax.data.photos.hub import has_text_tower
-from zsl_jax.data.photos.identity import Identity, Part, parts_of, place_of
+from zsl_jax.data.photos.identity import Identity, Part, parts_of, place_of, recalled
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.words.text_model import TextModel, transformers_module
 from zsl_jax.words.tokens import split_words
@@ -14,6 +14,8 @@ from zsl_jax.words.vectors import NGRAMS, word_vectors
 
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH = 32
+# Ends a pinned name if the encoder does not take the mean. Stored vectors without it are means.
+_OWN_POOLING = "#own-pooling"
 
 _loaded = functools.lru_cache(maxsize=2)(TextModel.load)
 
@@ -30,7 +32,10 @@ def tower_of(backbone: str | None) -> Part | None:
 
 def pinned(encoder: str) -> str:
     """A name under which the same encoder will be found again."""
-    return encoder if encoder == NGRAMS else _loaded(place_of(encoder)).name
+    if encoder == NGRAMS:
+        return encoder
+    model = _loaded(place_of(encoder.removesuffix(_OWN_POOLING)), True)
+    return model.name if model.pooling == "mean" else model.name + _OWN_POOLING
 
 
 def encode(encoder: str, texts: Sequence[str]) -> np.ndarray:
@@ -39,6 +44,8 @@ def encode(encoder: str, texts: Sequence[str]) -> np.ndarray:
         words = [split_words(text) or [text] for text in texts]
         vectors = [sum(word_vectors(NGRAMS, own).values()) for own in words]
     else:
-        model, starts = _loaded(encoder), range(0, len(texts), _BATCH)
+        name = recalled(encoder)
+        model = _loaded(name.removesuffix(_OWN_POOLING), name.endswith(_OWN_POOLING))
+        starts = range(0, len(texts), _BATCH)
         vectors = [row for start in starts for row in model(texts[start : start + _BATCH])]
     return unit_rows(np.array(vectors)).astype(np.float32)

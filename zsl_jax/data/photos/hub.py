@@ -13,6 +13,7 @@ _Loaded = TypeVar("_Loaded")
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 # Settings, vocabularies and weights. The other formats of weights are pickles.
 _FILES = ["*.json", "*.txt", "*.model", "*.spm", "*.codes", _WEIGHTS[0], "model-*.safetensors"]
+_SUBFOLDERS = "[!1]*/*"  # All but a sentence encoder's 1_Pooling.
 
 
 def load_pretrained(name: str, load: Callable[..., _Loaded], subject: str) -> tuple[_Loaded, str]:
@@ -56,16 +57,22 @@ def _read(
     name: str, files: list[str], read: Callable[[Path], _Loaded], subject: str
 ) -> tuple[_Loaded, str]:
     def from_hub(cached: bool) -> tuple[_Loaded, str]:
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import errors, snapshot_download
 
         repository, _, revision = name.partition("@")
-        path = snapshot_download(
-            repository,
-            revision=revision or None,
-            allow_patterns=files,
-            ignore_patterns="*/*",
-            local_files_only=cached,
-        )
+        try:
+            path = snapshot_download(
+                repository,
+                revision=revision or None,
+                allow_patterns=files,
+                ignore_patterns=_SUBFOLDERS,
+                local_files_only=cached,
+            )
+        except errors.GatedRepoError as error:
+            raise InputError(
+                f"It is gated: accept its terms at https://huggingface.co/{repository}, then run "
+                "`hf auth login` or set HF_TOKEN."
+            ) from error
         return read(Path(path)), f"{repository}@{Path(path).name}"  # It is named by its commit.
 
     try:
