@@ -17,6 +17,7 @@ from benchmarks.releases import both_releases
 from zsl_jax.data import embed_files, find_photos
 
 _NAME, _PHOTOS = "facebook/dinov2-small", 128
+_RECORD = f"{_NAME}#v1-328a12d7f37f61ba"  # With the centre crop, which the others use too.
 _LOOPS = (1, 1), (8, 0), (8, 1), (32, 1), (32, 2)  # The batch's size, and the loader's workers.
 _Timed = tuple[np.ndarray, float, float]  # Features, seconds and CPU seconds.
 
@@ -43,7 +44,7 @@ def run() -> list[Measurement]:
 
 def _ours(files: list[Path]) -> _Timed:
     # The class is internal, and release 1 has it in another module.
-    backbone = sys.modules[embed_files.__module__].Backbone(_NAME)
+    backbone = sys.modules[embed_files.__module__].Backbone(_RECORD)
     return _timed(lambda some: embed_files(some, backbone, progress=False).features, files)
 
 
