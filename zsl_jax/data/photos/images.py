@@ -166,8 +166,9 @@ def _check_size(name: Path, width: int, height: int) -> None:
 
 def _is_raw(tiff: Any) -> bool:
     """Most raw files are TIFFs that show a preview and keep the sensor's data in a branch."""
-    tags, names = set(tiff.tag_v2), ExifTags.Base
-    return names.DNGVersion in tags or {names.Make, names.SubIFDs} <= tags
+    tags, names = tiff.tag_v2, ExifTags.Base
+    is_preview = tags.get(names.NewSubfileType) == 1
+    return names.DNGVersion in tags or (is_preview and names.Make in tags and names.SubIFDs in tags)
 
 
 def _developed(photo: Any, name: Path) -> Image.Image:
