@@ -30,6 +30,7 @@ nav:
       - choosing-a-method.md
       - class-tables.md
       - photos.md
+      - camera-traps.md
       - sensors.md
       - names.md
       - review.md
