@@ -134,14 +134,14 @@ def test_heic_is_read_upright(tmp_path):
     assert np.abs(np.asarray(read_image(path), int) - np.rot90(FLAG, -1)).mean() < 5
 
 
-def test_a_raw_file_is_developed_and_not_previewed(tmp_path, monkeypatch):
+@pytest.mark.parametrize("balance", [[], [(50728, "2I", 3, (1,) * 6)]])
+def test_a_raw_file_is_developed_and_not_previewed(tmp_path, monkeypatch, balance):
     pytest.importorskip("rawpy")
     rows, columns = np.indices(FLAG.shape[:2])
     mosaic = ((FLAG[rows, columns, rows % 2 + columns % 2] / 255) ** 2.2 * 65535).astype(np.uint16)
     version, pattern = (50706, "B", 4, (1, 4, 0, 0)), (33422, "B", 4, (0, 1, 1, 2))
-    white_balance = 50728, "2I", 3, (1,) * 6
     with pytest.importorskip("tifffile").TiffWriter(path := tmp_path / "a.dng") as file:
-        file.write(FLAG[::8, ::8], subfiletype=1, subifds=1, extratags=[version, white_balance])
+        file.write(FLAG[::8, ::8], subfiletype=1, subifds=1, extratags=[version, *balance])
         file.write(mosaic, photometric="cfa", extratags=[(33421, "H", 2, (2, 2)), pattern])
     for photo in (path, path.read_bytes(), io.BytesIO(path.read_bytes())):
         assert np.abs(np.asarray(read_image(photo), int) - FLAG).mean() < 10

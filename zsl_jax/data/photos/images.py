@@ -178,8 +178,10 @@ def _developed(photo: Any, name: Path) -> Image.Image:
         photo.seek(0)
     with rawpy.imread(_as_file(photo)) as raw:
         _check_size(name, raw.sizes.width, raw.sizes.height)
-        # It comes upright. The gamma is sRGB's.
-        image = Image.fromarray(raw.postprocess(use_camera_wb=True, gamma=(2.4, 12.92)))
+        # Without the camera's white balance, daylight is safer than LibRaw's guess from the scene.
+        is_balanced = raw.camera_whitebalance[0] > 0
+        pixels = raw.postprocess(use_camera_wb=is_balanced, gamma=(2.4, 12.92))  # Upright sRGB.
+    image = Image.fromarray(pixels)
     image.info = {STRETCHED: False, REDONE: True}
     return image
 
