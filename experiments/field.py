@@ -18,6 +18,7 @@ import zsl_jax
 from experiments.stream import Stream
 from zsl_jax import Dataset, InputError, Model
 from zsl_jax.errors import suggestion
+from zsl_jax.model.sourcing import gathered
 from zsl_jax.selective import per_class_accuracy
 
 _SHARES = {"trained": 0.4, "described": 0.4, "stranger": 0.2}
@@ -39,6 +40,7 @@ class Domain(NamedTuple):
 DOMAINS = {
     "many-birds": Domain("cub-dinov2", 150, 25, 25, splits=3),
     "few-birds": Domain("cub-dinov2", 20, 6, 4, splits=12),
+    "mammals": Domain("mammals", 19, 6, 4, splits=12),  # photos, for the default backbone
     "mammals-dinov2": Domain("mammals-dinov2", 19, 6, 4, splits=12),
     "mammals-siglip": Domain("mammals-siglip", 19, 6, 4, splits=12),
     "plant": Domain("tennessee-eastman", 9, 3, 3, splits=8, event_rows=40),
@@ -113,7 +115,8 @@ def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> list[dict[
     """A row for each domain."""
     rows = []
     for name, domain in domains.items():
-        data, splits = zsl_jax.load(folder / domain.folder), []
+        data, splits = gathered(folder / domain.folder), []
+        assert isinstance(data, Dataset)
         for seed in tqdm(range(first_seed, first_seed + domain.splits), name, unit="split"):
             stream = split(data, domain, seed)
             with warnings.catch_warnings(action="ignore", category=zsl_jax.ZslWarning):

@@ -21,9 +21,9 @@ def _methods(*names: str) -> str:
     return f'--config.methods="{names}"'
 
 
-def _deployed(data: str, flags: str, world: str = "closed") -> list[str]:
+def _deployed(data: str, flags: str) -> list[str]:
     return [
-        f"zsl_jax.cli fit {data} {flags} --world={world} --out={{here}}/model.zsl",
+        f"zsl_jax.cli fit {data} {flags} --world=closed --out={{here}}/model.zsl",
         f"zsl_jax.cli predict {{here}}/model.zsl {data} --out={{here}}/predictions.csv",
     ]
 
@@ -45,6 +45,7 @@ _AS_PEER = " ".join(f'--config.grid.eszsl.{name}="{(value,)}"' for name, value i
 _HEADS = _methods("score", "prototypes")
 _RETRIEVERS = _methods("liad", "nov", "cca", "dap", "ale", "eszsl", "latem")
 _TOWER = "google/siglip-base-patch16-224"
+_CROPPED = "--backbone=facebook/dinov2-small --frame=centre"
 _ITS_VECTORS = f"--config.retrieval.vectors={_TOWER}"
 _SOURCES = dict.fromkeys(("attributes", "names", "attributes,names"), "")
 _SOURCES["attributes,names,descriptions"] = "--classes={data}/cub-tables/descriptions.csv"
@@ -82,12 +83,8 @@ JOBS = {
     ],
     "field-guide": _deployed(_DINOV2, "--classes={data}/cub-tables/field-guide.csv"),
     "avonet": _deployed(_DINOV2, "--classes={data}/cub-tables/avonet.csv"),
-    "photos": [f"zsl_jax.cli embed {{data}}/cub-photos --out={_PHOTOS}"],
-    "photos-open": _deployed(_PHOTOS, "", "open"),
-    "photos-closed": [
-        *_deployed(_PHOTOS, ""),
-        f"zsl_jax.cli calibrate {{here}}/model.zsl {_PHOTOS} --risk=0.1 --out={{here}}/sure.zsl",
-        f"zsl_jax.cli predict {{here}}/sure.zsl {_PHOTOS} --out={{here}}/certified.csv",
+    "photos": [
+        f"zsl_jax.cli embed {{data}}/cub-photos {_CROPPED} --out={_PHOTOS}"
     ],
     "photos-guide": _deployed(_PHOTOS, "--classes={data}/../cases/typed-tables/guide.csv"),
     "search-grounded": _searched(_SIGLIP, "words", _methods("grounded")),

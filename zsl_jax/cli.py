@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, CycloptsError, Parameter
 
 from zsl_jax.data import inspecting, layouts
-from zsl_jax.data.photos import embedding, joint
+from zsl_jax.data.photos import album_data, embedding, joint
 from zsl_jax.data.tables.cells import OTHER_SHEETS, SUFFIXES
 from zsl_jax.data.tables.classes import read_classes
 from zsl_jax.data.tables.kinds import KINDS
@@ -53,6 +53,7 @@ Split = Annotated[Text, Parameter(help=_SPLIT)]
 Classes = Annotated[Text, Parameter(help=_CLASSES)]
 Only = Annotated[Text, Parameter(help="A list of the classes to keep as candidates.")]
 Events = Annotated[Text, Parameter(help="A table of id and event, such as a camera's trigger.")]
+Boxes = Annotated[Text, Parameter(help="MegaDetector's output. Each animal in it is a sample.")]
 Labels = Annotated[Text, Parameter(help=_LABELS)]
 Moved = Annotated[Text, Parameter(help="Where the model's backbone is, if its folder has moved.")]
 Photos = Annotated[Text, Parameter(help="Where the data's photos are, if their folder has moved.")]
@@ -115,6 +116,9 @@ def embed(
     *,
     out: NewFolder,
     backbone: str = embedding.DEFAULT_BACKBONE,
+    frame: Literal["whole", "centre"] | None = None,
+    boxes: Boxes = None,
+    events: Events = None,
     classes: Table = None,
     column: Columns = None,
 ) -> None:
@@ -123,26 +127,31 @@ def embed(
     Args:
         photos: A folder with a folder of photos for each class.
         backbone: A Hugging Face image model's name or folder, or two as A,B.
+        frame: What the backbone sees: by default the whole photo, or else its makers' crop.
     """
-    dataset = embedding.embed(photos, out, backbone, classes=classes, columns=_kinds(column))
+    options: Any = {"frame": frame, "boxes": boxes, "events": events, "columns": _kinds(column)}
+    dataset = album_data.embed(photos, out, backbone, classes=classes, **options)
     print(*dataset.notes, f"Wrote {out}: {dataset}", sep="\n")
 
 
 @app.command
 def fit(
-    data: Data,
+    data: Annotated[
+        str, Parameter(help="Photos in a folder for each class, data, or a class table.")
+    ],
     /,
     *,
     out: NewModel,
     world: Literal["open", "closed"] = "open",
     risk: float = 0.1,
     strangers: float | None = None,
-    use: str = "attributes",
+    use: Text = None,
     subject: Text = None,
     encoder: Text = None,
     backbone: Text = None,
     broader: Text = None,
     events: Events = None,
+    boxes: Boxes = None,
     method: Text = None,
     grid: list[str] | None = None,
     classes: Table = None,
@@ -156,10 +165,12 @@ def fit(
             sample to be of an unseen class.
         risk: The error rate to aim at.
         strangers: The share of an open world's samples that is of no listed class; by default 0.2.
-        use: What a class is known by: any of attributes,names,descriptions.
+        use: What a class is known by: any of attributes,names,descriptions. By default all that
+            the table has and the backbone can read.
         subject: What kind of thing the classes are, such as bird.
         encoder: A sentence encoder. By default the backbone's text tower, or all-MiniLM-L6-v2.
-        backbone: One with a text tower, where DATA is a class table without any samples.
+        backbone: For photos, as for embed: facebook/dinov2-small is quicker, but reads no names.
+            A class table alone needs one with a text tower.
         broader: A column of the class table, such as family, to name where the class is refused.
         method: By default auto for sensors, and otherwise prototypes. Others need a closed world.
         grid: SETTING=A,B gives the values to try for one of the method's settings. May be repeated.
@@ -172,7 +183,7 @@ def fit(
     axes = {name: _values(text) for name, text in _pairs(grid, "--grid=shrinkage=0.1,0.3").items()}
     options = {"world": world, "risk": risk, "strangers": strangers, "grid": axes, **table}
     options |= {"use": use, "subject": subject or "", "encoder": encoder, "backbone": backbone}
-    model = fitting.fit(source, method, broader=broader, events=events, **options)
+    model = fitting.fit(source, method, broader=broader, events=events, boxes=boxes, **options)
     model.save(out)
     print(f"{model}\nWrote {out}")
 
@@ -191,6 +202,7 @@ def calibrate(
     classes: Classes = None,
     only: Only = None,
     events: Events = None,
+    boxes: Boxes = None,
     backbone: Moved = None,
 ) -> None:
     """Certify a threshold on labelled samples, and show the risk for each class.
@@ -203,7 +215,7 @@ def calibrate(
     check_output(out, MODEL)
     rates = {"risk": risk, "confidence": confidence, "coverage": coverage}
     sure = _load(model, backbone).calibrate(
-        data, labels=labels, classes=classes, only=only, events=events, **rates
+        data, labels=labels, classes=classes, only=only, events=events, boxes=boxes, **rates
     )
     sure.save(out)
     lines = [str(sure.calibration), str(sure.certificate), *sure.calibration.shortlists]
@@ -222,6 +234,7 @@ def update(
     new: list[str] | None = None,
     forget: list[str] | None = None,
     classes: Classes = None,
+    boxes: Boxes = None,
     backbone: Moved = None,
 ) -> None:
     """Teach an open-world model with a few labelled samples, or take a lesson back.
@@ -238,7 +251,10 @@ def update(
         after = after.forget(what)
         lines.append(f"Forgot {what}.")
     if input is not None:
-        before, after = after, after.update(input, labels, new=new or (), classes=classes)
+        before, after = (
+            after,
+            after.update(input, labels, new=new or (), classes=classes, boxes=boxes),
+        )
         added = after.judge.ledger.labels[len(before.judge.ledger.labels) :]
         lines += [
             f"Learnt from {len(added):,} new samples.",
@@ -254,26 +270,30 @@ def predict(
     input: Tested,
     /,
     *,
-    out: NewTable = None,
+    out: Text = None,
     html: Text = None,
     examples: Text = None,
     classes: Classes = None,
     only: Only = None,
     events: Events = None,
+    boxes: Boxes = None,
     backbone: Moved = None,
 ) -> None:
     """Classify samples, and say which predictions to accept.
 
     Args:
+        out: The table to write: CSV, a workbook for .xlsx, or with --boxes those again for .json.
         html: The page to write, in which to review the answers.
         examples: A folder with a folder of photos for each class, to show on that page.
     """
     if not (out or html):
         raise InputError("Name a table to write with --out, a review page with --html, or both.")
+    if out and out.lower().endswith(".json") and not boxes:
+        raise InputError(f"{out}: MegaDetector's format is written only with --boxes.")
     _check_outputs("predictions", out, html)
     if examples and not (html and Path(examples).expanduser().is_dir()):
         raise InputError(f"{examples}: --examples takes a folder of photos, and goes with --html.")
-    found = _load(model, backbone).predict(input, classes, only=only, events=events)
+    found = _load(model, backbone).predict(input, classes, only=only, events=events, boxes=boxes)
     _report(found, out, html, examples)
 
 
@@ -350,8 +370,8 @@ def _check_outputs(name: str, out: Text, html: Text) -> None:
 
 def _report(result: Any, out: Text, html: Text, *for_page: Text) -> None:
     if out:
-        write = result.write_xlsx if out.lower().endswith(".xlsx") else result.write_csv
-        write(out)
+        writer = {".xlsx": "write_xlsx", ".json": "write_json"}.get(Path(out).suffix.lower(), "")
+        getattr(result, writer, result.write_csv)(out)
     if html:
         result.write_html(html, *for_page)
     print(result, *(f"Wrote {path}" for path in (out, html) if path), sep="\n")
@@ -383,6 +403,7 @@ def main() -> None:
     """The program's entry, which alone may change settings of the process."""
     os.environ["JAX_COMPILATION_CACHE_DIR"] = compilation_cache()
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The backbone needs room too.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     # The cache only saves time, so an unwritable or damaged one is no news.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

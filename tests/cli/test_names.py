@@ -20,7 +20,9 @@ def lay_out():
     tiny_clip(Path("clip"), letters=string.ascii_lowercase + ".,")
     for number in range(12):
         (folder := Path("album", NAMES[number % 4])).mkdir(parents=True, exist_ok=True)
-        Image.new("RGB", (8, 8), (number % 4 * 60, number * 9, 99)).save(folder / f"{number}.png")
+        image = Image.new("RGB", (8, 8), (number % 4 * 60, number * 9, 99))
+        image.paste("white", (3, 3, 5, 5))
+        image.save(folder / f"{number}.png")
 
 
 def test_two_backbones_at_once_equal_two_joined(zsl):
@@ -31,10 +33,7 @@ def test_two_backbones_at_once_equal_two_joined(zsl):
     zsl("convert one --join=two --to=tables --out=joined")
     assert load("both").backbone == load("joined").backbone
     np.testing.assert_array_equal(load("both").features, load("joined").features)
-    assert "--use=names" in zsl("fit both --world=closed --out=m", status=1)
-    assert "the backbone's text tower" in zsl(
-        "fit both --use=names --world=closed --method=eszsl --out=m"
-    )
+    assert "the backbone's text tower" in zsl("fit both --world=closed --method=eszsl --out=m")
     Path("new.csv").write_text("class\nerr\ndeer\n")
     shutil.move("clip", "moved")
     zsl("predict m album --classes=new.csv --backbone=vit,moved --out=found.csv")
@@ -48,7 +47,6 @@ def test_names_alone_need_no_photos_and_their_index_grows(zsl):
         "fit names.csv --use=names --world=closed --backbone=vit --out=m", status=1
     )
     fit = "fit names.csv --use=names --backbone=clip --out=m"
-    assert "at least 4 classes" in zsl(fit, status=1)
     assert "90% sure of" in zsl(fit, "--world=closed")
     zsl("predict m album --out=found.csv")
     for row in read_csv("found.csv"):
@@ -74,4 +72,5 @@ def test_a_list_of_names_loses_none_and_takes_no_idle_option(zsl):
     Path("names.csv").write_text("Dodo\nEmu\nKiwi\n")
     fit = "fit names.csv --use=names --world=closed --backbone=any --out=m"
     assert "'Dodo' may be a class or a header" in zsl(fit, status=1)
+    Path("names.csv").write_text("class\nDodo\nEmu\nKiwi\n")
     assert "nothing to tune" in zsl(fit, "--method=eszsl", status=1)

@@ -32,7 +32,7 @@ def embedded(tmp_path, monkeypatch):
             Image.new("RGB", (2, 2)).save(album / name)
         if table:
             (album / "classes.csv").write_text(table)
-        embed(album, tmp_path / "out", progress=False, **options)
+        embed(album, tmp_path / "out", "colour", progress=False, **options)
         data = load(tmp_path / "out")
         assert all(Image.open(picture).load() for picture in data.pictures)
         return data
@@ -121,6 +121,6 @@ def test_refusals(embedded, files, table, message):
 
 
 def test_without_a_table_the_folders_name_the_classes(embedded):
-    with pytest.warns(ZslWarning, match="no classes.csv.*--classes=TABLE or --use=names"):
+    with pytest.warns(ZslWarning, match="no classes.csv, so the folders name the classes"):
         data = embedded(["ox/1.png", "yak/1.png"], None)
     assert (data.class_names, data.attribute_names) == (("ox", "yak"), ())

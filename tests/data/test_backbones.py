@@ -177,9 +177,10 @@ def test_a_processor_that_needs_torchvision_says_so(tmp_path):
 def test_a_resumed_run_remembers_a_deep_photo(tmp_path):
     ramp(0, 1023).save(deep := tmp_path / "deep.png")
     backbone = Backbone(tiny_model(tmp_path / "model", 0))
-    with embedding._store(None) as store:
+    with embedding.stores.opened(None) as store:
         runs = [
-            embedding._embed([(deep, None)], [backbone], store, False).backbone for _ in range(2)
+            embedding.embed_into([(deep, None)], [backbone], store, False).backbone
+            for _ in range(2)
         ]
     assert runs == [f"{backbone.identity}+deep"] * 2
 

@@ -7,8 +7,9 @@ from PIL import Image
 
 from tests.data.test_albums import TABLE, Colour
 from zsl_jax.data import embed, load
+from zsl_jax.data.names import photo_id
 from zsl_jax.data.photos import embedding
-from zsl_jax.data.photos.boxes import photo_id, read_boxes, square_round
+from zsl_jax.data.photos.boxes import read_boxes, square_round
 from zsl_jax.errors import InputError, ZslWarning
 
 LEFT, RIGHT = [0, 0, 0.5, 1], [0.5, 0, 0.5, 1]
@@ -115,12 +116,11 @@ def test_each_animal_is_a_sample(tmp_path, monkeypatch):
     (album / "ox/cut.png").write_text("no photo")
     (album / "classes.csv").write_text(TABLE)
     with pytest.warns(ZslWarning) as caught:
-        embed(album, tmp_path / "out", boxes=path)
-        files = [album / name for name in entries]
-        found, animals = embedding.embed_animals(read_boxes(path, files).animals, [Colour()])
+        embed(album, tmp_path / "out", "colour", boxes=path)
     assert "1 frames with no animal" in str(caught[0].message)
     data = load(tmp_path / "out")
     assert data.ids == ("ox/a.png", "ox/a.png#2", "yak/a.png")
     assert (data.labels.tolist(), data.features[:, 0].tolist()) == ([0, 0, 1], [200, 10, 10])
     assert "b.png: the detector found no animal" in (tmp_path / "out/skipped.csv").read_text()
-    assert (found.features[:, 0].tolist(), [each.number for each in animals]) == ([200, 10], [1, 2])
+    assert data.events.tolist() == ["ox/a.png", "ox/a.png", ""]
+    assert data.pictures[1] == str(album / "ox/a.png")

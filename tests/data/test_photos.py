@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from zsl_jax.data import embed, embed_files, find_photos, limits, load
-from zsl_jax.data.photos import embedding
+from zsl_jax.data.photos import store
 from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError, ZslWarning
 
@@ -110,7 +110,8 @@ class Backbone:
         return np.full((1, 8), self.calls, np.float32) if self.calls < 3 else os._exit(9)
 
 embedding.Backbone = Backbone
-embedding.embed(*sys.argv[1:])
+from zsl_jax.data import embed
+embed(*sys.argv[1:])
 """
 
 
@@ -130,7 +131,7 @@ def test_a_killed_run_resumes_all_but_changed_photos(album, backbone, tmp_path):
 
 def test_a_second_run_into_the_same_folder_is_refused(album, tmp_path):
     with (
-        embedding._store(tmp_path / ".out.embedding"),
+        store.opened(tmp_path / ".out.embedding"),
         pytest.raises(InputError, match="another run"),
     ):
         embed(album, tmp_path / "out")

@@ -184,7 +184,7 @@ def test_two_backbones_are_joined_by_id_and_balanced():
             "dap reads attributes as probabilities",
         ),
         ({"use": "names", "method": "auto"}, "out of the text tower's space"),
-        ({"use": "names", "backbone": "some/net"}, "goes with a class table alone"),
+        ({"use": "names", "backbone": "some/net"}, "goes with photos, or a class table alone"),
     ],
 )
 def test_refusals(options, cause):

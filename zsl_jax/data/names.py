@@ -98,3 +98,8 @@ def some(names: Iterable[str], shown: int = 5) -> str:
 def quoted(text: str) -> str:
     """Text for a message, cut short if it is long."""
     return repr(text if len(text) <= 100 else text[:100] + "…")
+
+
+def photo_id(sample_id: str) -> str:
+    """The id of the photo that a sample was cut from: "a.jpg" for "a.jpg#2"."""
+    return re.sub(r"#\d+$", "", sample_id)

@@ -26,8 +26,9 @@ from zsl_jax.model.upgrades import UPGRADES
 from zsl_jax.report.outputs import MODEL, MODEL_RECORD, check_output
 from zsl_jax.world.closed_world import ClosedWorld
 from zsl_jax.world.open_world import OpenWorld
+from zsl_jax.world.text_world import TextWorld
 
-_JUDGES = {judge.world: judge for judge in (OpenWorld, ClosedWorld)}
+_JUDGES = {"open": OpenWorld, "closed": ClosedWorld, "text": TextWorld}
 
 
 def write(path: Path, model: State) -> None:
@@ -42,7 +43,8 @@ def write(path: Path, model: State) -> None:
     )
     arrays: dict[str, np.ndarray] = {}
     header = {"format": formats.newest(UPGRADES), "written_by": f"zsl-jax {formats.RELEASE}"}
-    record = header | {"world": model.world} | _recorded(model, "", arrays)
+    world = next(name for name, kind in _JUDGES.items() if isinstance(model.judge, kind))
+    record = header | {"world": world} | _recorded(model, "", arrays)
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(zipfile.ZipInfo(MODEL_RECORD), json.dumps(record, indent=1))
         for name, array in arrays.items():

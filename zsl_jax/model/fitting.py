@@ -10,14 +10,12 @@ import numpy as np
 
 from zsl_jax.core.method import Grid, Method, explicit_settings, label
 from zsl_jax.core.scalings import FeatureScaling
-from zsl_jax.core.wrappers.photo_text import PhotoText
 from zsl_jax.data.auditing import audit
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.events import Spacing, event_numbers
-from zsl_jax.data.layouts import load
-from zsl_jax.data.photos.identity import parts_of
+from zsl_jax.data.photos.backbone import Backbone
+from zsl_jax.data.photos.embedding import TEXT_BACKBONE
 from zsl_jax.data.tables.classes import Classes, ClassTable
-from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike, naming
 from zsl_jax.methods.registry import as_method
@@ -28,6 +26,7 @@ from zsl_jax.model.findings import Expectation
 from zsl_jax.model.inputs import Events, events_of
 from zsl_jax.model.model import Model
 from zsl_jax.model.readings import Ranges
+from zsl_jax.model.sourcing import chosen_use, gathered, texts_of, with_photo_text
 from zsl_jax.selective.metrics import aurcc, per_class_accuracy
 from zsl_jax.threads import run_all
 from zsl_jax.tuning import auto, searcher
@@ -50,7 +49,7 @@ def fit(
     *,
     classes: Classes | None = None,
     columns: Mapping[str, str] | None = None,
-    use: str | Sequence[str] = "attributes",
+    use: str | Sequence[str] | None = None,
     subject: str = "",
     encoder: str | None = None,
     backbone: str | None = None,
@@ -58,6 +57,7 @@ def fit(
     strangers: float | None = None,
     broader: str | None = None,
     events: Events | None = None,
+    boxes: PathLike | None = None,
     grid: Grid | None = None,
     risk: float = 0.1,
     num_folds: int = 5,
@@ -68,18 +68,19 @@ def fit(
     """Fits a model on the seen classes, and learns from held-out ones when to trust it.
 
     Args:
-        data: a dataset or its folder; or with `backbone`, a class table and no samples at all.
+        data: a dataset or its folder, a folder of photos, or a class table with no samples at all.
         method: a name, or a method. Settings that were given to it stay fixed, also at their
             defaults. Where `grid` names one too, the grid wins, with a warning. "auto" lets the
             folds choose among a few methods and scalings of the features. An open world compares
             class means, so it takes only "prototypes" and "auto". The default is "auto" for
             features in units of their own, such as sensors', and otherwise "prototypes".
         classes, columns: as for `load`.
-        use: what a class is known by: any of "attributes", "names" and "descriptions".
+        use: what a class is known by: any of "attributes", "names" and "descriptions". By
+            default all that the table has and the backbone can read.
         subject: what kind of thing the classes are, such as "bird", for prompts and queries.
         encoder: a sentence encoder's hub name or folder, or "ngrams". By default the backbone's
             text tower encodes the texts, or else all-MiniLM-L6-v2.
-        backbone: one with a text tower, for a model that has no training samples.
+        backbone, boxes: for photos, as for `embed`. A class table alone needs a text tower.
         world: an `open` one chooses among all classes and none of these. A `closed` one takes
             every sample to be of an unseen class.
         strangers: the share of an open world's samples that is of no listed class; by default 0.2.
@@ -103,37 +104,39 @@ def fit(
         ```
     """
     check_rate("risk", risk)
-    use, given = (
-        checked_use(use),
-        _checked_method("prototypes" if method is None else method, grid, subject),
-    )
+    given = _checked_method("prototypes" if method is None else method, grid, subject)
     _check_world(world, strangers, given)
-    if use != ("attributes",):
-        _check_takes_texts(given, sample_attributes)
-    if isinstance(data, ClassTable) or backbone is not None:
+    use, is_open = None if use is None else checked_use(use), world == "open"
+    share = DEFAULT_STRANGERS if strangers is None else float(strangers)
+    of_texts = functools.partial(
+        untrained.of_texts, subject=subject, strangers=share if is_open else None, risk=risk
+    )
+    dataset = gathered(data, classes, columns, backbone, boxes, progress)
+    if isinstance(dataset, ClassTable):
         if classes is not None or encoder or grid or broader or method not in (None, "prototypes"):
             raise InputError(
                 "A class table without samples has nothing to tune, so it takes no --classes, "
                 "--encoder, --broader, --grid or --method."
             )
-        return untrained.of_table(data, columns, use, subject, backbone, world, risk)
+        identity = Backbone(backbone or TEXT_BACKBONE).identity
+        return of_texts(dataset, None, use or texts_of(dataset), backbone=identity)
 
-    if isinstance(data, Dataset):
-        dataset = reclassed(data, classes, columns)
-    else:
-        dataset = load(data, classes=classes, columns=columns)
     if events is not None:
         dataset = dataset.replace(events=events_of(events, dataset.ids))
-    table, is_open = ClassTable.of(dataset), world == "open"
-    has_units = dataset.feature_names and dataset.standardise is not False
+    table, has_units = (
+        ClassTable.of(dataset),
+        dataset.feature_names and dataset.standardise is not False,
+    )
     given = None if has_units and method is None and not grid else given
     kin = None if broader is None else families(table, broader)
+    asked, use = use, chosen_use(use, dataset, encoder, given, sample_attributes)
+    is_few = len(np.unique(dataset.labels[dataset.train])) < 4
+    if is_few and not encoder and "attributes" not in (asked or use[-1:]):
+        texts = tuple(each for each in use if each != "attributes")
+        return of_texts(table, dataset, texts, backbone=dataset.backbone)
     if "attributes" not in use:
         table = without_attributes(table)
         dataset = with_table(dataset, table)
-        if len(np.unique(dataset.labels[dataset.train])) < 4 and not encoder:
-            width = dataset.features.shape[1]
-            return untrained.of_texts(table, use, subject, dataset.backbone, world, risk, width)
     make_folds = functools.partial(
         Folds, seed=seed, sample_attributes=sample_attributes, reserve=RESERVE if is_open else 0.0
     )
@@ -142,7 +145,7 @@ def fit(
         if use != ("attributes",):
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)
             signed = with_table(dataset, sources.extend(table))
-            given = _with_photo_text(given, sources, dataset.backbone)
+            given = with_photo_text(given, sources, dataset.backbone)
         scaling = FeatureScaling.learn("standardised" if has_units else "none", dataset)
         signed = _with_events(signed, scaling) if is_open else signed
         folds = make_folds(scaling.dataset(signed), num_folds)
@@ -161,7 +164,6 @@ def fit(
 
     judged = functools.partial(_closed_world, tuned, ClassTable.of(signed), risk)
     if is_open:
-        share = DEFAULT_STRANGERS if strangers is None else float(strangers)
         judged = functools.partial(_open_world, tuned, ClassTable.of(signed), risk, share, kin)
     tuned.folds.problems(searcher.PREPARATION)  # What the jobs share is made before they start.
     search = functools.partial(searcher.fit_searcher, tuned.folds, dataset.training_set())
@@ -209,32 +211,6 @@ def _check_world(world: str, strangers: float | None, method: Method | None) -> 
         raise InputError(
             f"strangers must be a share from 0 to under 1 (0.3 for 30%), not {strangers:g}."
         )
-
-
-def _check_takes_texts(method: Method | None, sample_attributes: bool) -> None:
-    """Refuses a way of training that needs every value of a signature to be an attribute."""
-    if sample_attributes:
-        raise InputError("Samples have no names of their own. Drop sample_attributes, or use.")
-    if method is not None and method.preparation.attributes == "probability":
-        raise InputError(
-            f"{label(method)} reads attributes as probabilities, so it cannot use names or "
-            "descriptions. Leave --method out, or --use."
-        )
-
-
-def _with_photo_text(
-    method: Method | None, sources: Sources, backbone: str | None
-) -> Method | None:
-    """The method, with the cosine between photo and text if a text tower made the vectors."""
-    if sources.tower is None:
-        return method
-    if method is None:
-        raise InputError(
-            "auto chooses among scalings, which would take the features out of the text tower's "
-            "space. Leave --method out."
-        )
-    first = parts_of(backbone)[sources.tower].columns.start
-    return PhotoText(inner=method, first_feature=first, sources=len(sources.texts))
 
 
 def _closed_world(tuned: Sweep, table: ClassTable, risk: float) -> dict[str, Any]:

@@ -80,7 +80,7 @@ def _add_photos(model: State, index: Index, album: Album, source: str) -> None:
         for start in range(0, len(new), _PHOTOS):
             batch = {files[row]: items[row] for row in new[start : start + _PHOTOS]}
             try:
-                found = model.read.photos(Album(list(batch), album.root), progress=False)
+                found = model.read.photos(Album(list(batch), album.root), whole=False)
             except NoPhotoError as error:
                 warn(f"Skipped {len(batch)} unreadable files. {error}")
             else:

@@ -20,13 +20,15 @@ from zsl_jax.data.benchmarks import releases
 from zsl_jax.data.checks import as_matrix, check_features
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.layouts import holds_data, load
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, photo_id, positions, some
 from zsl_jax.data.npy import map_features
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.embedding import embed_files, embed_in_memory, load_backbones
+from zsl_jax.data.photos.boxes import Boxes, Found, read_boxes
+from zsl_jax.data.photos.embedding import embed_crops, embed_uploads, load_backbones
 from zsl_jax.data.photos.identity import backbones_differ, reads_photos
 from zsl_jax.data.photos.images import find_photos, is_in_memory
+from zsl_jax.data.photos.triggers import triggers
 from zsl_jax.data.rows import Matrix, Rows, batches, is_mapped
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
@@ -58,6 +60,7 @@ class Samples:
         faults: why a sample can have no answer, or "".
         data: the dataset that they came from, if they did.
         index: that of the DataFrame that they came from.
+        boxes, animals: the detector's output, if one was given, and each sample's animal in it.
     """
 
     measured: Matrix
@@ -69,6 +72,8 @@ class Samples:
     faults: Sequence[str]
     data: Dataset | None = None
     index: Any = None
+    boxes: Boxes | None = None
+    animals: Sequence[Found | None] = ()
 
     @functools.cached_property
     def features(self) -> Matrix:
@@ -86,6 +91,12 @@ class Samples:
         if events is None:
             return self
         return dataclasses.replace(self, events=events_of(events, self.ids))
+
+    def answered_together(self) -> list[str]:
+        """Its events, but for those with several animals in a frame, which may differ in kind."""
+        pairs = zip(self.events, self.ids, strict=True)
+        crowded = {event for event, name in pairs if photo_id(name) != name and self.pictures[0]}
+        return ["" if event in crowded else event for event in self.events]
 
     def snapshot(self) -> "Samples":
         """Samples that stay as they are if a caller refills its array."""
@@ -121,11 +132,15 @@ class Reader:
     scaling: FeatureScaling
     ranges: Ranges | None
 
-    def __call__(self, source: Any, *, training: bool) -> Samples:
+    def __call__(self, source: Any, *, training: bool, boxes: PathLike | None = None) -> Samples:
         """`training` says whether a dataset's training samples are wanted too."""
         source = listed(source)
         if album := self.album(source):
-            return self.photos(album)
+            return self.photos(album) if boxes is None else self._animals(album, boxes)
+        if boxes is not None:
+            raise InputError(
+                "--boxes goes with photos' files. Features were cut out when embedded."
+            )
         if isinstance(source, Dataset):
             return self._dataset(source, training, "The data")
         if isinstance(source, str | os.PathLike):
@@ -135,8 +150,9 @@ class Reader:
         if isinstance(source, Sequence) and any(map(is_in_memory, source)):
             self._check_reads_photos("The photo")
             photos = list(map(_contents, source))
-            features = embed_in_memory(photos, self.networks)
-            return self._samples("The photos", features, self.backbone, pictures=photos)
+            found = embed_uploads(photos, self.networks)
+            more: Any = {"pictures": photos, "faults": np.where(found.blank, "blank", "").tolist()}
+            return self._samples("The photos", found.features, self.backbone, **more)
         return self._samples(
             "The array", as_matrix("features", source, promote=True), self.backbone
         )
@@ -162,12 +178,37 @@ class Reader:
             raise InputError(f"{source}: there is no such file or folder.{near}")
         return None if path.suffix.lower() in (*SUFFIXES, ".npy") else Album([path], path.parent)
 
-    def photos(self, album: Album, progress: bool = True) -> Samples:
-        """The readable ones."""
+    def photos(self, album: Album, whole: bool = True) -> Samples:
+        """The readable ones. A `whole` album shows its progress, and its features are kept."""
         self._check_reads_photos(str(album.files[0]))
-        found = embed_files(album.files, self.networks, progress=progress)
-        ids = list(map(album.id_of, found.files))
-        return self._samples("The photos", found.features, self.backbone, ids, pictures=found.files)
+        crops = [(file, None) for file in album.files]
+        found = embed_crops(crops, self.networks, album.root if whole else None, whole)
+        ids, faults = list(map(album.id_of, found.files)), np.where(found.blank, "blank", "")
+        more = ids, None, found.files, triggers(found.files, ids), faults.tolist()
+        return self._samples("The photos", found.features, self.backbone, *more)
+
+    def _animals(self, album: Album, path: PathLike) -> Samples:
+        """A sample for each animal, and one with no answer for each frame that has none."""
+        self._check_reads_photos(str(album.files[0]))
+        boxes, features = read_boxes(path, album.files), {}
+        if crops := [(each.file, each.box) for each in boxes.animals]:
+            found = embed_crops(crops, self.networks, album.root, True)
+            read = (each for each in boxes.animals if each.file not in found.skipped)
+            features = dict(zip(read, found.features, strict=True))
+        rows: list[tuple[Path, str, Found | None, str]] = []
+        for file, things in boxes.found.items():
+            name, kinds = album.id_of(file), [each.kind for each in things]
+            rows += [(file, each.id_in(name), each, "") for each in things if each in features]
+            if "animal" not in kinds:
+                rows.append((file, name, None, kinds[0] if kinds else "empty"))
+        files, ids, animals, faults = zip(*rows, strict=True)
+        matrix = np.array(
+            [features[each] if each else np.zeros(self.width, "f") for each in animals]
+        )
+        more = ids, None, files, triggers(files, ids), faults
+        return self._samples(
+            "The photos", matrix, self.backbone, *more, boxes=boxes, animals=animals
+        )
 
     def _path(self, source: PathLike, training: bool) -> Samples:
         path, subject = expanded(source), f"{source}:"
@@ -225,14 +266,15 @@ class Reader:
         classes: Sequence[str] | None = None,
         pictures: Any = None,
         events: Any = None,
+        faults: Sequence[str] | None = None,
         **origin: Any,
     ) -> Samples:
         """Every kind of input ends here, to be checked and to have its gaps filled."""
         self._check(features, backbone, subject)
         count = len(features)
-        faults = [
-            "blank" if blank else "" for _, rows in batches(features) for blank in _blank(rows)
-        ]
+        if faults is None:
+            blanks = (blank for _, rows in batches(features) for blank in _blank(rows))
+            faults = ["blank" if blank else "" for blank in blanks]
         if self.ranges and self.feature_names:
             readings = self.ranges.faults(features, self.feature_names)
             faults = [own or other for own, other in zip(readings, faults, strict=True)]

@@ -88,6 +88,7 @@ class Model(State):
         *,
         only: Names | None = None,
         events: Events | None = None,
+        boxes: PathLike | None = None,
     ) -> Predictions:
         """Classifies samples, and says which answers to accept.
 
@@ -96,11 +97,13 @@ class Model(State):
             classes, only: other candidates, as for `with_classes`.
             events: a table of id and event, or an event for each sample. An event's samples are
                 answered together. By default they are the samples' own.
+            boxes: MegaDetector's output for the photos. Each animal is then a sample, and a frame
+                with none has the reason "empty", "person" or "vehicle".
 
         Returns:
             An answer for each sample, in their order. An unreadable photo's file has none.
         """
-        model, found = self._prepare(samples, classes, only)
+        model, found = self._prepare(samples, classes, only, boxes)
         examples = model.examples
         if examples and any(found.classes) and (known := np.sum(examples.knows(found.features))):
             warn(f"The model has learnt from {known:,} of these samples, which flatters it.")
@@ -117,6 +120,7 @@ class Model(State):
         classes: Classes | None = None,
         only: Names | None = None,
         events: Events | None = None,
+        boxes: PathLike | None = None,
     ) -> Self:
         """A copy with a certificate, from labelled samples that had no part in making the model.
 
@@ -131,7 +135,7 @@ class Model(State):
             risk, confidence: the error rate to certify, and how surely.
             coverage: how often a shortlist is to hold the truth.
             classes, only: other candidates, as for `with_classes`.
-            events: as for `predict`. An event counts once, and so do near-copies.
+            events, boxes: as for `predict`. An event counts once, and so do near-copies.
 
         Returns:
             A model with a `certificate` and a `calibration`.
@@ -145,7 +149,7 @@ class Model(State):
             )
         # An open world knows its training samples by their hashes, so labels may name any sample.
         by_id = isinstance(labels, str | os.PathLike) or hasattr(labels, "items")
-        model, found = self._prepare(data, classes, only, training=by_id and bool(self.examples))
+        model, found = self._prepare(data, classes, only, boxes, by_id and bool(self.examples))
         found = found.with_events(events)
         return calibrated(model, found, labels, risk, round(1 - confidence, 15), coverage)
 
@@ -156,6 +160,7 @@ class Model(State):
         *,
         new: Sequence[str] = (),
         classes: Classes | None = None,
+        boxes: PathLike | None = None,
     ) -> Self:
         """A copy of an open world that has learnt from labelled samples, and has no certificate.
 
@@ -167,12 +172,13 @@ class Model(State):
                 data's own.
             new: names of classes to make from their samples alone.
             classes: more candidates, as for `with_classes`.
+            boxes: as for `predict`.
 
         Returns:
             A model that has learnt from the samples, and so has no certificate.
         """
         updating.open_world(self)
-        model, found = self.with_classes(classes), self.read(samples, training=True)
+        model, found = self.with_classes(classes), self.read(samples, training=True, boxes=boxes)
         given, new = for_teaching(found, labels), [new] if isinstance(new, str) else new
         after = updating.taught(model, found, given, new)
         return model if after is model else after._voided("The model has changed")
@@ -222,7 +228,12 @@ class Model(State):
         return pages.table(str(self), (), ())
 
     def _prepare(
-        self, source: Source, classes: Classes | None, only: Names | None, training: bool = False
+        self,
+        source: Source,
+        classes: Classes | None,
+        only: Names | None,
+        boxes: PathLike | None,
+        training: bool = False,
     ) -> tuple[Self, Samples]:
         """The model to apply, and the samples. `training`: whether a dataset's own are wanted."""
         model = self.with_classes(classes, only)
@@ -231,7 +242,7 @@ class Model(State):
                 "The model has no candidates, because its data had no unseen class. "
                 "Give it a table of classes (--classes)."
             )
-        found = self.read(source, training=training)
+        found = self.read(source, training=training, boxes=boxes)
         warn(*model.doubts)
         if classes is None and found.data is not None:
             warn(*checks.unused(ClassTable.of(found.data), self.candidates))

@@ -18,6 +18,7 @@ from zsl_jax.model.inputs import Samples
 from zsl_jax.model.state import State
 from zsl_jax.model.summary import basis
 from zsl_jax.report import pages, review
+from zsl_jax.report.outputs import output
 from zsl_jax.report.results import Result
 from zsl_jax.selective.metrics import per_class_accuracy
 from zsl_jax.world.examples import NONE
@@ -148,6 +149,19 @@ class Predictions(Result):
         self._write_page(
             path, review.review_page(cards, classes, examples, basis=self.basis, **more)
         )
+
+    def write_json(self, path: PathLike) -> None:
+        """Writes the `boxes` that `predict` was given to `path`, with each animal's answer in them.
+
+        An answer that is not accepted is written as its family, if it has one, or as "unknown".
+        """
+        if (boxes := getattr(self, "_samples", None) and self._samples.boxes) is None:
+            raise InputError(f"{path}: MegaDetector's format is written only with --boxes.")
+        kin = self.broader or [""] * len(self)
+        names = np.where(self.accepted, self.predicted, [each or "unknown" for each in kin])
+        answers = zip(self._samples.animals, names.tolist(), self.confidence.tolist(), strict=True)
+        with output(path, f"table of {self.name}") as scratch:
+            boxes.write(scratch, [(each, name, sure) for each, name, sure in answers if each])
 
     def columns(self) -> dict[str, Sequence[Any]]:
         columns: dict[str, Sequence[Any]] = {

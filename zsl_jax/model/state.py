@@ -27,7 +27,7 @@ from zsl_jax.words.sources import Sources
 from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.forecasting import Forecast
 from zsl_jax.world.judge import Judge, Panel, Verdict
-from zsl_jax.world.open_world import OpenWorld
+from zsl_jax.world.ledger import Teachable
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -101,7 +101,7 @@ class State:
     @property
     def examples(self) -> Examples | None:
         """What an open world keeps of labelled samples."""
-        return self.judge.examples if isinstance(self.judge, OpenWorld) else None
+        return self.judge.examples if isinstance(self.judge, Teachable) else None
 
     @property
     def threshold(self) -> float | None:
@@ -123,7 +123,7 @@ class State:
         if any(samples.faults):
             found = found.refusing(np.array(samples.faults) != "")
         if any(samples.events):
-            found = found.pooled(first_of_event(samples.events, len(samples.ids)))
+            found = found.pooled(first_of_event(samples.answered_together(), len(samples.ids)))
         return found
 
     def signatures(self, table: ClassTable) -> ClassTable:

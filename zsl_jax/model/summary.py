@@ -12,7 +12,7 @@ from zsl_jax.data.names import some
 from zsl_jax.data.photos.identity import is_tuned
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.state import State
-from zsl_jax.world.open_world import OpenWorld
+from zsl_jax.world.ledger import Teachable
 
 _FOLDS_FLATTER = (
     "Expect less on new classes, and much less if they are more numerous or more alike."
@@ -147,7 +147,7 @@ def _wrapped(heading: str, items: list[str]) -> str:
 
 
 def _world(model: State) -> Iterator[str]:
-    if not isinstance(world := model.judge, OpenWorld):
+    if not isinstance(world := model.judge, Teachable):
         yield "World       closed: every sample is taken to be of a candidate"
         return
     kinds, counts = np.unique(model.kinds, return_counts=True)
@@ -158,5 +158,5 @@ def _world(model: State) -> Iterator[str]:
     if earlier := len(world.base.hashes) - world.base.fitted:
         yield f"Taught      {earlier:,} samples before lessons were recorded"
     yield from world.ledger.lines()
-    if earlier or world.ledger.labels:
+    if model.estimate and (earlier or world.ledger.labels):
         yield "The forecast and the estimate are from before any teaching."

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from zsl_jax.data.events import nearest
+from zsl_jax.data.limits import check_limit
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.data.rows import Rows
 from zsl_jax.data.tables.classes import ClassTable
-from zsl_jax.errors import InputError, suggestion
+from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.model.classes import blank_rows, merged, rows_of, without
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import near_misses, refuse_near_misses
 from zsl_jax.model.state import M, State
 from zsl_jax.world.examples import NONE, sample_hashes
-from zsl_jax.world.open_world import OpenWorld
+from zsl_jax.world.ledger import Teachable
+from zsl_jax.world.text_world import MOST_TAUGHT, TextWorld
 
-_USELESS = "blank", "missing"
 _SURE = 0.5
 _LEAST_CONTRADICTED, _LEAST_CLASSES = 5, 3
 _SAME = 0.25  # of the distance within which samples are near-copies
@@ -28,9 +29,15 @@ def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) ->
     world, candidates = open_world(model), _with_new_classes(model.candidates, new, labels)
     if not (rows := np.flatnonzero([bool(label) for label in labels])).size:
         raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
-    # A label vouches for a reading that is out of range.
-    if blank := [samples.ids[row] for row in rows if samples.faults[row].startswith(_USELESS)]:
-        raise InputError(f"Blank samples and missing readings teach nothing. Remove {some(blank)}.")
+    # A label vouches for a reading that is out of range, but not for one that is not there.
+    useless = np.array([bool(own) and not own.startswith("broken") for own in samples.faults])[rows]
+    if useless.any():
+        ids = some(samples.ids[row] for row in rows[useless])
+        cause = f"Blank samples and missing readings teach nothing: {ids}."
+        if useless.all():
+            raise InputError(cause)
+        warn(f"{cause} They are left out.")
+        rows = rows[~useless]
     given = _resolved([labels[row] for row in rows], candidates.class_names, world.examples.names)
     features = _as_first_taught(np.asarray(samples.features[rows], np.float32), model)
     distinct = _distinct(features, given, [samples.ids[row] for row in rows])
@@ -44,7 +51,11 @@ def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) ->
     surprised = (found.scores.argmax(axis=1) != truth)[fresh].tolist()
     ledger = world.ledger.with_lesson(features[fresh], [given[at] for at in fresh], surprised)
     ranges = model.ranges and model.ranges.including(np.asarray(samples.measured[rows]))
-    model = dataclasses.replace(model, candidates=candidates, ranges=ranges)
+    sources = model.sources
+    if sources and isinstance(world, TextWorld):  # There a new class is known by its name too.
+        check_limit("The lessons", len(ledger.labels), MOST_TAUGHT, "samples")
+        sources = sources.including(candidates, model.backbone, model.subject)
+    model = dataclasses.replace(model, candidates=candidates, ranges=ranges, sources=sources)
     return _with_world(model, dataclasses.replace(world, ledger=ledger))
 
 
@@ -66,14 +77,14 @@ def forgotten(model: M, what: str | int) -> M:
     return _with_world(model, dataclasses.replace(world, base=base, ledger=ledger.keeping(kept)))
 
 
-def open_world(model: State) -> OpenWorld:
+def open_world(model: State) -> Teachable:
     """Its judge, if that can be taught."""
-    if not isinstance(model.judge, OpenWorld):
+    if not isinstance(model.judge, Teachable):
         raise InputError("Only an open world learns from samples. Fit without --world=closed.")
     return model.judge
 
 
-def _with_world(model: M, world: OpenWorld) -> M:
+def _with_world(model: M, world: Teachable) -> M:
     """A class made from samples alone is a candidate for just as long as it has some."""
     examples, candidates = world.examples, model.candidates
     sampled = examples.with_samples()

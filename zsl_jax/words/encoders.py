@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -24,7 +25,8 @@ def tower_of(backbone: str | None) -> Part | None:
     """The first of the recorded backbones that encodes text into the space of its features."""
     for part in parts_of(backbone):
         if recorded := Identity.parse(part.backbone):
-            transformers_module(recorded.place)
+            if not find_spec("transformers"):  # It is slow to import, and says how to install it.
+                transformers_module(recorded.place)
             if has_text_tower(recorded.place):
                 return part
     return None

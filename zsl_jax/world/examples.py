@@ -43,6 +43,12 @@ class Examples:
         arrays = sums.astype(np.float64), np.bincount(labels), hashes, labels[first]
         return cls(names, len(names), len(hashes), *arrays)
 
+    @classmethod
+    def none(cls, width: int) -> Self:
+        """With no samples, of so many features."""
+        empty = np.zeros(0, np.int64)
+        return cls((), 0, 0, np.zeros((0, width)), empty, empty.astype(np.uint64), empty)
+
     def knows(self, features: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """Which of these samples the fit has used, and which an update."""
         hashes, (fitted, taught) = sample_hashes(features), np.split(self.hashes, [self.fitted])

@@ -26,7 +26,7 @@ from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
 # Few classes are dealt into folds again, until this many were held out.
 _HELD_OUT, _MOST_DEALS = 80, 6
-_SAMPLES = 6000  # to which the weights are fitted
+_SAMPLES = 6000, 120, 18_000  # to which the weights are fitted: at least, a class, and at most
 # The few weights that even a handful of classes can set. The others are held near zero.
 _PLAIN = {
     "sampled": ("bias", "cosine"),
@@ -34,7 +34,9 @@ _PLAIN = {
     "both": ("bias", "cosine"),
     "few_samples": ("bias",),
 }
-_PLAIN_RIDGE, _RIDGE = 0.01, 2.0
+_PLAIN_RIDGE = 0.01
+# The others' ridge is 1 at this many classes. It falls fast, as folds of few share their luck.
+_FEW_CLASSES = 28
 
 
 class Rehearsed(NamedTuple):
@@ -124,19 +126,22 @@ def _fit_weights(episodes: list[Episode], has_text: bool, random: np.random.Gene
     with few classes, and grows with their number.
     """
     folds = episodes[0].folds
+    classes = len(folds.data.class_names)
     prior = np.zeros((len(STATES), len(CLASS_CUES)))
-    ridge = prior + _RIDGE
+    usual = (_FEW_CLASSES / classes) ** 2
+    ridge = prior + usual
     for state, cues in _PLAIN.items():
         ridge[STATES.index(state), [CLASS_CUES.index(cue) for cue in cues]] = _PLAIN_RIDGE
     if has_text:  # The method's score is then evidence of another kind, and often the best.
         ridge[:, CLASS_CUES.index("method_score")] = _PLAIN_RIDGE
     for state in ("sampled", "described"):
         prior[STATES.index(state), [CLASS_CUES.index("bias"), CLASS_CUES.index("cosine")]] = -5, 10
-    parts = [each.choices(math.ceil(_SAMPLES / len(episodes)), random) for each in episodes]
+    count = np.clip(_SAMPLES[1] * classes, _SAMPLES[0], _SAMPLES[2])
+    parts = [each.choices(math.ceil(count / len(episodes)), random) for each in episodes]
     choices = Choices(*map(np.concatenate, zip(*parts, strict=True)))
-    weight = choices.weight * len(folds.data.class_names) / choices.weight.sum()
+    weight = choices.weight * classes / choices.weight.sum()
     prior_of_all = np.pad(prior.ravel(), (0, len(NONE_CUES)))
-    ridge = np.pad(ridge.ravel(), (0, len(NONE_CUES)), constant_values=_RIDGE)
+    ridge = np.pad(ridge.ravel(), (0, len(NONE_CUES)), constant_values=usual)
     found: Any = fit_softmax(choices._replace(weight=weight), prior_of_all, ridge)
     found = found.astype(folds.dtype)
     return Weights(of_classes=found[: prior.size].reshape(prior.shape), of_none=found[prior.size :])

@@ -97,7 +97,9 @@ def broader_threshold(
     if not weight.any():
         return None
     outcomes = families._replace(weight=weight, classes=classes.classes)
-    return outcomes.estimate(limit.risk, limit.samples).threshold
+    threshold = outcomes.estimate(limit.risk, limit.samples).threshold
+    # Refused samples are often strangers, of which the folds have few. So each answer must be sure.
+    return threshold and max(threshold, 1 - limit.risk)
 
 
 def _pooled(rehearsals: list[Rehearsal], shares: np.ndarray) -> Weighted:

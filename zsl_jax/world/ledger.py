@@ -2,12 +2,14 @@
 
 import collections
 import dataclasses
+import functools
 import itertools
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from zsl_jax.data.names import some
+from zsl_jax.world.examples import Examples
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,3 +53,28 @@ class Ledger:
             f"Lesson {number:<5}{len(labels):,} labelled {some(dict.fromkeys(labels))}"
             for number, labels in by_lesson.items()
         ]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Teachable:
+    """What the open worlds share.
+
+    Attributes:
+        base, ledger: the samples of the fit, and those that were taught since.
+        strangers: the share of samples that is expected to be of no named class.
+        cutoff: the least probability that is shortlisted, until calibration sets one.
+    """
+
+    world: ClassVar[str] = "open"
+
+    base: Examples
+    strangers: float
+    cutoff: float
+    ledger: Ledger = dataclasses.field(default_factory=Ledger)
+
+    @functools.cached_property
+    def examples(self) -> Examples:
+        """Its labelled samples, with all lessons applied."""
+        if not self.ledger.labels:
+            return self.base
+        return self.base.taught(self.ledger.features, self.ledger.labels)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Any, ClassVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -15,10 +15,10 @@ from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix
 from zsl_jax.data.tables.classes import ClassTable, form_rows
 from zsl_jax.world.cues import Weights, deciding_attributes, known_of, logits
-from zsl_jax.world.examples import NONE, Examples
+from zsl_jax.world.examples import NONE
 from zsl_jax.world.foreign import resemblance
 from zsl_jax.world.judge import Panel, Verdict, best_forms
-from zsl_jax.world.ledger import Ledger
+from zsl_jax.world.ledger import Teachable
 from zsl_jax.world.space import Lineup, Space
 
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
@@ -26,35 +26,17 @@ _LEAST_KIND = 0.1
 _LEAST_STRANGERS = 0.05  # Once some are known, even where none was expected.
 
 
-@dataclasses.dataclass(frozen=True)
-class OpenWorld:
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class OpenWorld(Teachable):
     """Gives each sample a probability for each named class, and one for none of them.
 
     Attributes:
-        base, ledger: the samples of the fit, and those that were taught since.
-        strangers: the share of samples that is expected to be of no named class.
         least_resemblance: below this a sample is of another kind.
-        cutoff: the least probability that is shortlisted, until calibration sets one.
     """
-
-    world: ClassVar[str] = "open"
 
     space: Space
     weights: Weights
-    base: Examples
-    strangers: float
     least_resemblance: float
-    cutoff: float
-    ledger: Ledger = dataclasses.field(default_factory=Ledger)
-
-    @functools.cached_property
-    def examples(self) -> Examples:
-        """Its labelled samples, with all lessons applied."""
-        return (
-            self.base.taught(self.ledger.features, self.ledger.labels)
-            if self.ledger.labels
-            else self.base
-        )
 
     def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
         """A class has the probability of all its forms."""

@@ -14,7 +14,7 @@ from zsl_jax.linalg.ridge import ridge_coder
 from zsl_jax.struct import static
 
 _RIDGE = 0.1
-_SHARPNESS = 100.0  # Near the temperature that CLIP and SigLIP learn.
+SHARPNESS = 100.0  # Near the temperature that CLIP and SigLIP learn.
 
 
 class PhotoText(Wrapper):
@@ -114,4 +114,4 @@ class TextAlone(Method):
     def confidences(
         self, params: Params, features: Array, candidates: Candidates, scores: Array
     ) -> dict[str, Array]:
-        return {"confidence": jax.nn.softmax(_SHARPNESS * scores, axis=1).max(axis=1)}
+        return {"confidence": jax.nn.softmax(SHARPNESS * scores, axis=1).max(axis=1)}

@@ -69,5 +69,5 @@ def _folder_table(root: Path, names: tuple[str, ...]) -> ClassTable:
     if not names:
         raise InputError(f"{root}: has neither classes.csv nor a folder of photos for each class.")
     message = "There is no classes.csv, so the folders name the classes, which have no attributes."
-    warnings.warn(f"{message} Fit with --classes=TABLE or --use=names.", ZslWarning, stacklevel=4)
+    warnings.warn(message, ZslWarning, stacklevel=4)
     return ClassTable(names, (), np.empty((len(names), 0)))

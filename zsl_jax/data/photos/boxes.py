@@ -19,7 +19,6 @@ from zsl_jax.files import PathLike, expanded, write_text
 
 FLOOR = 0.2  # The least confidence that MegaDetector advises for a detection.
 _CATEGORIES = {"1": "animal", "2": "person", "3": "vehicle"}
-_NUMBER = re.compile(r"#\d+$")
 
 # The left, top, width and height, as shares of the upright photo. Detectors overshoot a little.
 _Share = Annotated[float, msgspec.Meta(ge=-0.5, le=1.5)]
@@ -123,11 +122,6 @@ def read_boxes(path: PathLike, files: Sequence[Path]) -> Boxes:
         names = some(file.name for file in failed)
         warn(f"Skipped {len(failed)} files for which {path.name} has no result: {names}.")
     return Boxes(found, failed, source)
-
-
-def photo_id(sample_id: str) -> str:
-    """The id of the photo that a sample was cut from: "a.jpg" for "a.jpg#2"."""
-    return _NUMBER.sub("", sample_id)
 
 
 def square_round(image: Image.Image, box: Box) -> Image.Image:

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import sqlite3
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,21 +11,21 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
-from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import some
-from zsl_jax.data.photos.album import photo_root, read_album
+from zsl_jax.data.photos import store as stores
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.boxes import Box, Boxes, Found, read_boxes, square_round
-from zsl_jax.data.photos.identity import Frame, Identity, listed
-from zsl_jax.data.photos.images import REDONE, STRETCHED, find_photos, is_blank, read_image
+from zsl_jax.data.photos.boxes import Box, square_round
+from zsl_jax.data.photos.identity import Frame, Identity, fingerprint, listed
+from zsl_jax.data.photos.images import REDONE, STRETCHED, is_blank, read_image
 from zsl_jax.data.photos.joint import side_by_side
-from zsl_jax.data.tables import layout as tables
-from zsl_jax.data.tables.joining import class_fields
 from zsl_jax.errors import InputError, warn
-from zsl_jax.files import PathLike, atomic_folder, check_unused, expanded, naming, write_csv
+from zsl_jax.files import PathLike, expanded
 from zsl_jax.threads import in_order
 
-DEFAULT_BACKBONE = "facebook/dinov2-small"
+TEXT_BACKBONE = "google/siglip-base-patch16-224"
+DEFAULT_BACKBONE = f"facebook/dinov2-small,{TEXT_BACKBONE}"
+
+Crop = tuple[Path, Box | None]
 
 
 class _Row(NamedTuple):
@@ -78,17 +78,15 @@ def embed_files(
     """
     loaded = load_backbones(backbone, frame) if isinstance(backbone, str) else backbone
     networks = loaded if isinstance(loaded, Sequence) else [loaded]
-    with _store(None) as store:
-        return _embed([(expanded(file), None) for file in files], networks, store, progress)
+    return embed_crops([(expanded(file), None) for file in files], networks, None, progress)
 
 
-def embed_animals(
-    animals: Sequence[Found], networks: Sequence[Backbone], progress: bool = True
-) -> tuple[Embedded, list[Found]]:
-    """Embeds a square round each. The list has the animal of each row, since files may fail."""
-    with _store(None) as store:
-        embedded = _embed([(each.file, each.box) for each in animals], networks, store, progress)
-    return embedded, [each for each in animals if each.file not in embedded.skipped]
+def embed_crops(
+    crops: Sequence[Crop], networks: Sequence[Backbone], album: Path | None, progress: bool
+) -> Embedded:
+    """Embeds each photo, or a square round its box. An `album`'s rows are kept for next time."""
+    with stores.kept(album) as store:
+        return embed_into(crops, networks, store, progress)
 
 
 def embed_uploads(photos: Sequence[Any], networks: Sequence[Backbone]) -> Embedded:
@@ -101,104 +99,23 @@ def embed_uploads(photos: Sequence[Any], networks: Sequence[Backbone]) -> Embedd
     return _stacked(rows, networks, (), {})
 
 
-def embed_in_memory(photos: Sequence[Any], networks: Sequence[Backbone]) -> np.ndarray:
-    """The features of `embed_uploads`."""
-    return embed_uploads(photos, networks).features
-
-
 def load_backbones(backbones: str, frame: Frame | None = None) -> list[Backbone]:
     """Those of a name, of "A,B" or of a record."""
     return [Backbone(name, frame) for name in listed(backbones)]
 
 
-def embed(
-    photos: PathLike,
-    out: PathLike,
-    backbone: str = DEFAULT_BACKBONE,
-    *,
-    classes: PathLike | None = None,
-    columns: Mapping[str, str] | None = None,
-    frame: Frame | None = None,
-    boxes: PathLike | None = None,
-    progress: bool = True,
-) -> Dataset:
-    """Turns `[images/][SPLIT/]CLASS/...` and a class table into a new folder in the tables layout.
-
-    After an interruption the same call goes on where it stopped. Files that give no sample are
-    listed in skipped.csv. Photos in no class's folder become unlabelled samples.
-
-    Args:
-        photos: the folder, with a folder of photos for each class.
-        out: the new folder.
-        backbone: a Hugging Face image model's name or folder, or two as "A,B".
-        classes: the class table's file, if it is not the one in `photos`.
-        columns: how to read some of its columns, as for `read_classes`.
-        frame: "whole" shows the backbone all of each photo, and "centre" the crop that its makers
-            chose. The default is "whole", or the frame that a `Dataset.backbone` records.
-        boxes: MegaDetector's output for the photos. Each animal in it is then a sample.
-        progress: whether to show a progress bar.
-
-    Returns:
-        What was written, with [n, d] features. Each id is a photo's path within the folder.
-        A photo's further animals have "#2", "#3" and so on after it.
-    """
-    folder, out = expanded(photos).absolute(), expanded(out)
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder. Name the one that holds the photos.")
-    check_unused(out)
-    root = photo_root(folder)
-    if not (files := find_photos(root)):
-        raise InputError(f"{root}: holds no photos. Put them in a folder for each class.")
-    path = tables.find_table(folder, "classes") if classes is None else expanded(classes)
-    table, labels, train = read_album(root, files, path, columns)
-    ids = {file: file.relative_to(root).as_posix() for file in files}
-    crops: dict[str, tuple[Path, Box | None]] = {ids[file]: (file, None) for file in files}
-    left_out: dict[Path, str] = {}
-    if boxes is not None:
-        detected = read_boxes(boxes, files)
-        crops = {each.id_in(ids[each.file]): (each.file, each.box) for each in detected.animals}
-        left_out = _without_animals(detected, boxes) | detected.failed
-    journal = out.resolve().with_name(f".{out.resolve().name}.embedding")
-    with _store(journal) as store:
-        embedded = _embed(list(crops.values()), load_backbones(backbone, frame), store, progress)
-        places = {file: place for place, file in enumerate(files)}
-        kept = [places[file] for file in embedded.files]
-        with naming(folder):
-            dataset = Dataset(
-                embedded.features,
-                **class_fields(table, labels[kept], None if train is None else train[kept]),
-                ids=[name for name, (file, _) in crops.items() if file not in embedded.skipped],
-                backbone=embedded.backbone,
-                pictures=[str(file) for file in embedded.files],
-            )
-        with atomic_folder(out) as scratch:
-            tables.write(dataset, scratch)
-            if skipped := embedded.skipped | left_out:
-                rows = [(_printable(file), _printable(why)) for file, why in skipped.items()]
-                write_csv(scratch / "skipped.csv", ("file", "reason"), rows)
-    journal.unlink(missing_ok=True)
-    return dataset
-
-
-def _without_animals(detected: Boxes, path: PathLike) -> dict[Path, str]:
-    if not (shown := {each.file for each in detected.animals}):
-        raise InputError(f"{path}: has no animal in any of the photos.")
-    if empty := [file for file in detected.found if file not in shown]:
-        warn(f"Left out {len(empty)} frames with no animal: {some(file.name for file in empty)}.")
-    return {file: f"{file}: the detector found no animal." for file in empty}
-
-
-def _embed(
-    crops: Sequence[tuple[Path, Box | None]],
+def embed_into(
+    crops: Sequence[Crop],
     networks: Sequence[Backbone],
     store: sqlite3.Connection,
     progress: bool,
 ) -> Embedded:
+    """Embeds the crops that the store lacks, and adds them to it."""
     keys = {crop: _key(*crop, networks) for crop in crops}
     rows, skipped = {}, {}
     for (file, box), key in keys.items():
-        if _printable(file) != str(file):
-            skipped[file] = f"{_printable(file)}: the name is not valid text. Rename it."
+        if printable(file) != str(file):
+            skipped[file] = f"{printable(file)}: the name is not valid text. Rename it."
         elif stored := store.execute("SELECT row FROM rows WHERE key = ?", [key]).fetchone():
             rows[file, box] = msgspec.msgpack.decode(stored[0], type=_Row)
     left = [crop for crop in keys if crop not in rows and crop[0] not in skipped]
@@ -276,31 +193,12 @@ def _stacked(
     return Embedded(features, files, skipped, record, np.array([row.blank for row in rows]))
 
 
-def _printable(text: object) -> str:
+def printable(text: object) -> str:
+    """Without the bytes of a file's name that are no text."""
     return str(text).encode(errors="replace").decode()
 
 
 def _key(file: Path, box: Box | None, networks: Sequence[Backbone]) -> str:
     """Changes with the photo and with the backbones, so that no stale row is resumed."""
     version = (file.stat().st_size, file.stat().st_mtime_ns) if file.is_file() else None
-    return ascii(([each.identity for each in networks], str(file), version, box))
-
-
-@contextlib.contextmanager
-def _store(journal: Path | None) -> Iterator[sqlite3.Connection]:
-    """Rows embedded so far. SQLite keeps them whole through a kill, and keeps a second run out."""
-    try:
-        if journal:
-            journal.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(journal or ":memory:", timeout=0, isolation_level=None)
-        with contextlib.closing(connection) as store:
-            store.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
-                "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, row BLOB); COMMIT;"
-            )
-            yield store
-    except (sqlite3.Error, OSError) as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            raise InputError(f"{journal}: is in use by another run into this folder.") from error
-        raise InputError(f"{journal}: progress cannot be kept here ({error}).") from error
+    return ascii(([fingerprint(each.identity) for each in networks], str(file), version, box))

@@ -12,7 +12,7 @@ import numpy as np
 from zsl_jax.data import npy
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Column, Legend
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, photo_id, positions, some
 from zsl_jax.data.rows import is_mapped
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.classes import ClassTable, gather_classes
@@ -184,14 +184,16 @@ def read_events(path: PathLike, ids: Sequence[str]) -> list[str]:
     sheet = read_sheet(expanded(path), ("id", "event"), Problems())
     listed, events = (sheet.columns[sheet.require(name)] for name in ("id", "event"))
     sheet.problems.check()
-    if np.all((rows := positions(ids, listed)) == NOT_FOUND):
+    rows = positions(ids, listed)
+    rows = np.where(rows == NOT_FOUND, positions([*map(photo_id, ids)], listed), rows)
+    if np.all(rows == NOT_FOUND):
         raise InputError(f"{path}: has none of the samples' ids, such as {some(ids[:1])}.")
     return ["" if row == NOT_FOUND else events[row] for row in rows]
 
 
 def pictures_in(photos: Path, ids: Sequence[str]) -> np.ndarray:
     """Each sample's picture, in a folder of them."""
-    return np.array([f"{photos}/{name}" for name in ids], object)
+    return np.array([f"{photos}/{photo_id(name)}" for name in ids], object)
 
 
 def _sample_attributes(
@@ -243,7 +245,7 @@ def _photos_folder(dataset: Dataset) -> str | None:
     if dataset.pictures is None or dataset.pictures.ndim != 1 or not len(dataset):
         return None
     paths = [Path(picture).as_posix() for picture in dataset.pictures]
-    folder = paths[0].removesuffix(f"/{dataset.ids[0]}")
-    if any(path != f"{folder}/{id_}" for path, id_ in zip(paths, dataset.ids, strict=True)):
+    folder = paths[0].removesuffix(f"/{photo_id(dataset.ids[0])}")
+    if paths != [f"{folder}/{photo_id(name)}" for name in dataset.ids]:
         return None
     return str(Path(folder).absolute())
