@@ -17,7 +17,7 @@ import numpy as np
 from experiments.tables import Table
 from zsl_jax import Dataset, InputError, load
 from zsl_jax.data import joined
-from zsl_jax.data.photos.boxes import photo_id
+from zsl_jax.data.names import photo_id
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.words.encoders import tower_of
 from zsl_jax.words.grounding import directions

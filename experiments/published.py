@@ -83,9 +83,7 @@ JOBS = {
     ],
     "field-guide": _deployed(_DINOV2, "--classes={data}/cub-tables/field-guide.csv"),
     "avonet": _deployed(_DINOV2, "--classes={data}/cub-tables/avonet.csv"),
-    "photos": [
-        f"zsl_jax.cli embed {{data}}/cub-photos {_CROPPED} --out={_PHOTOS}"
-    ],
+    "photos": [f"zsl_jax.cli embed {{data}}/cub-photos {_CROPPED} --out={_PHOTOS}"],
     "photos-guide": _deployed(_PHOTOS, "--classes={data}/../cases/typed-tables/guide.csv"),
     "search-grounded": _searched(_SIGLIP, "words", _methods("grounded")),
     "search-siglip": _searched(_SIGLIP, "instance", _methods("likelihood")),

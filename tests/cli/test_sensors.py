@@ -107,3 +107,17 @@ def test_auto_in_an_open_world_turns_spread_into_means():
 def test_auto_takes_no_grid():
     with pytest.raises(InputError, match="A grid belongs to one method"):
         fit(NOISY, "auto", grid={"shrinkage": (1.0,)})
+
+
+@pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+def test_neither_a_spike_nor_a_label_makes_a_dead_sensor_sound():
+    features = np.array(SHIFTED.features)
+    features[0, 2] = 9999
+    model = fit(SHIFTED.replace(features=features, feature_names=SENSORS), progress=False)
+    sound, dead = features[-2], features[-1] * [1, 0.01, 1, 1]
+    both, name = np.array([sound, dead]), SHIFTED.class_names[-1]
+    novel = model.update(dead, ["frost"], new="frost")
+    assert novel.predict(dead).predicted == ("frost",)
+    for each in (model, model.update(both, [name] * 2), novel.forget(1)):
+        assert each.predict(dead).reason == ("broken reading: heat",)
+    assert model.search(both, SHIFTED.attribute_names[0]).ids == ("0",)

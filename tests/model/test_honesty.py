@@ -57,7 +57,7 @@ def test_the_forecasts_interval_holds_in_simulation():
 
     for _ in range(100):
         folds, own = [contest(20) for _ in range(5)], contest(30)
-        _, low, high = Confusion.fit(folds).interval(folds, own.distances)
+        _, low, high = Confusion.fit(folds).interval(folds, own.distances, 100)
         held.append(low <= own.shares.diagonal().mean() <= high)
     assert 0.85 <= np.mean(held) < 1
 

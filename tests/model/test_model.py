@@ -206,11 +206,11 @@ def test_the_saved_certificate_names_what_it_does_not_cover(model, tmp_path):
         assert "does not cover" not in str(loaded.with_classes(table([15, 16, 17])))
 
 
-def test_copies_among_calibration_samples_are_warned_of(model):
+def test_copies_among_calibration_samples_are_left_out(model):
     features = np.array(DATA.features)
     first, second = np.flatnonzero(DATA.labels == 19)[:2]
     features[second] = features[first]
-    with pytest.warns(ZslWarning, match=r"1 of the \d+ calibration samples repeat"):
+    with pytest.warns(ZslWarning, match="Left out 1 samples that are near-copies"):
         model.calibrate(DATA.replace(features=features), risk=0.3)
 
 

@@ -82,6 +82,7 @@ def test_corrections_survive_a_reload_and_teach_the_model(opened):
     lay_out_colours()
     data = zsl.data.embed("colours", "data", tiny_model(Path("backbone"), 0), progress=False)
     zsl.fit(data, grid=GRID, progress=False).save("model")
+    shutil.copytree("colours/colour 012", "colours/sea green")  # for the page alone
     run("predict model inbox --out=before.csv --html=review.html --examples=colours")
     before = {row["id"]: row for row in read_csv("before.csv")}
     page = opened()

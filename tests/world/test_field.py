@@ -58,3 +58,10 @@ def test_a_refused_sample_gets_its_family_where_that_keeps_to_the_aim(tmp_path):
     assert all(broader[row] == kin[found.predicted[row]] for row in np.flatnonzero(found.accepted))
     with pytest.raises(InputError, match=r"no column of words 'famly'.*Did you mean"):
         fit(known, broader="famly", **options)
+
+
+def test_an_event_with_any_wrong_sample_counts_as_an_error():
+    rows = np.flatnonzero(STREAM.kinds == "described")[:100]
+    labels = [label for row in rows for label in (ANSWERS[row], "(none)")]
+    twice, events = np.repeat(FEATURES[rows], 2, axis=0), np.repeat(rows, 2)
+    assert not open_model().calibrate(twice, labels=labels, events=events).certificate.certified

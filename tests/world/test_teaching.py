@@ -5,8 +5,9 @@ import pytest
 
 from experiments.field import harm
 from tests.model.models import answers
-from tests.world.worlds import STREAM, open_model, samples_of
+from tests.world.worlds import DATA, STREAM, open_model, samples_of
 from zsl_jax import InputError, Model, ZslWarning
+from zsl_jax.data import ClassTable
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 FEATURES, ANSWERS = STREAM.features, STREAM.answers()
@@ -70,3 +71,19 @@ def test_a_batch_whose_errors_were_taught_cannot_be_certified_on(model):
     taught = model.update(FEATURES[wrong], [ANSWERS[row] for row in wrong])
     with pytest.raises(InputError, match="An update has used 10 of these samples"):
         taught.calibrate(FEATURES, labels=ANSWERS)
+
+
+def test_labels_that_agree_among_themselves_overrule_wrong_descriptions(model):
+    names = model.candidates.class_names[30:]
+    table = ClassTable(names, DATA.attribute_names, np.roll(model.candidates.attributes[30:], 1, 0))
+    own = STREAM.kinds == "described"
+    taught = model.update(FEATURES[own], STREAM.labels[own].tolist(), classes=table)
+    assert STREAM.accuracy(taught.predict(FEATURES), "described") > 0.8
+
+
+def test_a_number_that_is_a_class_and_a_lesson_must_be_spelt_out(model):
+    taught = model.update(FEATURES[:1], ["2"], new="2").update(FEATURES[1:2], ANSWERS[1:2])
+    with pytest.raises(InputError, match="is a class and a lesson"):
+        taught.forget("2")
+    left = [taught.forget(each).judge.ledger.lessons for each in ("class 2", "lesson 2", 2)]
+    assert left == [(2,), (1,), (1,)]

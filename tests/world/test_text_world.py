@@ -59,3 +59,10 @@ def test_by_default_names_join_the_attributes_where_there_is_a_tower(model):
     data = towers.birds()
     assert "Sources     attributes, names" in str(fit(data, world="closed", progress=False))
     assert fit(data, "dap", world="closed", progress=False).sources is None
+
+
+def test_it_counts_near_copies_once(model):
+    copies = np.repeat(FRESH.features, 3, axis=0)
+    copies += 0.005 * np.random.default_rng(0).normal(size=copies.shape)
+    sure = model.calibrate(copies, labels=np.repeat(NAMES[FRESH.labels], 3).tolist(), risk=0.3)
+    assert 0.9 * len(FRESH) < sure.certificate.samples <= len(FRESH)

@@ -1,13 +1,15 @@
 """Events, which are the units of evidence: a trigger's frames, a run's rows, a photo's copies."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from zsl_jax.data.rows import Matrix, batches, unit_rows
 
+SAME = 0.25  # Within this share of a near-copy's limit, it is the very sample, saved again.
 _PAIRS = 4000
 _BLOCK = 2000  # Copies lie near one another in a file, so a large class is searched in blocks.
 _BY_CHANCE = 0.002  # The share of independent samples that may be taken for a copy.
@@ -31,8 +33,8 @@ class Spacing:
         """From the larger distances within classes, which any copies among them leave alone."""
         random, order = np.random.default_rng(0), np.argsort(labels, kind="stable")
         first = random.integers(len(order), size=_PAIRS)
-        ends = (labels[order].searchsorted(labels[first], side) for side in ("left", "right"))
-        second = order[random.integers(*ends)]
+        starts = labels[order].searchsorted(labels[first])
+        second = order[starts + random.integers(np.bincount(labels)[labels[first]])]
         gaps = unit_rows(features[first]) - unit_rows(features[second])
         if not (squares := np.sum(gaps**2, axis=1)[first != second]).any():
             return cls()
@@ -49,7 +51,7 @@ class Spacing:
 
 
 def event_numbers(
-    features: Matrix, labels: Sequence[object], named: Sequence[str] | None, spacing: Spacing
+    features: Matrix, labels: ArrayLike, named: Iterable[str] | None, spacing: Spacing
 ) -> np.ndarray:
     """Equal for samples that share a `named` event, or are near-copies with the same label."""
     links = [np.column_stack([np.arange(len(features)), first_of_event(named, len(features))])]
@@ -63,7 +65,7 @@ def event_numbers(
     return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
 
 
-def first_of_event(named: Sequence[str] | None, count: int) -> np.ndarray:
+def first_of_event(named: Iterable[str] | None, count: int) -> np.ndarray:
     """For each sample, the first of its event. One without a name is an event of its own."""
     first: dict[str, int] = {}
     names = [""] * count if named is None else named

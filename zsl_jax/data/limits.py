@@ -38,7 +38,7 @@ def check_file(path: Path, max_bytes: int | None = None) -> None:
         check_limit(path, size, max_bytes, "bytes")
 
 
-def check_limit(path: Path, count: int, limit: int, things: str) -> None:
+def check_limit(path: Path | str, count: int, limit: int, things: str) -> None:
     """Refuses a file that holds or declares more than `limit` things."""
     if count > limit:
         raise InputError(f"{path}: {count:,} {things} is past the limit of {limit:,}.")

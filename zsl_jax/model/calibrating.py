@@ -8,8 +8,8 @@ import numpy as np
 import scipy
 
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.events import event_numbers, nearest
-from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax.data.events import SAME, Spacing, event_numbers, nearest
+from zsl_jax.data.names import NOT_FOUND, folded, positions, some
 from zsl_jax.data.rows import Rows
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, warn
@@ -33,21 +33,25 @@ def calibrated(
     """The model with a certificate, and with what the samples show of each class."""
     names, is_open = model.candidates.class_names, model.world == "open"
     labels, by_doubt = for_certifying(samples, given)
-    usable, left_out = _usable(model, samples, labels)
+    spacing = _spacing(model, samples, labels)
+    usable, left_out = _usable(model, samples, labels, spacing)
     left_out = by_doubt + left_out
     if not usable.size:
         wanted = "with labels" if is_open else f"labelled as candidates ({some(names)})"
         cause = f"Calibration needs test samples {wanted}, and there are none."
-        raise InputError(" ".join([cause, *left_out, "A labels file can give them (--labels)."]))
-    # An event is answered as a whole, and counts once.
+        mend = "Label other samples." if left_out else "A labels file can give them (--labels)."
+        raise InputError(" ".join([cause, *left_out, mend]))
+    # An event is answered as a whole, and counts once: by its surest error, if it has any.
     found, labels = model.verdict(samples), [labels[row] for row in usable]
     counted = samples.select(usable)
-    events = event_numbers(counted.features, labels, counted.events, model.spacing)
-    firsts = np.sort(np.unique(events, return_index=True)[1])
+    events = event_numbers(counted.features, labels, counted.events, spacing)
+    is_wrong = found.scores[usable].argmax(axis=1) != positions(labels, names)
+    order = np.argsort(-found.confidence[usable] * is_wrong, kind="stable")
+    firsts = np.sort(order[np.unique(events[order], return_index=True)[1]])
     if repeats := len(usable) - len(firsts):
         cause = f"{repeats:,} samples that are near-copies of another, or of the same event"
         left_out += (f"Left out {cause}, since each event counts once.",)
-    found = Verdict(*(array[usable[firsts]] for array in found[:3]), found.doubts)
+    found = Verdict(*(array[usable[firsts]] for array in found[:3]))._replace(doubts=found.doubts)
     labels = [labels[row] for row in firsts]
     truth = positions(labels, names)
     absent = tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), truth))
@@ -75,6 +79,15 @@ def calibrated(
     )
 
 
+def _spacing(model: State, samples: Samples, labels: list[str]) -> Spacing:
+    """A model that has none from training samples takes that of these."""
+    rows = np.flatnonzero(np.array(labels, object) != "")
+    if model.spacing.mean or not rows.size:
+        return model.spacing
+    classes = np.unique(np.array(labels)[rows], return_inverse=True)[1]
+    return Spacing.of(Rows(samples.features, rows), classes)
+
+
 def _own_cutoff(of_truth: np.ndarray, coverage: float) -> float:
     """For one class. Where its samples are too few to promise, it lists at least all of them."""
     of_truth = of_truth[of_truth > 0]  # No list short of all classes holds the others.
@@ -94,7 +107,7 @@ def _certify(found: Verdict, right: np.ndarray, risk: float, delta: float) -> Ce
 
 
 def _usable(
-    model: State, samples: Samples, labels: list[str]
+    model: State, samples: Samples, labels: list[str], spacing: Spacing
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The rows that count, and a sentence on each sort of labelled sample that does not."""
     names, labelled = model.candidates.class_names, np.array([bool(label) for label in labels])
@@ -107,7 +120,8 @@ def _usable(
         if labelled.any() and not listed.any():
             given = some(dict.fromkeys(filter(None, labels)), 3)
             raise InputError(f"None of the labels {given} is a class, such as {some(names[:1])}.")
-        fitted, taught = model.examples.knows(samples.features)[0], _taught(model, samples, labels)
+        fitted = model.examples.knows(samples.features)[0]
+        taught = _taught(model, samples, labels, spacing)
         causes = {"that the model was fitted on.": fitted, "that an update has used.": taught}
     else:
         if samples.data is not None:
@@ -120,14 +134,16 @@ def _usable(
     return np.flatnonzero(labelled & ~np.any([*causes.values()], axis=0)), sentences
 
 
-def _taught(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
-    """Which samples an update has used, or near-copies of them.
+def _taught(model: State, samples: Samples, labels: list[str], spacing: Spacing) -> np.ndarray:
+    """Which samples an update has used, or near-copies of them with the same label.
 
     If those were picked for being wrong, the rest would flatter the model, so they are refused.
     """
     world, labelled = open_world(model), np.array(labels, object) != ""
-    known = world.ledger.features
-    entries = nearest(samples.features, known, model.spacing.limit(len(known)))
+    known, limit = world.ledger.features, spacing.limit(len(world.ledger.labels))
+    entries, copied = (nearest(samples.features, known, each) for each in (SAME * limit, limit))
+    taught_as = (*world.ledger.labels, "")
+    is_copy = [folded(taught_as[at]) == folded(own) for at, own in zip(copied, labels, strict=True)]
     # Of samples that are older than the ledger, nothing says how they were picked.
     unrecorded = labelled & world.base.knows(samples.features)[1]
     used, rest = np.unique(entries[labelled & (entries >= 0)]), labelled & (entries < 0)
@@ -145,7 +161,7 @@ def _taught(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
             "picked for being wrong or doubtful, and the rest would then flatter the model. Label "
             "a fresh batch. Or, if they were picked at random, remove their labels."
         )
-    return entries >= 0
+    return (entries >= 0) | is_copy
 
 
 def _outsiders(labels: Iterable[str], misses: dict[str, str]) -> str:

@@ -26,8 +26,8 @@ def families(table: ClassTable, column: str) -> np.ndarray:
     spans = [(c, span) for c, span in table.legend.spans() if c.kind in ("categories", "label")]
     names = [each.name for each, _ in spans]
     if (place := positions([column], names)[0]) == NOT_FOUND:
-        near = suggestion(column, names)
-        raise InputError(f"The class table has no column of words {quoted(column)}.{near}")
+        near, mend = suggestion(column, names), "If it is no attribute, add --column=NAME=label."
+        raise InputError(f"The class table has no column of words {quoted(column)}.{near} {mend}")
     found, span = spans[place]
     if found.kind == "label":
         texts = (table.legend.texts.get(name, {}) for name in table.class_names)

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -128,19 +129,21 @@ def fit(
         dataset.feature_names and dataset.standardise is not False,
     )
     given = None if has_units and method is None and not grid else given
-    kin = None if broader is None else families(table, broader)
     asked, use = use, chosen_use(use, dataset, encoder, given, sample_attributes)
     is_few = len(np.unique(dataset.labels[dataset.train])) < 4
     if is_few and not encoder and "attributes" not in (asked or use[-1:]):
+        if broader:
+            raise InputError("--broader needs samples of at least 4 classes.")
         texts = tuple(each for each in use if each != "attributes")
         return of_texts(table, dataset, texts, backbone=dataset.backbone)
     if "attributes" not in use:
         table = without_attributes(table)
         dataset = with_table(dataset, table)
+    kin = None if broader is None else families(table, broader)
     make_folds = functools.partial(
         Folds, seed=seed, sample_attributes=sample_attributes, reserve=RESERVE if is_open else 0.0
     )
-    with contextlib.nullcontext() if isinstance(data, Dataset) else naming(data):
+    with naming(data) if isinstance(data, str | os.PathLike) else contextlib.nullcontext():
         sources, signed = None, dataset
         if use != ("attributes",):
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)

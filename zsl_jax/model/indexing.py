@@ -31,7 +31,7 @@ def indexed(model: State, gallery: Any, out: PathLike | None) -> Index:
     source = str(expanded(gallery).resolve()) if is_path else ""
     if is_index(gallery) or (source and out and expanded(out).resolve().is_relative_to(source)):
         raise InputError(f"{out}: an index needs a folder of its own, outside the gallery.")
-    found = model.read.album(gallery) or model.read(gallery, training=True)
+    found = model.read.album(gallery) or model.read(gallery, training=True).sound()
     index = _opened(model, out)
     with index.writing():
         if isinstance(found, Album):

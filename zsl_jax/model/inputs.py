@@ -1,6 +1,7 @@
 """Whatever a model is applied to, as features of the model's own backbone."""
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import itertools
@@ -97,6 +98,16 @@ class Samples:
         pairs = zip(self.events, self.ids, strict=True)
         crowded = {event for event, name in pairs if photo_id(name) != name and self.pictures[0]}
         return ["" if event in crowded else event for event in self.events]
+
+    def sound(self) -> "Samples":
+        """Without those that have a broken or missing reading, which a warning names."""
+        if not any(faulty := [" reading: " in fault for fault in self.faults]):
+            return self
+        cause = f"broken or missing readings: {some(itertools.compress(self.ids, faulty))}."
+        if all(faulty):
+            raise InputError(f"All samples have {cause}")
+        warn(f"Left out the samples with {cause}")
+        return self.select(np.flatnonzero(~np.array(faulty)))
 
     def snapshot(self) -> "Samples":
         """Samples that stay as they are if a caller refills its array."""
@@ -215,7 +226,14 @@ class Reader:
         if path.is_dir() and tables.lacks_classes(path) and not releases.find_reader(path):
             return self._loose(tables.require_table(path, "samples"), path, training)
         if source == "glyphs" or path.is_dir():
-            return self._dataset(load(source), training, subject)
+            data = load(source)
+            # A feature of the model's is one here too, even if it looks like a counter.
+            if lacked := data.feature_names and {*(self.feature_names or ())} - {
+                *data.feature_names
+            }:
+                with contextlib.suppress(InputError):
+                    data = load(source, columns=dict.fromkeys(lacked, "number"))
+            return self._dataset(data, training, subject)
         if path.suffix.lower() in SUFFIXES:
             return self._loose(path, None, training=True)
         record = path.with_name(RECORD)

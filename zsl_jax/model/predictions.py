@@ -77,7 +77,7 @@ class Predictions(Result):
             own or other for own, other in zip(samples.faults, refusals, strict=True)
         )
         self.events = tuple(samples.events)
-        self.broader = model.broader and reasons.broader(model, self.probabilities, self.accepted)
+        self.broader = reasons.broader(model, self.probabilities, self.accepted)
         self._kinds, self._index = model.kinds, samples.index
 
     @functools.cached_property

@@ -1,6 +1,7 @@
 """Telling a sensor that is broken or missing from one that shows something new."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.data.tables.samples import MISSING_CODES
 
+_SPIKES = 0.01
 _LEAST_REACH = 1.5
 _DEAD_REACH = 0.25  # A reading of exactly 0 is suspect much sooner than any other.
 
@@ -18,32 +20,41 @@ class Ranges:
     """What each named feature has read, in its own units.
 
     Attributes:
-        low, high: [d] over all labelled samples.
+        low, high: [d] over the training samples, less each class's few most extreme readings.
         reach: how many times its range a sound reading may lie outside that range.
+        taught, readings: the label and the readings of each taught sample that lay further out.
     """
 
     low: np.ndarray
     high: np.ndarray
     reach: float = _LEAST_REACH
+    taught: tuple[str, ...] = ()
+    readings: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0)))
 
     @classmethod
     def of(cls, training: Dataset) -> "Ranges":
         """A new class may stray twice as far as any seen class does from all the others."""
-        lows = np.full((len(training.class_names), training.features.shape[1]), np.inf)
-        highs = -lows
-        for start, block in batches(training.features):
-            labels = training.labels[start : start + len(block)]
-            np.minimum.at(lows, labels, block)
-            np.maximum.at(highs, labels, block)
+        lows, highs = [], []
+        for label in range(len(training.class_names)):
+            own = np.sort(training.features[np.flatnonzero(training.labels == label)], axis=0)
+            spikes = min(math.ceil(_SPIKES * len(own)), (len(own) - 1) // 2)
+            lows.append(own[spikes])
+            highs.append(own[-1 - spikes])
         (low, next_low), (next_high, high) = np.sort(lows, 0)[:2], np.sort(highs, 0)[-2:]
         beyond, width = np.maximum(next_low - low, high - next_high), next_high - next_low
         strayed = np.max(beyond[width > 0] / width[width > 0], initial=0)
         return cls(low, high, max(_LEAST_REACH, 2 * float(strayed)))
 
-    def including(self, rows: np.ndarray) -> "Ranges":
-        """With the readings of more labelled samples."""
-        low, high = np.minimum(self.low, rows.min(axis=0)), np.maximum(self.high, rows.max(axis=0))
-        return dataclasses.replace(self, low=low, high=high)
+    def including(self, labels: Sequence[str], readings: np.ndarray) -> "Ranges":
+        """With more taught samples."""
+        rows = np.array([*self.readings, *readings])
+        return dataclasses.replace(self, taught=(*self.taught, *labels), readings=rows)
+
+    def among(self, names: Sequence[str]) -> "Ranges":
+        """Widened to the taught samples of these classes, so that a forgotten one has no part."""
+        own = self.readings[np.isin(self.taught, names)]
+        rows = np.array([self.low, self.high, *own])
+        return Ranges(rows.min(axis=0), rows.max(axis=0), self.reach)
 
     def faults(self, measured: Matrix, names: Sequence[str]) -> list[str]:
         """For each sample, which of its readings are missing or broken; "" if none is."""
@@ -56,6 +67,6 @@ class Ranges:
             broken = outside > np.where(block == 0, _DEAD_REACH, self.reach)
             for kind, cells in (("broken", broken), ("missing", missing)):
                 for row in np.flatnonzero(cells.any(axis=1)):
-                    faulty = np.flatnonzero(broken[row] | missing[row])
+                    faulty = np.flatnonzero(broken[row] | missing[row]).tolist()
                     found[start + row] = f"{kind} reading: {', '.join(names[c] for c in faulty)}"
         return found

@@ -42,9 +42,12 @@ def shortlists(
     )
 
 
-def broader(model: State, probabilities: np.ndarray, accepted: np.ndarray) -> tuple[str, ...]:
+def broader(
+    model: State, probabilities: np.ndarray, accepted: np.ndarray
+) -> tuple[str, ...] | None:
     """The family of an accepted class, or of a refused sample where that keeps to the aim."""
-    assert model.broader is not None
+    if model.broader is None:
+        return None
     own = families(model.candidates, model.broader.column)
     best, share = best_family(probabilities, own)
     is_sure = share >= (np.inf if model.broader.threshold is None else model.broader.threshold)

@@ -146,7 +146,7 @@ def _by_own_method(
 def _gallery(model: State, source: Any) -> _Gallery:
     if isinstance(source, Index) or is_index(source):
         return _of_index(indexing.checked(model, Index(getattr(source, "path", source))))
-    found = model.read(source, training=True)
+    found = model.read(source, training=True).sound()
     return _Gallery(
         found.features,
         lambda rows: [_Item(found.ids[at], found.classes[at], found.pictures[at]) for at in rows],

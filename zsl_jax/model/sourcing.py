@@ -1,7 +1,9 @@
 """What `fit` is given: its data, and the sources by which its classes are known."""
 
+import mimetypes
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from zsl_jax.core.method import Method, label
@@ -33,7 +35,12 @@ def gathered(
 ) -> Dataset | ClassTable:
     """Samples with their classes, from a dataset or from photos; or a class table alone."""
     path = expanded(data) if isinstance(data, str | os.PathLike) and data != "glyphs" else None
-    if path and path.is_dir() and not holds_data(path) and find_photos(path):
+    if (
+        path
+        and path.is_dir()
+        and not holds_data(path)
+        and any(map(_may_be_photo, find_photos(path)))
+    ):
         options: Any = {"classes": classes, "columns": columns, "boxes": boxes}
         return album_data(path, backbone or DEFAULT_BACKBONE, progress=progress, **options)
     if boxes is not None:
@@ -93,11 +100,15 @@ def with_photo_text(method: Method | None, sources: Sources, backbone: str | Non
     return PhotoText(inner=method, first_feature=first, sources=len(sources.texts))
 
 
+def _may_be_photo(file: Path) -> bool:
+    return (mimetypes.guess_type(file)[0] or "image/").startswith("image/")
+
+
 def _has_tower(backbone: str | None) -> bool:
     try:
         return encoders.tower_of(backbone) is not None
     except InputError as error:  # The features still serve where their backbone cannot be had.
-        warn(f"The classes' names are not used, as with --use=attributes. {error}")
+        warn(f"Only attributes are used, since the backbone may not read names. {error}")
         return False
 
 

@@ -168,8 +168,9 @@ class State:
         """Turns any input into samples."""
         width, names = len(self.fitted.preprocessing.features.shift), self.all_classes.class_names
         trained = frozenset(self._trained_names)
+        ranges = self.ranges and self.ranges.among(self.candidates.class_names)
         return Reader(
-            self.backbone, width, self.feature_names, names, trained, self.scaling, self.ranges
+            self.backbone, width, self.feature_names, names, trained, self.scaling, ranges
         )
 
     @property

@@ -44,6 +44,8 @@ def of_texts(
             "With fewer than 4 classes to train on, texts need a backbone with a text tower, such "
             f"as {TEXT_BACKBONE}, but this is {backbone or 'not recorded'}."
         )
+    if table.attribute_names:
+        warn("Attributes need samples of at least 4 classes, so the table's are not used.")
     table, width = without_attributes(table), None if data is None else data.features.shape[1]
     sources = Sources.of(table, use, subject, backbone, None)
     assert sources.tower is not None

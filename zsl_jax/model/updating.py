@@ -2,13 +2,14 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from zsl_jax.data.events import nearest
+from zsl_jax.data.events import SAME, nearest
 from zsl_jax.data.limits import check_limit
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
-from zsl_jax.data.rows import Rows
+from zsl_jax.data.rows import Rows, unit_rows
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.model.classes import blank_rows, merged, rows_of, without
@@ -20,8 +21,8 @@ from zsl_jax.world.ledger import Teachable
 from zsl_jax.world.text_world import MOST_TAUGHT, TextWorld
 
 _SURE = 0.5
+_MOST_COMPARED = 2000
 _LEAST_CONTRADICTED, _LEAST_CLASSES = 5, 3
-_SAME = 0.25  # of the distance within which samples are near-copies
 
 
 def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) -> M:
@@ -29,11 +30,14 @@ def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) ->
     world, candidates = open_world(model), _with_new_classes(model.candidates, new, labels)
     if not (rows := np.flatnonzero([bool(label) for label in labels])).size:
         raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
-    # A label vouches for a reading that is out of range, but not for one that is not there.
-    useless = np.array([bool(own) and not own.startswith("broken") for own in samples.faults])[rows]
+    # A class that no table has may lie out of range. For any other, the sensor is at fault.
+    faults, own = np.array(samples.faults)[rows], [labels[row] for row in rows]
+    is_novel = positions(own, (*model.table.class_names, NONE)) == NOT_FOUND
+    vouched = is_novel & np.char.startswith(faults, "broken")
+    useless, far = (faults != "") & ~vouched, rows[vouched]
     if useless.any():
-        ids = some(samples.ids[row] for row in rows[useless])
-        cause = f"Blank samples and missing readings teach nothing: {ids}."
+        ids = some(samples.ids[row] for row in rows[useless].tolist())
+        cause = f"Blank samples and broken or missing readings teach nothing: {ids}."
         if useless.all():
             raise InputError(cause)
         warn(f"{cause} They are left out.")
@@ -50,7 +54,10 @@ def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) ->
     _check_fit(model, samples, rows, truth, found.scores, found.confidence > _SURE)
     surprised = (found.scores.argmax(axis=1) != truth)[fresh].tolist()
     ledger = world.ledger.with_lesson(features[fresh], [given[at] for at in fresh], surprised)
-    ranges = model.ranges and model.ranges.including(np.asarray(samples.measured[rows]))
+    ranges = model.ranges
+    if ranges and far.size:
+        names = [given[at] for at in rows.searchsorted(far)]
+        ranges = ranges.including(names, np.asarray(samples.measured[far]))
     sources = model.sources
     if sources and isinstance(world, TextWorld):  # There a new class is known by its name too.
         check_limit("The lessons", len(ledger.labels), MOST_TAUGHT, "samples")
@@ -64,10 +71,18 @@ def forgotten(model: M, what: str | int) -> M:
     world = open_world(model)
     ledger, base = world.ledger, world.base
     names = list(dict.fromkeys((*ledger.labels, *base.names[base.trained :])))
-    (row,) = positions([str(what)], names)
-    if isinstance(what, str) and row != NOT_FOUND:
+    text = folded(str(what))
+    row = positions(
+        [text, text.removeprefix("class ")], names if isinstance(what, str) else ()
+    ).max()
+    is_lesson = (number := text.removeprefix("lesson ")) in map(str, ledger.lessons)
+    if row != NOT_FOUND and is_lesson:
+        raise InputError(
+            f"{text} is a class and a lesson. Write 'class {text}' or 'lesson {text}'."
+        )
+    if row != NOT_FOUND:
         kept, base = np.array(ledger.labels, object) != names[row], base.without(names[row])
-    elif (number := folded(str(what)).removeprefix("lesson ")) in map(str, ledger.lessons):
+    elif is_lesson:
         kept = np.array(ledger.lessons) != int(number)
     else:
         raise InputError(
@@ -84,7 +99,7 @@ def open_world(model: State) -> Teachable:
     return model.judge
 
 
-def _with_world(model: M, world: Teachable) -> M:
+def _with_world(model: M, world: Any) -> M:
     """A class made from samples alone is a candidate for just as long as it has some."""
     examples, candidates = world.examples, model.candidates
     sampled = examples.with_samples()
@@ -125,7 +140,7 @@ def _resolved(labels: list[str], names: Sequence[str], sampled: Sequence[str]) -
 def _as_first_taught(features: np.ndarray, model: State) -> np.ndarray:
     """A taught sample that has since been rounded or saved again gets its former features."""
     known = open_world(model).ledger.features
-    rows = nearest(features, known, _SAME * model.spacing.limit(len(known)))
+    rows = nearest(features, known, SAME * model.spacing.limit(len(known)))
     return np.array(
         [own if row < 0 else known[row] for own, row in zip(features, rows, strict=True)]
     )
@@ -160,6 +175,10 @@ def _check_fit(
     is_wholesale = far.sum() >= max(_LEAST_CONTRADICTED, is_sure.sum() / 2)
     if not is_wholesale or len(set(truth[far])) < _LEAST_CLASSES:
         return
+    unit = unit_rows(np.asarray(samples.features[rows[far][:_MOST_COMPARED]]))
+    neighbours = np.argmax(unit @ unit.T - 3 * np.eye(len(unit)), axis=1)
+    if np.mean(truth[far][neighbours] == truth[far][: len(unit)]) > 0.5:
+        return  # Like samples have like labels, so it is the model that errs.
     cause = "Are they the labels of other samples, or were the rows sorted since?"
     for shift, side in ((-1, "after"), (1, "before")):
         others = Rows(samples.features, np.clip(rows + shift, 0, len(samples.ids) - 1))

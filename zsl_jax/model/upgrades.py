@@ -100,7 +100,7 @@ def _to_format_3(record: Record, arrays: Arrays) -> Record:
 
     world, sources = record.get("world"), record.get("sources")
     closed = {"least_usual_score": record.get("least_usual_score")}
-    new = record | {
+    new: Record = record | {
         "world": "open" if world else "closed",
         "judge": _open_world(world, arrays) if world else closed,
         "fitted": {"method": record["method"], "params": params, "preprocessing": preprocessing},

@@ -21,7 +21,7 @@ from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
 from zsl_jax.world.threshold import Weighted
 
 _PAIRS = 10
-_VAGUEST = 0.25  # An accuracy that may lie this far below its forecast is not worth telling.
+_VAGUEST = 0.25  # Where the accuracy may lie this far below its forecast, the user is told why.
 _MOST_CLASSES = 5000  # Each is compared with every other.
 _LEAST_RATE = 0.02
 
@@ -47,7 +47,7 @@ class Forecast:
             f"(90% interval: {self.low:.0%} to {self.high:.0%})."
         ]
         if self.accuracy - self.low > _VAGUEST:
-            lines = ["The folds hold too few classes or errors to forecast the accuracy."]
+            lines.append("The folds hold too few classes or errors to say more exactly.")
         if self.pairs:
             lines.append(
                 "Expect these confusions. An attribute that tells a pair apart would help."

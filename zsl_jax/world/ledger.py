@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import functools
 import itertools
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Ledger:
 
     def keeping(self, kept: np.ndarray) -> Self:
         """The entries of a mask."""
-        columns = self.labels, self.lessons, self.surprised
+        columns: Any = self.labels, self.lessons, self.surprised
         return type(self)(
             self.features[kept], *(tuple(itertools.compress(c, kept)) for c in columns)
         )

@@ -201,4 +201,6 @@ def printable(text: object) -> str:
 def _key(file: Path, box: Box | None, networks: Sequence[Backbone]) -> str:
     """Changes with the photo and with the backbones, so that no stale row is resumed."""
     version = (file.stat().st_size, file.stat().st_mtime_ns) if file.is_file() else None
-    return ascii(([fingerprint(each.identity) for each in networks], str(file), version, box))
+    return ascii(
+        ([fingerprint(each.identity) for each in networks], str(file.absolute()), version, box)
+    )

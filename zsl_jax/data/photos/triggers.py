@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _GAP = datetime.timedelta(seconds=5)
-_MOST_FRAMES = 20  # More are a time lapse, or come from a clock that stands still.
+_MOST_FRAMES = 20  # More are a time lapse.
+_MOST_AT_ONCE = 5  # More with one time come from a clock that stands still.
 _EXIF, _TAKEN, _SERIAL, _MAKE, _MODEL = 0x8769, 0x9003, 0xA431, 0x010F, 0x0110
 
 
@@ -21,13 +22,13 @@ def triggers(files: Sequence[Path], ids: Sequence[str]) -> list[str]:
         if taken := _taken(file):
             by_camera[file.parent, taken[0]].append((taken[1], file))
     for frames in map(sorted, by_camera.values()):
-        runs = [[frames[0][1]]]
-        for (before, _), (time, file) in itertools.pairwise(frames):
-            if time - before > _GAP:
+        runs = [frames[:1]]
+        for before, frame in itertools.pairwise(frames):
+            if frame[0] - before[0] > _GAP:
                 runs.append([])
-            runs[-1].append(file)
-        for run in runs:
-            if 1 < len(run) <= _MOST_FRAMES:
+            runs[-1].append(frame)
+        for times, run in (zip(*each, strict=True) for each in runs):
+            if 1 < len(run) <= (_MOST_FRAMES if len(set(times)) > 1 else _MOST_AT_ONCE):
                 events.update(dict.fromkeys(run, first[run[0]]))
     return [events.get(file, "") for file in files]
 

@@ -79,13 +79,15 @@ def feature_values(sheet: Sheet, columns: Columns, mend: str) -> np.ndarray:
 
 
 def _counts(cells: list[str]) -> bool:
-    """Whether the column only ever rises, or keeps one step, even if sorted or restarted."""
+    """Whether the column goes only one way, keeps one step or holds times since 1970."""
     try:
-        values = np.array(cells, float)
+        values = np.array([cell for cell in cells if cell], float)
     except ValueError:
         return False
     if len(values) < _LEAST_ROWS:
         return False
     steps, sorted_steps = np.diff(values), np.diff(np.sort(values))
+    is_one_way = (np.all(steps >= 0) or np.all(steps <= 0)) and np.mean(steps != 0) > 0.25
     is_even = (np.mean((own == np.median(own)) & (own != 0)) > 0.8 for own in (steps, sorted_steps))
-    return bool(np.all(steps > 0)) or any(is_even)
+    is_time = (1e9 < values.min() / unit < values.max() / unit < 2.2e9 for unit in (1, 1000))
+    return bool(is_one_way) or any(is_even) or any(is_time)
