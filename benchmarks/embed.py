@@ -1,89 +1,101 @@
-"""Embedding photos with DINOv2-small, against release 1 and a plain transformers loop."""
+"""Embedding photos with the default backbones, against a plain batched PyTorch loop."""
 
-import contextlib
 import functools
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterator
+import io
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.measure import Measurement, isolated, real_path
-from benchmarks.releases import both_releases
+from benchmarks.measure import Measurement, real_path, timed
 from zsl_jax.data import embed_files, find_photos
+from zsl_jax.data.photos.backbone import Backbone
+from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE, load_backbones
+from zsl_jax.data.photos.hub import load_pretrained
+from zsl_jax.data.rows import unit_rows
+from zsl_jax.threads import cores
 
-_NAME, _PHOTOS = "facebook/dinov2-small", 128
-_RECORD = f"{_NAME}#v1-328a12d7f37f61ba"  # With the centre crop, which the others use too.
-_LOOPS = (1, 1), (8, 0), (8, 1), (32, 1), (32, 2)  # The batch's size, and the loader's workers.
-_Timed = tuple[np.ndarray, float, float]  # Features, seconds and CPU seconds.
+_PHOTOS, _BATCH = 12, 6
+_LARGE = 4000, 3000
 
 
 def run() -> list[Measurement]:
-    """Loading the backbone is not timed."""
-    files = find_photos(real_path("cub-photos"))[:_PHOTOS]
-    with both_releases() as releases:
-        alone = {each.name: each.call(_ours, files)[0] for each in releases}
-        with _busy_process():
-            beside = {each.name: each.call(_ours, files)[0] for each in releases}
-    loops = {loop: isolated(_plain, files, *loop)[0] for loop in _LOOPS}
-    size, workers = min(loops, key=lambda loop: loops[loop][1])
-    alone[f"transformers, batches of {size}, {workers} workers"] = loops[size, workers]
-    ours, measurements = alone["zsl_jax"][0], []
-    for name, (features, seconds, _) in alone.items():
-        quality = f"features within {np.abs(features - ours).max():.0e} of ours"
-        measurements.append(Measurement(f"{len(files)} photos", name, seconds, quality))
-    for name, (_, seconds, cpu) in beside.items():
-        quality = f"{cpu / alone[name][2]:.2f} times its CPU time alone"
-        measurements.append(Measurement("The same, beside a busy process", name, seconds, quality))
+    """Loading the backbones is not timed."""
+    small = find_photos(real_path("cub-photos"))[:_PHOTOS]
+    backbones = load_backbones(DEFAULT_BACKBONE, "centre")  # The loop's processors crop too.
+    models = [load_pretrained(name, _load, name)[0] for name in DEFAULT_BACKBONE.split(",")]
+    ours = {"zsl_jax": functools.partial(_ours, backbones, backbones[0].bfloat16)}
+    if backbones[0].bfloat16:
+        ours["zsl_jax, as on a CPU without bfloat16"] = functools.partial(_ours, backbones, False)
+    loop, plain = f"PyTorch, batches of {_BATCH}", functools.partial(_plain, models)
+    for embed in (*ours.values(), functools.partial(plain, 0)):
+        embed(small[:1])
+    # A loader's workers pay for their start only on large photos.
+    on_small = ours | {loop: functools.partial(plain, 0)}
+    on_large = ours | {f"{loop}, 2 loading workers": functools.partial(plain, min(cores(), 2))}
+    with tempfile.TemporaryDirectory() as folder:
+        large = _enlarged(small[0], Path(folder))
+        return _compared("small photos", small, on_small) + _compared(
+            "JPEGs of 12 megapixels", large, on_large
+        )
+
+
+def _compared(
+    kind: str, files: list[Path], ways: dict[str, Callable[[list[Path]], np.ndarray]]
+) -> list[Measurement]:
+    """The last way is the reference."""
+    results = {name: timed(functools.partial(embed, files)) for name, embed in ways.items()}
+    reference, measurements = unit_rows([*results.values()][-1][0]), []
+    for name, (features, seconds) in results.items():
+        cosine = np.sum(unit_rows(features) * reference, axis=1).min()
+        quality = f"least cosine with the loop's features {cosine:.4f}"
+        measurements.append(Measurement(f"{len(files)} {kind}", name, seconds, quality))
     return measurements
 
 
-def _ours(files: list[Path]) -> _Timed:
-    # The class is internal, and release 1 has it in another module.
-    backbone = sys.modules[embed_files.__module__].Backbone(_RECORD)
-    return _timed(lambda some: embed_files(some, backbone, progress=False).features, files)
+def _enlarged(photo: Path, folder: Path) -> list[Path]:
+    """Copies with a sensor's noise, without which they would be too quick to decode."""
+    pixels = np.asarray(Image.open(photo).convert("RGB").resize(_LARGE))
+    noise = np.random.default_rng(0).integers(-8, 9, pixels.shape, np.int16)
+    jpeg = io.BytesIO()
+    Image.fromarray((pixels + noise).clip(0, 255).astype(np.uint8)).save(jpeg, "JPEG", quality=92)
+    files = [folder / f"{number}.jpg" for number in range(_PHOTOS)]
+    for file in files:
+        file.write_bytes(jpeg.getvalue())
+    return files
 
 
-def _plain(files: list[Path], size: int, workers: int) -> _Timed:
-    import torch
+def _ours(backbones: list[Backbone], bfloat16: bool, files: list[Path]) -> np.ndarray:
+    for backbone in backbones:
+        backbone.bfloat16 = bfloat16
+    return embed_files(files, backbones, progress=False).features
+
+
+def _load(folder: str, **source: Any) -> tuple[Any, Any]:
     import transformers
 
-    processor = transformers.AutoImageProcessor.from_pretrained(_NAME, backend="pil")
-    network = transformers.AutoModel.from_pretrained(_NAME).eval()
-
-    def loop(some: Any) -> np.ndarray:
-        loader = torch.utils.data.DataLoader(
-            some,
-            size,
-            num_workers=workers,
-            collate_fn=functools.partial(_pixels, processor),
-            multiprocessing_context="fork" if workers else None,
-        )
-        with torch.inference_mode():
-            return torch.cat([network(pixels).pooler_output for pixels in loader]).numpy()
-
-    return _timed(loop, files)
+    processor = transformers.AutoImageProcessor.from_pretrained(folder, backend="pil", **source)
+    network = transformers.AutoModel.from_pretrained(folder, **source).eval()
+    return processor, getattr(network, "get_image_features", network)
 
 
-def _pixels(processor: Any, files: list[Path]) -> Any:
-    images = [Image.open(file).convert("RGB") for file in files]
-    return processor(images=images, return_tensors="pt").pixel_values
+def _plain(models: list[tuple[Any, Any]], workers: int, files: Any) -> np.ndarray:
+    import torch
 
+    def pixels(batch: list[Path]) -> list[Any]:
+        images = [Image.open(file).convert("RGB") for file in batch]
+        return [process(images=images, return_tensors="pt").pixel_values for process, _ in models]
 
-def _timed(embed: Callable[[list[Path]], np.ndarray], files: list[Path]) -> _Timed:
-    embed(files[:4])
-    start, cpu = time.perf_counter(), time.process_time()
-    return embed(files), time.perf_counter() - start, time.process_time() - cpu
-
-
-@contextlib.contextmanager
-def _busy_process() -> Iterator[None]:
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
-        try:
-            yield
-        finally:
-            process.kill()
+    context, rows = "fork" if workers else None, []
+    loader = torch.utils.data.DataLoader(
+        files, _BATCH, num_workers=workers, collate_fn=pixels, multiprocessing_context=context
+    )
+    with torch.inference_mode():
+        for batch in loader:
+            pairs = zip(models, batch, strict=True)
+            blocks = [encode(own).pooler_output.numpy() for (_, encode), own in pairs]
+            rows.append(np.hstack([unit_rows(block) for block in blocks]))
+    return np.concatenate(rows)

@@ -23,6 +23,7 @@ class LastBlocks:
 
     def __init__(self, name: str, count: int) -> None:
         self.backbone = Backbone(name)
+        self.backbone.bfloat16 = False  # The blocks are trained in float32.
         self._name, self._blocks = name, _blocks(self.backbone, count)
         self._norm = self.backbone.network.layernorm
 
@@ -76,6 +77,7 @@ class _Tap:
 
     def __init__(self, name: str, count: int) -> None:
         self.backbone, self._latest = Backbone(name), threading.local()
+        self.backbone.bfloat16 = False
         _blocks(self.backbone, count)[0].register_forward_pre_hook(self._keep)
 
     def __call__(self, picture: Path) -> np.ndarray:

@@ -15,6 +15,7 @@ class Colour:
     """Stands in for a backbone."""
 
     identity, settings, workers, batch = "colour#v3-0123456789abcdef", SETTINGS[3], 2, 2
+    least_side = None
     features = staticmethod(np.float32)
 
     def prepare(self, image):

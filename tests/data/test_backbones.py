@@ -232,9 +232,45 @@ def test_names_that_cannot_be_served(name, message):
 def test_recorded_features_come_again(real_data, name):
     data = load(real_data / name)
     for backbone in (data.backbone, Identity.parse(data.backbone).place):
-        again = embed_files(data.pictures[:2], backbone, frame="centre")
+        network = Backbone(backbone, "centre")
+        quick = embed_files(data.pictures[:2], network)
+        network.bfloat16 = False
+        again = embed_files(data.pictures[:2], network)
         assert not backbones_differ(again.backbone, data.backbone)
         np.testing.assert_allclose(again.features, data.features[:2], atol=0.01)
+        assert gap(quick.features, again.features) < 0.05
+
+
+def gap(found, expected):
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
+
+
+def test_bfloat16_needs_the_hardware_and_changes_no_record(tmp_path, monkeypatch):
+    config = transformers.Dinov2Config(**VISION | {"hidden_size": 320})
+    expected = saved(tmp_path, config).pooler_output[0].numpy()
+    backbones = []
+    for has in (False, True):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", {"avx512_bf16": has}.copy, raising=False)
+        backbones.append(Backbone(str(tmp_path)))
+    exact, quick = backbones
+    assert exact.identity == quick.identity
+    np.testing.assert_allclose(exact(PICTURE), expected, atol=1e-5)
+    assert quick(PICTURE).dtype == np.float32
+    if torch.backends.mkldnn.is_available():
+        assert 1e-4 < gap(quick(PICTURE), expected) < 0.02
+
+
+def test_a_large_jpeg_is_decoded_no_larger_than_the_backbone_needs(tmp_path, monkeypatch):
+    PICTURE.resize((256, 256)).save(photo := tmp_path / "photo.jpg")
+    backbone, sizes = Backbone(folder := tiny_model(tmp_path / "model", 0)), []
+    whole, prepare = backbone(Image.open(photo)), backbone.prepare
+    monkeypatch.setattr(backbone, "prepare", lambda seen: sizes.append(seen.size) or prepare(seen))
+    for box in ((0, 0, 1 / 16, 1 / 32), (0, 0, 1 / 4, 1 / 4), None):
+        found = embedding.embed_crops([(photo, box)], [backbone], None, False)
+    assert sizes == [(16, 16), (16, 16), (32, 32)]
+    assert gap(found.features[0], whole) < 0.05
+    transformers.ViTImageProcessorPil(do_resize=False).save_pretrained(folder)
+    assert Backbone(folder).least_side is None
 
 
 def test_embedding_leaves_the_programs_own_thread_setting(tmp_path):

@@ -100,7 +100,7 @@ from zsl_jax.data.photos import embedding
 from zsl_jax.data.photos.identity import SETTINGS
 
 class Backbone:
-    settings, workers, batch, calls = SETTINGS[3], 1, 1, 0
+    settings, workers, batch, least_side, calls = SETTINGS[3], 1, 1, None, 0
 
     def __init__(self, identity, frame):
         self.identity, self.prepare = identity, np.asarray

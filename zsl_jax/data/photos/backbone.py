@@ -25,6 +25,8 @@ _TUNED_ON = "zsl_jax_tuned_on"  # In a model's config, the classes that it was f
 _CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")
 _MOST_WORKERS = 16  # Past this, they would wait for Python's lock.
 _BATCH = 16  # On an accelerator.
+_SMALL = 1_000_000  # With fewer weights, converting to bfloat16 costs more than it saves.
+_OVERSAMPLING = 2  # A JPEG decoded at this many times the model's size looks to it like the whole.
 _SETTING_THREADS = threading.Lock()
 _own_threads: list[int] = []  # The program's setting, once for each photo that is under way.
 
@@ -41,6 +43,10 @@ class Backbone:
         network: the model itself, whose text tower may be wanted.
         workers: how many threads should call it at once.
         batch: how many pictures `features` should get at once.
+        bfloat16: whether it multiplies in 16 bits, as it does where the CPU is built for that.
+            This moves features less than saving a JPEG again does, so it is not in `identity`.
+        least_side: the shorter side, in pixels, past which a picture shows the model nothing
+            more. None if the model takes pictures at their own size.
     """
 
     def __init__(self, backbone: str, frame: Frame | None = None) -> None:
@@ -68,6 +74,8 @@ class Backbone:
         self._turn = contextlib.nullcontext() if on_cpu else threading.Lock()
         # A CPU gains nothing from batches, and alone no picture's rounding depends on others.
         self.batch = 1 if on_cpu else _BATCH
+        self.bfloat16 = on_cpu and _has_bfloat16() and self.network.num_parameters() > _SMALL
+        self.least_side = self._least_side()
         cropped = self._cropped_size()
         if recorded and cropped and self.settings.framing != own:
             raise InputError(f"The backbone {backbone!r} is recorded with the frame {own!r}.")
@@ -120,6 +128,12 @@ class Backbone:
                 images=image, return_tensors="pt", input_data_format="channels_last", **options
             )
 
+    def _least_side(self) -> int | None:
+        probes = (Image.new("RGB", (side, side)) for side in (256, 512))
+        small, large = (self._process(probe).pixel_values.shape for probe in probes)
+        resizes = small == large and getattr(self._processor, "do_resize", False)
+        return _OVERSAMPLING * max(small[-2:]) if resizes else None
+
     def _cropped_size(self) -> tuple[int, int] | None:
         """The width and height that the processor crops to, if it cuts off a picture's sides."""
         # Processors have many settings that crop, so it is shown a picture with a white edge.
@@ -141,13 +155,13 @@ class Backbone:
                 self.network.config.mask_ratio = 0.0
                 patches = self.network.embeddings.patch_embeddings.num_patches
                 inputs["noise"] = torch.arange(patches).expand(len(prepared), -1)
-            with torch.inference_mode():
+            with torch.inference_mode(), torch.autocast("cpu", enabled=self.bfloat16):
                 output = encode(
                     **{key: each.to(self.network.device) for key, each in inputs.items()}
                 )
             if self._pooled and output.get("pooler_output") is not None:
-                return output.pooler_output, False
-            states = output.last_hidden_state
+                return output.pooler_output.float(), False
+            states = output.last_hidden_state.float()
             return (states.mean((2, 3)), False) if states.ndim == 4 else (states, True)
 
     @contextlib.contextmanager
@@ -223,6 +237,14 @@ def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
     untrained = {key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")}
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
     return processor, model.eval().to(device), untrained
+
+
+def _has_bfloat16() -> bool:
+    """Any other CPU emulates it, which is slower than float32."""
+    import torch
+
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # An older PyTorch cannot tell.
+    return bool(capabilities.get("avx512_bf16")) and torch.backends.mkldnn.is_available()
 
 
 @contextlib.contextmanager

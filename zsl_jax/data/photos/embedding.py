@@ -163,8 +163,9 @@ def _prepared(
     photo: Any, box: Box | None, networks: Sequence[Backbone]
 ) -> tuple[_Row, list[Any]] | str:
     """A row that still lacks its features, and each backbone's input."""
+    side, settings = _least_side(box, networks), {each.settings for each in networks}
     try:
-        decoded = {own: read_image(photo, own) for own in {each.settings for each in networks}}
+        decoded = {own: read_image(photo, own, least_side=side) for own in settings}
     except InputError as error:
         return str(error)
     images = [decoded[each.settings] for each in networks]
@@ -173,6 +174,13 @@ def _prepared(
     if box:
         images = [square_round(image, box) for image in images]
     return row, [each.prepare(image) for each, image in zip(networks, images, strict=True)]
+
+
+def _least_side(box: Box | None, networks: Sequence[Backbone]) -> int | None:
+    """The photo's shorter side at which every backbone has pixels enough. None for all of them."""
+    sides = [each.least_side for each in networks if each.least_side]
+    share = min(max(box[2:]), 1) if box else 1
+    return round(max(sides) / share) if len(sides) == len(networks) and share > 0 else None
 
 
 def _stacked(
