@@ -1,7 +1,10 @@
 """The review page, in a real browser."""
 
+import collections
 import csv
 import dataclasses
+import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -20,21 +23,25 @@ from zsl_jax import cli
 from zsl_jax.report import review
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+LAPTOP = {"width": 1366, "height": 625}
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+    """Chromium, or the Firefox whose path is in ZSL_JAX_FIREFOX."""
+    firefox = os.environ.get("ZSL_JAX_FIREFOX")
+    if not (program := firefox or shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        kind = playwright.firefox if firefox else playwright.chromium
+        yield kind.launch(executable_path=program, channel=firefox and "moz-firefox")
 
 
 @pytest.fixture
 def opened(browser, tmp_path, monkeypatch):
     """Opens review.html offline. Any error of its script, or any request, fails the test."""
     monkeypatch.chdir(tmp_path)
-    context, faults = browser.new_context(offline=True), []
+    context, faults = browser.new_context(offline=True, viewport=LAPTOP), []
 
     def open_page():
         page = context.new_page()
@@ -48,20 +55,48 @@ def opened(browser, tmp_path, monkeypatch):
     assert not faults
 
 
-def saved(page):
+def saved(page, button="#save"):
+    """The file's rows. The page then shows its commands, until a key closes them."""
     with page.expect_download() as download:
-        page.click("#save")
+        page.click(button)
     download.value.save_as("labels.csv")
+    page.click("#notice button")
     with Path("labels.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def loaded(page):
+    page.set_input_files("#file", "labels.csv")
+    said = page.locator("#notice[open] p").text_content()
+    page.click("#notice button")
+    return said
 
 
 def ids(page):
     return page.locator("article").evaluate_all("all => all.map(each => each.ariaLabel)")
 
 
+def focused(page):
+    return page.evaluate("document.activeElement.ariaLabel")
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def name_it(page, text):
+    press(page, "o")
+    page.keyboard.type(text)
+    press(page, "Enter")
+
+
+def commands(page):
+    return page.locator("#notice pre").text_content().splitlines()
+
+
 def run(line):
-    assert cli.run(line.split()) == 0
+    assert cli.run(shlex.split(line.removeprefix("zsl-jax "))) == 0
 
 
 def lay_out_colours():
@@ -71,45 +106,117 @@ def lay_out_colours():
         name = "dark teal" if levels == (0, 1, 1) else "colour {}{}{}".format(*levels)
         folder = Path("inbox" if name == "dark teal" else f"colours/{name}")
         folder.mkdir(parents=True)
-        for number in range(6):
+        for number in range(12 if name == "dark teal" else 6):
             pixels = 25 + 100 * np.array(levels) + random.integers(-20, 20, (32, 32, 3))
             Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}.png")
         rows += [] if name == "dark teal" else ["{},{},{},{}".format(name, *levels)]
     Path("colours/classes.csv").write_text("\n".join(rows))
 
 
-def test_corrections_survive_a_reload_and_teach_the_model(opened):
+def test_two_rounds_of_labels_teach_and_certify_the_model(opened):
     lay_out_colours()
     data = zsl.data.embed("colours", "data", tiny_model(Path("backbone"), 0), progress=False)
     zsl.fit(data, grid=GRID, progress=False).save("model")
     shutil.copytree("colours/colour 012", "colours/sea green")  # for the page alone
+    Path("inbox/cut.png").write_text("no photo")
     run("predict model inbox --out=before.csv --html=review.html --examples=colours")
-    before = {row["id"]: row for row in read_csv("before.csv")}
+    assert "dark teal" not in {row["predicted_class"] for row in read_csv("before.csv")}
     page = opened()
-    assert ids(page) == sorted(before, key=lambda name: float(before[name]["confidence"]))
-    assert page.locator(".photo").first.evaluate("photo => photo.naturalWidth") > 0
+    expect(page.locator("header")).to_contain_text("Warning: Skipped 1 unreadable files")
     assert page.locator(".examples img").count() > 0
+    page.locator(".photo").first.click()
+    assert page.locator("#enlarged img").bounding_box()["height"] > 500
+    press(page, "z")
+    first = ids(page)[:3]
+    for _ in first:
+        name_it(page, "K TEAL")
+    rows = saved(page)
+    assert {tuple(row.values()) for row in rows} == {(n, "dark teal", "doubt") for n in first}
+    (update,) = commands(page)
+    run(update)
 
-    wrong = [name for name in ids(page) if before[name]["predicted_class"] != "dark teal"][:3]
-    for name in wrong:
-        page.get_by_label(name, exact=True).get_by_text("Other class").click()
-        page.keyboard.type("K TEAL")
-        page.keyboard.press("Enter")
-    page.reload()
+    Path("inbox", first[0]).rename("inbox/renamed.png")
+    taught = {"renamed.png", *first[1:]}
+    run("predict taught.zsl inbox --out=after.csv --html=review.html")
+    assert {row["predicted_class"] for row in read_csv("after.csv")} == {"dark teal"}
+    page = opened()
     expect(page.locator("article.labelled")).to_have_count(3)
-    assert saved(page) == [{"id": name, "class": "dark teal", "chosen": "doubt"} for name in wrong]
-    run("update model inbox --labels=labels.csv --out=taught")
-    run("predict taught inbox --out=after.csv")
-    after = {row["id"]: row["predicted_class"] for row in read_csv("after.csv")}
-    assert [after[name] for name in wrong] == ["dark teal"] * 3
+    assert set(ids(page)[-3:]) == taught
+    page.select_option("#view", "random")
+    assert len(batch := ids(page)) == 6 and not taught & set(batch)
+    press(page, "ArrowRight", *["Enter"] * 6)
+    assert {row["id"] for row in saved(page) if row["chosen"] == "random"} == set(batch)
+    for line in commands(page):
+        run(line)
+    certificate = zsl.Model.load("certified.zsl").certificate
+    assert certificate.samples > 0 and certificate.errors == 0
+    page.fill("#size", "12")
+    press(page, "ArrowRight")
+    assert len(ids(page)) == 9 and not taught & set(ids(page))
+
+
+def test_a_saved_file_is_loaded_in_another_browser(opened):
+    open_model().predict(STREAM.features).write_html("review.html")
+    page = opened()
+    press(page, "ArrowRight")
+    name_it(page, '=a "new", one')
+    page.select_option("#view", "random")
+    page.locator("article").first.focus()
+    press(page, "Enter", "n")
+    rows = saved(page)
+    assert sorted(row["chosen"] for row in rows) == ["doubt", "random", "random"]
+    page.evaluate("localStorage.clear()")
+    page = opened()
+    expect(page.locator("#progress")).to_have_text("0 labelled")
+    with Path("labels.csv").open("a") as file:
+        file.write("elsewhere.jpg,species 1,doubt")
+    assert loaded(page).startswith("Loaded 3 labels. Left out 1 ")
+    assert saved(page) == rows
+    Path("labels.csv").write_text("CLASS;id\nSpecies_3;7\n")
+    loaded(page)
+    assert {"id": "7", "class": "species 3", "chosen": "doubt"} in saved(page)
+    Path("labels.csv").write_text("name,age")
+    assert "needs the columns id and class" in loaded(page)
+
+    open_model().predict(STREAM.features + 1).write_html("review.html")
+    expect(opened().locator("#progress")).to_have_text("0 labelled")  # The same ids, other samples.
+
+
+def test_groups_come_first_and_naming_one_makes_a_class(opened):
+    (model := open_model()).save("my model")
+    np.save("inbox.npy", STREAM.features)
+    strangers = collections.Counter(STREAM.labels[STREAM.kinds == "stranger"])
+    (first, _), (second, _) = strangers.most_common(2)
+    odd = np.flatnonzero(STREAM.kinds == "trained")[0]
+    names = np.select([STREAM.labels == first, STREAM.labels == second], ["group 2", "group 1"], "")
+    names[odd] = "group 2"
+    found = model.predict("inbox.npy")
+    found.group, found.groups = tuple(names.tolist()), {"group 1": "", "group 2": "like a <b>wren"}
+    found.write_html("review.html", command={"model": "my model", "input": "inbox.npy"})
+    page = opened()
+    assert ids(page) == ["group 2", "group 1"]
+    expect(page.locator(".description").first).to_have_text("like a <b>wren")
+    page.get_by_title(str(odd), exact=True).click()
+    name_it(page, "Cooper's $hawk")
+    press(page, "n")
+    expect(page.locator("#view")).to_have_value("doubt")
+    page.go_back()
+    page.locator(".keep").last.click()  # Taken out afterwards, it loses the group's label.
+    labels = {int(row["id"]): row["class"] for row in saved(page)}
+    assert labels == {
+        **dict.fromkeys(np.flatnonzero(STREAM.labels == first), "Cooper's $hawk"),
+        **dict.fromkeys(np.flatnonzero(STREAM.labels == second)[:-1], "(none)"),
+    }
+    run(*commands(page))
+    after = zsl.Model.load("taught.zsl").predict(STREAM.features[STREAM.labels == first])
+    assert after.predicted.count("Cooper's $hawk") > 0.8 * len(after)
 
 
 def test_only_an_unbroken_random_batch_backs_a_certificate(opened):
     model, features = open_model(), STREAM.features
     model.predict(features).write_html("review.html")
     page = opened()
-    for key in ("Enter", "n", "n", "n"):
-        page.keyboard.press(key)
+    press(page, "Enter", "n", "n", "n")
     assert {row["chosen"] for row in saved(page)} == {"doubt"}
     with pytest.raises(zsl.InputError, match=r"Left out 3 labels .* random batch"):
         model.calibrate(features, labels="labels.csv")
@@ -117,9 +224,12 @@ def test_only_an_unbroken_random_batch_backs_a_certificate(opened):
     page.select_option("#view", "random")
     batch = ids(page)
     page.locator("article").first.focus()
-    for key in (*["Enter"] * 10, "ArrowRight", "Enter"):
-        page.keyboard.press(key)
-    rows = saved(page)
+    press(page, *["Enter"] * 9, "ArrowRight", "ArrowRight", "Enter", "s")
+    expect(page.locator("#gap")).to_contain_text(f"first that of {batch[9]}.")
+    press(page, "Enter")
+    assert focused(page) == batch[9]
+    press(page, "Enter", "s")
+    rows = saved(page, "#anyway")
     assert {row["id"] for row in rows if row["chosen"] == "random"} == set(batch[:10])
     with pytest.warns(zsl.ZslWarning, match="Kept back the 10 labels"):
         taught = model.update(features, "labels.csv")
@@ -135,16 +245,45 @@ def test_keys_pick_undo_and_turn_the_page(opened):
     page = opened()
     second = page.locator("article").nth(1).locator(".options button").nth(1).get_attribute("value")
     names = ids(page)
-    for key in ("ArrowRight", "ArrowRight", "2", "n", "u", *["ArrowRight"] * 46):
-        page.keyboard.press(key)
+    expect(page.locator(".verdict").first).to_be_in_viewport()
+    press(page, "ArrowRight", "ArrowRight", "2", "n", "u", *["ArrowRight"] * 46)
     expect(page.locator("#place")).to_contain_text("49 to 96")
     assert saved(page) == [{"id": names[1], "class": second, "chosen": "doubt"}]
+    page.add_style_tag(content="article { min-height: 800px }")  # As with photos and examples.
+    page.click("#next")
+    menus = page.locator("nav").bounding_box()
+    assert 0 <= page.locator("article").first.bounding_box()["y"] - menus["height"] < 20
 
     page.select_option("#class", name := max(found._by_class(), key=lambda row: row[2])[0])
-    page.select_option("#outcome", "refused")
+    of_class = page.text_content("#place")
+    page.focus("#outcome")
+    press(page, "ArrowDown", "ArrowDown", "ArrowRight")
     rows = np.flatnonzero((np.array(found.predicted) == name) & ~found.accepted)
-    doubtful = rows[np.argsort(found.confidence[rows], kind="stable")][:48]
-    assert rows.size and ids(page) == [found.ids[row] for row in doubtful]
+    doubtful = [found.ids[row] for row in rows[np.argsort(found.confidence[rows], kind="stable")]]
+    assert rows.size and ids(page) == doubtful[:48]
+    assert page.text_content("#place") != of_class
+    assert focused(page) == next(each for each in doubtful if each != names[1])
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#outcome")).to_have_value("refused")
+    assert ids(page) == doubtful[:48]
+    page.go_back()
+    page.go_back()
+    expect(page.locator("#outcome")).to_have_value("")
+    expect(page.locator("#place")).to_have_text(of_class)
+
+
+def test_the_picker_gives_the_highlighted_class_or_nothing(opened):
+    open_model().predict(STREAM.features[:6]).write_html("review.html")
+    page = opened()
+    press(page, "ArrowRight", "o", "Enter")
+    expect(page.locator("#picker")).to_be_visible()
+    expect(page.locator("#progress")).to_have_text("0 labelled")
+    page.keyboard.type("species 2")
+    press(page, "ArrowDown", "ArrowDown", "ArrowUp")
+    expect(page.get_by_role("option", selected=True).last).to_have_text("species 20")
+    press(page, "Enter", "o", "ArrowDown", "Escape")
+    assert [row["class"] for row in saved(page)] == ["species 20"]
 
 
 def test_users_text_stays_text_on_a_narrow_screen(opened):
@@ -160,7 +299,8 @@ def test_users_text_stays_text_on_a_narrow_screen(opened):
     expect(page.locator(".readings td").first).to_contain_text("<u>")
     for card in page.locator("article").all():
         card.locator(".options button").first.click()
-    saved(page)
+    rows = saved(page)
+    assert loaded(page) == "Loaded 5 labels." and saved(page) == rows
     Path("labels.csv").write_text(Path("labels.csv").read_text().replace("doubt", "random"))
     assert model.calibrate(data, labels="labels.csv").certificate.samples == 5
 

@@ -4,7 +4,7 @@ import collections
 import functools
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from zsl_jax.data import frames
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
-from zsl_jax.model import findings, reasons
+from zsl_jax.model import findings, reasons, reviewing
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.state import State
 from zsl_jax.model.summary import basis
@@ -48,6 +48,8 @@ class Predictions(Result):
         shortlist: the likeliest answers, best first. "(none)" may be one.
         broader: each sample's family, or "", if the model was fitted with one; otherwise None.
         events: the samples of one event have the same answer. "" for one that has none.
+        group: each sample's group of like strangers, or "", if the model is adapted; else None.
+        groups: what each group is like, by its name.
     """
 
     name = "predictions"
@@ -78,6 +80,9 @@ class Predictions(Result):
         )
         self.events = tuple(samples.events)
         self.broader = reasons.broader(model, self.probabilities, self.accepted)
+        self.group: tuple[str, ...] | None = None
+        self.groups: dict[str, str] = {}
+        self._doubts = (*model.doubts, *found.doubts)
         self._kinds, self._index = model.kinds, samples.index
 
     @functools.cached_property
@@ -117,12 +122,21 @@ class Predictions(Result):
         frame = frames.pandas().DataFrame(self.columns()).set_index("id")
         return frame if self._index is None else frame.set_axis(self._index)
 
-    def write_html(self, path: PathLike, examples: PathLike | None = None) -> None:
+    def write_html(
+        self,
+        path: PathLike,
+        examples: PathLike | None = None,
+        warnings: Sequence[str] = (),
+        command: Mapping[str, str | None] | None = None,
+    ) -> None:
         """Writes the review page: one file, in which to confirm and correct the answers.
 
         Args:
             path: the file.
             examples: a folder with a folder of photos for each class, to show beside the samples.
+            warnings: to stand on the page, beside the model's own.
+            command: `predict`'s arguments by name, such as "model" and "input", for the commands
+                that the page suggests.
         """
         if len(self) > review.MAX_SAMPLES:
             raise InputError(
@@ -131,24 +145,33 @@ class Predictions(Result):
             )
         if not hasattr(self, "_samples"):
             raise InputError("A copy of predictions has no samples to show. Use `predict`'s own.")
+        plan = reviewing.agenda(self._model, self._samples, self.probabilities)
         cards = {
             "id": self.ids,
+            "mark": plan.marks,
+            "learnt": plan.learnt.tolist(),
             "predicted": [name or NONE for name in self.predicted],
-            "confidence": self.confidence,
             "outcome": self._outcomes(),
             "reason": self.reason,
-            "options": list(map(self._options, range(len(self)))),
+            "options": [self._options([row]) for row in range(len(self))],
             "rival": self.runner_up,
-            "why": self.deciding_attributes,
+            "why": [list(map(reasons.in_words, own)) for own in self.deciding_attributes],
             "given": self.labels,
             "picture": self._samples.pictures,
             "readings": reasons.unusual_readings(self._model, self._samples),
         }
-        more = {"is_open": self._model.world == "open", "by_class": self._by_class()}
-        classes = (*self.candidates, NONE)
-        self._write_page(
-            path, review.review_page(cards, classes, examples, basis=self.basis, **more)
-        )
+        data = {
+            "classes": (*self.candidates, NONE),
+            "teachable": self._model.world == "open",
+            "groups": self._group_cards(),
+            "order": plan.teaching.tolist(),
+            "random": plan.random.tolist(),
+            "usualBatch": plan.batch,
+            "command": {"model": "MODEL", "input": "INPUT", **(command or {})},
+        }
+        more = {"basis": self.basis, "by_class": self._by_class()}
+        told = dict.fromkeys((*warnings, *self._doubts))
+        self._write_page(path, review.review_page(cards, data, examples, warnings=told, **more))
 
     def write_json(self, path: PathLike) -> None:
         """Writes the `boxes` that `predict` was given to `path`, with each animal's answer in them.
@@ -207,13 +230,24 @@ class Predictions(Result):
             for name, count in collections.Counter(self.predicted).most_common()
         ]
 
-    def _options(self, row: int) -> list[tuple[int, float]]:
-        """A sample's likeliest answers. Even a thing of another kind gets its nearest classes."""
-        chances, none = self.probabilities[row], len(self.candidates)
-        places = self._ranking[row].tolist() + [none] * bool(chances[none])
-        length = np.clip(len(self.shortlist[row]), _LEAST_OPTIONS, _MOST_OPTIONS)
+    def _options(self, rows: list[int]) -> list[tuple[int, float]]:
+        """Some samples' likeliest answers. A thing of another kind gets its nearest classes too."""
+        chances, none = self.probabilities[rows].mean(axis=0), len(self.candidates)
+        places = [*dict.fromkeys(self._ranking[rows].ravel().tolist())] + [none] * bool(chances[-1])
+        length = np.clip(len(self.shortlist[rows[0]]), _LEAST_OPTIONS, _MOST_OPTIONS)
         places = sorted(places, key=lambda place: -chances[place])[:length]
         return [(place, round(float(chances[place]), 3)) for place in places]
+
+    def _group_cards(self) -> list[dict[str, Any]]:
+        """The largest first."""
+        members = collections.defaultdict(list)
+        for row, name in enumerate(self.group or ()):
+            members[name].append(row)
+        return [
+            {"id": name, "about": self.groups[name], "members": own, "options": self._options(own)}
+            for name, own in sorted(members.items(), key=lambda pair: -len(pair[1]))
+            if name
+        ]
 
     def _against_labels(self) -> list[str]:
         if not any(self.labels):

@@ -1,5 +1,6 @@
 """Why each sample got its answer, in the user's own words."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -76,6 +77,16 @@ def deciding_attributes(
         return tuple(phrase(names[index], sources[index], more) for index, more in chosen)
 
     return tuple(map(said, why.attributes.tolist(), why.present.tolist()))
+
+
+def in_words(said: str) -> str:
+    """A deciding attribute without the marks of a header that was written for programs.
+
+    >>> [in_words(each) for each in ("more has_primary_color::red", "less long_neck")]
+    ['primary color: more red', 'less long neck']
+    """
+    said = re.sub(r"\bhas_", "", said).replace("_", " ")
+    return re.sub(r"^(more|less) (.+?)::", r"\2: \1 ", said)
 
 
 def unusual_readings(model: State, samples: Samples) -> list[list[tuple[str, str, float]]]:

@@ -2,7 +2,6 @@
 
 import collections
 import hashlib
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,41 +17,37 @@ from zsl_jax.report.thumbnails import thumbnails
 
 MAX_SAMPLES = 50_000
 _PIXELS = 4e8  # Thumbnails shrink as they grow in number, to keep the file small.
-_SMALLEST, _LARGEST, _EXAMPLE_SIDE = 128, 480, 200
+_SMALLEST, _LARGEST, _EXAMPLE_SIDE = 128, 800, 200
 _LEADING, _EXAMPLES = 3, 3
 
 
 def review_page(
-    columns: dict[str, Any], classes: Sequence[str], examples: PathLike | None, **more: Any
+    columns: dict[str, Any], data: dict[str, Any], examples: PathLike | None, **more: Any
 ) -> str:
-    """The page. Its script gets a card for each sample, the most doubtful first.
+    """The page, whose script gets a card for each sample.
 
     Args:
         columns: what the cards show, with a value for each sample.
-        classes: the candidates, and last the name for none of them.
+        data: all else for the script. Its "classes" end in the name for none of them.
         examples: a folder with a folder of photos for each class.
         more: for the template.
     """
-    ids, pictures, confidence = columns["id"], columns["picture"], columns.pop("confidence")
+    ids, pictures, classes = columns["id"], columns["picture"], data["classes"]
     leading = {place for own in columns["options"] for place, _ in own[:_LEADING]}
     shown = _examples(examples, classes[:-1], leading) if examples else {}
     in_inbox = {_place(picture): id_ for picture, id_ in zip(pictures, ids, strict=True)}
     side = int(np.clip(np.sqrt(_PIXELS / len(ids)), _SMALLEST, _LARGEST))
     columns = columns | {"picture": thumbnails(pictures, side)}
-    order = np.argsort(confidence, kind="stable")
-    # The same predictions get the same key, under which the browser keeps their labels.
-    answers = ids, columns["predicted"], confidence.round(4).tolist(), classes
-    key = hashlib.sha256(json.dumps(answers).encode()).hexdigest()[:16]
     by_class: list[list[Any]] = [[] for _ in classes[:-1]]
     for file, thumbnail in zip(shown, thumbnails(list(shown), _EXAMPLE_SIDE), strict=True):
         if thumbnail:
             by_class[shown[file]].append([thumbnail, in_inbox.get(_place(file))])
-    data = {
-        "key": key,
-        "classes": classes,
-        "cards": [{name: values[row] for name, values in columns.items()} for row in order],
+    data = data | {
+        "inbox": hashlib.sha256("".join(sorted(columns["mark"])).encode()).hexdigest()[:16],
+        "cards": [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ],
         "examples": by_class,
-        "random": np.random.default_rng(int(key, 16)).permutation(len(ids)).tolist(),
     }
     things = "samples" if pictures[0] is None else "photos"
     by_outcome = collections.Counter(columns["outcome"]).most_common()

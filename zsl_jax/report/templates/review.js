@@ -1,45 +1,51 @@
-"use strict";
-const NONE = "(none)";
-const PAGE = 48;
-const USUAL_BATCH = 200;
+// The page. An item is a card, or a group of cards.
+const CARDS_A_PAGE = 48;
+const GROUPS_A_PAGE = 6;
 const WITH_EXAMPLES = 2;
 const MOST_MATCHES = 200;
+const MENUS = ["view", "class", "outcome"];
 
-const byId = (id) => document.getElementById(id);
-const { key, classes, cards, examples, random } = JSON.parse(byId("data").textContent);
-const storageKey = `zsl-jax review ${key}`;
-
-// Labels are kept by id. The random batch has no size until it is first opened.
-let work = { labels: new Map(), batchSize: 0, view: "doubt" };
+const groups = data.groups.map((group) => ({ ...group, members: group.members.map((place) => cards[place]) }));
 let shown = [];
 let first = 0;
 let picking = null;
+let latest = null;
 
-function restore() {
-  try {
-    const stored = JSON.parse(localStorage.getItem(storageKey));
-    if (stored) work = { ...stored, labels: new Map(stored.labels) };
-  } catch {
-    byId("unstored").hidden = false;
-  }
+const view = () => byId("view").value;
+const pageSize = () => (view() === "groups" ? GROUPS_A_PAGE : CARDS_A_PAGE);
+const spoken = (name) => (name === NONE ? "None of these" : name);
+const count = (number) => number.toLocaleString("en");
+const membersOf = (item) => item.members?.filter((card) => !takenOut.has(card.mark)) ?? [item];
+const isDone = (item) => membersOf(item).every(isLabelled);
+
+// The label that most of an item's cards have, once all have one.
+function leadingLabel(item) {
+  if (!isDone(item)) return undefined;
+  const byLabel = [...Map.groupBy(membersOf(item), labelOf)];
+  return byLabel.sort((a, b) => b[1].length - a[1].length)[0]?.[0];
 }
 
-function store() {
-  try {
-    localStorage.setItem(storageKey, JSON.stringify({ ...work, labels: [...work.labels] }));
-  } catch {
-    byId("unstored").hidden = false;
-  }
+// In a group, a card that was given a label of its own keeps it.
+function labelItem(item, name) {
+  const former = leadingLabel(item);
+  for (const card of membersOf(item).filter((each) => labelOf(each) === former)) setLabel(card, name);
+  changed();
 }
 
-const batch = () => random.slice(0, work.batchSize).map((place) => cards[place]);
-const isLabelled = (card) => work.labels.has(card.id);
+function toggleMember(group, card) {
+  const name = leadingLabel(group);
+  if (takenOut.delete(card.mark)) {
+    if (!isLabelled(card)) setLabel(card, name);
+  } else {
+    takenOut.add(card.mark);
+    if (labelOf(card) === name) setLabel(card, undefined);
+  }
+  changed();
+}
 
-// Skipping hard samples would flatter the model, so the batch counts only up to its first gap.
-function fairSample() {
-  const all = batch();
-  const gap = all.findIndex((card) => !isLabelled(card));
-  return new Set(gap < 0 ? all : all.slice(0, gap));
+function changed() {
+  store();
+  drawLabels();
 }
 
 function element(tag, properties, ...children) {
@@ -53,19 +59,19 @@ function percent(share) {
   return share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
 }
 
-function optionButton(card, [place, share], rank) {
+function optionButton(item, [place, share], rank) {
   const name = classes[place];
   const button = element(
     "button",
     { tabIndex: -1, value: name },
     element("kbd", {}, rank + 1),
-    element("span", { className: "name" }, name === NONE ? "None of these" : name),
+    element("span", { className: "name" }, spoken(name)),
     element("span", {}, percent(share)),
   );
   button.style.setProperty("--share", `${100 * share}%`);
-  const named = card.options.filter(([other]) => classes[other] !== NONE);
+  const named = item.options.filter(([other]) => classes[other] !== NONE);
   const isLeading = named.slice(0, WITH_EXAMPLES).some(([other]) => other === place);
-  const others = isLeading ? examples[place].filter(([, id]) => id !== card.id) : [];
+  const others = isLeading ? data.examples[place].filter(([, id]) => id !== item.id) : [];
   if (others.length) {
     const photos = others.map(([src]) => element("img", { src, alt: `Example of ${name}` }));
     button.append(element("span", { className: "examples" }, ...photos));
@@ -73,58 +79,77 @@ function optionButton(card, [place, share], rank) {
   return button;
 }
 
-function drawCard(card) {
-  const article = byId("card").content.firstElementChild.cloneNode(true);
-  const part = (selector) => article.querySelector(selector);
-  article.card = card;
-  article.setAttribute("aria-label", card.id);
+function fillCard(card, part) {
   part("h2").textContent = card.given ? `${card.id} (in the data: ${card.given})` : card.id;
   part(".photo").hidden = card.picture === null;
   part(".photo").alt = card.picture ? card.id : "The picture cannot be read";
   if (card.picture) part(".photo").src = card.picture;
 
   const isAccepted = card.outcome === "accepted";
-  part(".verdict").textContent = isAccepted ? "Accepted" : `Refused: ${card.reason}`;
+  const verdict = isAccepted ? "Accepted" : `Refused: ${card.reason}`;
+  part(".verdict").textContent = card.learnt ? `${verdict} (already learnt from)` : verdict;
   part(".verdict").classList.toggle("accepted", isAccepted);
   part(".readings").hidden = !card.readings.length;
   for (const [name, value, gap] of card.readings) {
     const cells = [name, value, `${gap > 0 ? "+" : ""}${gap}`];
     part("tbody").append(element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
   }
-  part(".options").append(...card.options.map((option, rank) => optionButton(card, option, rank)));
   if (card.why.length) {
     part(".why").textContent = `${card.predicted} rather than ${card.rival}: ${card.why.join("; ")}`;
   }
-  part(".none").value = NONE;
-  mark(article);
-  return article;
 }
 
-function mark(article) {
-  const label = work.labels.get(article.card.id);
-  article.classList.toggle("labelled", label !== undefined);
-  const said = label === NONE ? "None of these" : label;
-  article.querySelector(".label").textContent = label === undefined ? "" : `✓ ${said}`;
-  for (const button of article.querySelectorAll("button[value]")) {
-    button.setAttribute("aria-pressed", button.value === label);
+function fillGroup(group, part) {
+  part(".description").textContent = group.about;
+  for (const card of group.members) {
+    const face = card.picture ? element("img", { loading: "lazy", src: card.picture, alt: card.id }) : card.id;
+    const tile = element("div", { className: "member", card }, element("button", { className: "keep", title: card.id }, face));
+    if (card.picture) tile.append(element("button", { className: "enlarge", tabIndex: -1, ariaLabel: "Enlarge" }, "+"));
+    part(".members").append(tile);
   }
 }
 
-function drawProgress() {
-  const inBatch = work.batchSize ? `, random batch ${fairSample().size} of ${work.batchSize}` : "";
-  byId("progress").textContent = `${work.labels.size.toLocaleString("en")} labelled${inBatch}`;
-  byId("save").disabled = !work.labels.size;
+function drawItem(item) {
+  const article = byId(item.members ? "group" : "card").content.firstElementChild.cloneNode(true);
+  const part = (selector) => article.querySelector(selector);
+  Object.assign(article, { item, ariaLabel: item.id });
+  (item.members ? fillGroup : fillCard)(item, part);
+  part(".options").append(...item.options.map((option, rank) => optionButton(item, option, rank)));
+  return article;
+}
+
+// Copies of a photo share their label, so every card is marked anew.
+function drawLabels() {
+  for (const article of byId("cards").children) {
+    const { item } = article;
+    const name = leadingLabel(item);
+    article.classList.toggle("labelled", name !== undefined);
+    const said = `✓ ${spoken(name)}${listed.has(name) ? "" : " (a new class)"}`;
+    article.querySelector(".label").textContent = name === undefined ? "" : said;
+    for (const button of article.querySelectorAll("button[value]")) button.ariaPressed = button.value === name;
+    if (!item.members) continue;
+    article.querySelector("h2").textContent = `${item.id}: ${membersOf(item).length} of ${item.members.length} kept`;
+    for (const tile of article.querySelectorAll(".member")) {
+      tile.firstChild.ariaPressed = !takenOut.has(tile.card.mark);
+      tile.dataset.own = [name, undefined].includes(labelOf(tile.card)) ? "" : spoken(labelOf(tile.card));
+    }
+  }
+  const labelled = cards.filter(isLabelled).length;
+  const inBatch = batchSize ? `, random batch ${batch().filter(isLabelled).length} of ${batchSize}` : "";
+  byId("progress").textContent = `${count(labelled)} labelled${inBatch}`;
+  byId("save").disabled = !labelled;
 }
 
 // Only one page of cards exists at a time, which keeps thousands of photos quick.
-function drawPage(start) {
-  first = start;
-  const page = shown.slice(first, first + PAGE);
-  byId("cards").replaceChildren(...page.map(drawCard));
-  const range = `${first + 1} to ${first + page.length} of ${shown.length.toLocaleString("en")}`;
-  byId("place").textContent = page.length ? range : "Nothing matches these filters";
+function drawPage(place) {
+  first = place - (place % pageSize());
+  const page = shown.slice(first, first + pageSize());
+  byId("cards").replaceChildren(...page.map(drawItem));
+  const range = `${first + 1} to ${first + page.length} of ${count(shown.length)}`;
+  byId("place").textContent = page.length ? range : "There is nothing to show here";
   byId("previous").disabled = first === 0;
-  byId("next").disabled = first + PAGE >= shown.length;
+  byId("next").disabled = first + pageSize() >= shown.length;
+  drawLabels();
 }
 
 function passesFilters(card) {
@@ -134,156 +159,229 @@ function passesFilters(card) {
   return (!name || card.predicted === name) && (!outcome || isAccepted === (outcome === "accepted"));
 }
 
-// It opens on the page where the work left off.
+const firstWaiting = (from) => Math.max(shown.findIndex((item, place) => place >= from && !isDone(item)), from);
+
+// The menus live in the address, so that Back and a reload bring back the cards that go with them.
 function drawView() {
-  byId("view").value = work.view;
-  byId("size").value = work.batchSize;
-  for (const part of document.querySelectorAll("[data-view]")) {
-    part.hidden = part.dataset.view !== work.view;
+  const address = new URLSearchParams(location.hash.slice(1));
+  for (const name of MENUS) {
+    byId(name).value = address.get(name) ?? "";
+    byId(name).selectedIndex = Math.max(byId(name).selectedIndex, 0);
   }
-  shown = work.view === "random" ? batch() : cards.filter(passesFilters);
-  const waiting = Math.max(shown.findIndex((card) => !isLabelled(card)), 0);
-  drawPage(waiting - (waiting % PAGE));
-  drawProgress();
+  if (view() === "random" && !batchSize) {
+    batchSize = data.usualBatch;
+    store();
+  }
+  Object.assign(byId("size"), { value: batchSize, max: random.length });
+  for (const part of document.querySelectorAll("[data-view]")) part.hidden = part.dataset.view !== view();
+  shown = { groups, random: batch(), doubt: data.order.map((place) => cards[place]).filter(passesFilters) }[view()];
+  drawPage(firstWaiting(0));
+}
+
+function followMenus() {
+  history.pushState(null, "", `#${new URLSearchParams(MENUS.map((name) => [name, byId(name).value]))}`);
+  drawView();
+}
+
+function goTo(name) {
+  byId("view").value = name;
+  followMenus();
+  focusOn(firstWaiting(0));
 }
 
 function focusOn(place) {
   if (place < 0 || place >= shown.length) return;
-  if (place < first || place >= first + PAGE) drawPage(place - (place % PAGE));
+  if (place < first || place >= first + pageSize()) drawPage(place);
   const article = byId("cards").children[place - first];
+  const covered = document.querySelector("nav").offsetHeight + 8;
   article.focus({ preventScroll: true });
-  article.scrollIntoView({ block: "nearest" });
+  article.style.scrollMarginTop = `${covered}px`;
+  // Of a card that is taller than the window, the photo matters most.
+  const { top, bottom } = article.getBoundingClientRect();
+  if (top < covered || bottom > innerHeight) article.scrollIntoView();
 }
 
-function setLabel(article, label) {
-  if (label === undefined) work.labels.delete(article.card.id);
-  else work.labels.set(article.card.id, label);
-  store();
-  mark(article);
-  drawProgress();
+function labelAndGoOn(item, name) {
+  labelItem(item, name);
+  latest = item;
+  if (item === groups.at(-1)) goTo("doubt");
+  else focusOn(firstWaiting(shown.indexOf(item) + 1));
 }
 
-function labelAndGoOn(article, label) {
-  setLabel(article, label);
-  focusOn(shown.indexOf(article.card) + 1);
+// Where the last key has moved on to an unlabelled card, undo goes back to where it came from.
+function undo(item) {
+  if (!isDone(item)) focusOn(shown.indexOf(latest));
+  labelItem(document.activeElement.closest("article").item, undefined);
+}
+
+function enlarge(card) {
+  if (!card.picture) return;
+  Object.assign(byId("enlarged").firstChild, { src: card.picture, alt: card.id });
+  byId("enlarged").showModal();
+}
+
+function highlight(option) {
+  for (const each of byId("matches").children) each.ariaSelected = each === option;
+  byId("wanted").setAttribute("aria-activedescendant", option?.id ?? "");
+  option?.scrollIntoView({ block: "nearest" });
 }
 
 function drawMatches() {
-  const plain = (text) => text.toLowerCase().replace(/[\s_.-]+/g, " ").trim();
-  const wanted = plain(byId("wanted").value);
-  const matches = classes.filter((name) => name !== NONE && plain(name).includes(wanted));
-  matches.sort((a, b) => (plain(b) === wanted) - (plain(a) === wanted));
-  const buttons = matches.slice(0, MOST_MATCHES).map((name) => element("button", { value: name }, name));
-  byId("matches").replaceChildren(...buttons);
+  const typed = byId("wanted").value.trim();
+  const loose = (text) => plain(text.replace(/[.-]/g, " "));
+  const isTyped = (name) => loose(name) === loose(typed);
+  const matches = [...newNames(cards), ...classes].filter((name) => loose(name).includes(loose(typed)));
+  matches.sort((a, b) => isTyped(b) - isTyped(a));
+  const choices = matches.slice(0, MOST_MATCHES).map((name) => [name, spoken(name)]);
+  if (typed && data.teachable && !matches.some(isTyped)) choices.push([typed, `New class: ${typed}`]);
+  const options = choices.map(([name, text], place) => element("div", { role: "option", id: `match-${place}`, name }, text));
+  byId("matches").replaceChildren(...options);
+  highlight(typed ? options[0] : undefined);
 }
 
-function pick(article) {
-  picking = article;
+function pick(item) {
+  picking = item;
   byId("wanted").value = "";
   drawMatches();
   byId("picker").showModal();
 }
 
-// As in the library's own tables, text that a spreadsheet would run gets an apostrophe.
-function csvCell(text) {
-  const inert = /^'*[=+\-@\t\r]/.test(text) ? `'${text}` : text;
-  return /[",;|\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+function picked(option) {
+  if (!option) return;
+  byId("picker").close();
+  labelAndGoOn(picking, option.name);
+}
+
+function tell(text, lines = []) {
+  byId("notice").querySelector("p").textContent = text;
+  byId("notice").querySelector("pre").textContent = lines.join("\n");
+  byId("notice").showModal();
+}
+
+function download() {
+  element("a", { href: URL.createObjectURL(labelsFile()), download: "labels.csv" }).click();
+  const commands = nextCommands();
+  tell(`Saved as labels.csv.${commands.length ? " Move it into your working folder, and run:" : ""}`, commands);
 }
 
 function save() {
-  if (!work.labels.size) return;
-  const fair = fairSample();
-  const rows = cards
-    .filter(isLabelled)
-    .map((card) => [card.id, work.labels.get(card.id), fair.has(card) ? "random" : "doubt"]);
-  const lines = [["id", "class", "chosen"], ...rows].map((row) => `${row.map(csvCell).join(",")}\r\n`);
-  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
-  element("a", { href, download: "labels.csv" }).click();
+  if (!cards.some(isLabelled)) return;
+  const lost = batch().filter(isLabelled).length - fairSample().size;
+  if (!lost) return download();
+  const missing = batch().filter((card) => !isLabelled(card));
+  byId("gap").querySelector("p").textContent =
+    `The random batch lacks ${count(missing.length)} of its ${count(batchSize)} labels, first that of ${missing[0].id}. ` +
+    `Until it has that one, the ${count(lost)} after it cannot back a certificate.`;
+  byId("gap").showModal();
 }
 
-// Where the last key has moved on to an unlabelled card, undo goes back to the one before.
-function undo(article) {
-  if (!isLabelled(article.card)) focusOn(shown.indexOf(article.card) - 1);
-  setLabel(document.activeElement.closest("article"), undefined);
-}
-
-function columnCount() {
-  return getComputedStyle(byId("cards")).gridTemplateColumns.split(" ").length;
-}
-
-function actionFor(pressed, article) {
-  const { card } = article;
-  const move = (steps) => () => focusOn(shown.indexOf(card) + steps);
-  const option = card.options[pressed === "enter" ? 0 : Number(pressed) - 1];
-  if (option) return () => labelAndGoOn(article, classes[option[0]]);
+function actionFor(pressed, item) {
+  const columns = item.members ? 1 : getComputedStyle(byId("cards")).gridTemplateColumns.split(" ").length;
+  const move = (steps) => () => focusOn(shown.indexOf(item) + steps);
+  const option = item.options[pressed === "enter" ? 0 : Number(pressed) - 1];
+  if (option) return () => labelAndGoOn(item, classes[option[0]]);
   return {
     arrowright: move(1),
     arrowleft: move(-1),
-    arrowdown: move(columnCount()),
-    arrowup: move(-columnCount()),
-    n: () => labelAndGoOn(article, NONE),
-    o: () => pick(article),
-    u: () => undo(article),
+    arrowdown: move(columns),
+    arrowup: move(-columns),
+    n: () => labelAndGoOn(item, NONE),
+    o: () => pick(item),
+    u: () => undo(item),
+    z: () => enlarge(document.activeElement.closest(".member")?.card ?? item),
     s: save,
   }[pressed];
 }
 
+function pickerAction(pressed) {
+  const options = [...byId("matches").children];
+  const place = options.findIndex((option) => option.ariaSelected === "true");
+  return {
+    arrowdown: () => highlight(options[Math.min(place + 1, options.length - 1)]),
+    arrowup: () => highlight(options[Math.max(place - 1, 0)]),
+    enter: () => picked(options[place]),
+  }[pressed];
+}
+
+function start() {
+  document.activeElement.blur(); // A size that was typed takes effect first.
+  const waiting = firstWaiting(first);
+  focusOn(waiting < first + pageSize() ? waiting : first);
+}
+
+function keyAction(pressed, target) {
+  if (byId("enlarged").open) return { z: () => byId("enlarged").close() }[pressed];
+  if (target === byId("wanted")) return pickerAction(pressed);
+  if (document.querySelector("dialog[open]")) return undefined;
+  if (pressed === "enter" && target.matches(".keep")) return undefined;
+  if (target.closest("article")) return actionFor(pressed, target.closest("article").item);
+  if (pressed === "arrowright") return start;
+  return target === document.body ? { enter: start, s: save }[pressed] : undefined;
+}
+
 document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const pressed = event.key.toLowerCase();
-  const isHeld = event.repeat && !pressed.startsWith("arrow");
-  if (event.ctrlKey || event.metaKey || event.altKey || isHeld) return;
-  const article = event.target.closest("article");
-  const start = () => focusOn(Math.max(shown.findIndex((card) => !isLabelled(card)), first));
-  const outside = event.target === document.body && { arrowright: start, enter: start, s: save }[pressed];
-  const action = article ? actionFor(pressed, article) : outside;
-  if (action) {
-    event.preventDefault();
-    action();
-  }
+  const action = keyAction(pressed, event.target);
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat || pressed.startsWith("arrow")) action();
 });
 
-byId("cards").addEventListener("click", (event) => {
-  const button = event.target.closest("button");
+byId("cards").addEventListener("click", ({ target }) => {
+  const button = target.closest("button, .enlarge");
   if (!button) return;
   const article = button.closest("article");
-  article.focus({ preventScroll: true });
-  if (button.matches(".other")) return pick(article);
-  const isChosen = work.labels.get(article.card.id) === button.value;
-  setLabel(article, isChosen ? undefined : button.value);
-});
-
-byId("picker").addEventListener("submit", (event) => {
-  byId("picker").close();
-  if (event.submitter.value) labelAndGoOn(picking, event.submitter.value);
-});
-
-byId("view").addEventListener("change", () => {
-  work.view = byId("view").value;
-  work.batchSize ||= Math.min(USUAL_BATCH, cards.length);
-  store();
-  drawView();
+  const { item } = article;
+  const card = button.closest(".member")?.card ?? item;
+  // After a click, Enter must label the group. After Tab and Space, the keys stay on the photo.
+  if (!button.matches(".keep:focus-visible")) article.focus({ preventScroll: true });
+  if (button.matches(".enlarge")) enlarge(card);
+  else if (button.matches(".keep")) toggleMember(item, card);
+  else if (button.matches(".other")) pick(item);
+  else labelItem(item, leadingLabel(item) === button.value ? undefined : button.value);
 });
 
 byId("size").addEventListener("change", () => {
-  const size = Math.round(byId("size").valueAsNumber) || work.batchSize;
-  work.batchSize = Math.min(Math.max(size, 1), cards.length);
+  const size = Math.round(byId("size").valueAsNumber) || batchSize;
+  batchSize = Math.min(Math.max(size, 1), random.length);
   store();
   drawView();
 });
 
-byId("class").addEventListener("change", drawView);
-byId("outcome").addEventListener("change", drawView);
-byId("wanted").addEventListener("input", drawMatches);
-byId("save").addEventListener("click", save);
-byId("previous").addEventListener("click", () => focusOn(first - PAGE));
-byId("next").addEventListener("click", () => focusOn(first + PAGE));
-
-// Another tab of the same page has changed the labels.
-window.addEventListener("storage", (event) => {
-  if (event.key !== storageKey) return;
-  restore();
+byId("file").addEventListener("change", async () => {
+  const outcome = loadLabels(await byId("file").files[0].text());
+  byId("file").value = ""; // Or the same file could not be chosen again.
+  store();
   drawView();
+  tell(outcome);
 });
 
+byId("mend").addEventListener("click", (event) => {
+  event.preventDefault();
+  byId("gap").close();
+  goTo("random");
+});
+
+for (const name of MENUS) byId(name).addEventListener("change", followMenus);
+byId("wanted").addEventListener("input", drawMatches);
+byId("matches").addEventListener("click", ({ target }) => picked(target.closest("[role=option]")));
+byId("enlarged").addEventListener("click", () => byId("enlarged").close());
+byId("anyway").addEventListener("click", download);
+byId("save").addEventListener("click", save);
+byId("load").addEventListener("click", () => byId("file").click());
+byId("previous").addEventListener("click", () => focusOn(first - pageSize()));
+byId("next").addEventListener("click", () => focusOn(first + pageSize()));
+window.addEventListener("popstate", drawView);
+
+// Another tab has changed the labels, perhaps while this page waited in the history.
+for (const name of ["storage", "pageshow"]) {
+  window.addEventListener(name, () => {
+    restore();
+    drawLabels();
+  });
+}
+
+history.scrollRestoration = "manual";
 restore();
 drawView();

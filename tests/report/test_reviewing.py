@@ -1,0 +1,56 @@
+"""What the review page asks for."""
+
+import numpy as np
+import pytest
+
+from experiments import asking
+from tests.world.worlds import STREAM, open_model
+from zsl_jax.model import reviewing
+
+pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+
+
+def agenda(model, features):
+    samples = model.read(features, training=False)
+    return reviewing.agenda(model, samples, model.predict(features).probabilities)
+
+
+def test_the_first_cards_stand_for_the_doubtful_clusters_of_classes_without_samples():
+    model, random = open_model(), np.random.default_rng(0)
+    trained, described = (np.flatnonzero(model.kinds == kind) for kind in ("trained", "described"))
+    # The likeliest class and its probability. The last are sure answers and sure strangers.
+    beliefs = [(described[0], 0.5), (described[1], 0.1), (trained[0], 0.5)]
+    beliefs += [(described[2], 0.999), (described[3], 0.001)]
+    clusters = np.arange(5).repeat(40)
+    features = np.eye(32)[clusters] + 0.02 * random.normal(size=(200, 32))
+    probabilities = np.zeros((200, len(model.kinds) + 1))
+    for row, cluster in enumerate(clusters):
+        column, share = beliefs[cluster]
+        probabilities[row, [column, -1]] = share, 1 - share
+    plan = reviewing.agenda(model, model.read(features, training=False), probabilities)
+    assert clusters[plan.teaching[:3]].tolist() == [0, 1, 2]
+
+
+def test_the_launchers_rules_start_alike_and_then_part(monkeypatch):
+    monkeypatch.setattr(asking, "LABELS", (0, 5))
+    before, after = np.stack([*asking.curves(open_model(), STREAM, seed=0).values()], axis=1)
+    assert len(np.unique(before, axis=0)) == 1 < len(np.unique(after, axis=0))
+
+
+@pytest.mark.parametrize("count", [1, 2, 60])
+def test_a_small_inbox_leaves_half_to_teach(count):
+    plan = agenda(open_model(), STREAM.features[:count])
+    assert sorted(plan.teaching) == list(range(count)) and plan.batch == count // 2
+    assert set(plan.teaching[count - plan.batch :]) == set(plan.random[: plan.batch])
+
+
+def test_teaching_and_shuffling_leave_the_batch_as_it_was():
+    model, features = open_model(), STREAM.features
+    before = agenda(model, features)
+    lesson = STREAM.select(rows := before.teaching[:5])
+    taught = model.update(lesson.features + 1e-4, lesson.answers())
+    after = agenda(taught, features[::-1])
+    assert set(np.flatnonzero(after.learnt[::-1])) == set(rows)
+    batches = [[plan.marks[row] for row in plan.random[: plan.batch]] for plan in (before, after)]
+    assert batches[0] == batches[1]
+    assert not agenda(model, STREAM.known.features[:9]).random.size
