@@ -11,6 +11,7 @@ from zsl_jax.data.rows import Matrix, batches, unit_rows
 
 SAME = 0.25  # Within this share of a near-copy's limit, it is the very sample, saved again.
 _PAIRS = 4000
+_SHARES = 0.25, 0.6, 0.9  # the quantiles of their distances that are matched
 _BLOCK = 2000  # Copies lie near one another in a file, so a large class is searched in blocks.
 _BY_CHANCE = 0.002  # The share of independent samples that may be taken for a copy.
 _FARTHEST = 1 / 3  # of the usual squared distance
@@ -30,7 +31,11 @@ class Spacing:
 
     @classmethod
     def of(cls, features: Matrix, labels: np.ndarray) -> "Spacing":
-        """From the larger distances within classes, which any copies among them leave alone."""
+        """From the distances within classes.
+
+        Copies widen the spread of the smaller distances, and a class's several looks that of the
+        larger ones, so the narrower of the two counts.
+        """
         random, order = np.random.default_rng(0), np.argsort(labels, kind="stable")
         first = random.integers(len(order), size=_PAIRS)
         starts = labels[order].searchsorted(labels[first])
@@ -38,11 +43,10 @@ class Spacing:
         gaps = unit_rows(features[first]) - unit_rows(features[second])
         if not (squares := np.sum(gaps**2, axis=1)[first != second]).any():
             return cls()
-        middle, high = np.quantile(squares[squares > 0], (0.6, 0.9))
-        shapes = np.geomspace(0.5, 500, 100)
-        middles, highs = (scipy.special.gammaincinv(shapes, share) for share in (0.6, 0.9))
-        best = np.abs(highs / middles - high / middle).argmin()
-        return cls(float(middle / middles[best] * shapes[best]), float(shapes[best]))
+        found, shapes = np.quantile(squares[squares > 0], _SHARES), np.geomspace(0.5, 500, 100)
+        expected = scipy.special.gammaincinv(shapes[:, None], _SHARES)
+        best = np.abs(np.diff(np.log(expected / found))).argmin(axis=0).max()
+        return cls(float(found[1] / expected[best, 1] * shapes[best]), float(shapes[best]))
 
     def limit(self, rivals: float) -> float:
         """The squared distance within which a sample is a copy of one of so many of its class."""

@@ -44,7 +44,7 @@ def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) ->
         rows = rows[~useless]
     given = _resolved([labels[row] for row in rows], candidates.class_names, world.examples.names)
     features = _as_first_taught(np.asarray(samples.features[rows], np.float32), model)
-    distinct = _distinct(features, given, [samples.ids[row] for row in rows])
+    distinct = _distinct(features, given, [samples.ids[row] for row in rows.tolist()])
     known = world.examples.labels_of(features)
     if not (fresh := [place for place in distinct if known[place] != given[place]]):
         return model
