@@ -3,7 +3,6 @@
 import collections
 import csv
 import dataclasses
-import os
 import shlex
 import shutil
 from pathlib import Path
@@ -28,13 +27,10 @@ LAPTOP = {"width": 1366, "height": 625}
 
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium, or the Firefox whose path is in ZSL_JAX_FIREFOX."""
-    firefox = os.environ.get("ZSL_JAX_FIREFOX")
-    if not (program := firefox or shutil.which("chromium") or shutil.which("google-chrome")):
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
-        kind = playwright.firefox if firefox else playwright.chromium
-        yield kind.launch(executable_path=program, channel=firefox and "moz-firefox")
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ class Backbone:
         workers: how many threads should call it at once.
         batch: how many pictures `features` should get at once.
         bfloat16: whether it multiplies in 16 bits, as it does where the CPU is built for that.
-            This moves features less than saving a JPEG again does, so it is not in `identity`.
+            This moves features by a percent or two, which one model bears, so `identity` omits it.
         least_side: the shorter side, in pixels, past which a picture shows the model nothing
             more. None if the model takes pictures at their own size.
     """
