@@ -3,7 +3,7 @@
 import functools
 import io
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def run() -> list[Measurement]:
 
 
 def _compared(
-    kind: str, files: list[Path], ways: dict[str, Callable[[list[Path]], np.ndarray]]
+    kind: str, files: list[Path], ways: Mapping[str, Callable[[list[Path]], np.ndarray]]
 ) -> list[Measurement]:
     """The last way is the reference."""
     results = {name: timed(functools.partial(embed, files)) for name, embed in ways.items()}

@@ -243,7 +243,8 @@ def _has_bfloat16() -> bool:
     """Any other CPU emulates it, which is slower than float32."""
     import torch
 
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # An older PyTorch cannot tell.
+    # An older PyTorch cannot tell.
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return bool(capabilities.get("avx512_bf16")) and torch.backends.mkldnn.is_available()
 
 
