@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -293,8 +293,11 @@ def predict(
     _check_outputs("predictions", out, html)
     if examples and not (html and Path(examples).expanduser().is_dir()):
         raise InputError(f"{examples}: --examples takes a folder of photos, and goes with --html.")
-    found = _load(model, backbone).predict(input, classes, only=only, events=events, boxes=boxes)
-    _report(found, out, html, examples)
+    options = {"classes": classes, "only": only, "events": events, "boxes": boxes}
+    with _overheard() as told:
+        found = _load(model, backbone).predict(input, **options)
+    command = {"model": model, "input": input, "backbone": backbone, **options}
+    _report(found, out, html, examples, told, command)
 
 
 @app.command
@@ -368,7 +371,21 @@ def _check_outputs(name: str, out: Text, html: Text) -> None:
             check_output(path, f"{form} of {name}")
 
 
-def _report(result: Any, out: Text, html: Text, *for_page: Text) -> None:
+@contextlib.contextmanager
+def _overheard() -> Iterator[list[str]]:
+    """Gathers the warnings, which are still shown as they come."""
+    told: list[str] = []
+
+    def gather(message: Warning | str, *details: Any, **more: Any) -> None:
+        told.append(str(message))
+        show(message, *details, **more)
+
+    with warnings.catch_warnings():
+        show, warnings.showwarning = warnings.showwarning, gather
+        yield told
+
+
+def _report(result: Any, out: Text, html: Text, *for_page: Any) -> None:
     if out:
         writer = {".xlsx": "write_xlsx", ".json": "write_json"}.get(Path(out).suffix.lower(), "")
         getattr(result, writer, result.write_csv)(out)
