@@ -21,7 +21,6 @@ from zsl_jax.errors import suggestion
 from zsl_jax.model.sourcing import gathered
 from zsl_jax.selective import per_class_accuracy
 
-_SHARES = {"trained": 0.4, "described": 0.4, "stranger": 0.2}
 _AIM, _OVER = 0.1, 0.15
 _TAUGHT = 6  # described classes, each of which gets one label in turn
 
@@ -66,7 +65,7 @@ def measure(model: Model, stream: Stream) -> dict[str, float]:
     """One split's figures. Shares of the stream are weighted as `fit` assumes."""
     found = model.predict(stream.features)
     confidence, right = stream.outcomes(found)
-    weight = np.array([_SHARES[kind] / np.sum(stream.kinds == kind) for kind in stream.kinds])
+    weight = stream.weights()
     order = np.argsort(-confidence, kind="stable")
     taken, wrong = weight[order].cumsum(), (weight * ~right)[order].cumsum()
     accuracy, forecast = stream.accuracy(found, "described"), model.forecast

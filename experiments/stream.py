@@ -9,6 +9,8 @@ from scipy import stats
 from zsl_jax import Dataset, InputError, selective
 from zsl_jax.model import Predictions
 
+_SHARES = {"trained": 0.4, "described": 0.4, "stranger": 0.2}
+
 
 @dataclasses.dataclass(frozen=True)
 class Stream:
@@ -52,6 +54,11 @@ class Stream:
 
     def select(self, rows: np.ndarray) -> "Stream":
         return Stream(self.known, self.features[rows], self.labels[rows], self.kinds[rows])
+
+    def weights(self) -> np.ndarray:
+        """Each sample's, under which the kinds have the shares that `fit` assumes."""
+        kinds, places, counts = np.unique(self.kinds, return_inverse=True, return_counts=True)
+        return (np.array([_SHARES[kind] for kind in kinds]) / counts)[places]
 
     def answers(self) -> list[str]:
         """The labels as a user would write them."""

@@ -1,4 +1,4 @@
-"""The model: predict, calibrate, update, search, save and load."""
+"""The model: predict, calibrate, update, adapt, search, save and load."""
 
 import dataclasses
 import os
@@ -13,6 +13,7 @@ from zsl_jax.data.tables.classes import Classes, ClassTable
 from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.model import choosing, classes as checks, file, indexing, searching, summary, updating
+from zsl_jax.model.adapting import adapted
 from zsl_jax.model.calibrating import calibrated
 from zsl_jax.model.choosing import Names
 from zsl_jax.model.hits import Hits
@@ -182,6 +183,24 @@ class Model(State):
         given, new = for_teaching(found, labels), [new] if isinstance(new, str) else new
         after = updating.taught(model, found, given, new)
         return model if after is model else after._voided("The model has changed")
+
+    def adapt(
+        self, samples: Source, *, events: Events | None = None, boxes: PathLike | None = None
+    ) -> Self:
+        """A copy of an open world that has learnt from unlabelled samples, and has no certificate.
+
+        The samples take the place of any that it adapted to before. Printing it tells how they
+        differ from what it expected, and which groups of strangers they hold.
+
+        Args:
+            samples, events, boxes: as for `predict`. No label is read.
+
+        Returns:
+            That copy; or, with a warning, the model itself where adapting cannot help.
+        """
+        updating.open_world(self)
+        after = adapted(self, self.read(samples, training=False, boxes=boxes).with_events(events))
+        return self if after is self else after._voided("The model has changed")
 
     def forget(self, what: str | int) -> Self:
         """A copy of an open world without something that it was taught, and with no certificate.

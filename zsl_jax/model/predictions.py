@@ -14,6 +14,7 @@ from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
 from zsl_jax.model import findings, reasons, reviewing
+from zsl_jax.model.adapting import groups_of
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.state import State
 from zsl_jax.model.summary import basis
@@ -80,8 +81,8 @@ class Predictions(Result):
         )
         self.events = tuple(samples.events)
         self.broader = reasons.broader(model, self.probabilities, self.accepted)
-        self.group: tuple[str, ...] | None = None
-        self.groups: dict[str, str] = {}
+        self.group = groups_of(model, samples.features, self.accepted)
+        self.groups = model.inbox.descriptions if model.inbox else {}
         self._doubts = (*model.doubts, *found.doubts)
         self._kinds, self._index = model.kinds, samples.index
 
@@ -112,6 +113,8 @@ class Predictions(Result):
             lines.append(f"Refused {', '.join(counts)}.")
         if named := sum(map(bool, itertools.compress(self.broader or (), ~self.accepted))):
             lines.append(f"{named:,} of those have a broader answer.")
+        if groups := collections.Counter(filter(None, self.group or ())):
+            lines.append(f"{groups.total():,} strangers are in {len(groups):,} groups.")
         return "\n".join([*lines, *self._against_labels(), self.basis])
 
     def to_frame(self) -> Any:
@@ -200,8 +203,13 @@ class Predictions(Result):
         }
         if self.broader is not None:
             columns["broader"] = self.broader
-        optional = {"event": self.events, "true_class": self.labels}
-        return columns | {name: values for name, values in optional.items() if any(values)}
+        if any(self.events):
+            columns["event"] = self.events
+        if self.group is not None:
+            columns["group"] = self.group
+        if any(self.labels):
+            columns["true_class"] = self.labels
+        return columns
 
     def summary(self) -> list[Sequence[Any]]:
         by_class = [("predicted class", "accepted", "refused"), *self._by_class()]

@@ -27,7 +27,7 @@ from zsl_jax.words.sources import Sources
 from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.forecasting import Forecast
 from zsl_jax.world.judge import Judge, Panel, Verdict
-from zsl_jax.world.ledger import Teachable
+from zsl_jax.world.ledger import Inbox, Teachable
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -102,6 +102,11 @@ class State:
     def examples(self) -> Examples | None:
         """What an open world keeps of labelled samples."""
         return self.judge.examples if isinstance(self.judge, Teachable) else None
+
+    @property
+    def inbox(self) -> Inbox | None:
+        """What it has adapted to."""
+        return self.judge.ledger.inbox if isinstance(self.judge, Teachable) else None
 
     @property
     def threshold(self) -> float | None:

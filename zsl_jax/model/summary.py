@@ -158,5 +158,7 @@ def _world(model: State) -> Iterator[str]:
     if earlier := len(world.base.hashes) - world.base.fitted:
         yield f"Taught      {earlier:,} samples before lessons were recorded"
     yield from world.ledger.lines()
-    if model.estimate and (earlier or world.ledger.labels):
+    if world.ledger.inbox:
+        yield from world.ledger.inbox.lines()
+    if model.estimate and (earlier or world.ledger.numbers):
         yield "The forecast and the estimate are from before any teaching."

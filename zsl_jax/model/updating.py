@@ -75,21 +75,22 @@ def forgotten(model: M, what: str | int) -> M:
     row = positions(
         [text, text.removeprefix("class ")], names if isinstance(what, str) else ()
     ).max()
-    is_lesson = (number := text.removeprefix("lesson ")) in map(str, ledger.lessons)
+    is_lesson = (number := text.removeprefix("lesson ")) in map(str, ledger.numbers)
     if row != NOT_FOUND and is_lesson:
         raise InputError(
             f"{text} is a class and a lesson. Write 'class {text}' or 'lesson {text}'."
         )
     if row != NOT_FOUND:
-        kept, base = np.array(ledger.labels, object) != names[row], base.without(names[row])
+        ledger = ledger.keeping(np.array(ledger.labels, object) != names[row])
+        base = base.without(names[row])
     elif is_lesson:
-        kept = np.array(ledger.lessons) != int(number)
+        ledger = ledger.without(int(number))
     else:
         raise InputError(
             f"The model was taught no class or lesson {str(what)!r}.{suggestion(str(what), names)} "
             "`zsl-jax inspect` lists its lessons."
         )
-    return _with_world(model, dataclasses.replace(world, base=base, ledger=ledger.keeping(kept)))
+    return _with_world(model, dataclasses.replace(world, base=base, ledger=ledger))
 
 
 def open_world(model: State) -> Teachable:

@@ -14,6 +14,8 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix
 from zsl_jax.data.tables.classes import ClassTable, form_rows
+from zsl_jax.world.adapting import adapted
+from zsl_jax.world.clusters import Compass
 from zsl_jax.world.cues import Weights, deciding_attributes, known_of, logits
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.foreign import resemblance
@@ -45,14 +47,20 @@ class OpenWorld(Teachable):
         parts = readied(self.space, self.weights, fitted, self.lineup(classes, trained))
         familiar = self.examples.sums[np.array(self.examples.names, object) != NONE]
 
+        def probabilities(features: Matrix) -> np.ndarray:
+            starts = owner.searchsorted(range(named + 1))
+            return np.add.reduceat(distribution(parts, self.strangers, features), starts, axis=1)
+
+        if inbox := self.ledger.inbox:
+            on_inbox = probabilities(inbox.features)
+            improved = adapted(inbox, Compass.of(self.space), on_inbox, trained)
+
         def verdict(features: Matrix) -> Verdict:
-            of_forms, others = np.hsplit(
-                distribution(parts, self.strangers, features), [len(owner)]
-            )
-            scores = np.add.reduceat(of_forms, owner.searchsorted(range(named)), axis=1)
-            found = np.column_stack([scores, others.sum(axis=1)])
+            found = probabilities(features)
+            if inbox:
+                found = improved(features, found)
             is_foreign = resemblance(features, familiar) < self.least_resemblance
-            return Verdict(scores, found, scores.max(axis=1)).refusing(is_foreign)
+            return Verdict(found[:, :-1], found, found[:, :-1].max(axis=1)).refusing(is_foreign)
 
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > named:

@@ -1,0 +1,144 @@
+"""Learning from an unlabelled inbox: its clusters, its groups of strangers and its drift."""
+
+import dataclasses
+
+import numpy as np
+import scipy
+
+from zsl_jax.data.events import event_numbers, first_of_event
+from zsl_jax.data.names import some
+from zsl_jax.data.rows import Matrix, Rows, batches
+from zsl_jax.errors import warn
+from zsl_jax.model.inputs import Samples
+from zsl_jax.model.reasons import in_words
+from zsl_jax.model.state import M, State
+from zsl_jax.model.updating import open_world
+from zsl_jax.words.queries.phrases import phrase
+from zsl_jax.world import clusters
+from zsl_jax.world.adapting import stranger_shift
+from zsl_jax.world.clusters import Compass
+from zsl_jax.world.judge import Verdict
+from zsl_jax.world.ledger import Inbox
+from zsl_jax.world.open_world import OpenWorld
+
+MOST_KEPT = 6000
+_LEAST_SAMPLES, _LEAST_A_CLASS = 30, 4
+_LEAST_COVERAGE = 0.1  # A model that its folds trust less would only deepen its errors.
+_LEAST_GROUP, _STRANGE = 4, 0.4
+_DIFFERENCES, _LEAST_DIFFERENCE = 2, 0.25
+
+
+def adapted(model: M, samples: Samples) -> M:
+    """The model with this inbox in place of any earlier one, or itself if that cannot help."""
+    world = open_world(model)
+    if not isinstance(world, OpenWorld) or model.estimate is None:
+        return _unchanged(model, "A model needs samples of at least 4 classes to adapt.")
+    if model.estimate.coverage < _LEAST_COVERAGE:
+        return _unchanged(model, "The model's folds found too few of its answers sure enough.")
+    plain = _with_inbox(model, None)
+    features, before, unknown = _evidence(plain, samples)
+    named = len(np.unique(before.scores.argmax(axis=1)))
+    if len(features) < (needed := max(_LEAST_SAMPLES, _LEAST_A_CLASS * named)):
+        cause = f"{len(features):,} usable events are too few to form clusters."
+        return _unchanged(model, f"{cause} This inbox needs about {needed:,}.")
+
+    compass = Compass.of(world.space)
+    inbox = Inbox(world.ledger.next_lesson, features, compass.clustered(compass.points(features)))
+    unfamiliar = _with_inbox(model, inbox).panel.verdict(features).probabilities[:, -1]
+    inbox = dataclasses.replace(inbox, stranger_shift=stranger_shift(unfamiliar, world.strangers))
+    after = _with_inbox(model, inbox).panel.verdict(features)
+    groups = _groups(model, inbox, before, after)
+    drift = _drift(model, before, after, unknown)
+    return _with_inbox(model, dataclasses.replace(inbox, groups=groups, drift=drift))
+
+
+def groups_of(model: State, features: Matrix, accepted: np.ndarray) -> tuple[str, ...] | None:
+    """Each refused sample's group of strangers, or "". None for a model that has not adapted."""
+    if not isinstance(world := model.judge, OpenWorld) or (inbox := model.inbox) is None:
+        return None
+    compass = Compass.of(world.space)
+    centres = clusters.centres(compass.points(inbox.features), inbox.clusters[-1])
+    names = np.full(len(centres), "", object)
+    names[[cluster for cluster, _, _ in inbox.groups]] = list(inbox.descriptions)
+    found = []
+    for _, block in batches(features):
+        shares = compass.memberships(compass.points(block), centres)
+        found.append(np.where(shares.max(axis=1) > 0.5, names[shares.argmax(axis=1)], ""))
+    return tuple(np.where(accepted, "", np.concatenate(found)).tolist())
+
+
+def _unchanged(model: M, cause: str) -> M:
+    warn(f"Adapting cannot help, so the model is unchanged. {cause}")
+    return model
+
+
+def _with_inbox(model: M, inbox: Inbox | None) -> M:
+    world = open_world(model)
+    ledger = dataclasses.replace(world.ledger, inbox=inbox)
+    return dataclasses.replace(model, judge=dataclasses.replace(world, ledger=ledger))  # type: ignore[arg-type]
+
+
+def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, Verdict, float]:
+    """A sample of each event, its verdict, and the share that is faulty or of another kind."""
+    events = np.unique(first_of_event(samples.answered_together(), len(samples.ids)))
+    rows = np.sort(np.random.default_rng(0).permutation(events)[:MOST_KEPT])
+    features = np.asarray(Rows(samples.features, rows), np.float32)
+    found = model.panel.verdict(features)
+    usable = (found.confidence > 0) & (np.array(samples.faults)[rows] == "")
+    copies = event_numbers(features, found.scores.argmax(axis=1), None, model.spacing)
+    kept = np.flatnonzero(usable)[np.unique(copies[usable], return_index=True)[1]]
+    return features[kept], Verdict(*(array[kept] for array in found[:3])), 1 - usable.mean()
+
+
+def _groups(
+    model: State, inbox: Inbox, before: Verdict, after: Verdict
+) -> tuple[tuple[int, int, str], ...]:
+    """The widest clusters that are of strangers, the largest first."""
+    own = inbox.clusters[-1]
+    sizes, strange = np.bincount(own), clusters.means(after.probabilities, own)[:, -1]
+    chosen = np.flatnonzero((sizes >= _LEAST_GROUP) & (strange > _STRANGE))
+    likes = clusters.means(before.scores, own).argmax(axis=1)
+    return tuple(
+        (at, int(sizes[at]), _description(model, inbox.features[own == at], likes[at]))
+        for at in sorted(chosen.tolist(), key=lambda at: -sizes[at])
+    )
+
+
+def _description(model: State, features: np.ndarray, like: int) -> str:
+    """The nearest class, and the attributes in which these samples seem to differ most from it."""
+    table, likeness = model.candidates, f"like {model.candidates.class_names[like]}"
+    if not (names := table.attribute_names):
+        return likeness
+    legend = table.legend.spelled_out(names)
+    shares = legend.comparable(table.attributes)[:, : len(names)]
+    seeming = scipy.special.expit(model.searcher.log_odds(features, slice(None))).mean(axis=0)
+    gaps = np.nan_to_num(seeming - shares[like] / (np.nanmax(shares) or 1)) * model.searcher.learnt
+    said: dict[str, str] = {}
+    # What the samples have says more than what they lack, and a column speaks once.
+    for index in np.argsort(-np.maximum(gaps, -gaps / 2)):
+        if abs(gaps[index]) >= _LEAST_DIFFERENCE:
+            column = legend.sources[index]
+            said.setdefault(column.name, in_words(phrase(names[index], column, gaps[index] > 0)))
+    differences = "; ".join(list(said.values())[:_DIFFERENCES])
+    return f"{likeness}, but {differences}" if differences else likeness
+
+
+def _drift(model: State, before: Verdict, after: Verdict, unknown: float) -> tuple[str, ...]:
+    """How the inbox differs from what the model expected."""
+    assert model.estimate is not None
+    shares, is_trained = after.probabilities.mean(axis=0), model.kinds == "trained"
+    limit = model.estimate.threshold
+    was, now = (np.mean(each.eligible & (each.confidence >= limit)) for each in (before, after))
+    lines = [
+        f"About {shares[:-1][is_trained].sum():.0%} are of trained classes, "
+        f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} are "
+        f"strangers, of which it expected {open_world(model).strangers:.0%}.",
+        f"It accepts {now:.0%} of them. Before adapting it accepted {was:.0%}, and its folds led "
+        f"it to expect {model.estimate.coverage:.0%}.",
+    ]
+    if unknown >= 0.01:
+        lines.append(f"{unknown:.0%} of the inbox is blank, broken or of another kind: left out.")
+    is_absent = ~is_trained & (after.scores.max(axis=0) < 0.5)
+    if absent := np.array(model.candidates.class_names, object)[is_absent].tolist():
+        lines.append(f"None seems to be of {some(absent)}.")
+    return tuple(lines)

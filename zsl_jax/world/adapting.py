@@ -1,0 +1,96 @@
+"""What an inbox's clusters add to a world's probabilities for one sample.
+
+Each class takes for its home the cluster that most surely is its own. A class then gains where it
+is at home, and loses elsewhere, which unmasks the strangers that only resemble it.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from zsl_jax.data.rows import Matrix
+from zsl_jax.world import clusters
+from zsl_jax.world.clusters import Compass
+from zsl_jax.world.ledger import Inbox
+
+# Fitted by cross-entropy on the field benchmark's development splits, and shrunk by a fifth.
+# None may tell a class's kind by its cluster's size, which differs from inbox to inbox.
+_OWN = -0.43  # In a cluster, the sample's own log-probability counts less,
+_POOLED = 0.38  # and the cluster's counts too.
+_LISTED = 1.0  # for any class, against none of these
+_AT_HOME = 3.5  # for a class that was not trained, whose place was only a guess
+_AWAY, _HOUSED = -11.1, -2.7  # for the gap from the cluster to a class's home, and for having one
+_ODD = 4.1  # for the sample's own gap to that home, as an odd sample is far from every class
+_HALF_TRUST = 3  # A cluster with so many other samples has half its say.
+_BATCH = 2000
+_ROUNDS = 20
+
+
+class Level(NamedTuple):
+    """The clusters at one height. Columns are the classes, and then none of these."""
+
+    centres: np.ndarray  # [k, r]
+    trust: np.ndarray  # [k]
+    votes: np.ndarray  # [k, columns] what each adds to the logits
+    homes: np.ndarray  # [columns] each one's cluster
+    claims: np.ndarray  # [columns] how surely that is its own
+
+
+def adapted(
+    inbox: Inbox, compass: Compass, on_inbox: np.ndarray, trained: np.ndarray
+) -> Callable[[Matrix, np.ndarray], np.ndarray]:
+    """Maps samples and their [n, classes + 1] probabilities to better ones.
+
+    Args:
+        on_inbox: the probabilities of the inbox's samples.
+        trained: whether each class is.
+    """
+    points = compass.points(inbox.features)
+    levels = [_level(compass, points, own, on_inbox, trained) for own in inbox.clusters]
+
+    def improved(features: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        points, logs = compass.points(features), np.log(probabilities + 1e-6)
+        logits = logs.copy()
+        for level in levels:
+            shares = compass.memberships(points, level.centres)
+            change = shares @ level.votes + _OWN * (shares @ level.trust)[:, None] * logs
+            change += _ODD * level.claims * compass.gaps(points, level.centres[level.homes])
+            logits += change / len(levels)
+        logits[:, -1] += inbox.stranger_shift
+        return scipy.special.softmax(logits, axis=1)
+
+    def in_batches(features: Matrix, probabilities: np.ndarray) -> np.ndarray:
+        parts = [slice(start, start + _BATCH) for start in range(0, len(features), _BATCH)]
+        return np.concatenate([improved(features[part], probabilities[part]) for part in parts])
+
+    return in_batches
+
+
+def stranger_shift(unfamiliar: np.ndarray, assumed: float) -> float:
+    """The change in a stranger's log-odds under which their share is what these samples show.
+
+    This is expectation maximisation. Strangers that pass for listed classes go uncounted, so the
+    share never falls under half of the assumed one.
+    """
+    logit, assumed, shift = scipy.special.logit, max(assumed, 0.01), 0.0
+    for _ in range(_ROUNDS):
+        share = np.mean(scipy.special.expit(logit(unfamiliar) + shift))
+        shift = logit(np.clip(share, assumed / 2, 0.9)) - logit(assumed)
+    return float(shift)
+
+
+def _level(
+    compass: Compass, points: np.ndarray, own: np.ndarray, on_inbox: np.ndarray, trained: np.ndarray
+) -> Level:
+    centres, pooled = clusters.centres(points, own), clusters.means(on_inbox, own)
+    others = np.bincount(own) - 1.0
+    is_listed = np.arange(pooled.shape[1]) < len(trained)
+    bids = pooled * is_listed * (others / (others + 1))[:, None]
+    homes, claims = bids.argmax(axis=0), bids.max(axis=0)
+    at_home = (np.arange(len(centres))[:, None] == homes) & np.append(~trained, False)
+    of_home = _AT_HOME * at_home + _AWAY * compass.gaps(centres, centres[homes]) + _HOUSED
+    votes = _POOLED * np.log(pooled + 1e-3) + _LISTED * is_listed + claims * of_home
+    trust = others / (others + _HALF_TRUST)
+    return Level(centres, trust, (trust[:, None] * votes).astype(np.float32), homes, claims)
