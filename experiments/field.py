@@ -15,6 +15,7 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 import zsl_jax
+from experiments import adapting
 from experiments.stream import Stream
 from zsl_jax import Dataset, InputError, Model
 from zsl_jax.errors import suggestion
@@ -23,6 +24,8 @@ from zsl_jax.selective import per_class_accuracy
 
 _AIM, _OVER = 0.1, 0.15
 _TAUGHT = 6  # described classes, each of which gets one label in turn
+
+Table = list[dict[str, Any]]
 
 
 class Domain(NamedTuple):
@@ -110,18 +113,21 @@ def summary(splits: Sequence[dict[str, float]]) -> dict[str, str]:
     }
 
 
-def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> list[dict[str, Any]]:
-    """A row for each domain."""
-    rows = []
+def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> tuple[Table, Table]:
+    """A row for each domain, and then one for each domain and inbox that a model adapts to."""
+    rows, adapted = [], []
     for name, domain in domains.items():
-        data, splits = gathered(folder / domain.folder), []
+        data, splits, studies = gathered(folder / domain.folder), [], []
         assert isinstance(data, Dataset)
         for seed in tqdm(range(first_seed, first_seed + domain.splits), name, unit="split"):
             stream = split(data, domain, seed)
             with warnings.catch_warnings(action="ignore", category=zsl_jax.ZslWarning):
-                splits.append(measure(zsl_jax.fit(stream.known, progress=False), stream))
+                model = zsl_jax.fit(stream.known, progress=False)
+                splits.append(measure(model, stream))
+                studies.append(adapting.study(model, stream, seed))
         rows.append({"Domain": name, **summary(splits)})
-    return rows
+        adapted += [{"Domain": name, **row} for row in adapting.summary(studies)]
+    return rows, adapted
 
 
 def _main(words: Sequence[str]) -> None:
@@ -132,8 +138,8 @@ def _main(words: Sequence[str]) -> None:
             if name not in DOMAINS:
                 raise InputError(f"There is no domain {name!r}.{suggestion(name, DOMAINS)}")
         domains = {name: DOMAINS[name] for name in words[2:] or DOMAINS}
-        rows = run(Path(words[1]), domains, flags.FLAGS.first_seed)
-        print(tabulate(rows, "keys", "github", disable_numparse=True))
+        for rows in run(Path(words[1]), domains, flags.FLAGS.first_seed):
+            print(tabulate(rows, "keys", "github", disable_numparse=True), end="\n\n")
     except InputError as error:
         sys.exit(f"Error: {error}")
 

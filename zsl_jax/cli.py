@@ -41,7 +41,7 @@ _LABELS = "A table of id and class, with (none) for no class. By default the dat
 
 Text = str | None
 Data = Annotated[str, Parameter(help="A data folder, or glyphs.")]
-Model = Annotated[str, Parameter(help="A file that fit, calibrate or update wrote.")]
+Model = Annotated[str, Parameter(help="A file that fit, calibrate, update or adapt wrote.")]
 Tested = Annotated[str, Parameter(help=f"Data (its test samples), {_SAMPLES}.")]
 Whole = Annotated[str, Parameter(help=f"Data (all its samples), {_SAMPLES}.")]
 NewModel = Annotated[str, Parameter(help="The model file to write.")]
@@ -262,6 +262,25 @@ def update(
         ]
     after.save(out)
     print(*lines, f"Wrote {out}", sep="\n")
+
+
+@app.command
+def adapt(
+    model: Model,
+    input: Tested,
+    /,
+    *,
+    out: NewModel,
+    events: Events = None,
+    boxes: Boxes = None,
+    backbone: Moved = None,
+) -> None:
+    """Learn from unlabelled samples where the classes lie, and group the strangers among them."""
+    check_output(out, MODEL)
+    before = _load(model, backbone)
+    after = before.adapt(input, events=events, boxes=boxes)
+    after.save(out)
+    print(*([] if after is before else after.inbox.lines()), f"Wrote {out}", sep="\n")
 
 
 @app.command

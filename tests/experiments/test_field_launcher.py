@@ -29,5 +29,6 @@ def test_risk_is_pooled_over_the_splits():
 
 def test_a_domain_gives_a_row(tmp_path):
     save(DATA, tmp_path / "data")
-    (row,) = field.run(tmp_path, {"toy": DOMAIN}, first_seed=0)
+    (row,), adapted = field.run(tmp_path, {"toy": DOMAIN}, first_seed=0)
+    assert adapted[0]["Inbox"] == "whole" and "→" in adapted[0]["Useful"]
     assert row["Domain"] == "toy" and float(row["Described accuracy"][:-1]) > 100 / 11

@@ -1,6 +1,7 @@
 """Learning from an unlabelled inbox: its clusters, its groups of strangers and its drift."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 import scipy
@@ -73,9 +74,9 @@ def _unchanged(model: M, cause: str) -> M:
 
 
 def _with_inbox(model: M, inbox: Inbox | None) -> M:
-    world = open_world(model)
+    world: Any = open_world(model)
     ledger = dataclasses.replace(world.ledger, inbox=inbox)
-    return dataclasses.replace(model, judge=dataclasses.replace(world, ledger=ledger))  # type: ignore[arg-type]
+    return dataclasses.replace(model, judge=dataclasses.replace(world, ledger=ledger))
 
 
 def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, Verdict, float]:
@@ -117,8 +118,8 @@ def _description(model: State, features: np.ndarray, like: int) -> str:
     # What the samples have says more than what they lack, and a column speaks once.
     for index in np.argsort(-np.maximum(gaps, -gaps / 2)):
         if abs(gaps[index]) >= _LEAST_DIFFERENCE:
-            column = legend.sources[index]
-            said.setdefault(column.name, in_words(phrase(names[index], column, gaps[index] > 0)))
+            words = in_words(phrase(names[index], legend.sources[index], gaps[index] > 0))
+            said.setdefault(words.partition(":")[0], words)
     differences = "; ".join(list(said.values())[:_DIFFERENCES])
     return f"{likeness}, but {differences}" if differences else likeness
 
@@ -131,8 +132,8 @@ def _drift(model: State, before: Verdict, after: Verdict, unknown: float) -> tup
     was, now = (np.mean(each.eligible & (each.confidence >= limit)) for each in (before, after))
     lines = [
         f"About {shares[:-1][is_trained].sum():.0%} are of trained classes, "
-        f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} are "
-        f"strangers, of which it expected {open_world(model).strangers:.0%}.",
+        f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} look "
+        f"like strangers, of which it expected {open_world(model).strangers:.0%}.",
         f"It accepts {now:.0%} of them. Before adapting it accepted {was:.0%}, and its folds led "
         f"it to expect {model.estimate.coverage:.0%}.",
     ]

@@ -21,8 +21,9 @@ from zsl_jax.model.summary import caveat
 from zsl_jax.model.updating import open_world
 from zsl_jax.selective.certificate import Certificate, certify
 from zsl_jax.selective.shortlists import shortlist_cutoff
-from zsl_jax.world.examples import NONE
+from zsl_jax.world.examples import NONE, sample_hashes
 from zsl_jax.world.judge import Verdict
+from zsl_jax.world.ledger import Inbox
 
 _BY_CHANCE = 0.05
 
@@ -61,6 +62,8 @@ def calibrated(
     if not is_open and given is not None and "trained" in model.kinds:
         warn("A closed world cannot recognise its training samples. Be sure that these are new.")
 
+    if model.inbox and _are_of(model.inbox, counted):
+        warn("The model has adapted to these samples, so the certificate is for their inbox alone.")
     warn(*found.doubts)
     predicted = found.scores.argmax(axis=1)
     certificate = _certify(found, predicted == truth, risk, delta)
@@ -77,6 +80,10 @@ def calibrated(
     return dataclasses.replace(
         model, certificate=certificate, calibration=calibration, uncovered=absent
     )
+
+
+def _are_of(inbox: Inbox, samples: Samples) -> bool:
+    return np.isin(sample_hashes(samples.features), sample_hashes(inbox.features)).mean() > 0.5
 
 
 def _spacing(model: State, samples: Samples, labels: list[str]) -> Spacing:

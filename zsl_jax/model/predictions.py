@@ -114,7 +114,7 @@ class Predictions(Result):
         if named := sum(map(bool, itertools.compress(self.broader or (), ~self.accepted))):
             lines.append(f"{named:,} of those have a broader answer.")
         if groups := collections.Counter(filter(None, self.group or ())):
-            lines.append(f"{groups.total():,} strangers are in {len(groups):,} groups.")
+            lines.append(f"{groups.total():,} refused samples are in {len(groups):,} groups.")
         return "\n".join([*lines, *self._against_labels(), self.basis])
 
     def to_frame(self) -> Any:

@@ -15,17 +15,17 @@ from zsl_jax.world import clusters
 from zsl_jax.world.clusters import Compass
 from zsl_jax.world.ledger import Inbox
 
-# Fitted by cross-entropy on the field benchmark's development splits, and shrunk by a fifth.
+# Fitted on the field benchmark's development splits, and shrunk until they did no harm there.
 # None may tell a class's kind by its cluster's size, which differs from inbox to inbox.
-_OWN = -0.43  # In a cluster, the sample's own log-probability counts less,
-_POOLED = 0.38  # and the cluster's counts too.
-_LISTED = 1.0  # for any class, against none of these
+_OWN = -0.3  # In a cluster, the sample's own log-probability counts less,
+_POOLED = 0.2  # and the cluster's counts too.
+_LISTED = 0.8  # for any class, against none of these
 _AT_HOME = 3.5  # for a class that was not trained, whose place was only a guess
-_AWAY, _HOUSED = -11.1, -2.7  # for the gap from the cluster to a class's home, and for having one
-_ODD = 4.1  # for the sample's own gap to that home, as an odd sample is far from every class
+_AWAY, _HOUSED = -11.0, -2.0  # for the gap from the cluster to a class's home, and for having one
+_ODD = 2.5  # for the sample's own gap to that home, as an odd sample is far from every class
 _HALF_TRUST = 3  # A cluster with so many other samples has half its say.
 _BATCH = 2000
-_ROUNDS = 20
+_ROUNDS = 10
 
 
 class Level(NamedTuple):
@@ -72,12 +72,12 @@ def stranger_shift(unfamiliar: np.ndarray, assumed: float) -> float:
     """The change in a stranger's log-odds under which their share is what these samples show.
 
     This is expectation maximisation. Strangers that pass for listed classes go uncounted, so the
-    share never falls under half of the assumed one.
+    share never falls under the assumed one.
     """
     logit, assumed, shift = scipy.special.logit, max(assumed, 0.01), 0.0
     for _ in range(_ROUNDS):
         share = np.mean(scipy.special.expit(logit(unfamiliar) + shift))
-        shift = logit(np.clip(share, assumed / 2, 0.9)) - logit(assumed)
+        shift = logit(max(min(share, 0.9), assumed)) - logit(assumed)
     return float(shift)
 
 

@@ -14,7 +14,7 @@ _HEIGHTS = 1.15, 1.5, 2.0
 _USUAL_NOISE = 0.5
 _LARGE = 40  # Larger clusters merge as if of this size, or a common class would fall apart.
 _SHARPNESS = 30
-_OUTSIDE = 0.55  # A sample with this gap to every cluster is as likely to be in none.
+_OUTSIDE = 0.65  # A sample with this gap to every cluster is as likely to be in none.
 
 
 class Compass(NamedTuple):

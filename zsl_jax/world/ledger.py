@@ -43,7 +43,7 @@ class Inbox:
         """The lesson in words."""
         sizes = (size for _, size, _ in self.groups)
         groups = [
-            f"{name} ({size:,} strangers): {text}"
+            f"{name} ({size:,} samples): {text}"
             for size, (name, text) in zip(sizes, self.descriptions.items(), strict=True)
         ]
         if len(groups) > _SHOWN_GROUPS:
