@@ -13,7 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 from zsl_jax.data import inspecting, layouts
 from zsl_jax.data.photos import album_data, embedding, joint
 from zsl_jax.data.tables.cells import OTHER_SHEETS, SUFFIXES
-from zsl_jax.data.tables.classes import read_classes
+from zsl_jax.data.tables.classes import read_beside
 from zsl_jax.data.tables.kinds import KINDS
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import check_unused, compilation_cache
@@ -37,7 +37,7 @@ _SPLIT = (
     "another file of splits, or att_splits.mat:att to choose its table."
 )
 _CLASSES = "A table of classes to add or edit. A closed world takes just its unseen ones."
-_LABELS = "A table of id and class, with (none) for no class. By default the data's own labels."
+_LABELS = "A table of id and class, with (none) for no class. By default the data's or folders'."
 
 Text = str | None
 Data = Annotated[str, Parameter(help="A data folder, or glyphs.")]
@@ -76,7 +76,7 @@ def inspect(
     elif suffix in SUFFIXES and path.stem.lower() == "samples":
         raise InputError(f"{data}: a table of samples is read with its classes. Name its folder.")
     elif suffix in (*SUFFIXES, *OTHER_SHEETS):
-        print(inspecting.format_table(read_classes(data, columns=columns)))
+        print(inspecting.format_table(*read_beside(data, columns, ())))
     else:
         found = (model := _load(data, None)).calibration
         print(model, *([found, *found.left_out] if found else []), sep="\n")
@@ -203,6 +203,7 @@ def calibrate(
     only: Only = None,
     events: Events = None,
     boxes: Boxes = None,
+    column: Columns = None,
     backbone: Moved = None,
 ) -> None:
     """Certify a threshold on labelled samples, and show the risk for each class.
@@ -214,9 +215,8 @@ def calibrate(
     """
     check_output(out, MODEL)
     rates = {"risk": risk, "confidence": confidence, "coverage": coverage}
-    sure = _load(model, backbone).calibrate(
-        data, labels=labels, classes=classes, only=only, events=events, boxes=boxes, **rates
-    )
+    options = {"only": only, "events": events, "boxes": boxes, "columns": _kinds(column), **rates}
+    sure = _load(model, backbone).calibrate(data, labels=labels, classes=classes, **options)
     sure.save(out)
     lines = [str(sure.calibration), str(sure.certificate), *sure.calibration.shortlists]
     outcome = "" if sure.certificate.certified else ", which accepts nothing"
@@ -235,6 +235,7 @@ def update(
     forget: list[str] | None = None,
     classes: Classes = None,
     boxes: Boxes = None,
+    column: Columns = None,
     backbone: Moved = None,
 ) -> None:
     """Teach an open-world model with a few labelled samples, or take a lesson back.
@@ -251,10 +252,8 @@ def update(
         after = after.forget(what)
         lines.append(f"Forgot {what}.")
     if input is not None:
-        before, after = (
-            after,
-            after.update(input, labels, new=new or (), classes=classes, boxes=boxes),
-        )
+        options = {"classes": classes, "boxes": boxes, "columns": _kinds(column)}
+        before, after = after, after.update(input, labels, new=new or (), **options)
         added = after.judge.ledger.labels[len(before.judge.ledger.labels) :]
         lines += [
             f"Learnt from {len(added):,} new samples.",
@@ -277,6 +276,7 @@ def predict(
     only: Only = None,
     events: Events = None,
     boxes: Boxes = None,
+    column: Columns = None,
     backbone: Moved = None,
 ) -> None:
     """Classify samples, and say which predictions to accept.
@@ -293,8 +293,8 @@ def predict(
     _check_outputs("predictions", out, html)
     if examples and not (html and Path(examples).expanduser().is_dir()):
         raise InputError(f"{examples}: --examples takes a folder of photos, and goes with --html.")
-    found = _load(model, backbone).predict(input, classes, only=only, events=events, boxes=boxes)
-    _report(found, out, html, examples)
+    options = {"only": only, "events": events, "boxes": boxes, "columns": _kinds(column)}
+    _report(_load(model, backbone).predict(input, classes, **options), out, html, examples)
 
 
 @app.command

@@ -57,6 +57,15 @@ def test_a_labels_file_as_a_spreadsheet_saves_it(stream):
     assert Model.load("excel").certificate == Model.load("plain").certificate
 
 
+def test_the_user_names_the_columns_of_a_labels_file(stream):
+    Path("two.csv").write_text("row,Ann,Bob\n0,species 0,species 1\n")
+    line = "update open stream.npy --labels=two.csv --out=x --column=row=id"
+    assert "both 'Ann' and 'Bob'" in stream(line, status=1)
+    assert "1 labelled 'species 1'" in stream(line, "--column=Bob=class")
+    line = "predict open stream.npy --out=o.csv --column=row=id"
+    assert "no column 'row'" in stream(line, status=1)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -56,7 +56,7 @@ def test_a_broken_or_missing_reading_is_named_and_other_rows_are_answered(zsl, w
     lay_out(SHIFTED)
     zsl(f"fit plant --world={world} --out=plant.zsl")
     sound = SHIFTED.features[-1]
-    faults = [(2, ""), (0, -9999), (1, 0), (3, 1e6), (1, "NaN")]
+    faults = [(2, ""), (0, -9999), (1, 0), (3, 1e6), (1, "NaN"), (0, "ERR"), (3, "-inf")]
     rows = [[*sound[:at], value, *sound[at + 1 :]] for at, value in faults]
     write("today.csv", SENSORS, [*rows, sound, [0] * 4])
     zsl("predict plant.zsl today.csv --out=out.csv")
@@ -64,6 +64,7 @@ def test_a_broken_or_missing_reading_is_named_and_other_rows_are_answered(zsl, w
     assert [row["reason"] for row in broken] == [
         *("missing reading: flow", "missing reading: pressure", "broken reading: heat"),
         *("broken reading: level", "missing reading: heat"),
+        *("missing reading: pressure", "missing reading: level"),
     ]
     assert {(r["accepted"], r["predicted_class"]) for r in (*broken, zeros)} == {("false", "")}
     assert float(whole["confidence"]) == Model.load("plant.zsl").predict(sound).confidence[0] > 0

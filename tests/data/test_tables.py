@@ -39,7 +39,7 @@ def test_problems_of_all_tables_come_at_once(tmp_path):
             "both seen and unseen",
         ),
         ("id,class,set\na,zebra,train\nb,zebra,test\nc,,test\nd,,test\n", "Name it 'split'"),
-        (SAMPLES.replace("class", "clas"), "Is it 'clas'"),
+        ("id,clas\na,\nb,\nc,\nd,\n", "Is it 'clas'"),
         ("version https://git-lfs.github.com/spec/v1\n", "LFS pointer"),
         ("", "empty"),
     ],

@@ -1,6 +1,7 @@
 """Class tables as people write them: categories, measurements, labels and forms."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
@@ -57,7 +58,9 @@ def test_inspect_lists_every_column_with_its_reading(write):
 
 
 @given(
-    st.lists(st.sets(st.sampled_from(["ab", "cd", "ef", "gh"]), min_size=1), min_size=1, max_size=6)
+    st.lists(
+        st.sets(st.sampled_from(["arm", "leg", "fin", "jaw"]), min_size=1), min_size=1, max_size=6
+    )
 )
 def test_lists_become_exactly_their_values(tmp_path_factory, lists):
     rows = [
@@ -151,7 +154,7 @@ def test_row_numbers_and_codes_are_shown_and_can_be_overridden(write):
 
 
 def test_a_class_seen_in_one_spelling_and_unseen_in_another_is_refused(write):
-    with pytest.raises(InputError, match="'Ox' and 'ox'"):
+    with pytest.raises(InputError, match="A3: 'Ox' is also in A2, but only one is seen"):
         read_classes(write("class,split,horns\nox,seen,1\nOx,unseen,0\n"))
 
 
@@ -161,17 +164,16 @@ def test_a_cross_beside_ticks_is_never_a_yes(write):
 
 
 @pytest.mark.parametrize("top", [1, 5, 100])
-def test_numbers_on_one_scale_stay_as_they_are(write, top):
-    table = read_classes(write(f"class,a,b\nox,{top},0\nelk,0,{top}\n"))
+def test_a_wide_matrix_on_one_scale_stays_as_it_is(top):
+    table = read_classes(pd.DataFrame(top * np.eye(10)).add_prefix("trait "))
     assert not table.legend.columns and table.attributes.max() == top
 
 
-@pytest.mark.parametrize(
-    ("top", "kind"), [(99, "number"), (100, "number"), (101, "number"), (5000, "measurement")]
-)
-def test_a_large_cell_changes_no_other_column(write, top, kind):
-    table = read_classes(write(f"class,speed,bulk\nox,{top},90\nelk,60,45\nyak,8,70\n"))
-    assert kinds(table) == {"speed": kind, "bulk": "number"}
+@pytest.mark.parametrize("top", [1, 2, 100, 101, 201, 5000])
+def test_a_columns_kind_depends_on_no_other_column(write, top):
+    table = read_classes(write(f"class,speed,bulk,tame\nox,{top},90,1\nelk,1,45,0\nyak,0,70,1\n"))
+    speed = "number" if top == 1 else "measurement"
+    assert kinds(table) == {"speed": speed, "bulk": "measurement", "tame": "number"}
 
 
 def test_a_later_table_is_read_as_the_first_was(write):

@@ -82,7 +82,7 @@ def test_gaps_in_labels_and_nullable_columns_are_unknown():
         ({"labels": Y.replace("okapi", "okapy")}, "'okapy'.*Did you mean 'okapi'"),
         ({"seen": SEEN.rename({"okapi": "zebra"})}, "seen .* lacks 'okapi'"),
         ({"labels": pd.concat([shuffled(Y), Y.iloc[:1]])}, "names repeat"),
-        ({"attributes": CLASSES.assign(bill="long")}, "'bill'.*read_classes"),
+        ({"attributes": CLASSES.assign(bill=["long", *[1] * 19])}, "'long' is not a number"),
         ({"features": X.assign(site="north")}, "'site'"),
         ({"class_names": dict(enumerate(DATA.class_names))}, "as a list"),
     ],
@@ -148,6 +148,13 @@ def test_a_frame_of_classes_is_read_as_its_file_is(tmp_path):
         table = read_classes(frame)
         assert (table.class_names, table.legend) == (wanted.class_names, wanted.legend)
         np.testing.assert_array_equal(table.attributes, wanted.attributes)
+
+
+def test_a_dataset_reads_a_frame_as_a_table():
+    frame = CLASSES.assign(mass=[-999, *range(100, 2000, 100)], bill=["long", "short"] * 10)
+    data, table = Dataset(X, Y, frame, SEEN), read_classes(frame)
+    assert data.legend == table.legend and data.legend.columns[-2].kind == "measurement"
+    np.testing.assert_array_equal(data.attributes, table.attributes)
 
 
 def test_other_classes_may_be_a_frame_or_a_list(model):

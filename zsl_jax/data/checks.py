@@ -38,10 +38,7 @@ def as_matrix(name: str, values: Any, promote: bool = False) -> Matrix:
         raise InputError(f"{name} must be a matrix, but its rows differ in length.") from error
     if is_frame(values) and not is_numeric(values):
         texts = (str(n) for n, dtype in values.dtypes.items() if dtype.kind not in "biuf")
-        mend = "Pass read_classes(frame) in its place." if name == "attributes" else "Drop them."
-        raise InputError(
-            f"{name} must hold real numbers, but the columns {some(texts)} do not. {mend}"
-        )
+        raise InputError(f"{name} must hold real numbers. Drop the columns {some(texts)}.")
     if promote and matrix.ndim == 1:
         matrix = matrix[np.newaxis]
     if matrix.dtype.kind not in "biuf":

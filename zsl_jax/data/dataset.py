@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.data import frames
-from zsl_jax.data.arrays import as_array, is_frame
+from zsl_jax.data.arrays import as_array, is_frame, is_numeric
 from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_matrix, as_names, check_features
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.rows import Matrix, Rows, batches
-from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.data.tables.classes import ClassTable, read_classes
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 
 UNLABELLED = -1
@@ -32,7 +32,8 @@ class Dataset:
         labels: [n] classes' names, or rows of `attributes` counted from 0. An unlabelled sample
             has None, "" or -1. Numbers count as names if a DataFrame of attributes has them all
             in its index.
-        attributes: [classes, k] signatures, with NaN where a value is unknown; or a `ClassTable`.
+        attributes: [classes, k] signatures, with NaN where a value is unknown; a `ClassTable`; or a
+            DataFrame, which is read as a class table is.
         seen: [classes] booleans: which classes training may use.
         train: [n] booleans; the other samples are test samples. By default the samples of seen
             classes train.
@@ -80,7 +81,10 @@ class Dataset:
             class_names, attribute_names = attributes.class_names, attributes.attribute_names
             attributes, legend = attributes.attributes, attributes.legend
         attributes, rows, columns = frames.named(attributes, class_names, attribute_names)
-        table = ClassTable(rows, columns, attributes, seen, legend or Legend())  # type: ignore[arg-type]
+        if is_frame(attributes) and columns is not None and legend is None:
+            table = _read_frame(attributes, rows, columns, seen)
+        else:
+            table = ClassTable(rows, columns, attributes, seen, legend or Legend())  # type: ignore[arg-type]
         if not table.class_names:
             raise InputError("There are no classes: attributes has no rows.")
         self.class_names, self.attribute_names = table.class_names, table.attribute_names
@@ -215,6 +219,19 @@ def fingerprint(dataset: Dataset) -> Fingerprint:
     data.update(dataset.labels.astype("<i8").tobytes())
     split = hashlib.sha256(dataset.seen.tobytes() + dataset.train.tobytes())
     return Fingerprint(data.hexdigest(), split.hexdigest())
+
+
+def _read_frame(frame: Any, rows: Any, columns: Any, seen: Any) -> ClassTable:
+    """As the DataFrame's file would be read."""
+    axes = frames.axes(frame, names=rows)
+    if rows is not None or is_numeric(frame):
+        frame = frame.set_axis(as_names("class name", rows, len(frame), "class_"))
+    table = read_classes(
+        frame.set_axis(as_names("attribute name", columns, frame.shape[1], ""), axis=1)
+    )
+    return dataclasses.replace(
+        table, seen=as_array(frames.joined("seen", seen, [*axes, table.class_names]))
+    )
 
 
 def _labels(values: Any, ids: Sequence[str], classes: Sequence[str], attributes: Any) -> np.ndarray:

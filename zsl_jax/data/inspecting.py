@@ -2,6 +2,7 @@
 
 import itertools
 import textwrap
+from collections.abc import Sequence
 
 import numpy as np
 from tabulate import tabulate
@@ -11,12 +12,13 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Column, Legend
 from zsl_jax.data.names import some
 from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.data.tables.measurements import unit_of
 
 _MOST_LISTED = 40
 _OVERRIDE = "To read a column in another way, add --column=NAME=KIND."
 
 
-def format_table(table: ClassTable) -> str:
+def format_table(table: ClassTable, notes: Sequence[str] = ()) -> str:
     """Its sizes, every column's reading, and what may spoil a result."""
     names, seen = table.class_names, table.seen
     split = "no split column, so those with samples will be seen"
@@ -29,7 +31,7 @@ def format_table(table: ClassTable) -> str:
         "",
         _columns(table, most=len(table.attribute_names)),
     ]
-    return "\n".join([*lines, *(f"Warning: {doubt}" for doubt in doubts)])
+    return "\n".join([*lines, *notes, *(f"Warning: {doubt}" for doubt in doubts)])
 
 
 def format_dataset(dataset: Dataset) -> str:
@@ -67,4 +69,4 @@ def _detail(column: Column, values: np.ndarray, legend: Legend) -> str:
     blanks = f"; {unknown.sum():,} unknown" if unknown.any() else ""
     if column.kind == "categories" or unknown.all():
         return f"{some(column.values, 4)}{blanks}".removeprefix("; ")
-    return f"{np.nanmin(values):g} to {np.nanmax(values):g} {column.unit}".strip() + blanks
+    return f"{np.nanmin(values):g} to {np.nanmax(values):g} {unit_of(column)}".strip() + blanks

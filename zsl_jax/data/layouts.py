@@ -9,8 +9,9 @@ from zsl_jax.data.benchmarks import releases, xlsa17
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.tables import layout as tables
-from zsl_jax.data.tables.classes import Classes, ClassTable, read_classes
+from zsl_jax.data.tables.classes import Classes
 from zsl_jax.data.tables.joining import reclassed
+from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.files import PathLike, atomic_folder, expanded
 
@@ -35,7 +36,7 @@ def load(
             chooses the table of attributes.
         classes: a file or a DataFrame of classes, to join by name in place of the data's own.
         columns: how to read some columns, as for `read_classes`. A column of samples.csv may be
-            a number or be ignored.
+            a number, the class, the id or the event, or be ignored.
         photos: the folder of the samples' photos, if it has moved since they were embedded.
 
     Returns:
@@ -46,8 +47,6 @@ def load(
             f"Data is a folder's path, not a {type(path).__name__}. From arrays or DataFrames, "
             "make a Dataset(features, labels, attributes, seen)."
         )
-    if not isinstance(classes, ClassTable | str | os.PathLike | None):
-        classes, columns = read_classes(classes, columns=columns), None
     folder = expanded(path)
     layout = "glyphs" if path == "glyphs" else _layout(folder)
     if layout is None:
@@ -56,8 +55,9 @@ def load(
         mend = "Only a benchmark's release or xlsa17 files take one."
         raise InputError(f"{path}: has a split of its own. {mend}")
     if layout == "tables":
-        source = classes if isinstance(classes, ClassTable | None) else expanded(classes)
-        dataset = tables.read(folder, source, columns)
+        source = expanded(classes) if isinstance(classes, str | os.PathLike) else classes
+        dataset = tables.read(folder, source, overrides := Overrides(columns))
+        overrides.check_used()
     elif layout == "glyphs":
         from zsl_jax.data.glyphs.letters import glyphs
 
@@ -79,7 +79,8 @@ def _layout(folder: Path) -> str | None:
         return None
     has_matrix = (folder / tables.FEATURES).exists()
     mat_files = [(folder / name).exists() for name in (xlsa17.FEATURES, xlsa17.SPLITS)]
-    if has_matrix and tables.find_table(folder, "classes"):
+    table = tables.find_table(folder, "classes") if has_matrix else None
+    if table and table.suffix != ".txt":  # A release has a classes.txt too.
         if all(mat_files):
             raise InputError(f"{folder}: holds both tables and xlsa17 files. Keep them apart.")
         return "tables"

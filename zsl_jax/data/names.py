@@ -56,7 +56,7 @@ def class_positions(names: Sequence[str], known: Sequence[str]) -> np.ndarray:
     found = dict(zip(distinct, positions(distinct, known).tolist(), strict=True))
     taken = set(found.values())
     whole, unnumbered = collections.defaultdict(set), collections.defaultdict(set)
-    for row, name in enumerate(known):
+    for row, name in enumerate(known) if NOT_FOUND in taken else ():
         whole[_plain(name)].add(row)
         unnumbered[_plain(name, serial=False)].add(row)
     matches = {
@@ -81,6 +81,7 @@ def in_words(name: str) -> str:
     return name[number.end() :] if (number := _SERIAL.match(name)) else name
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def _plain(name: str, serial: bool = True) -> str:
     name = folded(name)
     if not serial and (number := _SERIAL.match(name)):

@@ -1,13 +1,12 @@
 """Whatever a model is applied to, as features of the model's own backbone."""
 
 import collections
-import contextlib
 import dataclasses
 import functools
 import itertools
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data import frames
-from zsl_jax.data.arrays import is_frame, is_series
+from zsl_jax.data.arrays import is_frame, is_numeric, is_series
 from zsl_jax.data.benchmarks import releases
 from zsl_jax.data.checks import as_matrix, check_features
 from zsl_jax.data.dataset import UNLABELLED, Dataset
@@ -33,9 +32,10 @@ from zsl_jax.data.photos.triggers import triggers
 from zsl_jax.data.rows import Matrix, Rows, batches, is_mapped
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
+from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.data.tables.layout import read_loose
-from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import RECORD, read_record
+from zsl_jax.data.tables.sheet import CLASS
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.model.readings import Ranges
@@ -62,6 +62,7 @@ class Samples:
         data: the dataset that they came from, if they did.
         index: that of the DataFrame that they came from.
         boxes, animals: the detector's output, if one was given, and each sample's animal in it.
+        overrides: what the user says of the columns of their table, labels and events.
     """
 
     measured: Matrix
@@ -75,6 +76,7 @@ class Samples:
     index: Any = None
     boxes: Boxes | None = None
     animals: Sequence[Found | None] = ()
+    overrides: Overrides = dataclasses.field(default_factory=lambda: Overrides(None))
 
     @functools.cached_property
     def features(self) -> Matrix:
@@ -91,7 +93,7 @@ class Samples:
         """With the events of a table's file, or with one for each sample, if any are given."""
         if events is None:
             return self
-        return dataclasses.replace(self, events=events_of(events, self.ids))
+        return dataclasses.replace(self, events=events_of(events, self.ids, self.overrides))
 
     def answered_together(self) -> list[str]:
         """Its events, but for those with several animals in a frame, which may differ in kind."""
@@ -143,9 +145,22 @@ class Reader:
     scaling: FeatureScaling
     ranges: Ranges | None
 
-    def __call__(self, source: Any, *, training: bool, boxes: PathLike | None = None) -> Samples:
+    def __call__(
+        self,
+        source: Any,
+        *,
+        training: bool,
+        boxes: PathLike | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Samples:
         """`training` says whether a dataset's training samples are wanted too."""
-        source = listed(source)
+        overrides = Overrides(columns)
+        found = self._read(listed(source), training, boxes, overrides)
+        return dataclasses.replace(found, overrides=overrides)
+
+    def _read(
+        self, source: Any, training: bool, boxes: PathLike | None, overrides: Overrides
+    ) -> Samples:
         if album := self.album(source):
             return self.photos(album) if boxes is None else self._animals(album, boxes)
         if boxes is not None:
@@ -155,9 +170,9 @@ class Reader:
         if isinstance(source, Dataset):
             return self._dataset(source, training, "The data")
         if isinstance(source, str | os.PathLike):
-            return self._path(source, training)
+            return self._path(source, training, overrides)
         if is_frame(source):
-            return self._frame(source)
+            return self._frame(source, overrides)
         if isinstance(source, Sequence) and any(map(is_in_memory, source)):
             self._check_reads_photos("The photo")
             photos = list(map(_contents, source))
@@ -221,38 +236,45 @@ class Reader:
             "The photos", matrix, self.backbone, *more, boxes=boxes, animals=animals
         )
 
-    def _path(self, source: PathLike, training: bool) -> Samples:
+    def _path(self, source: PathLike, training: bool, overrides: Overrides) -> Samples:
         path, subject = expanded(source), f"{source}:"
-        if path.is_dir() and tables.lacks_classes(path) and not releases.find_reader(path):
-            return self._loose(tables.require_table(path, "samples"), path, training)
         if source == "glyphs" or path.is_dir():
-            data = load(source)
+            is_tables = source != "glyphs" and tables.find_table(path, "samples")
+            if not is_tables or releases.find_reader(path):
+                return self._dataset(load(source), training, subject)
+            if not tables.find_table(path, "classes"):
+                return self._loose(tables.require_table(path, "samples"), path, training, overrides)
+            data = tables.read(path, None, overrides)
             # A feature of the model's is one here too, even if it looks like a counter.
-            if lacked := data.feature_names and {*(self.feature_names or ())} - {
-                *data.feature_names
-            }:
-                with contextlib.suppress(InputError):
-                    data = load(source, columns=dict.fromkeys(lacked, "number"))
+            lacked = data.feature_names and {*(self.feature_names or ())} - {*data.feature_names}
+            if lacked:
+                kinds = overrides.given | dict.fromkeys(lacked, "number")
+                data = tables.read(path, None, Overrides(kinds))
             return self._dataset(data, training, subject)
         if path.suffix.lower() in SUFFIXES:
-            return self._loose(path, None, training=True)
+            return self._loose(path, None, True, overrides)
         record = path.with_name(RECORD)
         backbone = read_record(record).backbone if path.name == tables.FEATURES else None
         return self._samples(subject, map_features(path), backbone)
 
-    def _frame(self, frame: Any) -> Samples:
+    def _frame(self, frame: Any, overrides: Overrides) -> Samples:
         """As a table of samples is read: by the features' names, with any id and class."""
         names, subject = frames.names_in(frame.columns), "The DataFrame"
-        spare = {folded(n): at for at, n in enumerate(names) if n not in (self.feature_names or ())}
-        if "id" in spare:
-            frame = frame.set_axis(frame.iloc[:, spare["id"]])
-        events = frames.names_in(frame.iloc[:, spare["event"]]) if "event" in spare else None
-        labelled = [spare[name] for name in CLASS if name in spare]
+        spare = {at: folded(n) for at, n in enumerate(names) if n not in (self.feature_names or ())}
+        given = overrides.of(dict(enumerate(names)))
+        roles = {role: at for at, role in [*(spare | given).items(), *given.items()]}
+        if "id" in roles:
+            frame = frame.set_axis(frame.iloc[:, roles["id"]])
+        events = frames.names_in(frame.iloc[:, roles["event"]]) if "event" in roles else None
+        labelled = [roles[name] for name in CLASS if name in roles]
         classes = frames.names_in(frame.iloc[:, labelled[0]]) if labelled else None
         if self.feature_names is None or _are_mere_numbers(frame.columns, self.feature_names):
-            frame = frame.iloc[:, [n not in ("id", "event", *CLASS) for n in map(folded, names)]]
+            kinds = [given.get(at, folded(name)) for at, name in enumerate(names)]
+            frame = frame.iloc[:, [each not in ("id", "event", "ignore", *CLASS) for each in kinds]]
         else:
             frame = frame.iloc[:, self._columns(names, subject)]
+        if self.ranges and not is_numeric(frame):  # A logger's ERR is a missing reading.
+            frame = frame.apply(frames.pandas().to_numeric, errors="coerce")
         features, ids = as_matrix("features", frame), frames.ids_in(frame)
         more = ids, classes, None, events
         return self._samples(subject, features, self.backbone, *more, index=frame.index)
@@ -266,9 +288,12 @@ class Reader:
         more = data.ids, classes, data.pictures, data.events
         return self._samples(subject, features, data.backbone, *more, data=data)
 
-    def _loose(self, table: Path, folder: Path | None, training: bool) -> Samples:
+    def _loose(
+        self, table: Path, folder: Path | None, training: bool, overrides: Overrides
+    ) -> Samples:
         """Samples that come without a class table."""
-        loose, subject = read_loose(table, folder, self.feature_names), f"{folder or table}:"
+        loose = read_loose(table, folder, self.feature_names, overrides)
+        subject = f"{folder or table}:"
         features = self._joined(loose.features, loose.feature_names, subject)
         more = loose.ids, loose.classes, loose.pictures, loose.events
         found, train = self._samples(subject, features, loose.backbone, *more), loose.train
@@ -297,7 +322,7 @@ class Reader:
             readings = self.ranges.faults(features, self.feature_names)
             faults = [own or other for own, other in zip(readings, faults, strict=True)]
             if any(readings):  # What stands in for a gap decides nothing.
-                features = np.where(np.isnan(features), self.ranges.low, features)
+                features = np.where(np.isfinite(features), features, self.ranges.low)
         if "data" not in origin:  # A dataset has checked its own.
             with naming(subject.removesuffix(":")):
                 check_features(features, ids)
@@ -385,10 +410,10 @@ def listed(source: Any) -> Any:
     return source
 
 
-def events_of(events: Events, ids: Sequence[str]) -> list[str]:
+def events_of(events: Events, ids: Sequence[str], overrides: Overrides | None = None) -> list[str]:
     """Each sample's event, from a table's file or from a list with one for each."""
     if isinstance(events, str | os.PathLike):
-        return tables.read_events(events, ids)
+        return tables.read_events(events, ids, overrides)
     if len(names := frames.names_in(frames.joined("events", events, [ids]))) != len(ids):
         raise InputError(f"There are {len(names)} events for {len(ids)} samples.")
     return names

@@ -10,26 +10,23 @@ from rapidfuzz.distance import LCSseq
 
 from zsl_jax.data.arrays import is_frame, is_series
 from zsl_jax.data.frames import counts_up
-from zsl_jax.data.names import NOT_FOUND, as_name, folded, positions, quoted, some
-from zsl_jax.data.tables.frame import cells_by_id
-from zsl_jax.data.tables.orientation import CLASS
-from zsl_jax.data.tables.samples import read_sheet
-from zsl_jax.data.tables.sheet import Problems, Sheet
+from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, positions, quoted, some
+from zsl_jax.data.tables.sheet import Problems
 from zsl_jax.errors import InputError, warn
-from zsl_jax.files import PathLike, expanded
+from zsl_jax.files import PathLike
 from zsl_jax.model.inputs import Samples
+from zsl_jax.model.label_files import NO_LABEL, NOTHING, folder_labels, read_labels, read_list
 from zsl_jax.world.examples import NONE
 
 _WORD = 10  # More letters than this make a name, and not a stem such as "fault".
 
-_KEYS = "id", *CLASS
-
 Labels = PathLike | Mapping[str, str] | Iterable[str]
 
 
-def for_teaching(samples: Samples, labels: Labels | None) -> list[str]:
+def for_teaching(samples: Samples, labels: Labels | None, classes: Sequence[str]) -> list[str]:
     """Each sample's label, or "". A random batch is kept back if there are other labels."""
-    found, random = _labels_of(samples, labels)
+    found, random, left_out = _labels_of(samples, labels, classes)
+    warn(*left_out)
     others = found if random is None else np.where(random, "", np.array(found, object)).tolist()
     if others == found or not any(others):
         return found
@@ -38,37 +35,64 @@ def for_teaching(samples: Samples, labels: Labels | None) -> list[str]:
     return others
 
 
-def for_certifying(samples: Samples, labels: Labels | None) -> tuple[list[str], tuple[str, ...]]:
-    """The labels that may back a certificate, and a sentence on any others."""
-    found, random = _labels_of(samples, labels)
+def for_certifying(
+    samples: Samples, labels: Labels | None, classes: Sequence[str]
+) -> tuple[list[str], tuple[str, ...]]:
+    """The labels that may back a certificate, and sentences on any others."""
+    found, random, left_out = _labels_of(samples, labels, classes)
     fair = found if random is None else np.where(random, np.array(found, object), "").tolist()
     if not (dropped := sum(map(bool, found)) - sum(map(bool, fair))):
-        return found, ()
+        return found, left_out
     sentence = (
         f"Left out {dropped:,} labels that were chosen by doubt, and so are no random sample."
     )
     if not any(fair):
         raise InputError(f"{sentence} No others remain: label the review page's random batch.")
-    return fair, (sentence,)
+    return fair, (*left_out, sentence)
 
 
-def _labels_of(samples: Samples, labels: Any) -> tuple[list[str], np.ndarray | None]:
-    """Without `labels`, they are the data's own. A table may say which were chosen at random."""
+def _labels_of(
+    samples: Samples, labels: Any, classes: Sequence[str]
+) -> tuple[list[str], np.ndarray | None, tuple[str, ...]]:
+    """The labels, which of them were chosen at random, and a sentence on those that say nothing.
+
+    Without `labels` they are the data's own, or else the photos' folders.
+    """
     random = None
     if labels is None:
         found = list(samples.classes)
-    elif isinstance(labels, str | os.PathLike):
-        found, random = _read(read_sheet(expanded(labels), _KEYS, Problems()), samples.ids)
-    elif is_frame(labels):
-        found, random = _read(Sheet(*cells_by_id(labels), _KEYS, Problems()), samples.ids)
+        found = found if any(found) else folder_labels(samples.ids, samples.pictures, classes)
+    elif isinstance(labels, str | os.PathLike) or is_frame(labels):
+        found, random = read_labels(labels, samples.ids, classes, samples.overrides)
     elif hasattr(labels, "items"):  # A mapping or a Series.
         found = _by_id(labels, samples)
     elif len(found := list(labels)) != len(samples.ids):
         raise InputError(f"There are {len(found)} labels for {len(samples.ids)} samples.")
+    samples.overrides.check_used()
     found = [label if as_name(label) else "" for label in found]  # Such as None or NaN.
     if wrong := [label for label in found if not isinstance(label, str)]:
         raise InputError(f'A label is a class\'s name, {NONE!r} or "", not {wrong[0]!r}.')
-    return [NONE if folded(label) == NONE else str(label).strip() for label in found], random
+    meanings = {label: _meaning(label, classes) for label in set(found)}
+    unsure = [label for label in found if label.strip() and not meanings[label]]
+    sentence = f"Left out {len(unsure):,} labels that name no class: {some(dict.fromkeys(unsure))}."
+    return [meanings[label] for label in found], random, (sentence,) if unsure else ()
+
+
+def _meaning(label: str, classes: Sequence[str]) -> str:
+    """A class that is really called unknown or empty keeps its name."""
+    if (row := class_positions([label.strip()], classes)[0]) != NOT_FOUND:
+        return classes[row]
+    # A tool may write the same word for the genus and for the species.
+    word = re.sub(r"^(.+) \1$", r"\1", folded(label).replace("’", "'"))
+    if word in NOTHING:
+        return NONE
+    return "" if {word, word.strip("?.()[] ")} & {"", *NO_LABEL} else str(label).strip()
+
+
+def listed_classes(path: PathLike, classes: Sequence[str]) -> list[str]:
+    """The names in a file that lists some classes, less any title and header."""
+    above, names = read_list(path, classes)
+    return [*near_misses(above, classes), *names]
 
 
 def _by_id(labels: Any, samples: Samples) -> list[Any]:
@@ -114,28 +138,6 @@ def refuse_near_misses(misses: Mapping[str, str]) -> None:
             f"Correct it, or write {NONE} if it is none of the classes."
         )
     problems.check()
-
-
-def _read(sheet: Sheet, ids: Sequence[str]) -> tuple[list[str], np.ndarray | None]:
-    id_column, class_column = sheet.require("id"), sheet.require(*CLASS)
-    rows, found = sheet.join(id_column, ids, "the samples"), [""] * len(ids)
-    for line, (row, label) in enumerate(zip(rows, sheet.columns[class_column], strict=True)):
-        if not label:
-            continue
-        if not sheet.columns[id_column][line]:
-            sheet.complain(line, id_column, "the id is blank. Fill it in.")
-        elif row != NOT_FOUND and folded(found[row] or label) != folded(label):
-            earlier = quoted(found[row])
-            sheet.complain(line, class_column, f"this sample is labelled {earlier} above.")
-        elif row != NOT_FOUND:
-            found[row] = label
-    random, place = None, sheet.take("chosen")
-    # A column of that name with other words in it is the user's own.
-    if place is not None and {*map(folded, sheet.columns[place])} & {"random", "doubt"}:
-        marked = [folded(cell) == "random" for cell in sheet.columns[place]]
-        random = np.isin(np.arange(len(ids)), rows[marked])
-    sheet.problems.check()
-    return found, random
 
 
 def _parts(name: str) -> tuple[str, list[int]]:

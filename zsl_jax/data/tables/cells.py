@@ -11,9 +11,9 @@ from zsl_jax.data import limits
 from zsl_jax.data.names import folded
 from zsl_jax.errors import InputError
 
-SUFFIXES = (".csv", ".tsv", ".xlsx")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
 OTHER_SHEETS = (".xls", ".ods", ".numbers")
-CORNERS = ("attribute", "attributes")  # Of a table whose columns are classes.
+CORNERS = ("attribute", "attributes", "trait", "traits")  # Of a table whose columns are classes.
 _HEADER_ROWS = 50
 
 # The rows that hold anything, by their numbers in a spreadsheet program.

@@ -22,6 +22,7 @@ from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike
 
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
+_MOST_SLIPS = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,43 +95,49 @@ def read_classes(
     """Reads a class table, with each column as docs/class-tables.md describes.
 
     Args:
-        path: a .csv, .tsv or .xlsx file, or a DataFrame that is indexed by class.
+        path: a .csv, .tsv, .txt or .xlsx file, or a DataFrame that is indexed by class.
         attribute_names: if given, the table must have exactly these attributes, as numbers and in
             any order. They come back in this one.
         columns: how to read some columns, such as {"code": "categories"}. The kinds are number,
-            measurement, categories, label, form and ignore.
+            measurement, categories, label, form, class and ignore.
 
     Returns:
         The classes, with a signature for each.
     """
-    path, grid = source_of_cells(path)
-    if attribute_names is not None:
-        if columns:
-            raise InputError("Give attribute_names or columns, not both.")
-        no_rows = np.empty((0, len(attribute_names)))
-        return read_like(ClassTable((), tuple(attribute_names), no_rows), path, grid)
+    if attribute_names is None:
+        return read_beside(path, columns, ())[0]
+    if columns:
+        raise InputError("Give attribute_names or columns, not both.")
+    no_rows = np.empty((0, len(attribute_names)))
+    return read_like(ClassTable((), tuple(attribute_names), no_rows), *source_of_cells(path))
+
+
+def read_beside(
+    source: PathLike | Any, columns: Mapping[str, str] | None, classes: Sequence[str]
+) -> tuple[ClassTable, list[str]]:
+    """The table of samples that have these `classes`, and notes on how it was read."""
     problems, overrides = Problems(), Overrides(columns)
-    table = gather_classes(path, problems, overrides, grid=grid)
+    table = gather_classes(source, problems, overrides, classes)
     overrides.check_used()
     problems.check()
-    return table
+    return table, problems.notes
 
 
 def gather_classes(
-    path: Path,
+    source: PathLike | Any,
     problems: Problems,
     overrides: Overrides,
-    exact_names: bool = False,
-    grid: Cells | None = None,
+    classes: Sequence[str] = (),
+    stored: Mapping[str, str] | None = None,
 ) -> ClassTable:
-    """As `read_classes`, but only records the problems after which it can go on.
+    """As `read_beside`, but only records the problems after which it can go on.
 
     Args:
-        exact_names: whether a program wrote the names, so that case alone may tell them apart.
+        stored: the columns' kinds if a program wrote the table, whose names are then exact.
     """
-    sheet, place = class_sheet(path, grid, (), problems)
-    seen = _take_split(sheet, place, sheet.columns[place] if exact_names else ())
-    return _table(sheet, place, seen, *read_new(sheet, overrides, sheet.columns[place]))
+    sheet, place = class_sheet(*source_of_cells(source), problems, overrides, classes)
+    seen = _take_split(sheet, place, classes if stored is None else sheet.columns[place])
+    return _table(sheet, place, seen, *read_new(sheet, sheet.columns[place], stored or {}))
 
 
 def read_like(
@@ -142,7 +149,8 @@ def read_like(
         words_suffice: whether it may have only names and descriptions, and so no attributes.
     """
     legend = first.legend.spelled_out(first.attribute_names)
-    sheet, place = class_sheet(path, grid, [each.name for each in legend.sources], Problems())
+    known = first.class_names, [each.name for each in legend.sources]
+    sheet, place = class_sheet(path, grid, Problems(), Overrides(None), *known)
     seen = _take_split(sheet, place, first.class_names)
     if words_suffice and (not legend.sources or all(map(source_of, sheet.header.values()))):
         words = [name for name in sheet.header.values() if source_of(name)]
@@ -150,23 +158,24 @@ def read_like(
         sheet.header = {
             at: n for at, n in sheet.header.items() if n in words or folded(n) == "form"
         }
-    table = _table(sheet, place, seen, *read_known(sheet, legend))
+    signed = np.array(first.attribute_names)[np.any(first.attributes < 0, axis=0)]
+    table = _table(sheet, place, seen, *read_known(sheet, legend, set(signed)))
     sheet.problems.check()
     return table
 
 
 def _take_split(sheet: Sheet, place: int, exact: Collection[str]) -> np.ndarray | None:
-    """Refuses a class that is both seen and unseen, also under two spellings not both `exact`."""
-    if (seen := sheet.split(_SEEN, "seen or unseen")) is None:
-        return None
+    """It also gives each class one spelling, unless case tells the table's classes apart."""
     names, first = sheet.columns[place], dict[str, int]()
-    typed_in = set(map(folded, set(names).difference(exact)))
+    spellings = {folded(name): name for name in sorted(names, reverse=True)}
+    if sheet.has_forms or len(set(names)) - len(spellings) <= _MOST_SLIPS:
+        typed_in = {folded(name) for name in set(names).difference(exact) if len(name) > 1}
+        names[:] = [spellings[folded(n)] if folded(n) in typed_in else n for n in names]
+    seen = sheet.split(_SEEN, "seen or unseen")
     for row, name in enumerate(names):
-        other = first.setdefault(folded(name) if folded(name) in typed_in else name, row)
-        if seen[other] != seen[row]:
-            twin = f"{quoted(names[other])} in {sheet.cell(other, place)}"
-            cause = f"{quoted(name)} and {twin} look like one class, but only one is seen."
-            sheet.complain(row, place, f"{cause} Remove or rename one.")
+        if seen is not None and seen[other := first.setdefault(name, row)] != seen[row]:
+            twin = sheet.cell(other, place)
+            sheet.complain(row, place, f"{quoted(name)} is also in {twin}, but only one is seen.")
     return seen
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
-from zsl_jax.data.tables.classes import Classes, ClassTable, read_classes
+from zsl_jax.data.tables.classes import Classes, ClassTable, read_beside
 from zsl_jax.errors import InputError, suggestion
 
 
@@ -61,7 +61,8 @@ def reclassed(
         raise InputError("A column's kind can be given only for a table that is read from a file.")
     if classes is None:
         return dataset
-    table = classes if isinstance(classes, ClassTable) else read_classes(classes, columns=columns)
+    is_read = isinstance(classes, ClassTable)
+    table, notes = (classes, []) if is_read else read_beside(classes, columns, dataset.class_names)
     if not table.attribute_names:  # A table of names and descriptions adds to the data's own.
         table = with_attributes(table, ClassTable.of(dataset))
     rows = class_positions(dataset.class_names, table.class_names)
@@ -70,7 +71,7 @@ def reclassed(
         near = suggestion(lost[0], table.class_names)
         raise InputError(f"The class table lacks {some(lost)}, which have samples.{near}")
     labels = np.append(rows, UNLABELLED)[dataset.labels]
-    fields = class_fields(table, labels, under_split(table, labels, own_split(dataset)))
+    fields = class_fields(table, labels, under_split(table, labels, own_split(dataset)), (*notes,))
     same = table.attribute_names == dataset.attribute_names
     return dataset.replace(**fields, sample_attributes=dataset.sample_attributes if same else None)
 

@@ -2,9 +2,10 @@
 
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,17 +13,17 @@ import numpy as np
 from zsl_jax.data import npy
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.legend import Column, Legend
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, photo_id, positions, some
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, photo_id, some
 from zsl_jax.data.rows import is_mapped
-from zsl_jax.data.tables.cells import SUFFIXES
-from zsl_jax.data.tables.classes import ClassTable, gather_classes
+from zsl_jax.data.tables.cells import SUFFIXES, read_text
+from zsl_jax.data.tables.classes import Classes, ClassTable, gather_classes
 from zsl_jax.data.tables.columns import read_known, take_known
 from zsl_jax.data.tables.joining import class_fields, own_split, under_split, with_attributes
 from zsl_jax.data.tables.kinds import Overrides
-from zsl_jax.data.tables.orientation import CLASS
 from zsl_jax.data.tables.record import FORMAT, RECORD, Record, read_record
-from zsl_jax.data.tables.samples import feature_values, find_features, read_sheet, take_split
-from zsl_jax.data.tables.sheet import Problems, Sheet
+from zsl_jax.data.tables.samples import feature_values, find_features, take_split
+from zsl_jax.data.tables.sheet import CLASS, Problems, Sheet
+from zsl_jax.data.tables.values import UNKNOWN, is_number
 from zsl_jax.data.tables.wording import class_cells
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, expanded, naming, unescape_formula, write_csv, write_text
@@ -43,21 +44,18 @@ class Loose(NamedTuple):
     backbone: str | None
     pictures: np.ndarray | None
     events: list[str] | None
-    notes: tuple[str, ...]
 
 
 def find_table(folder: Path, stem: str) -> Path | None:
-    """The one .csv, .tsv or .xlsx file of this name, in any letter case."""
+    """The one table of this name, in any letter case. A .txt file may be a mere list beside it."""
     names = {stem + suffix for suffix in SUFFIXES}
     found = sorted(path for path in folder.iterdir() if path.name.lower() in names)
-    if len(found) > 1:
-        raise InputError(f"{folder}: holds {some(path.name for path in found)}. Keep only one.")
-    return found[0] if found else None
-
-
-def lacks_classes(folder: Path) -> bool:
-    """Whether it has a table of samples but none of classes."""
-    return bool(find_table(folder, "samples")) and not find_table(folder, "classes")
+    tables = [path for path in found if path.suffix.lower() != ".txt"]
+    if len(tables) > 1:
+        raise InputError(f"{folder}: holds {some(path.name for path in tables)}. Keep only one.")
+    return next(
+        iter(tables or (path for path in found if re.search("[\t,;|]", read_text(path)))), None
+    )
 
 
 def is_own_name(name: str) -> bool:
@@ -70,34 +68,40 @@ def require_table(folder: Path, stem: str) -> Path:
     if (path := find_table(folder, stem)) is None:
         others = (each.name for each in folder.iterdir() if not is_own_name(each.name))
         near = suggestion(f"{stem}.csv", others)
-        raise InputError(f"{folder}: {stem}.csv (or .tsv or .xlsx) is missing.{near}")
+        raise InputError(f"{folder}: {stem}.csv (or .tsv, .txt or .xlsx) is missing.{near}")
     return path
 
 
-def read(
-    folder: Path, classes: Path | ClassTable | None = None, columns: Mapping[str, str] | None = None
-) -> Dataset:
+def read(folder: Path, classes: Classes | None, overrides: Overrides) -> Dataset:
     """Reads the layout, reporting the problems of all its tables at once.
 
     Args:
         classes: a class table to read instead of the folder's own.
-        columns: the kinds of some columns, of the classes or of the samples.
     """
     problems, record, is_own = Problems(), read_record(folder / RECORD), classes is None
-    overrides = Overrides(columns, record.columns if is_own else None)
-    table = classes or require_table(folder, "classes")
+    stored = (record.columns or {}) if (folder / RECORD).exists() else None
+    table: Any = require_table(folder, "classes") if is_own else classes
     where = table.name if isinstance(table, Path) else "the class table"
-    if isinstance(table, Path):
-        table = gather_classes(table, problems, overrides, is_own and (folder / RECORD).exists())
+    sheet = Sheet(require_table(folder, "samples"), None, (*CLASS, "id"), problems, overrides)
+    place = sheet.take(*CLASS)
+    if not isinstance(table, ClassTable):
+        # If no column of the samples is called class, any column of words may hold the classes.
+        worded = (cells for cells in sheet.columns.values() if not is_number(cells[0]))
+        named = itertools.chain(*worded) if place is None else sheet.columns[place]
+        table = gather_classes(
+            table, problems, overrides, sorted({*named}), stored if is_own else None
+        )
     if not (is_own or table.attribute_names) and (own := find_table(folder, "classes")):
         # A table of names and descriptions adds to the data's own.
-        known = gather_classes(own, problems, Overrides(None, record.columns), exact_names=True)
+        known = gather_classes(own, problems, Overrides(None), table.class_names, stored)
         table = with_attributes(table, known)
-    sheet = read_sheet(require_table(folder, "samples"), (*CLASS, "id"), problems)
-    labels = sheet.join(sheet.require(*CLASS), table.class_names, where, class_positions)
-    samples = _samples(sheet, folder, overrides)
+    place = sheet.find("class", table.class_names, rival=0) if place is None else place
+    place = sheet.require(*CLASS) if place is None else place
+    unknown = UNKNOWN.difference(map(folded, table.class_names))
+    sheet.columns[place] = ["" if folded(c) in unknown else c for c in sheet.columns[place]]
+    labels = sheet.join(place, table.class_names, where, class_positions)
+    samples = _samples(sheet, folder)
     per_sample = _sample_attributes(folder, samples.ids, table, problems, is_own)
-    overrides.check_used()
     problems.check()
     train = samples.train if is_own else under_split(table, labels, samples.train)
     features, has_gap = samples.features, np.zeros(len(labels), bool)
@@ -106,7 +110,7 @@ def read(
     with naming(folder):
         dataset = Dataset(
             features,
-            **class_fields(table, labels, train, samples.notes),
+            **class_fields(table, labels, train, (*problems.notes,)),
             ids=samples.ids,
             sample_attributes=per_sample,
             backbone=samples.backbone,
@@ -129,26 +133,26 @@ def read(
     return dataset.select(~has_gap)
 
 
-def read_loose(table: Path, folder: Path | None, names: Sequence[str] | None) -> Loose:
+def read_loose(
+    table: Path, folder: Path | None, names: Sequence[str] | None, overrides: Overrides
+) -> Loose:
     """Reads a data folder's samples, or with no folder a table that holds the features `names`."""
     if names is None and not (folder and (folder / FEATURES).exists()):
         raise InputError(
             f"{table}: the model's features have no names, so it cannot read them from a table. "
             "Give them as a .npy file, or fit on data whose samples.csv holds them as columns."
         )
-    sheet = read_sheet(table, ("id", *CLASS, *map(folded, names or ())), Problems())
-    samples = _samples(sheet, folder, Overrides(None), names)
+    sheet = Sheet(table, None, ("id", *CLASS, *map(folded, names or ())), Problems(), overrides)
+    samples = _samples(sheet, folder, names)
     sheet.problems.check()
     return samples
 
 
-def _samples(
-    sheet: Sheet, folder: Path | None, overrides: Overrides, names: Sequence[str] | None = None
-) -> Loose:
+def _samples(sheet: Sheet, folder: Path | None, names: Sequence[str] | None = None) -> Loose:
     """The features are features.npy, or else the columns `names`, or else all that hold numbers."""
     record = read_record(folder / RECORD) if folder else Record(FORMAT)
     matrix = folder / FEATURES if folder and (folder / FEATURES).exists() else None
-    ids, pictures, notes = list(map(str, range(len(sheet)))), None, list[str]()
+    ids, pictures = list(map(str, range(len(sheet)))), None
     if (place := sheet.require("id") if matrix else sheet.take("id")) is not None:
         sheet.distinct(place, "id")
         ids = sheet.columns[place]
@@ -171,24 +175,27 @@ def _samples(
             )
     elif names is not None:
         columns = take_known(sheet, list(map(Column, names)), "the model's features")
-        features = feature_values(sheet, columns, "Correct it.")
+        features = feature_values(sheet, columns)
     else:
-        columns, notes = find_features(sheet, overrides)
-        mend = "Correct it, or if the column is no feature, add {option}=ignore."
-        features, names = feature_values(sheet, columns, mend), [c.name for c in columns.values()]
-    return Loose(features, names, ids, classes, train, record.backbone, pictures, events, (*notes,))
+        columns = find_features(sheet)
+        features, names = feature_values(sheet, columns), [c.name for c in columns.values()]
+    return Loose(features, names, ids, classes, train, record.backbone, pictures, events)
 
 
-def read_events(path: PathLike, ids: Sequence[str]) -> list[str]:
+def read_events(
+    path: PathLike, ids: Sequence[str], overrides: Overrides | None = None
+) -> list[str]:
     """Each sample's event, or "", from a table of id and event. It may list other samples too."""
-    sheet = read_sheet(expanded(path), ("id", "event"), Problems())
-    listed, events = (sheet.columns[sheet.require(name)] for name in ("id", "event"))
-    sheet.problems.check()
-    rows = positions(ids, listed)
-    rows = np.where(rows == NOT_FOUND, positions([*map(photo_id, ids)], listed), rows)
-    if np.all(rows == NOT_FOUND):
+    sheet = Sheet(expanded(path), None, ("id", "event"), Problems(), overrides)
+    known = list(dict.fromkeys([*ids, *map(photo_id, ids)]))
+    place = sheet.take("event", "event id", "eventid", "sequence", "sequence id", "trigger", "run")
+    if (listed := sheet.find("id", known, rival=0.5)) is None:
         raise InputError(f"{path}: has none of the samples' ids, such as {some(ids[:1])}.")
-    return ["" if row == NOT_FOUND else events[row] for row in rows]
+    events = sheet.columns[sheet.require("event") if place is None else place]
+    pairs = zip(sheet.join_ids(listed, known, others=True), events, strict=True)
+    sheet.problems.check()
+    found = {known[row]: event for row, event in pairs if row != NOT_FOUND}
+    return [found.get(name, found.get(photo_id(name), "")) for name in ids]
 
 
 def pictures_in(photos: Path, ids: Sequence[str]) -> np.ndarray:
@@ -202,14 +209,14 @@ def _sample_attributes(
     """Unlisted samples get unknown values. Another class table may have no use for any."""
     if (path := find_table(folder, "sample_attributes")) is None:
         return None
-    sheet = read_sheet(path, ("id",), problems)
+    sheet = Sheet(path, None, ("id",), problems)
     column, legend = sheet.require("id"), table.legend.spelled_out(table.attribute_names)
     wanted = {folded(each.name) for each in legend.sources}
     if not is_own and wanted != set(map(folded, sheet.header.values())):
         return None
     sheet.distinct(column, "id")
     rows = sheet.join(column, ids, "the samples' table")
-    _, values = read_known(sheet, legend)
+    _, values = read_known(sheet, legend, table.attribute_names)
     matrix = np.full((len(ids), values.shape[1]), np.nan)
     matrix[rows[rows != NOT_FOUND]] = values[rows != NOT_FOUND]
     return matrix

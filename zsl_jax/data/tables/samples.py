@@ -10,14 +10,15 @@ from zsl_jax.data import limits
 from zsl_jax.data.legend import Column
 from zsl_jax.data.names import folded, quoted, some
 from zsl_jax.data.tables.columns import Columns, read_columns
-from zsl_jax.data.tables.kinds import Overrides, is_row_number
+from zsl_jax.data.tables.kinds import is_row_number
 from zsl_jax.data.tables.measurements import parse
-from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet, read_cells
+from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet
 from zsl_jax.data.tables.values import is_number
 from zsl_jax.errors import InputError
 
 MISSING_CODES = (-999.0, -999.9, -9999.0, -9999.9, -99999.0, -999999.0)
 _TIMES = re.compile(r"(?:unix ?)?(?:date|time|date ?time|time ?stamp|epoch)(?: \(?(?:m?s|utc)\)?)?")
+_OVERFLOW = re.compile(r"[+-]?[\d.,]+e\+?(?:[2-9]\d|[1-9]\d\d)", re.IGNORECASE)
 _LEAST_ROWS = 12  # In fewer, a sensor may rise throughout by chance.
 _TRAIN = {"train": True, "training": True, "test": False, "testing": False}
 _OTHER_PARTS = {"", "val", "valid", "validation", "dev", "trainval"}
@@ -26,7 +27,7 @@ _SPLIT_FLAG = re.compile(r"(?:is|in|for)? ?(?:train|test)(?:ing)? ?(?:set|image|
 
 def read_sheet(path: Path, keys: Sequence[str], problems: Problems) -> Sheet:
     """A table with a row a sample."""
-    return Sheet(path, read_cells(path, keys), keys, problems)
+    return Sheet(path, None, keys, problems)
 
 
 def take_split(sheet: Sheet) -> np.ndarray | None:
@@ -37,27 +38,27 @@ def take_split(sheet: Sheet) -> np.ndarray | None:
     for place, name in list(sheet.header.items()):
         words = {cell.casefold() for cell in set(sheet.columns[place])}
         names_parts = words & _TRAIN.keys() and words <= _TRAIN.keys() | _OTHER_PARTS
-        if names_parts or (_SPLIT_FLAG.fullmatch(folded(name)) and len(words - {""}) in (1, 2)):
+        is_flag = _SPLIT_FLAG.fullmatch(folded(name)) and len(words - {""}) in (1, 2)
+        if (names_parts or is_flag) and place not in sheet.kinds:
             mend = "Name it 'split', and write train or test in each row."
             sheet.complain(HEADER, place, f"{quoted(name)} holds a split. {mend}")
             del sheet.header[place]
     return None
 
 
-def find_features(sheet: Sheet, overrides: Overrides) -> tuple[Columns, list[str]]:
-    """The columns not yet taken that hold readings, and notes on those that do not."""
-    names = sheet.take_rest()
-    given, columns, texts, clocks = overrides.of(list(names.values())), {}, [], []
-    for place, name in names.items():
+def find_features(sheet: Sheet) -> Columns:
+    """The columns not yet taken that hold readings. Those that do not are noted."""
+    columns, texts, clocks = {}, [], []
+    for place, name in sheet.take_rest().items():
         cells = sheet.columns[place]
-        kind = given.get(name, "ignore" if is_row_number(name, cells) else None)
+        kind = sheet.kinds.get(place, "ignore" if is_row_number(name, cells) else None)
         if kind in ("categories", "form"):
             sheet.complain(HEADER, place, "a feature must be a number. Give each value a column.")
-        elif kind is None and not any(is_number(cell) or parse(cell) for cell in set(cells)):
+        elif kind is None and (2 * len(_words(cells)) > len(set(cells) - {""}) or not any(cells)):
             texts.append(name)
         elif kind is None and (_TIMES.fullmatch(folded(name)) or _counts(cells)):
             clocks.append(name)
-        elif kind not in ("label", "ignore"):
+        elif kind in (None, "number", "measurement"):
             columns[place] = Column(name)
     if not columns:
         sheet.problems.check()
@@ -67,15 +68,26 @@ def find_features(sheet: Sheet, overrides: Overrides) -> tuple[Columns, list[str
         )
     limits.check_limit(sheet.path, len(columns), limits.FEATURE_COLUMNS, "features")
     causes = {"hold no numbers": texts, "count rows or tell the time": clocks}
-    notes = [f"These columns {c}, so are not features: {some(n)}." for c, n in causes.items() if n]
-    return columns, notes
+    notes = (f"These columns {c}, so are not features: {some(n)}." for c, n in causes.items() if n)
+    sheet.problems.notes += notes
+    return columns
 
 
-def feature_values(sheet: Sheet, columns: Columns, mend: str) -> np.ndarray:
-    """As `read_columns`, with NaN for a logger's code for a missing reading too."""
+def feature_values(sheet: Sheet, columns: Columns) -> np.ndarray:
+    """As `read_columns`, with NaN for a logger's word or code for a missing reading too."""
     sheet.refuse_summary(min(sheet.columns))
-    values = read_columns(sheet, columns, mend)
+    for place in columns:
+        if words := _words(sheet.columns[place]):
+            sheet.columns[place] = ["?" if cell in words else cell for cell in sheet.columns[place]]
+    values = read_columns(sheet, columns, "")
     return np.where(np.isin(values, MISSING_CODES), np.nan, values)
+
+
+def _words(cells: list[str]) -> set[str]:
+    """The cells that hold no reading, such as ERR, inf or 9.9E37. A slip such as 12o is none."""
+    return {
+        c for c in set(cells) - {""} if _OVERFLOW.fullmatch(c) or not (is_number(c) or parse(c))
+    }
 
 
 def _counts(cells: list[str]) -> bool:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted
+from zsl_jax.data.matching import Places, fitting_columns, id_matches, together
+from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.data.tables.cells import (
     OTHER_SHEETS,
     Cells,
@@ -16,21 +17,24 @@ from zsl_jax.data.tables.cells import (
     guess_header,
     read_csv,
 )
+from zsl_jax.data.tables.kinds import Overrides, counts_rows
 from zsl_jax.data.tables.values import is_number
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import unescape_formula
 
 HEADER = -1
+CLASS = ("class", "class name")
 _SHOWN = 20
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _INVISIBLE = str.maketrans("\xa0", " ", "\ufeff\u200b")
 
 
 class Problems:
-    """Everything wrong with some tables, to be reported at once."""
+    """Everything wrong with some tables, to be reported at once; and notes on their reading."""
 
     def __init__(self) -> None:
         self._messages: list[str] = []
+        self.notes: list[str] = []
         self.count = 0
 
     def add(self, message: str) -> None:
@@ -61,6 +65,7 @@ class Sheet:
     """Named columns of trimmed text. Titles, empty rows and empty columns are dropped.
 
     Args:
+        grid: the cells, unless they are to be read from the file.
         keys: folded names, which mark the header.
         transposed: whether the header runs down the first column of the file.
     """
@@ -68,11 +73,13 @@ class Sheet:
     def __init__(
         self,
         path: Path,
-        grid: Cells,
+        grid: Cells | None,
         keys: Sequence[str],
         problems: Problems,
+        overrides: Overrides | None = None,
         transposed: bool = False,
     ) -> None:
+        grid = grid or read_cells(path, keys)
         self.path, self.problems, self._transposed = path, problems, transposed
         self.has_semicolons = isinstance(grid, SemicolonCells)
         self._header_row = _header_row(path, grid, keys)
@@ -81,15 +88,18 @@ class Sheet:
         if not self._rows:
             raise InputError(f"{path}: there are no rows below the header.")
         self.typed = [grid[number] for number in self._rows]  # The rows before they are tidied.
-        self.header = dict(enumerate(_tidy(header)))
+        self.header = dict(enumerate(tidy(header)))
         self._check_lengths()
         self.columns: dict[int, list[str]] = {}
         for column in range(len(header)):
-            cells = _tidy([row[column] if column < len(row) else "" for row in self.typed])
+            cells = tidy([row[column] if column < len(row) else "" for row in self.typed])
             if self.header[column] or (any(cells) and not counts_rows(cells)):
                 self.columns[column] = cells
             else:
                 del self.header[column]
+        self.names = dict(self.header)  # Unlike `header`, it keeps the columns that are taken.
+        self.kinds = overrides.of(self.header) if overrides else {}
+        self.has_forms = "form" in (*map(folded, self.header.values()), *self.kinds.values())
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -112,29 +122,76 @@ class Sheet:
 
     def cell(self, row: int, column: int) -> str:
         """A cell's name in a spreadsheet program."""
-        down, across = (self._header_row if row == HEADER else self._rows[row]), column + 1
-        if self._transposed:
-            down, across = across, down
-        letters = ""
-        while across:
-            across, letter = divmod(across - 1, 26)
-            letters = chr(ord("A") + letter) + letters
-        return f"{letters}{down}"
+        from xlsxwriter.utility import xl_rowcol_to_cell  # It is slow to import.
+
+        place = (self._header_row if row == HEADER else self._rows[row]) - 1, column
+        return xl_rowcol_to_cell(*(place[::-1] if self._transposed else place))
 
     def take(self, *names: str) -> int | None:
-        """The first column with one of these folded names, which then leaves `header`."""
-        for name, column in itertools.product(names, self.header):
-            if folded(self.header[column]) == name:
-                del self.header[column]
-                return column
-        return None
+        """The column that the user calls so, or else the first with one of these folded names.
+
+        It then leaves `header`.
+        """
+        if given := tuple(at for at in self.header if self.kinds.get(at) == names[0]):
+            return self.merge(given, names[0])
+        named = (at for name in names for at in self.header if folded(self.header[at]) == name)
+        place = next((at for at in named if at not in self.kinds), None)
+        return place if place is None else self.merge((place,), "")
 
     def require(self, *names: str) -> int:
-        """As `take`, for a column that must be there."""
-        if (column := self.take(*names)) is None:
-            near = is_it(names[0], self.header.values())
-            raise InputError(f"{self.path}: the header has no column {names[0]!r}. Add one.{near}")
-        return column
+        """As `take`, for a column that must be there, whatever was said of another table's."""
+        if (column := self.take(*names)) is not None:
+            return column
+        if named := [at for at, name in self.header.items() if folded(name) in names]:
+            return self.merge((named[0],), "")
+        near = is_it(names[0], self.header.values())
+        mend = f"Add one, or name it with --column=NAME={names[0]}.{near}"
+        raise InputError(f"{self.path}: the header has no column {names[0]!r}. {mend}")
+
+    def find(
+        self,
+        role: str,
+        known: Sequence[str],
+        among: Iterable[int] | None = None,
+        least: float = 1,
+        rival: float = 1,
+    ) -> int | None:
+        """Takes the column of classes or of ids: as the user says, or else by the `known` values.
+
+        Args:
+            least: how many of those a single column must hold.
+            rival: as for `fitting_columns`.
+        """
+        if role in self.kinds.values():
+            return self.take(role)
+        free = [at for at in (self.header if among is None else among) if at not in self.kinds]
+        named = next((at for at in free if folded(self.header[at]) in (role, f"{role} name")), None)
+        # Any column of counts holds some numbered classes or rows.
+        numbered = named is None and any(map(str.isdecimal, known))
+        texts = (at for at in free if numbered or at == named or not is_number(self.columns[at][0]))
+        found = fitting_columns({at: self.columns[at] for at in texts}, known, role, named, rival)
+        fitting = [places for places, count in found.items() if count >= least or len(places) > 1]
+        if len(fitting) > 1:
+            both = " and ".join(map(self._title, fitting[:2]))
+            mend = f"Name the right one with --column=NAME={role}."
+            raise InputError(
+                f"{self.path}: both {both} may give the {role}, but they differ. {mend}"
+            )
+        return self.merge(fitting[0], role) if fitting else None
+
+    def merge(self, places: Places, role: str) -> int:
+        """Takes some columns as one, and notes their `role` unless it is plain to see."""
+        if role and places != (min(self.names),) and folded(self._title(places)) != repr(role):
+            self.problems.notes.append(
+                f"In {self.path.name}, {self._title(places)} gives the {role}."
+            )
+        self.columns[places[0]] = together(self.columns, places, role)
+        for place in places:
+            del self.header[place]
+        return places[0]
+
+    def _title(self, places: Places) -> str:
+        return " with ".join(quoted(self.names[place]) for place in places)
 
     def take_rest(self) -> dict[int, str]:
         """The columns not yet taken. Those with no name, or with another's, are problems."""
@@ -176,6 +233,16 @@ class Sheet:
                 self.complain(row, column, f"{quoted(name)} is not in {source}.{near}")
         return found
 
+    def join_ids(self, column: int, ids: Sequence[str], others: bool = False) -> np.ndarray:
+        """As `join`, for ids that may be written as paths. `others` may be listed too."""
+        names, matches = self.columns[column], id_matches(self.columns[column], ids)
+        for row, (name, rows) in enumerate(zip(names, matches, strict=True)):
+            if len(rows) > 1:
+                cause = f"{quoted(name)} fits the samples {some(ids[at] for at in rows)}."
+                self.complain(row, column, f"{cause} Give its folder too.")
+        found = np.array([min(rows, default=NOT_FOUND) for rows in matches])
+        return found if others else self.join(column, ids, "the samples", lambda *_: found)
+
     def split(self, words: Mapping[str, bool], expected: str) -> np.ndarray | None:
         """Takes the column `split`, if there is one, whose cells are among the `words`."""
         if (column := self.take("split")) is None:
@@ -204,7 +271,7 @@ def _header_row(path: Path, grid: Cells, keys: Sequence[str]) -> int:
         return number
     number = guess_header(grid)
     # A row with numbers is data, but x, y and no may be names.
-    if number and not any(is_number(name) and not name.isalpha() for name in _tidy(grid[number])):
+    if number and not any(is_number(name) and not name.isalpha() for name in tidy(grid[number])):
         return number
     near = is_it(keys[0], (cell for row in itertools.islice(grid.values(), 5) for cell in row))
     raise InputError(f"{path}: no header with a column {keys[0]!r} was found. Add one.{near}")
@@ -215,16 +282,10 @@ def is_it(name: str, present: Iterable[str]) -> str:
     return suggestion(name, present).replace("Did you mean", "Is it")
 
 
-def _tidy(cells: Sequence[str]) -> list[str]:
-    tidy = [cell.strip() for cell in cells]
-    joined = "".join(tidy)
+def tidy(cells: Sequence[str]) -> list[str]:
+    """Without what cannot be seen in them."""
+    cells = [cell.strip() for cell in cells]
+    joined = "".join(cells)
     if not joined.isascii():
-        tidy = [unicodedata.normalize("NFC", cell).translate(_INVISIBLE).strip() for cell in tidy]
-    return list(map(unescape_formula, tidy)) if "'" in joined else tidy
-
-
-def counts_rows(cells: list[str]) -> bool:
-    """Whether the cells count from 0 or 1, as the index that pandas and R write."""
-    return any(
-        all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1)
-    )
+        cells = [unicodedata.normalize("NFC", cell).translate(_INVISIBLE).strip() for cell in cells]
+    return list(map(unescape_formula, cells) if "'" in joined else cells)

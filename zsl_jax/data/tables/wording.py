@@ -27,8 +27,9 @@ def _cell(column: Column, values: list[float], form: str, texts: dict[str, str])
     if column.kind == "label":
         return texts.get(column.name, "")
     if column.kind == "categories":
-        pairs = zip(column.values, values, strict=True)
-        return "; ".join(name for name, value in pairs if value > 0)
+        pairs = list(zip(column.values, values, strict=True))
+        present = [name for name, value in pairs if value > 0]
+        return "; ".join(present or [f"not {name}" for name, value in pairs if value == 0])
     (value,) = map(float, values)
     if value != value:
         return ""

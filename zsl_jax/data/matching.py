@@ -1,0 +1,116 @@
+"""Joining by values: headers differ from tool to tool, but classes' names and ids do not."""
+
+import collections
+import functools
+import itertools
+import re
+import urllib.parse
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded
+
+# A column's place, or those of two that go together, as a genus and a species do.
+Places = tuple[int, ...]
+Columns = Mapping[int, Sequence[str]]
+
+_ROWS = 5000  # So many tell what a column holds.
+_TOKENS = re.compile(r"[^\s/\\_]+")
+_UPLOAD = re.compile(r"[0-9a-f]{6,}(?:-[0-9a-f]{4,})*[-_]")  # Tools put a hash before a name.
+
+
+def fitting_columns(
+    columns: Columns, known: Sequence[str], role: str, named: int | None = None, rival: float = 1
+) -> dict[Places, int]:
+    """How many `known` values the best column or pair holds, and then any that contradict it.
+
+    Args:
+        role: "class" or "id".
+        named: the column whose header claims the role. It has it if any of its values is known.
+        rival: the least share of the best one's count at which another must agree with it.
+    """
+    columns = {place: cells[:_ROWS] for place, cells in columns.items()}
+    rows = {
+        places: _rows(together(columns, places, role), known, role)
+        for places in [*itertools.product(columns), *_pairs(columns, known)]
+    }
+    counts = {places: len(set(own.tolist()) - {NOT_FOUND}) for places, own in rows.items()}
+    fitting = [places for places in rows if counts[places]]
+    fitting = [places for places in fitting if named in places] or fitting
+    # With its folder, a file is not taken for its namesake in another.
+    fitting.sort(key=lambda places: (-len(places) if role == "id" else 0, -counts[places]))
+
+    def contradicts(places: Places) -> bool:
+        own, best = rows[places], rows[fitting[0]]
+        is_rival = (
+            set(places).isdisjoint(fitting[0]) and counts[places] >= rival * counts[fitting[0]]
+        )
+        return is_rival and bool(np.any((own != best) & (own != NOT_FOUND) & (best != NOT_FOUND)))
+
+    return {places: counts[places] for places in [*fitting[:1], *filter(contradicts, fitting)]}
+
+
+def together(columns: Columns, places: Places, role: str) -> list[str]:
+    """The cells of a column, or of several as one name or one path."""
+    joint = "/" if role == "id" else " "
+    return [joint.join(filter(None, row)) for row in zip(*map(columns.get, places), strict=True)]
+
+
+def _rows(cells: list[str], known: Sequence[str], role: str) -> np.ndarray:
+    if role == "class":
+        return class_positions(cells, known)
+    return np.array([min(rows, default=NOT_FOUND) for rows in id_matches(cells, known)])
+
+
+def _pairs(columns: Columns, known: Sequence[str]) -> list[Places]:
+    """Those whose first column begins some known value, and whose second ends one."""
+    split = [tokens for name in known if len(tokens := _tokens(name)) > 1]
+    heads = {token for tokens in split for token in tokens[:-1]}
+    tails = {tokens[-1] for tokens in split}
+
+    def ending_in(tokens: Collection[str]) -> list[int]:
+        ends = {at: (_tokens(cell)[-1:] for cell in set(own)) for at, own in columns.items()}
+        return [at for at in columns if any(end and end[0] in tokens for end in ends[at])]
+
+    firsts = ending_in(heads) if heads else []
+    pairs = itertools.product(firsts, ending_in(tails) if firsts else ())
+    return [(first, second) for first, second in pairs if first != second]
+
+
+def _tokens(name: str) -> list[str]:
+    return _TOKENS.findall(folded(name))
+
+
+def id_matches(cells: Sequence[str], ids: Sequence[str]) -> list[list[int]]:
+    """For each cell, the ids that it may mean. A path means those that end as it does.
+
+    >>> id_matches(["D:/north/1.JPG", "1.jpg", "west/1.jpg"], ["north/1.jpg", "south/1.jpg"])
+    [[0], [0, 1], []]
+    """
+    exact = {name: row for row, name in enumerate(ids)}
+    by_name = collections.defaultdict(list)
+    for row, name in enumerate(ids) if set(cells) - exact.keys() else ():
+        by_name[_parts(name)[-1]].append(row)
+        stem = _parts(name)[-1].rpartition(".")[0]
+        if stem and not stem.isdecimal():  # A tool's own 7 is not 7.jpg.
+            by_name[stem].append(row)
+
+    def matches(cell: str) -> list[int]:
+        *folders, name = _parts(cell)
+        if name not in by_name and (upload := _UPLOAD.match(name)):
+            folders, name = [], name[upload.end() :]  # Its folder is the tool's own.
+        depths = {}
+        for row in by_name.get(name, ()):
+            pairs = list(zip(folders[::-1], _parts(ids[row])[-2::-1], strict=False))
+            if all(own == other for own, other in pairs):
+                depths[row] = len(pairs)
+        return [row for row, depth in depths.items() if depth == max(depths.values())]
+
+    return [[exact[cell]] if cell in exact else matches(cell) if cell else [] for cell in cells]
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _parts(path: str) -> list[str]:
+    parts = re.split(r"[/\\]+", folded(urllib.parse.unquote(path)))
+    return [part for part in parts if part != "."] or [""]
