@@ -36,16 +36,26 @@ def model_of(method="prototypes"):
     [
         ("red crown, no hooked beak", HAS["crown: red"] & ~HAS["bill: hooked"]),
         ("blue crown, white or black wings", HAS["crown: blue"] & ~HAS["wing: red"]),
+        (
+            "not (red crown or (blue crown and thin bill))",
+            ~(HAS["crown: red"] | HAS["crown: blue"] & HAS["bill: thin"]),
+        ),
         ("Kakle or Tisket", np.isin(FRESH.labels, (0, 11))),
         ("thin bill, in flight", HAS["bill: thin"] & (np.arange(240) % 5 == 0)),
         ("red wing, not in flight", HAS["wing: red"] & (np.arange(240) % 5 > 0)),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_the_default_model_finds_what_is_asked(query, truth):
     hits = model_of().search(FRESH, query, top=10)
     assert truth[hits.rows].mean() >= 0.9 and hits.matches_well
     assert (np.diff(hits.probabilities) <= 0).all()
+
+
+def test_a_method_that_is_not_made_for_retrieval_ranks_by_the_probabilities():
+    hits = model_of("eszsl").search(FRESH, "red crown, not thin bill", top=10)
+    assert (HAS["crown: red"] & ~HAS["bill: thin"])[hits.rows].mean() >= 0.9
+    np.testing.assert_array_equal(hits.scores, hits.probabilities)
 
 
 def test_it_says_when_nothing_matches_well():

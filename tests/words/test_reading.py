@@ -51,10 +51,10 @@ def read(query, tower=False, nearest=lambda *_: {}, names=NAMES, legend=LEGEND):
         ("thin bill or no red crown", "bill: thin or not crown: red"),
         ("yellow warbler", "Yellow Warbler"),
         ("black and white warbler", "Black and white Warbler"),
-        ("red warblers", "main colour: red, any of (Yellow Warbler, Black and white Warbler)"),
+        ("red warblers", "main colour: red; any of (Yellow Warbler, Black and white Warbler)"),
         ("white but not a gull", "main colour: white; not Herring Gull"),
         ("under 15 cm", "length: under 15 cm"),
-        ("red bird longer than 0.2 m", "length: over 20 cm, main colour: red"),
+        ("red bird longer than 0.2 m", "length: over 20 cm; main colour: red"),
         ("tail over 4 cm", "tail length: over 40 mm"),
         ("between 10 and 20 grams", "mass: from 10 to 20 g"),
         ("no more than 1 kg", "not mass: over 1000 g"),
@@ -78,6 +78,28 @@ def read(query, tower=False, nearest=lambda *_: {}, names=NAMES, legend=LEGEND):
         ("not thin bill or not red crown", "not bill: thin or not crown: red"),
         ("tail thinner than 3 mm", "tail length: under 3 mm"),
         ("between 1 cm and 2 cm", "length: from 1 to 2 cm"),
+        ("(red or black) wings", "wing: red or wing: black"),
+        ("wings (red or black)", "wing: red or wing: black"),
+        ("a bird (red or black)", "main colour: red or main colour: black"),
+        ("red/black wings", "wing: red or wing: black"),
+        ("no red/black wings", "not wing: red; not wing: black"),
+        (
+            "no hooked bill, red or black",
+            "not bill: hooked; main colour: red or main colour: black",
+        ),
+        (
+            "no stripes, red or black",
+            "not back pattern: striped; main colour: red or main colour: black",
+        ),
+        ("(red crown, thin bill) or a gull", "(crown: red and bill: thin) or Herring Gull"),
+        ("not (under 2 g or red)", "not mass: under 2 g; not main colour: red"),
+        ("20 g or more", "mass: at least 20 g"),
+        ("20 g or less, red", "mass: at most 20 g; main colour: red"),
+        ("mass 20+", "mass: at least 20 g"),
+        ("mass <= 20", "mass: at most 20 g"),
+        ("tail from 1-2 cm", "tail length: from 10 to 20 mm"),
+        ("under 2 g or over 9 g", "mass: under 2 g or mass: over 9 g"),
+        ("lighter than 5", "mass: under 5 g"),
         ("heavy, short tail", "mass: heavier; tail length: shorter"),
     ],
 )
@@ -106,7 +128,9 @@ def test_an_unknown_unit_is_not_taken_for_the_columns():
     with pytest.raises(InputError, match="unit 'stone'"):
         read("mass over 2 stone")
     legend = Legend((Column("mass (g)", "measurement"),))
-    assert read("over 1 kg", names=["mass (g)"], legend=legend).terms[0].bounds[0] == 1000
+    assert read("over 1 kg", names=["mass (g)"], legend=legend).phrases == (
+        "mass (g): over 1000 g",
+    )
 
 
 def test_a_range_in_two_units_is_not_read_in_one():
@@ -116,7 +140,7 @@ def test_a_range_in_two_units_is_not_read_in_one():
 
 def test_letters_and_ranges_in_names():
     names = "letter a", "letter e", "bold", "size::small_(5_-_9_in)", "size::big (9 - 16 in)"
-    assert read("bold e", names=names, legend=Legend()).phrases == ("bold, letter e",)
+    assert read("bold e", names=names, legend=Legend()).phrases == ("bold", "letter e")
     assert read("under 20 cm", names=names, legend=Legend()).phrases == (names[3],)
 
 

@@ -12,7 +12,7 @@ from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.model.state import State
 from zsl_jax.words.grounding import directions
 from zsl_jax.words.queries.everyday_words import PREPOSITIONS
-from zsl_jax.words.queries.terms import Reading, Term
+from zsl_jax.words.queries.terms import Group, Reading, Term
 
 # The log-odds of free words, from how far a photo lies along them. No labels calibrate them.
 _WORDS_SLOPE, _WORDS_OFFSET = 1.5, -2.0
@@ -34,18 +34,16 @@ class Matches:
         values = self.log_odds(wanted).T if traits else ()  # One pass serves all terms.
         by_attribute = dict(zip(wanted.tolist(), values, strict=True))
 
-        def log_probability(term: Term) -> np.ndarray:
-            log_odds = self._term(term, by_attribute).astype(np.float64)
-            return _log_sigmoid(-log_odds if term.negated else log_odds)
+        def log_probability(part: Term | Group) -> np.ndarray:
+            if isinstance(part, Term):
+                log_odds = self._term(part, by_attribute).astype(np.float64)
+                return _log_sigmoid(-log_odds if part.negated else log_odds)
+            logs = list(map(log_probability, part.parts))
+            if part.link == "and":
+                return functools.reduce(np.add, logs)
+            return np.log(np.maximum(1 - np.prod(-np.expm1(logs), axis=0), _TINY))
 
-        total = np.zeros(len(self.features))
-        for clause in reading.clauses:
-            options = [functools.reduce(np.add, map(log_probability, each)) for each in clause]
-            if len(options) == 1:
-                total += options[0]
-            else:
-                total += np.log(np.maximum(1 - np.prod(-np.expm1(options), axis=0), _TINY))
-        return total
+        return log_probability(reading.tree)
 
     def _term(self, term: Term, by_attribute: dict[int, np.ndarray]) -> np.ndarray:
         """[n] log-odds. Of several attributes that a word may mean, the likeliest counts."""

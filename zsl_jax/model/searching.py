@@ -26,10 +26,10 @@ from zsl_jax.words import encoders
 from zsl_jax.words.queries import meaning
 from zsl_jax.words.queries.query import Query
 from zsl_jax.words.queries.reading import QueryReader
-from zsl_jax.words.queries.terms import Reading
+from zsl_jax.words.queries.terms import Reading, Term
 
-# These compare whole signatures, and so cannot rank by a few attributes themselves.
-_CLASSIFIERS = "prototypes", "gfzsl", "spreads", "+text_alone"
+# The others compare whole signatures, and so rank badly by a few attributes.
+_MADE_FOR_RETRIEVAL = "liad", "nov", "cca", "likelihood", "grounded"
 
 
 class _Item(NamedTuple):
@@ -116,9 +116,10 @@ def _class_words(table: ClassTable) -> list[str]:
 
 def _suits_own_method(model: State, reading: Reading) -> bool:
     """Whether the query only lists attributes, and the model's method can rank by those."""
-    is_list = all(len(clause) == 1 for clause in reading.clauses)
-    is_plain = all(term.kind == "attributes" and len(term.among) == 1 for term in reading.terms)
-    return is_list and is_plain and getattr(model.method, "name", "") not in _CLASSIFIERS
+    terms = [each for each in reading.clauses if isinstance(each, Term)]
+    is_plain = all(term.kind == "attributes" and len(term.among) == 1 for term in terms)
+    is_list = is_plain and len(terms) == len(reading.clauses)
+    return is_list and getattr(model.method, "name", "") in _MADE_FOR_RETRIEVAL
 
 
 def _by_probability(logs: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:

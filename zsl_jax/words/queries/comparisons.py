@@ -5,56 +5,47 @@ import math
 import re
 from collections.abc import Sequence
 
-from zsl_jax.data.legend import Column, Legend
+from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import some
-from zsl_jax.data.tables.measurements import parse, unit_factor
+from zsl_jax.data.tables.measurements import parse, unit_factor, unit_of
 from zsl_jax.errors import InputError
+from zsl_jax.files import naming
 from zsl_jax.words.queries.everyday_words import GENERAL
 from zsl_jax.words.queries.lexicon import stem
-from zsl_jax.words.queries.phrases import comparatives
+from zsl_jax.words.queries.phrases import LESS, MORE, comparatives
 from zsl_jax.words.queries.terms import Term, any_of
 from zsl_jax.words.tokens import split_words, tokenise
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
-_LESS = "less|fewer|smaller|shorter|lighter|lower|narrower|shallower|thinner|younger"
-_BELOW = rf"under|below|at most|up to|(?:{_LESS}) than|<=?"
-_ABOVE = r"over|above|at least|(?:more|\w+er) than|>=?"
+_UNIT = r"(?!(?:or|and|to)\b)[^\s\d(),;]*"
+_BELOW = rf"under|below|at most|up to|(?:{LESS}) than|<=?|≤"
+_ABOVE = rf"over|above|at least|(?:{MORE}) than|>=?|≥"
+_INCLUSIVE = re.compile(r"at |up |between |from |.=|[≤≥]", re.IGNORECASE)
 _COMPARISON = re.compile(
-    rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE})|between (?P<low>{_NUMBER}) to)"
-    rf"\s*(?P<number>{_NUMBER})\s*(?P<unit>[^\s\d]*)",
+    rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE})|(?:between|from) (?P<low>{_NUMBER}) to|\w+ than)"
+    rf"\s*(?P<number>{_NUMBER})\s*(?P<unit>{_UNIT})",
     re.IGNORECASE,
 )
 # Both ends have one unit, which the first need not name.
 _BOTH_ENDS = re.compile(
-    rf"(?:(between)|{_ABOVE})\s*({_NUMBER})\s*([^\W\d]+?)??\s*(?:and|but|to)\s*"
+    rf"(?:(between|from)|{_ABOVE})\s*({_NUMBER})\s*([^\W\d]+?)??\s*(?:and|but|to|[-–])\s*"
     rf"(?(1)|(?:{_BELOW})\s*)(?={_NUMBER}\s*(?(3)\3\b))",
     re.IGNORECASE,
 )
-_SPELT = {
-    name + ending: unit
-    for unit, names in {
-        "mm": "millimetre millimeter",
-        "cm": "centimetre centimeter",
-        "m": "metre meter",
-        "km": "kilometre kilometer",
-        "in": "inch inche",
-        "ft": "foot feet",
-        "mg": "milligram",
-        "g": "gram",
-        "kg": "kilogram kilo kg",
-        "oz": "ounce",
-        "lb": "pound lb",
-    }.items()
-    for name in names.split()
-    for ending in ("", "s")
-}
+_OR_MORE = re.compile(
+    rf"(?<![\w.])({_NUMBER} ?{_UNIT}?) ?"
+    rf"(?:\+|(?:or|and) (?:({LESS}|under|below)|{MORE}|over|above|up)\b(?! *(?:than|[\d-])))",
+    re.IGNORECASE,
+)
 _BRACKETS = re.compile(r"\(([^()]*)\)")
+_HAIR = 1e-9  # By which a bound takes in, or leaves out, a value that equals it.
 
 
 def without_links(text: str) -> str:
     """The query with "between 1 to 2", and plain numbers, so that nothing splits a comparison."""
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
     text = re.sub(r"(?<=\d),(?=\d)", ".", re.sub(r"(?<![\w.])\.(?=\d)", "0.", text))
+    text = _OR_MORE.sub(lambda found: f"at {'most' if found[2] else 'least'} {found[1]}", text)
     return _BOTH_ENDS.sub(r"between \2 to ", text)
 
 
@@ -62,32 +53,42 @@ def comparison(text: str, names: Sequence[str], legend: Legend) -> tuple[list[Te
     """A phrase's comparison, if it has one, and the rest of it. Raises if it cannot be made."""
     if not (found := _COMPARISON.search(text)):
         return [], text
+    with naming(f"The comparison {text!r} cannot be made"):
+        if not (found["below"] or found["above"] or found["low"]):
+            raise InputError("Say 'over' or 'under'.")
+        return _compared(found, names, legend)
+
+
+def _compared(found: re.Match[str], names: Sequence[str], legend: Legend) -> tuple[list[Term], str]:
     low = -math.inf if found["below"] else float(found["low"] or found["number"])
     high = math.inf if found["above"] else float(found["number"])
-    low, high = sorted((low, high))
-    unit = _SPELT.get(found["unit"].lower(), found["unit"])
+    (low, high), unit, text = sorted((low, high)), found["unit"], found.string
     rest = f"{text[: found.start()]} {text[found.end() :]}"
-    sources = enumerate(legend.sources)
-    units = {i: _unit(column) for i, column in sources if column.kind == "measurement"}
-    if unit and not any(unit_factor(unit, other) > 0 for other in ("m", "g", *units.values())):
+    units = {
+        i: unit_of(each) for i, each in enumerate(legend.sources) if each.kind == "measurement"
+    }
+    if unit and not any(unit_factor(unit, other) > 0 for other in ("m", "g", "d", *units.values())):
         if not any(stem(unit.lower()) in _stems(names[index]) for index in units):
             raise InputError(f"The unit {unit!r} is none of the table's.")
         unit = ""  # As in "over 4 legs", it names the measurement.
     factors = {index: unit_factor(unit or own, own) for index, own in units.items()}
     said = set(map(stem, split_words(text)))
     evidence = {i: _evidence(names[i], said) for i, factor in factors.items() if factor > 0}
+    if not unit and "than" in found[0].lower():  # Then "heavier" is not said of an age.
+        evidence = {index: own for index, own in evidence.items() if any(own[:2])}
     if not evidence:
         if ranges := _ranges_within(names, low, high, unit):
             return [any_of(ranges)], rest
-        mend = " Give the number alone, as in the table." if "" in units.values() else ""
+        mend = " Name it, and give the number alone." if "" in units.values() else ""
         raise InputError(f"No measurement of the table suits it.{mend}")
     index, *others = chosen = [i for i in evidence if evidence[i] == max(evidence.values())]
     if others:
         raise InputError(f"Say which of {some(names[i] for i in chosen)} it is of.")
-    bounds = low * factors[index], high * factors[index]
-    worded = f"{names[index]}: {_in_words(*bounds)} {units[index]}".strip()
+    low, high, inclusive = low * factors[index], high * factors[index], _INCLUSIVE.match(found[0])
+    worded = f"{names[index]}: {_in_words(low, high, bool(inclusive))} {units[index]}".strip()
+    hair = _HAIR * (min(abs(low), abs(high)) or 1) * (1 if inclusive else -1)
     rest = " ".join(word for word in split_words(rest) if stem(word) not in _stems(names[index]))
-    return [Term("measurement", worded, (index,), bounds)], rest
+    return [Term("measurement", worded, (index,), (low - hair, high + hair))], rest
 
 
 def _evidence(name: str, said: set[str]) -> tuple[int, bool, bool, int]:
@@ -98,15 +99,9 @@ def _evidence(name: str, said: set[str]) -> tuple[int, bool, bool, int]:
     return named, hinted, GENERAL.issuperset(words), -len(words) * bool(named)
 
 
-def _unit(column: Column) -> str:
-    """That of its cells, or else of its name, as in "mass (g)"."""
-    named = (unit for unit in _BRACKETS.findall(column.name) if unit in _SPELT.values())
-    return column.unit or next(named, "")
-
-
 def _stems(name: str) -> set[str]:
     """Of a measurement's name, and of words such as "longer" for a length."""
-    return set(map(stem, itertools.chain(tokenise(name), *comparatives(name))))
+    return set(map(stem, itertools.chain(split_words(name), tokenise(name), *comparatives(name))))
 
 
 def _ranges_within(names: Sequence[str], low: float, high: float, unit: str) -> list[Term]:
@@ -121,7 +116,9 @@ def _ranges_within(names: Sequence[str], low: float, high: float, unit: str) -> 
     return terms
 
 
-def _in_words(low: float, high: float) -> str:
-    if math.isinf(low) or math.isinf(high):
-        return f"under {high:g}" if math.isinf(low) else f"over {low:g}"
+def _in_words(low: float, high: float, inclusive: bool) -> str:
+    if math.isinf(low):
+        return f"{'at most' if inclusive else 'under'} {high:g}"
+    if math.isinf(high):
+        return f"{'at least' if inclusive else 'over'} {low:g}"
     return f"from {low:g} to {high:g}"

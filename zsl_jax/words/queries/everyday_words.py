@@ -60,3 +60,5 @@ NEGATION = (
     rf"{EXCLUSION}|not?|non|none|never|neither|nor|absent|false|cannot|"
     r"(?<=\w[- ])free(?!\s+\w)|[a-z]+n['’]t|(?:do|does|did|is|are|has|have|ca|wo)nt"
 )
+# What the grammar cannot honour.
+LOGIC = r"xor|nand|unless|if|implies|both(?= *(?:[,;.)]|$))|(?:exactly|only) one|two of"

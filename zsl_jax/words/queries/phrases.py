@@ -3,19 +3,23 @@
 from zsl_jax.data.legend import Column
 from zsl_jax.words.tokens import split_words
 
-_GENERAL = ("higher", "lower"), ("larger", "smaller"), ("more", "less")
+_GENERAL = ("higher", "lower"), ("larger", "smaller"), ("more", "less"), ("greater", "fewer")
+# Words for much and for little, with the measurements that they may be said of.
 _COMPARATIVES = {
-    "length": ("longer", "shorter"),
-    "duration": ("longer", "shorter"),
-    "width": ("wider", "narrower"),
-    "wingspan": ("wider", "narrower"),
-    "height": ("taller", "shorter"),
-    "depth": ("deeper", "shallower"),
-    "mass": ("heavier", "lighter"),
-    "weight": ("heavier", "lighter"),
-    "size": ("larger", "smaller"),
-    "area": ("larger", "smaller"),
+    ("longer", "shorter"): "length duration lifespan",
+    ("wider", "narrower"): "width wingspan breadth",
+    ("taller", "shorter"): "height",
+    ("deeper", "shallower"): "depth",
+    ("thicker", "thinner"): "thickness diameter girth",
+    ("heavier", "lighter"): "mass weight",
+    ("larger", "smaller"): "size area",
+    ("bigger", "smaller"): "size area length",
+    ("older", "younger"): "age",
+    ("faster", "slower"): "speed",
+    ("warmer", "colder"): "temperature temp",
+    ("hotter", "cooler"): "temperature temp",
 }
+MORE, LESS = ("|".join(side) for side in zip(*_COMPARATIVES, *_GENERAL, strict=True))
 
 
 def phrase(name: str, column: Column, more: bool) -> str:
@@ -35,5 +39,5 @@ def phrase(name: str, column: Column, more: bool) -> str:
 
 def comparatives(name: str) -> list[tuple[str, str]]:
     """Pairs of words for much and for little of a measurement, the most fitting first."""
-    own = [_COMPARATIVES[word] for word in split_words(name) if word in _COMPARATIVES]
+    own = [pair for pair, nouns in _COMPARATIVES.items() if {*nouns.split()} & {*split_words(name)}]
     return [*own, *_GENERAL]

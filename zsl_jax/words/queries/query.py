@@ -8,6 +8,7 @@ import numpy as np
 from zsl_jax.data.legend import Legend
 from zsl_jax.errors import InputError
 from zsl_jax.words.queries.reading import QueryReader
+from zsl_jax.words.queries.terms import Group
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,14 +55,12 @@ def parse_query(
     wanted: dict[int, bool] = {}
     ignored = [*reading.respelt, *reading.ignored]
     for clause, said in zip(reading.clauses, reading.phrases, strict=True):
-        if len(clause) > 1:
+        if isinstance(clause, Group):
             ignored.append(f"Ignored {said!r}, since a list of attributes cannot hold a choice.")
-            continue
-        for term in clause[0]:
-            if term.negated or len(term.among) == 1:
-                wanted.update(dict.fromkeys(term.among, not term.negated))
-            else:
-                ignored.append(f"Ignored {term.said!r}. Say which of them is meant.")
+        elif clause.negated or len(clause.among) == 1:
+            wanted.update(dict.fromkeys(clause.among, not clause.negated))
+        else:
+            ignored.append(f"Ignored {said!r}. Say which of them is meant.")
     if not wanted:
         raise InputError(" ".join(["The query names no single attribute.", *ignored]))
     present = tuple(index for index in wanted if wanted[index])

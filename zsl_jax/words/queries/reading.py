@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from zsl_jax.words.queries.everyday_words import KINDS, NOUNS, PREPOSITIONS
 from zsl_jax.words.queries.grammar import Phrase, phrases
 from zsl_jax.words.queries.lexicon import Lexicon, Match, stem
 from zsl_jax.words.queries.rewording import reworded
-from zsl_jax.words.queries.terms import Clause, Reading, Term
+from zsl_jax.words.queries.terms import Group, Reading, Term, joined
 from zsl_jax.words.tokens import tokenise
 
 MAX_QUERY_LENGTH = 5000
@@ -56,33 +57,40 @@ class QueryReader:
         """ "or" binds more tightly than commas and "and". A negation is honoured or refused."""
         if (length := len(text)) > MAX_QUERY_LENGTH:
             raise InputError(f"The query has {length} characters; the limit is {MAX_QUERY_LENGTH}.")
-        clauses: list[Clause] = []
         notes: list[str] = []
         ignored: list[str] = []
-        last_read = False
-        for phrase in phrases(reworded(without_links(text), self._lexicon), self._lexicon):
-            terms = self._terms(phrase, notes, ignored)
-            option = tuple(dataclasses.replace(term, negated=phrase.negated) for term in terms)
-            # "not small brown" rules out only what is both.
-            options = tuple((term,) for term in option) if phrase.negated else (option,)
-            if option and last_read and phrase.link == "or":
-                clauses[-1] += options
-            elif option:
-                clauses.append(options)
-            last_read = bool(option)
-        if not clauses:
+        found = phrases(reworded(without_links(text), self._lexicon), self._lexicon)
+        if not (tree := self._tree(found, False, notes, ignored)):
             examples = f"Try {some([*self._lexicon.names][:3])}."
             raise InputError(" ".join(["The query names no known attribute.", *ignored, examples]))
-        _check_consistent([term for each in clauses if len(each) == 1 for term in each[0]])
-        return Reading(tuple(dict.fromkeys(clauses)), tuple(dict.fromkeys(notes)), tuple(ignored))
+        reading = Reading(tree, tuple(dict.fromkeys(notes)), tuple(ignored))
+        _check_consistent([each for each in reading.clauses if isinstance(each, Term)])
+        return reading
+
+    def _tree(
+        self, found: list[Phrase], negated: bool, notes: list[str], ignored: list[str]
+    ) -> Term | Group | None:
+        """None if nothing is understood. Negation goes down to the terms, by De Morgan's laws."""
+        clauses: list[list[Any]] = []
+        for phrase in found:
+            own = dataclasses.replace(phrase, negated=phrase.negated != negated)
+            if own.group is not None:
+                part = self._tree(own.group, own.negated, notes, ignored)
+            else:
+                terms = self._terms(own, notes, ignored)
+                terms = [dataclasses.replace(term, negated=own.negated) for term in terms]
+                part = joined("or" if own.negated else "and", terms) if terms else None
+            if phrase.link != "or" or not clauses:
+                clauses.append([])
+            clauses[-1].append(part)
+        if any(any(options) and not all(options) for options in clauses):
+            raise InputError(" ".join(["Part of the query's choice cannot be honoured.", *ignored]))
+        parts = [joined("and" if negated else "or", options) for options in clauses if all(options)]
+        return joined("or" if negated else "and", parts) if parts else None
 
     def _terms(self, phrase: Phrase, notes: list[str], ignored: list[str]) -> list[Term]:
         """What a phrase asks for. It adds to the two lists of sentences."""
-        try:
-            terms, left = self._parts(phrase.text, notes)
-        except InputError as error:  # It holds a comparison that cannot be made.
-            ignored.append(_left_out(phrase, [phrase.text], str(error)))
-            return []
+        terms, left = self._parts(phrase.text, notes)
         unlearnt = [t for t in terms if t.kind != "classes" and not self.learnt[[*t.among]].any()]
         terms = [term for term in terms if term not in unlearnt]
         if (left or unlearnt) and self.has_tower():

@@ -1,8 +1,9 @@
 """What a query asks for, once it is read."""
 
 import dataclasses
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 _LISTED = 3
@@ -40,29 +41,58 @@ def any_of(terms: Sequence[Term]) -> Term:
     return dataclasses.replace(first, said=said, among=tuple(term.among[0] for term in terms))
 
 
-# A sample must meet every clause. It meets one by having all the terms of any of its options.
-Option = tuple[Term, ...]
-Clause = tuple[Option, ...]
+@dataclasses.dataclass(frozen=True)
+class Group:
+    """Terms and groups of which a sample must show all, or any one. Only terms are negated."""
+
+    link: Literal["and", "or"]
+    parts: "tuple[Term | Group, ...]"
+
+    def __str__(self) -> str:
+        """In words that are read as the same. A "not" would reach over the next "or"."""
+        said = []
+        for part, after in itertools.zip_longest(self.parts, self.parts[1:]):
+            reaches = self.link == "or" and _is_negated(part) and after and not _is_negated(after)
+            said.append(f"({part})" if reaches or isinstance(part, Group) else str(part))
+        return f" {self.link} ".join(said)
+
+
+def _is_negated(part: Term | Group) -> bool:
+    return isinstance(part, Term) and part.negated
+
+
+def joined(link: Literal["and", "or"], parts: Iterable[Term | Group]) -> Term | Group:
+    """The plainest form of a group."""
+    flat = [each for part in parts for each in members(part, link)]
+    return flat[0] if len(set(flat)) == 1 else Group(link, tuple(dict.fromkeys(flat)))
+
+
+def members(part: Term | Group, link: str) -> tuple[Term | Group, ...]:
+    """Those of a group with this link. Anything else is its own only member."""
+    return part.parts if isinstance(part, Group) and part.link == link else (part,)
+
+
+def _terms(part: Term | Group) -> list[Term]:
+    return [part] if isinstance(part, Term) else [t for own in part.parts for t in _terms(own)]
 
 
 @dataclasses.dataclass(frozen=True)
 class Reading:
-    """A query's clauses, and sentences on the words that were respelt or ignored."""
+    """What a query asks for, and sentences on the words that were respelt or ignored."""
 
-    clauses: tuple[Clause, ...]
+    tree: Term | Group
     respelt: tuple[str, ...]
     ignored: tuple[str, ...]
 
     @property
     def terms(self) -> list[Term]:
-        return [term for clause in self.clauses for option in clause for term in option]
+        return _terms(self.tree)
+
+    @property
+    def clauses(self) -> tuple[Term | Group, ...]:
+        """A sample must meet every one."""
+        return members(self.tree, "and")
 
     @property
     def phrases(self) -> tuple[str, ...]:
-        """Each clause in words."""
-        return tuple(
-            " or ".join(
-                (" and " if len(clause) > 1 else ", ").join(map(str, each)) for each in clause
-            )
-            for clause in self.clauses
-        )
+        return tuple(map(str, self.clauses))
