@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
@@ -63,6 +64,20 @@ def test_numbered_classes_come_back_as_numbers():
     assert classifier.score(X[Y == "quagga"], Y.map(numbers)) > 0.6
     with pytest.raises(zsl.InputError, match="lacks 'seen 0'"):
         clone(classifier).fit(TRAIN, Y)
+
+
+def test_a_random_state_may_be_an_object():
+    classifier = ZeroShotClassifier(CLASSES, grid=GRID, random_state=np.random.RandomState(3))
+    assert classifier.fit(TRAIN, Y).score(TEST, Y) > 0.6
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_an_ensemble_that_renumbers_the_classes_is_refused(numbered):
+    classes, y = (CLASSES.reset_index(drop=True), DATA.labels) if numbered else (CLASSES, Y)
+    member = ZeroShotClassifier(classes)
+    for ensemble in (VotingClassifier([("z", member)], voting="soft"), BaggingClassifier(member)):
+        with pytest.raises(zsl.InputError, match="ensembles renumber the classes"):
+            ensemble.fit(TRAIN, y[DATA.train])
 
 
 def test_a_pipeline_is_searched_over_folds_of_classes():

@@ -1,10 +1,13 @@
 """A zero-shot classifier for scikit-learn, which is optional."""
 
 import dataclasses
+import numbers
+import traceback
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,7 +16,7 @@ from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
-from zsl_jax.data.tables.classes import ClassTable, read_classes
+from zsl_jax.data.tables.classes import ClassTable, read_beside
 from zsl_jax.errors import InputError
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model.classes import rows_of
@@ -24,6 +27,7 @@ from zsl_jax.world.judge import Verdict
 __all__ = ["ZeroShotClassifier"]
 
 _FEWEST_TO_TUNE = 4
+_ENSEMBLES = "sklearn.ensemble", "sklearn.multiclass"
 _TYPES = [np.float64, np.float32]
 
 
@@ -38,7 +42,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         candidates: "unseen" for the classes that are not in `y`, "all", or a list of classes. If
             `y` has every class, "unseen" means all.
         grid, risk, num_folds: as for `zsl_jax.fit`.
-        random_state: the seed of the folds.
+        random_state: the seed of the folds, or a `RandomState` from which to draw it.
 
     Attributes:
         classes_: the candidates, sorted, as the table's index has them.
@@ -55,7 +59,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         grid: Grid | None = None,
         risk: float = 0.1,
         num_folds: int = 5,
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.classes = classes
         self.method = method
@@ -77,7 +81,10 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         """
         X, y = validate_data(self, X, frames.joined("y", y, frames.axes(X)), dtype=_TYPES)
         check_classification_targets(y)
-        table = self.classes if isinstance(self.classes, ClassTable) else read_classes(self.classes)
+        table = self.classes
+        if not isinstance(table, ClassTable):
+            table, _ = read_beside(table, None, frames.names_in(np.unique(y)))
+        _check_not_renumbered(y, table)
         rows = _rows(y, table)
         seen = np.isin(np.arange(len(table.class_names)), rows)
         data = Dataset(X, rows, table, seen)
@@ -85,7 +92,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
             model = untuned(data, as_method(self.method))
         else:
             options: dict[str, Any] = {"risk": self.risk, "num_folds": self.num_folds}
-            options |= {"world": "closed", "grid": self.grid, "seed": self.random_state or 0}
+            options |= {"world": "closed", "grid": self.grid, "seed": self._seed()}
             model = fit(data, self.method, progress=False, **options)
         candidates = rows_of(table, self._chosen(table, seen))
         if candidates.class_names != model.candidates.class_names:
@@ -114,6 +121,11 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         y = frames.joined("y", y, frames.axes(X))
         return super().score(X, y, frames.joined("sample_weight", sample_weight, frames.axes(X)))
 
+    def _seed(self) -> int:
+        if self.random_state is None or isinstance(self.random_state, numbers.Integral):
+            return int(self.random_state or 0)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
     def _verdict(self, X: Any) -> Verdict:
         check_is_fitted(self)
         names = self.model_.feature_names
@@ -137,6 +149,18 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         if y.dtype.kind == "b":
             return names == "True"
         return names.astype(y.dtype if y.dtype.kind in "iufO" else str)
+
+
+def _check_not_renumbered(y: np.ndarray, table: ClassTable) -> None:
+    """Nothing in `y` shows that an ensemble has renumbered it, so only the caller can tell."""
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    is_member = any(name.startswith(_ENSEMBLES) for name in callers)
+    if is_member and set(frames.names_in(np.unique(y))) != set(table.class_names):
+        raise InputError(
+            "scikit-learn's ensembles renumber the classes in y and can answer only with those, "
+            "but a ZeroShotClassifier answers with other classes. Fit each one by itself, and "
+            "average their predict_proba."
+        )
 
 
 def _rows(labels: Any, table: ClassTable) -> np.ndarray:
