@@ -69,6 +69,7 @@ def test_numbers(cells, values):
             ("sea, bog and lake", "sea + bog", "bog (wet or dry)"),
             ("bog", "bog (wet or dry)", "lake", "sea"),
         ),
+        (("moss.", "moss", "Fern!"), ("Fern", "moss")),
         (("woody", "non-woody", "woody"), ("woody",)),
         (("no crest", "small crest", "no crest"), ("no crest", "small crest")),
     ],

@@ -36,7 +36,7 @@ def content(data):
     frame = pd.DataFrame(data.attributes, data.class_names, data.attribute_names)
     labels = [data.class_names[row] for row in data.labels]
     frame = frame.assign(seen=data.seen).sort_index().sort_index(axis=1)
-    return frame.round(9).to_csv(), set(data.legend.columns), labels
+    return frame.round(9).to_csv(), set(data.legend.sources), labels
 
 
 def saved(rows, form, folder):
@@ -57,8 +57,6 @@ def saved(rows, form, folder):
 @pytest.mark.parametrize("form", ["csv", "txt", "xlsx", "frame"])
 @given(st.permutations(range(4)), st.permutations(list(TABLE)), st.booleans())
 def test_a_table_is_the_same_in_any_form_order_and_direction(folder, form, rows, columns, turned):
-    if turned:
-        columns = sorted(columns, key="Taxon".__ne__)
     cells = [columns, *TABLE.iloc[rows][columns].to_numpy().tolist()]
     cells = list(zip(*cells, strict=True)) if turned else cells
     assert content(load(folder, classes=saved(cells, form, folder))) == content(load(folder))
@@ -76,6 +74,11 @@ def test_without_samples_the_names_are_still_found():
     genus, species = zip(*map(str.split, NAMES), strict=True)
     for names in ({"Class": "Trees", "Latin": NAMES}, {"genus": genus, "species": species}):
         assert read_classes(pd.DataFrame(names | TRAITS)).class_names == NAMES
+
+
+def test_a_key_is_turned_even_without_samples():
+    key = TABLE.set_index("Taxon").assign(seed="nut", bark="rough").T.rename_axis("Character")
+    assert read_classes(key).class_names == NAMES
 
 
 def test_two_columns_that_fit_are_both_named_and_the_user_decides(folder):

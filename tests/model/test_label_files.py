@@ -103,5 +103,6 @@ def test_events_are_joined_as_labels_are(write):
     "text",
     ["Birds of Kent / Latin / Pica pica / Parus major", "sp;n;genus / pica;3;Pica / major;1;Parus"],
 )
+@pytest.mark.filterwarnings("ignore:.*title and a header")
 def test_a_list_may_have_a_title_or_split_its_names(write, text):
     assert listed_classes(write(text), CLASSES) == ["Pica pica", "Parus major"]

@@ -59,6 +59,10 @@ def truth(part, rows=ROWS):
         ("either wings, fur or claws", WINGS | FUR | CLAWS),
         ("wings, fur, or claws", WINGS | FUR | CLAWS),
         ("any of (wings, fur), gills", (WINGS | FUR) & GILLS),
+        ("wings or not fur or claws", WINGS | ~FUR | CLAWS),
+        ("wings or no fur or claws", WINGS | ~(FUR | CLAWS)),
+        ("wings (or fur)", WINGS | FUR),
+        ("not all of wings, fur and claws", ~(WINGS & FUR & CLAWS)),
         ("wings/fur", WINGS | FUR),
         ("wings / fur / claws, gills", (WINGS | FUR | CLAWS) & GILLS),
         ("wings and/or fur", WINGS | FUR),
@@ -117,6 +121,10 @@ SIZES = np.array([[4, 2, 0], [5, 3, 0], [6, 4, 0]])
         ("no older than 5", [1, 1, 0]),
         ("age 5 or older", [0, 1, 1]),
         ("age at most 5", [1, 1, 0]),
+        ("age not over 5", [1, 1, 0]),
+        ("age greater than or equal to 5", [0, 1, 1]),
+        ("older than 4 and younger than 6", [0, 1, 0]),
+        ("older than 4 but thinner than 4 mm", [0, 1, 0]),
         ("age > 5", [0, 0, 1]),
         ("thinner than 3 mm", [1, 0, 0]),
         ("thicker than 0.3 cm", [0, 0, 1]),
@@ -126,7 +134,7 @@ SIZES = np.array([[4, 2, 0], [5, 3, 0], [6, 4, 0]])
 def test_a_comparison_points_the_right_way_and_is_printed_as_it_is_read(query, expected):
     reading = read(query, MEASURED)
     assert truth(reading.tree, SIZES).tolist() == expected
-    assert truth(read(*reading.phrases, MEASURED).tree, SIZES).tolist() == expected
+    assert truth(read(", ".join(reading.phrases), MEASURED).tree, SIZES).tolist() == expected
 
 
 @pytest.mark.parametrize("query", ["age milder than 5", "heavier than 5", "over 5", "under 2 kg"])

@@ -72,8 +72,7 @@ def _take_ids(sheet: Sheet, ids: Sequence[str]) -> int:
         other = Sheet(path, None, [folded(name)], sheet.problems)
         keys, files = other.take(folded(name)), other.find("id", ids)
         if keys is not None and files is not None:
-            file_of = dict(zip(other.columns[keys], other.columns[files], strict=True))
-            sheet.columns[place] = [file_of.get(key, key) for key in sheet.columns[place]]
+            sheet.rewrite(place, dict(zip(other.columns[keys], other.columns[files], strict=True)))
             return sheet.merge((place,), "id")
     if (place := sheet.take("id")) is None:
         raise InputError(

@@ -92,6 +92,8 @@ def _meaning(label: str, classes: Sequence[str]) -> str:
 def listed_classes(path: PathLike, classes: Sequence[str]) -> list[str]:
     """The names in a file that lists some classes, less any title and header."""
     above, names = read_list(path, classes)
+    if len(above) > 1:
+        warn(f"{path}: {some(above)} are no classes, and are taken for a title and a header.")
     return [*near_misses(above, classes), *names]
 
 

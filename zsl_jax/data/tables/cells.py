@@ -14,7 +14,7 @@ from zsl_jax.errors import InputError
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
 OTHER_SHEETS = (".xls", ".ods", ".numbers")
 CORNERS = ("attribute", "attributes", "trait", "traits")  # Of a table whose columns are classes.
-_HEADER_ROWS = 50
+HEADER_ROWS = 50
 
 # The rows that hold anything, by their numbers in a spreadsheet program.
 Cells = dict[int, Sequence[str]]
@@ -53,7 +53,7 @@ def read_csv(path: Path, keys: Collection[str]) -> Cells:
 
 def _evidence(separator: str, text: str, keys: Collection[str]) -> tuple[bool, int]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    top: Cells = dict(enumerate(itertools.islice(reader, _HEADER_ROWS), 1))
+    top: Cells = dict(enumerate(itertools.islice(reader, HEADER_ROWS), 1))
     if header := find_header(top, keys):
         return True, filled(top[header])
     # Lists and decimals hold commas too, but only the separator splits every row alike.
@@ -76,14 +76,14 @@ def collect(path: Path, rows: Iterable[Sequence[str]]) -> Cells:
 
 def find_header(grid: Cells, keys: Collection[str]) -> int | None:
     """The number of the fullest row near the top that holds a key. Titles lie above it."""
-    top = itertools.islice(grid, _HEADER_ROWS)
+    top = itertools.islice(grid, HEADER_ROWS)
     keyed = [number for number in top if any(folded(cell) in keys for cell in grid[number])]
     return max(keyed, key=lambda number: filled(grid[number]), default=None)
 
 
 def guess_header(grid: Cells) -> int | None:
     """Where no key marks it, it is the first of the fullest rows. Its corner may be blank."""
-    top = list(itertools.islice(grid, _HEADER_ROWS))
+    top = list(itertools.islice(grid, HEADER_ROWS))
     corner = margin(max((grid[number] for number in top), key=filled, default=()))
     return max(top, key=lambda number: filled(grid[number][corner + 1 :]), default=None)
 

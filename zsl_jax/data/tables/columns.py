@@ -62,8 +62,7 @@ def _without_codes(sheet: Sheet, place: int, name: str, signed: bool) -> list[st
     if doubtful := sorted(code for code in codes if "99" not in code):
         mend = f"If it is a value, add --column={shlex.quote(name)}=measurement."
         warn(f"{sheet.path}: {some(doubtful)} in {quoted(name)} is read as unknown. {mend}")
-    sheet.columns[place] = ["?" if cell in codes else cell for cell in sheet.columns[place]]
-    return sheet.columns[place]
+    return sheet.rewrite(place, dict.fromkeys(codes, "?"))
 
 
 def take_known(sheet: Sheet, known: Sequence[Column], things: str) -> Columns:

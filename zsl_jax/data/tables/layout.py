@@ -98,7 +98,9 @@ def read(folder: Path, classes: Classes | None, overrides: Overrides) -> Dataset
     place = sheet.find("class", table.class_names, rival=0) if place is None else place
     place = sheet.require(*CLASS) if place is None else place
     unknown = UNKNOWN.difference(map(folded, table.class_names))
-    sheet.columns[place] = ["" if folded(c) in unknown else c for c in sheet.columns[place]]
+    sheet.rewrite(
+        place, {cell: "" for cell in set(sheet.columns[place]) if folded(cell) in unknown}
+    )
     labels = sheet.join(place, table.class_names, where, class_positions)
     samples = _samples(sheet, folder)
     per_sample = _sample_attributes(folder, samples.ids, table, problems, is_own)

@@ -1,14 +1,23 @@
 """Where a class table names its classes: down which column, or across its header."""
 
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from zsl_jax.data import limits
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, quoted
-from zsl_jax.data.tables.cells import CORNERS, Cells, filled, find_header, guess_header, margin
+from zsl_jax.data.tables.cells import (
+    CORNERS,
+    HEADER_ROWS,
+    Cells,
+    filled,
+    find_header,
+    guess_header,
+    margin,
+)
 from zsl_jax.data.tables.kinds import Overrides, is_row_number
 from zsl_jax.data.tables.sheet import CLASS, Problems, Sheet, read_cells
-from zsl_jax.data.tables.values import is_number
+from zsl_jax.data.tables.values import UNKNOWN, is_number
 from zsl_jax.errors import InputError
 
 _KEYS = (*CLASS, "split")
@@ -29,7 +38,9 @@ def class_sheet(
         classes, attributes: any that are known from the samples, or from an earlier table.
     """
     grid, known = grid or read_cells(path, (*_KEYS, *CORNERS)), set(map(folded, attributes))
-    turned = None if "class" in overrides.given.values() else _turned(path, grid, classes, known)
+    given = [folded(name) for name, kind in overrides.given.items() if kind == "class"]
+    is_told = given and find_header(grid, given) == guess_header(grid)
+    turned = None if is_told else _turned(path, grid, classes, known)
     sheet = Sheet(path, turned or grid, _KEYS, problems, overrides, transposed=bool(turned))
     if turned:
         problems.notes.append(f"{path.name} has a column for each class, so it is read turned.")
@@ -69,31 +80,38 @@ def _turned(
 ) -> Cells | None:
     """The grid transposed, if its classes are columns."""
 
-    def known(cells: Sequence[str]) -> int:
-        return len(set(class_positions([*map(str.strip, cells)], classes).tolist()) - {NOT_FOUND})
+    def known(cells: Iterable[str]) -> int:
+        """One known name may well be an attribute's too."""
+        found = class_positions([*map(str.strip, cells)], classes).tolist() if classes else []
+        return max(len(set(found) - {NOT_FOUND}), 1)
 
     named = find_header(grid, (*CLASS, *CORNERS))
-    header = max(
-        filter(None, (named, guess_header(grid))), key=lambda number: known(grid[number]), default=0
-    )
-    if not (below := {number: row for number, row in grid.items() if number > header}):
+    if not (top := named or guess_header(grid)):
         return None
-    corner = min(map(margin, below.values()))
-    down, across = [row[corner] for row in below.values()], grid[header][corner:] or [""]
-    traits = {"split", *attributes}
-    traits_down, traits_across = (len(traits & {*map(folded, own)}) for own in (down, across))
-    # One known name in a header may be an attribute's too.
-    evidence = known(across) * (known(across) > 1), traits_down, folded(across[0]) in CORNERS
-    # A trait is all numbers or all words, and a class is some of each.
-    sorts = {frozenset(map(is_number, filter(None, row[corner + 1 :]))) for row in below.values()}
-    rows_are_traits = sorts == {frozenset([True]), frozenset([False])} and len(across) > 4
-    if (*evidence, rows_are_traits and not named) <= (known(down), traits_across, False, False):
+    header = max([top, *itertools.islice(grid, HEADER_ROWS)], key=lambda n: known(grid[n]))
+    # Rows above the classes are titles, or else traits such as the family.
+    rows = {n: row for n, row in grid.items() if n > header or filled(row) >= filled(grid[header])}
+    if not (body := [row for n, row in rows.items() if n != header]):
+        return None
+    corner, traits, across = min(map(margin, body)), {"split", *attributes}, known(grid[header])
+    columns = itertools.zip_longest(*grid.values(), fillvalue="")
+    down = max(map(known, columns)) if across > 1 else 1
+    has_corner = folded("".join(grid[top][corner:][:1])) in CORNERS
+    looks_turned = has_corner or (not named and _are_traits([row[corner + 1 :] for row in body]))
+    evidence = len(traits & {folded(row[corner]) for row in body}), across, looks_turned
+    if evidence <= (len(traits & {*map(folded, grid[top])}), down, False):
         return None
     width = len(grid[header])
-    for number, row in below.items():
+    for number, row in rows.items():
         if len(row) != width:
             raise InputError(f"{path}, row {number}: has {len(row)} cells, but the header {width}.")
     limits.check_limit(path, max(grid) * width, limits.TABLE_CELLS, "cells")
-    lines = {**below, header: (*[""] * corner, "class", *grid[header][corner + 1 :])}
+    lines = {**rows, header: (*[""] * corner, "class", *grid[header][corner + 1 :])}
     columns = zip(*(lines.get(n, [""] * width) for n in range(1, max(lines) + 1)), strict=True)
     return type(grid)({n: column for n, column in enumerate(columns, 1) if filled(column)})
+
+
+def _are_traits(rows: list[Sequence[str]]) -> bool:
+    """Some traits are all numbers and some all words, whereas a class has some of each."""
+    sorts = [{*map(is_number, {*row} - UNKNOWN)} for row in rows if filled(row) > 3]
+    return {True} in sorts and sorts.count({False}) > 1 and {True, False} not in sorts

@@ -1,8 +1,7 @@
 """The table of samples: their split, and their features if those are columns."""
 
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,22 +11,18 @@ from zsl_jax.data.names import folded, quoted, some
 from zsl_jax.data.tables.columns import Columns, read_columns
 from zsl_jax.data.tables.kinds import is_row_number
 from zsl_jax.data.tables.measurements import parse
-from zsl_jax.data.tables.sheet import HEADER, Problems, Sheet
-from zsl_jax.data.tables.values import is_number
+from zsl_jax.data.tables.sheet import HEADER, Sheet
+from zsl_jax.data.tables.values import NO, YES, is_number
 from zsl_jax.errors import InputError
 
 MISSING_CODES = (-999.0, -999.9, -9999.0, -9999.9, -99999.0, -999999.0)
 _TIMES = re.compile(r"(?:unix ?)?(?:date|time|date ?time|time ?stamp|epoch)(?: \(?(?:m?s|utc)\)?)?")
-_OVERFLOW = re.compile(r"[+-]?[\d.,]+e\+?(?:[2-9]\d|[1-9]\d\d)", re.IGNORECASE)
+# Text that starts with no number, or the overflow that a meter writes as 9.9E37 or 1.#INF.
+_NO_READING = re.compile(r"\D+|[a-z#].*|.*#.*|[+-]?[\d.,]+e\+?(?:[2-9]\d|[1-9]\d\d)", re.IGNORECASE)
 _LEAST_ROWS = 12  # In fewer, a sensor may rise throughout by chance.
 _TRAIN = {"train": True, "training": True, "test": False, "testing": False}
 _OTHER_PARTS = {"", "val", "valid", "validation", "dev", "trainval"}
 _SPLIT_FLAG = re.compile(r"(?:is|in|for)? ?(?:train|test)(?:ing)? ?(?:set|image|sample)?\??")
-
-
-def read_sheet(path: Path, keys: Sequence[str], problems: Problems) -> Sheet:
-    """A table with a row a sample."""
-    return Sheet(path, None, keys, problems)
 
 
 def take_split(sheet: Sheet) -> np.ndarray | None:
@@ -54,7 +49,7 @@ def find_features(sheet: Sheet) -> Columns:
         kind = sheet.kinds.get(place, "ignore" if is_row_number(name, cells) else None)
         if kind in ("categories", "form"):
             sheet.complain(HEADER, place, "a feature must be a number. Give each value a column.")
-        elif kind is None and (2 * len(_words(cells)) > len(set(cells) - {""}) or not any(cells)):
+        elif kind is None and not _holds_numbers(set(cells)):
             texts.append(name)
         elif kind is None and (_TIMES.fullmatch(folded(name)) or _counts(cells)):
             clocks.append(name)
@@ -77,16 +72,22 @@ def feature_values(sheet: Sheet, columns: Columns) -> np.ndarray:
     """As `read_columns`, with NaN for a logger's word or code for a missing reading too."""
     sheet.refuse_summary(min(sheet.columns))
     for place in columns:
-        if words := _words(sheet.columns[place]):
-            sheet.columns[place] = ["?" if cell in words else cell for cell in sheet.columns[place]]
+        sheet.rewrite(place, dict.fromkeys(_words(sheet.columns[place]), "?"))
     values = read_columns(sheet, columns, "")
     return np.where(np.isin(values, MISSING_CODES), np.nan, values)
 
 
-def _words(cells: list[str]) -> set[str]:
-    """The cells that hold no reading, such as ERR, inf or 9.9E37. A slip such as 12o is none."""
+def _holds_numbers(cells: set[str]) -> bool:
+    is_worded = 2 * len(_words(cells)) > len(cells - {""})
+    return not is_worded and any(is_number(cell) or parse(cell) for cell in cells)
+
+
+def _words(cells: Iterable[str]) -> set[str]:
+    """The cells that hold no reading, such as ERR or inf. A slip such as 12o holds one."""
     return {
-        c for c in set(cells) - {""} if _OVERFLOW.fullmatch(c) or not (is_number(c) or parse(c))
+        cell
+        for cell in filter(_NO_READING.fullmatch, set(cells))
+        if cell.casefold() not in YES | NO
     }
 
 

@@ -114,6 +114,12 @@ class Sheet:
             if cell in faults:
                 self.complain(row, column, faults[cell])
 
+    def rewrite(self, column: int, cells: Mapping[str, str]) -> list[str]:
+        """Puts others in the place of some of a column's cells, and returns all."""
+        if cells:
+            self.columns[column] = [cells.get(cell, cell) for cell in self.columns[column]]
+        return self.columns[column]
+
     def refuse_summary(self, column: int) -> None:
         """Records a problem if this column calls the last row a total."""
         if folded(name := self.columns[column][-1]) in _SUMMARIES:

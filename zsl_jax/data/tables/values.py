@@ -49,6 +49,8 @@ def missing_codes(cells: list[str], signed: bool) -> set[str]:
     Args:
         signed: whether the column is known to go below zero, so that -1 and -9 are values.
     """
+    if not _CODE.search("".join(cells)):
+        return set()
     texts = {cell: found.low for cell in set(cells) if (found := parse(cell))}
     values = {cell: min(_readings(text).values(), default=0) for cell, text in texts.items()}
     codes = [cell for cell, text in texts.items() if _CODE.fullmatch(text)]
@@ -70,7 +72,7 @@ def listed(cell: str, known: Collection[str] = ()) -> dict[str, bool]:
         # "no crest" is a value like "small crest", unless "crest" is one too.
         if negated := bool(prefix and (prefix[1] or item[prefix.end() :] in known)):
             item = _NEGATION.sub("", item, count=1)
-        said |= dict.fromkeys(_BETWEEN.split(item), not negated)
+        said |= dict.fromkeys(_BETWEEN.split(item.rstrip(".!")), not negated)
     return {
         each: has for each, has in said.items() if each in known or each.casefold() not in UNKNOWN
     }

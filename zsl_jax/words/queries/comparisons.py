@@ -12,7 +12,7 @@ from zsl_jax.errors import InputError
 from zsl_jax.files import naming
 from zsl_jax.words.queries.everyday_words import GENERAL
 from zsl_jax.words.queries.lexicon import stem
-from zsl_jax.words.queries.phrases import LESS, MORE, comparatives
+from zsl_jax.words.queries.phrases import LESS, MORE, OPPOSITES, comparatives
 from zsl_jax.words.queries.terms import Term, any_of
 from zsl_jax.words.tokens import split_words, tokenise
 
@@ -22,14 +22,14 @@ _BELOW = rf"under|below|at most|up to|(?:{LESS}) than|<=?|≤"
 _ABOVE = rf"over|above|at least|(?:{MORE}) than|>=?|≥"
 _INCLUSIVE = re.compile(r"at |up |between |from |.=|[≤≥]", re.IGNORECASE)
 _COMPARISON = re.compile(
-    rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE})|(?:between|from) (?P<low>{_NUMBER}) to|\w+ than)"
-    rf"\s*(?P<number>{_NUMBER})\s*(?P<unit>{_UNIT})",
+    rf"(?:(?:between|from|{_ABOVE}) ?(?P<low>{_NUMBER}) to|(?P<below>{_BELOW})|(?P<above>{_ABOVE})"
+    rf"|\w+ than)\s*(?P<number>{_NUMBER})\s*(?P<unit>{_UNIT})",
     re.IGNORECASE,
 )
 # Both ends have one unit, which the first need not name.
 _BOTH_ENDS = re.compile(
-    rf"(?:(between|from)|{_ABOVE})\s*({_NUMBER})\s*([^\W\d]+?)??\s*(?:and|but|to|[-–])\s*"
-    rf"(?(1)|(?:{_BELOW})\s*)(?={_NUMBER}\s*(?(3)\3\b))",
+    rf"((between|from)|{_ABOVE})\s*({_NUMBER})\s*([^\W\d]+?)??\s*(?:and|but|to|[-–])\s*"
+    rf"(?(2)|({_BELOW})\s*)(?={_NUMBER}\s*(?(4)\4\b))",
     re.IGNORECASE,
 )
 _OR_MORE = re.compile(
@@ -46,7 +46,16 @@ def without_links(text: str) -> str:
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
     text = re.sub(r"(?<=\d),(?=\d)", ".", re.sub(r"(?<![\w.])\.(?=\d)", "0.", text))
     text = _OR_MORE.sub(lambda found: f"at {'most' if found[2] else 'least'} {found[1]}", text)
-    return _BOTH_ENDS.sub(r"between \2 to ", text)
+    text = re.sub(rf"(?:({LESS})|{MORE}) than or equal to", lambda m: "<=" if m[1] else ">=", text)
+    return _BOTH_ENDS.sub(_as_range, text)
+
+
+def _as_range(found: re.Match[str]) -> str:
+    """Unless its ends are of two measurements, as "older" and "thinner" are."""
+    first, last = found[1].lower(), (found[5] or found[1]).lower()
+    pair = first.removesuffix(" than"), last.removesuffix(" than")
+    is_one = "than" not in first or "than" not in last or pair in OPPOSITES
+    return f"{first} {found[3]} to " if is_one else found[0]
 
 
 def comparison(text: str, names: Sequence[str], legend: Legend) -> tuple[list[Term], str]:
@@ -121,4 +130,4 @@ def _in_words(low: float, high: float, inclusive: bool) -> str:
         return f"{'at most' if inclusive else 'under'} {high:g}"
     if math.isinf(high):
         return f"{'at least' if inclusive else 'over'} {low:g}"
-    return f"from {low:g} to {high:g}"
+    return f"from {low:g} to {high:g}" if inclusive else f"over {low:g} and under {high:g}"

@@ -14,7 +14,9 @@ _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 _DASH = r"(?<![^\s,;(])[-−–—]"
 _NOT = rf"{_START}(?:{NEGATION}){_END}|{_DASH}(?=[^\W\d]|\()|[!~¬](?=\s*(?:[^\W\d]|\())"
 # A loose dash may be a minus, a bullet or a pause.
-_UNCLEAR = rf"{_DASH}\s+(?=[^\W\d])|[=:]\s*0(?:\.0+)?(?!\.?\w)|!=|≠|{_START}(?:{LOGIC}){_END}"
+_UNCLEAR = (
+    rf"{_DASH}\s+(?=[^\W\d])|[=:]\s*0(?:\.0+)?(?!\.?\w)|!=|=<|[-=]>|[≠^]|{_START}(?:{LOGIC}){_END}"
+)
 _STOP = rf"[,;\n]|\.(?!\w)|{_START}but{_END}|\Z"
 _LINK = rf"&&?|\|\|?|{_START}(?:and/or|and|or|with){_END}"
 _JOINT = rf"{_NOT}|{_UNCLEAR}|{_STOP}|{_LINK}|[()]"
@@ -65,7 +67,7 @@ def _completed(found: list[Phrase], lexicon: Lexicon) -> list[Phrase]:
     def extend_negation(first: Phrase, second: Phrase) -> None:
         """What "no black and white wings" rules out is the two together."""
         if first.negated and not second.negated:
-            second.negated, second.link = True, "or"
+            second.negated, second.link = True, "nor" if second.link == "or" else "or"
 
     for first, second in reversed(pairs):
         if len(second.words) > 1 and complete(first, first.words + second.words[-1:]):
@@ -111,8 +113,10 @@ def _group(pieces: Iterator[re.Match[str]], lexicon: Lexicon, depth: int) -> lis
             if kind == "bracket":
                 check_limit("The query", depth + 1, _DEEPEST, "brackets within one another")
                 group = _group(pieces, lexicon, depth + 1)
-            # "not red or blue" rules out both, unlike "not red or not blue" and "not red or (…)".
-            if not awaited and (negation in ("!", "~", "¬") or (group and negation == "not")):
+                link = link or "".join(first.link for first in group[:1])  # As in "red (or blue)".
+            # "not red or blue" rules out both, but amid other logic "not" has only the next part.
+            is_logic = negation == "not" and (group or (found and found[-1].link == "or"))
+            if not awaited and (is_logic or negation in ("!", "~", "¬")):
                 negation = ""
             is_nor = link == "or" and negation and not awaited
             found.append(

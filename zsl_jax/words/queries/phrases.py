@@ -19,7 +19,8 @@ _COMPARATIVES = {
     ("warmer", "colder"): "temperature temp",
     ("hotter", "cooler"): "temperature temp",
 }
-MORE, LESS = ("|".join(side) for side in zip(*_COMPARATIVES, *_GENERAL, strict=True))
+OPPOSITES = (*_COMPARATIVES, *_GENERAL)
+MORE, LESS = ("|".join(side) for side in zip(*OPPOSITES, strict=True))
 
 
 def phrase(name: str, column: Column, more: bool) -> str:

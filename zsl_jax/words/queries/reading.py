@@ -80,7 +80,9 @@ class QueryReader:
                 terms = self._terms(own, notes, ignored)
                 terms = [dataclasses.replace(term, negated=own.negated) for term in terms]
                 part = joined("or" if own.negated else "and", terms) if terms else None
-            if phrase.link != "or" or not clauses:
+            if phrase.link == "nor" and part and clauses and clauses[-1][-1]:
+                part = joined("or" if negated else "and", [clauses[-1].pop(), part])
+            elif phrase.link != "or" or not clauses:
                 clauses.append([])
             clauses[-1].append(part)
         if any(any(options) and not all(options) for options in clauses):

@@ -21,8 +21,8 @@ _LED_LIST = (
     rf"\b(?:(?:no|without|either) \w+(?:, *\w+)+,?(?= or (\w+))|neither {_ITEM}(?:, *{_ITEM})+)"
 )
 _ITEMS = rf"{_ITEM}(?:(?:, *(?:and |or )?|and |or ){_ITEM})*"
-_ANY_OF = rf"\b(?:at least )?(any|one|none) of (?:\(([^()]*)\)|({_ITEMS}))"
-_OXFORD = r"\b\w+(?:, *\w+)+, *or\b"
+_ANY_OF = rf"\b(?:at least )?(all|any|one|none) of (?:\(([^()]*)\)|({_ITEMS}))"
+_OXFORD = rf"\b{_ITEM}(?:, *{_ITEM})+, *or\b"
 _SLASHED = r"(?<![\w/])(?<!\d )(?!and/or)[^\W\d]\w*(?: ?/ ?[^\W\d]\w*)+"
 _BOTH = rf"\bboth ({_ITEM}and {_ITEM})"
 _BRACKETED = r"(?:\b(\w+):? )?\((\w+(?:(?:,| or| and) \w+)*)\)(?: (\w+))?"
@@ -61,7 +61,8 @@ def reworded(text: str, lexicon: Lexicon) -> str:
         return re.sub(", *", " or ", found[0].rstrip(","))
 
     def any_of(found: re.Match[str]) -> str:
-        choice = re.sub(r", *(?:and |or )?| and ", " or ", found[2] or found[3])
+        link = " and " if found[1].lower() == "all" else " or "
+        choice = re.sub(r", *(?:and |or )?| and ", link, found[2] or found[3])
         return f"{'not ' * (found[1].lower() == 'none')}({choice}) "
 
     def bracketed(found: re.Match[str]) -> str:
@@ -87,6 +88,13 @@ def reworded(text: str, lexicon: Lexicon) -> str:
     text = apply(r"\bw\w{5,7}\b", slip)
     text = apply(_WITHOUT, lambda _: "without")
     text = apply(_AFFIXED, affixed)
+    measures = (
+        re.escape(name) for name, term in lexicon.names.items() if term.kind == "measurement"
+    )
+    bounded = (
+        rf"\b({'|'.join(measures) or '(?!)'})(?: is)? not? (?=\w+ than|over|above|under|below)"
+    )
+    text = apply(bounded, lambda found: f"not {found[1]} ")
     text = apply(_SLASHED, lambda found: re.sub(" ?/ ?", " or ", found[0]))
     text = apply(_BOTH, lambda found: f"({found[1]}) ")
     text = apply(_ANY_OF, any_of)
