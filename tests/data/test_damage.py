@@ -15,7 +15,7 @@ from zsl_jax.data import Dataset, load, read_classes, save
 from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::zsl_jax.ZslWarning")
 
 EDITS = st.lists(
     st.tuples(

@@ -58,12 +58,19 @@ def test_any_export_gives_the_same_labels(write, text):
         ("file,at,is / 2.jpg,east,Pica pica / 3.jpg,north,Pica pica", "'north/3.jpg' is not in"),
         ("file,Ann,Bob / 3.jpg,Pica pica,Parus major", "both 'Ann' and 'Bob' may give the class"),
         ("east/2.jpg,Pica pica / 3.jpg,Pica pica", "Add a header"),
+        ("file,is / 20260501-3.jpg,Pica pica", "no column holds the samples' ids"),
         ("file,is / 9.jpg,Pica pica", "no column holds the samples' ids"),
     ],
 )
 def test_what_is_unclear_is_refused(write, text, message):
     with pytest.raises(InputError, match=message):
         for_teaching(samples(), write(text), CLASSES)
+
+
+def test_a_class_that_is_also_a_folder_is_no_part_of_the_id(write):
+    ids = "jay/1.jpg", "tit/2.jpg"
+    for text in ("id,class / jay/1.jpg,tit / tit/2.jpg,tit", "file,is / 1.jpg,tit / 2.jpg,tit"):
+        assert for_teaching(samples(ids), write(text), ("jay", "tit")) == ["tit", "tit"]
 
 
 def test_the_user_has_the_last_word(write):

@@ -17,7 +17,8 @@ Columns = Mapping[int, Sequence[str]]
 
 _ROWS = 5000  # So many tell what a column holds.
 _TOKENS = re.compile(r"[^\s/\\_]+")
-_UPLOAD = re.compile(r"[0-9a-f]{6,}(?:-[0-9a-f]{4,})*[-_]")  # Tools put a hash before a name.
+# Tools put a hash before a file's name. A date there is part of the name.
+_UPLOAD = re.compile(r"(?!20\d\d[01]\d[0-3]\d)[0-9a-f]{8,}(?:-[0-9a-f]{4,})*[- ]")
 
 
 def fitting_columns(
@@ -43,10 +44,9 @@ def fitting_columns(
 
     def contradicts(places: Places) -> bool:
         own, best = rows[places], rows[fitting[0]]
-        is_rival = (
-            set(places).isdisjoint(fitting[0]) and counts[places] >= rival * counts[fitting[0]]
-        )
-        return is_rival and bool(np.any((own != best) & (own != NOT_FOUND) & (best != NOT_FOUND)))
+        differs = np.any((own != best) & (own != NOT_FOUND) & (best != NOT_FOUND))
+        is_rival = counts[places] >= rival * counts[fitting[0]]
+        return is_rival and set(places).isdisjoint(fitting[0]) and bool(differs)
 
     return {places: counts[places] for places in [*fitting[:1], *filter(contradicts, fitting)]}
 
@@ -75,7 +75,8 @@ def _pairs(columns: Columns, known: Sequence[str]) -> list[Places]:
 
     firsts = ending_in(heads) if heads else []
     pairs = itertools.product(firsts, ending_in(tails) if firsts else ())
-    return [(first, second) for first, second in pairs if first != second]
+    is_path = {at: any("/" in cell or "\\" in cell for cell in own) for at, own in columns.items()}
+    return [(first, second) for first, second in pairs if first != second and not is_path[second]]
 
 
 def _tokens(name: str) -> list[str]:
@@ -89,12 +90,7 @@ def id_matches(cells: Sequence[str], ids: Sequence[str]) -> list[list[int]]:
     [[0], [0, 1], []]
     """
     exact = {name: row for row, name in enumerate(ids)}
-    by_name = collections.defaultdict(list)
-    for row, name in enumerate(ids) if set(cells) - exact.keys() else ():
-        by_name[_parts(name)[-1]].append(row)
-        stem = _parts(name)[-1].rpartition(".")[0]
-        if stem and not stem.isdecimal():  # A tool's own 7 is not 7.jpg.
-            by_name[stem].append(row)
+    by_name = _by_name(tuple(ids)) if set(cells) - exact.keys() else {}
 
     def matches(cell: str) -> list[int]:
         *folders, name = _parts(cell)
@@ -110,7 +106,17 @@ def id_matches(cells: Sequence[str], ids: Sequence[str]) -> list[list[int]]:
     return [[exact[cell]] if cell in exact else matches(cell) if cell else [] for cell in cells]
 
 
-@functools.lru_cache(maxsize=1 << 16)
+@functools.lru_cache(maxsize=1)  # Each column of a table is tried in turn.
+def _by_name(ids: tuple[str, ...]) -> dict[str, list[int]]:
+    found = collections.defaultdict(list)
+    for row, name in enumerate(_parts(each)[-1] for each in ids):
+        found[name].append(row)
+        stem = name.rpartition(".")[0]
+        if stem and not stem.isdecimal():  # A tool's own 7 is not 7.jpg.
+            found[stem].append(row)
+    return found
+
+
 def _parts(path: str) -> list[str]:
     parts = re.split(r"[/\\]+", folded(urllib.parse.unquote(path)))
     return [part for part in parts if part != "."] or [""]

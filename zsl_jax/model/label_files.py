@@ -36,8 +36,8 @@ def read_labels(
 ) -> tuple[list[str], np.ndarray | None]:
     """Each sample's label or "", and which were chosen at random if the table says so."""
     sheet = Sheet(*source_of_cells(source, "id"), _KEYS, Problems(), overrides)
+    place = _take_classes(sheet, classes)  # First, since a class may well be a folder's name too.
     id_column = _take_ids(sheet, ids)
-    place = _take_classes(sheet, classes)
     rows, found = sheet.join_ids(id_column, ids), [""] * len(ids)
     if id_matches([sheet.names[id_column]], ids)[0]:
         sheet.complain(HEADER, id_column, "this is a sample. Add a header above it: id, class.")
@@ -88,7 +88,7 @@ def _may_be_ids(cells: list[str], name: str) -> bool:
 
 def _take_classes(sheet: Sheet, classes: Sequence[str]) -> int:
     """A row with no class has (none) if another column calls its frame blank."""
-    among = [at for at, name in sheet.header.items() if folded(name) not in _ANSWERS]
+    among = [at for at, name in sheet.header.items() if folded(name) not in ("id", *_ANSWERS)]
     called = [at for at in among if folded(sheet.header[at]) in CLASS]
     # A column called class that holds only strangers or doubts is still the one.
     if called and {*map(folded, sheet.columns[called[0]])} <= {"", *NO_LABEL, *NOTHING}:
@@ -102,7 +102,7 @@ def _take_classes(sheet: Sheet, classes: Sequence[str]) -> int:
         marks = {*YES, "1"} if _FLAG.fullmatch(folded(name)) else ()
         marks = {"blank", "empty"} if folded(name).endswith("type") else marks
         for row, cell in enumerate(sheet.columns[at] if marks else ()):
-            labels[row] = NONE if folded(cell) in marks else labels[row]
+            labels[row] = labels[row] or (NONE if folded(cell) in marks else "")
     return place
 
 

@@ -72,7 +72,8 @@ def _labels_of(
     found = [label if as_name(label) else "" for label in found]  # Such as None or NaN.
     if wrong := [label for label in found if not isinstance(label, str)]:
         raise InputError(f'A label is a class\'s name, {NONE!r} or "", not {wrong[0]!r}.')
-    meanings = {label: _meaning(label, classes) for label in set(found)}
+    meanings = {label: _meaning(label, classes) for label in set(found).difference(classes)}
+    meanings |= {name: name for name in classes}
     unsure = [label for label in found if label.strip() and not meanings[label]]
     sentence = f"Left out {len(unsure):,} labels that name no class: {some(dict.fromkeys(unsure))}."
     return [meanings[label] for label in found], random, (sentence,) if unsure else ()
