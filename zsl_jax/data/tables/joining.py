@@ -61,8 +61,10 @@ def reclassed(
         raise InputError("A column's kind can be given only for a table that is read from a file.")
     if classes is None:
         return dataset
-    is_read = isinstance(classes, ClassTable)
-    table, notes = (classes, []) if is_read else read_beside(classes, columns, dataset.class_names)
+    if isinstance(classes, ClassTable):
+        table, notes = classes, list[str]()
+    else:
+        table, notes = read_beside(classes, columns, dataset.class_names)
     if not table.attribute_names:  # A table of names and descriptions adds to the data's own.
         table = with_attributes(table, ClassTable.of(dataset))
     rows = class_positions(dataset.class_names, table.class_names)

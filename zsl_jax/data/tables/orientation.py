@@ -94,8 +94,7 @@ def _turned(
     if not (body := [row for n, row in rows.items() if n != header]):
         return None
     corner, traits, across = min(map(margin, body)), {"split", *attributes}, known(grid[header])
-    columns = itertools.zip_longest(*grid.values(), fillvalue="")
-    down = max(map(known, columns)) if across > 1 else 1
+    down = max(map(known, itertools.zip_longest(*grid.values(), fillvalue=""))) if across > 1 else 1
     has_corner = folded("".join(grid[top][corner:][:1])) in CORNERS
     looks_turned = has_corner or (not named and _are_traits([row[corner + 1 :] for row in body]))
     evidence = len(traits & {folded(row[corner]) for row in body}), across, looks_turned
