@@ -62,7 +62,7 @@ def _likeliest(sheet: Sheet, free: list[int]) -> int:
     if worded and is_row_number(sheet.header[rest[0]], sheet.columns[rest[0]]):
         rest = worded
     # A few repeats are forms or slips, and are reported as such.
-    counts = {at: len(set(sheet.columns[at])) / len(sheet) for at in rest}
+    counts = {at: len(set(sheet.columns[at])) / len(sheet) for at in free}
     first = [at for at in named or rest[:1] if counts[at] >= 0.5 or sheet.has_forms]
     pair = tuple(places[name] for name in ("genus", "species") if name in places)
     if len(pair) == 2 and "".join(sheet.columns[pair[1]]).islower() and not (named and first):
