@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from zsl_jax import Dataset, Model, ZslWarning, fit
@@ -41,15 +42,18 @@ def photos(row, count=10):
     return mean + 0.3 * np.random.default_rng(row).normal(size=(count, 24))
 
 
-@functools.cache
-def model_of(world):
+def birds():
     features, labels = np.vstack([photos(row) for row in range(20)]), np.repeat(range(20), 10)
     names = [f"{n:03}.Bird_{n}" for n in range(20)]
-    data = Dataset(features, labels, np.eye(20), np.ones(20, bool), class_names=names)
+    return Dataset(features, labels, np.eye(20), np.ones(20, bool), class_names=names)
+
+
+@functools.cache
+def model_of(world):
     with tempfile.TemporaryDirectory() as folder:
         guide = written(Path(folder, "guide.csv"), rows())
         with pytest.warns(ZslWarning, match="20 classes that have samples are seen"):
-            return fit(data, classes=guide, world=world, progress=False)
+            return fit(birds(), classes=guide, world=world, progress=False)
 
 
 STREAM = np.vstack([photos(row) for row in range(20, 25)])
@@ -74,6 +78,14 @@ def test_a_saved_model_reads_a_later_table_in_other_units(world, tmp_path):
     assert one.predicted == other.predicted and one.deciding_attributes == other.deciding_attributes
     np.testing.assert_allclose(one.confidence, other.confidence, atol=1e-5)
     assert model.predict(STREAM, read_classes(later)).predicted == one.predicted
+
+
+def test_a_turned_frame_with_its_traits_in_another_order_gives_the_same_model():
+    turned = pd.DataFrame(rows(), columns=HEADER).set_index("class").T[::-1]
+    other = fit(birds(), classes=turned, world="closed", progress=False).predict(STREAM)
+    one = model_of("closed").predict(STREAM)
+    assert one.predicted == other.predicted
+    np.testing.assert_allclose(one.confidence, other.confidence, atol=1e-3)
 
 
 def test_the_weights_are_shown_and_junk_gets_least():

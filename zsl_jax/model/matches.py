@@ -12,7 +12,7 @@ from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.model.state import State
 from zsl_jax.words.grounding import directions
 from zsl_jax.words.queries.everyday_words import PREPOSITIONS
-from zsl_jax.words.queries.terms import Group, Reading, Term
+from zsl_jax.words.queries.terms import Compound, Reading, Term
 
 # The log-odds of free words, from how far a photo lies along them. No labels calibrate them.
 _WORDS_SLOPE, _WORDS_OFFSET = 1.5, -2.0
@@ -34,7 +34,7 @@ class Matches:
         values = self.log_odds(wanted).T if traits else ()  # One pass serves all terms.
         by_attribute = dict(zip(wanted.tolist(), values, strict=True))
 
-        def log_probability(part: Term | Group) -> np.ndarray:
+        def log_probability(part: Term | Compound) -> np.ndarray:
             if isinstance(part, Term):
                 log_odds = self._term(part, by_attribute).astype(np.float64)
                 return _log_sigmoid(-log_odds if part.negated else log_odds)

@@ -8,7 +8,7 @@ import numpy as np
 from zsl_jax.data.legend import Legend
 from zsl_jax.errors import InputError
 from zsl_jax.words.queries.reading import QueryReader
-from zsl_jax.words.queries.terms import Group
+from zsl_jax.words.queries.terms import Compound
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +55,7 @@ def parse_query(
     wanted: dict[int, bool] = {}
     ignored = [*reading.respelt, *reading.ignored]
     for clause, said in zip(reading.clauses, reading.phrases, strict=True):
-        if isinstance(clause, Group):
+        if isinstance(clause, Compound):
             ignored.append(f"Ignored {said!r}, since a list of attributes cannot hold a choice.")
         elif clause.negated or len(clause.among) == 1:
             wanted.update(dict.fromkeys(clause.among, not clause.negated))

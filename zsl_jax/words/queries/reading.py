@@ -16,7 +16,7 @@ from zsl_jax.words.queries.everyday_words import KINDS, NOUNS, PREPOSITIONS
 from zsl_jax.words.queries.grammar import Phrase, phrases
 from zsl_jax.words.queries.lexicon import Lexicon, Match, stem
 from zsl_jax.words.queries.rewording import reworded
-from zsl_jax.words.queries.terms import Group, Reading, Term, joined
+from zsl_jax.words.queries.terms import Compound, Reading, Term, joined
 from zsl_jax.words.tokens import tokenise
 
 MAX_QUERY_LENGTH = 5000
@@ -69,7 +69,7 @@ class QueryReader:
 
     def _tree(
         self, found: list[Phrase], negated: bool, notes: list[str], ignored: list[str]
-    ) -> Term | Group | None:
+    ) -> Term | Compound | None:
         """None if nothing is understood. Negation goes down to the terms, by De Morgan's laws."""
         clauses: list[list[Any]] = []
         for phrase in found:

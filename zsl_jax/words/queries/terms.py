@@ -42,37 +42,37 @@ def any_of(terms: Sequence[Term]) -> Term:
 
 
 @dataclasses.dataclass(frozen=True)
-class Group:
+class Compound:
     """Terms and groups of which a sample must show all, or any one. Only terms are negated."""
 
     link: Literal["and", "or"]
-    parts: "tuple[Term | Group, ...]"
+    parts: "tuple[Term | Compound, ...]"
 
     def __str__(self) -> str:
         """In words that are read as the same. A "not" would reach over the next "or"."""
         said = []
         for part, after in itertools.zip_longest(self.parts, self.parts[1:]):
             reaches = self.link == "or" and _is_negated(part) and after and not _is_negated(after)
-            said.append(f"({part})" if reaches or isinstance(part, Group) else str(part))
+            said.append(f"({part})" if reaches or isinstance(part, Compound) else str(part))
         return f" {self.link} ".join(said)
 
 
-def _is_negated(part: Term | Group) -> bool:
+def _is_negated(part: Term | Compound) -> bool:
     return isinstance(part, Term) and part.negated
 
 
-def joined(link: Literal["and", "or"], parts: Iterable[Term | Group]) -> Term | Group:
+def joined(link: Literal["and", "or"], parts: Iterable[Term | Compound]) -> Term | Compound:
     """The plainest form of a group."""
     flat = [each for part in parts for each in members(part, link)]
-    return flat[0] if len(set(flat)) == 1 else Group(link, tuple(dict.fromkeys(flat)))
+    return flat[0] if len(set(flat)) == 1 else Compound(link, tuple(dict.fromkeys(flat)))
 
 
-def members(part: Term | Group, link: str) -> tuple[Term | Group, ...]:
+def members(part: Term | Compound, link: str) -> tuple[Term | Compound, ...]:
     """Those of a group with this link. Anything else is its own only member."""
-    return part.parts if isinstance(part, Group) and part.link == link else (part,)
+    return part.parts if isinstance(part, Compound) and part.link == link else (part,)
 
 
-def _terms(part: Term | Group) -> list[Term]:
+def _terms(part: Term | Compound) -> list[Term]:
     return [part] if isinstance(part, Term) else [t for own in part.parts for t in _terms(own)]
 
 
@@ -80,7 +80,7 @@ def _terms(part: Term | Group) -> list[Term]:
 class Reading:
     """What a query asks for, and sentences on the words that were respelt or ignored."""
 
-    tree: Term | Group
+    tree: Term | Compound
     respelt: tuple[str, ...]
     ignored: tuple[str, ...]
 
@@ -89,7 +89,7 @@ class Reading:
         return _terms(self.tree)
 
     @property
-    def clauses(self) -> tuple[Term | Group, ...]:
+    def clauses(self) -> tuple[Term | Compound, ...]:
         """A sample must meet every one."""
         return members(self.tree, "and")
 
