@@ -32,7 +32,7 @@ def calibrated(
 ) -> M:
     """The model with a certificate, and with what the samples show of each class."""
     names, is_open = model.candidates.class_names, model.world == "open"
-    labels, by_doubt = for_certifying(samples, given)
+    labels, by_doubt = for_certifying(samples, given, model.all_classes.class_names)
     spacing = _spacing(model, samples, labels)
     usable, left_out = _usable(model, samples, labels, spacing)
     left_out = by_doubt + left_out

@@ -7,15 +7,14 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from zsl_jax.data.arrays import is_frame
-from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, some
+from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, some
 from zsl_jax.data.tables.classes import Classes, ClassTable, read_like
 from zsl_jax.data.tables.frame import source_of_cells
 from zsl_jax.data.tables.joining import with_attributes
-from zsl_jax.data.tables.sheet import read_cells
 from zsl_jax.errors import InputError, suggestion, warn
-from zsl_jax.files import PathLike, expanded, naming
+from zsl_jax.files import PathLike, naming
 from zsl_jax.model import classes as tables
-from zsl_jax.model.labels import near_misses
+from zsl_jax.model.labels import listed_classes
 from zsl_jax.model.scale import check_scale
 from zsl_jax.model.state import State
 from zsl_jax.words.sources import Sources
@@ -43,7 +42,9 @@ def candidates(
             chosen = table if table.seen is None or table.seen.all() else tables.unseen_rows(table)
     if only is not None:
         known = tables.merged(model.all_classes, chosen)
-        names = _listed(only, known) if isinstance(only, str | os.PathLike) else only
+        names = (
+            listed_classes(only, known.class_names) if isinstance(only, str | os.PathLike) else only
+        )
         chosen = _named(names, known, may_be_new=False)
     return chosen, sources
 
@@ -87,19 +88,3 @@ def _named(names: Collection[object], known: ClassTable, may_be_new: bool) -> Cl
     }
     values = np.pad(known.attributes, ((0, 1), (0, 0)), constant_values=np.nan)[[*spelled.values()]]
     return ClassTable(tuple(spelled), known.attribute_names, values, None, known.legend)
-
-
-def _listed(path: PathLike, known: ClassTable) -> list[str]:
-    """The file's column that names most classes, less its header if it has one."""
-    names = known.class_names
-    rows = read_cells(expanded(path), set(map(folded, names))).values()
-    width = max(map(len, rows), default=1)
-    columns = [
-        [row[n].strip() for row in rows if "".join(row[n : n + 1]).strip()] for n in range(width)
-    ]
-    cells = max(columns, key=lambda cells: np.sum(class_positions(cells, names) != NOT_FOUND))
-    is_known = class_positions(cells, names) != NOT_FOUND
-    if not is_known.any():
-        raise InputError(f"{path}: lists none of the model's classes, such as {some(names[:1])}.")
-    has_header = not is_known[0] and not near_misses(cells[:1], names)
-    return cells[has_header:]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -89,6 +89,7 @@ class Model(State):
         only: Names | None = None,
         events: Events | None = None,
         boxes: PathLike | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> Predictions:
         """Classifies samples, and says which answers to accept.
 
@@ -99,15 +100,19 @@ class Model(State):
                 answered together. By default they are the samples' own.
             boxes: MegaDetector's output for the photos. Each animal is then a sample, and a frame
                 with none has the reason "empty", "person" or "vehicle".
+            columns: which columns of the samples', labels' or events' table are the "class", the
+                "id" or the "event", and which to "ignore", such as {"Tag": "id"}.
 
         Returns:
             An answer for each sample, in their order. An unreadable photo's file has none.
         """
-        model, found = self._prepare(samples, classes, only, boxes)
+        model, found = self._prepare(samples, classes, only, boxes, columns)
+        found = found.with_events(events)
+        found.overrides.check_used()
         examples = model.examples
         if examples and any(found.classes) and (known := np.sum(examples.knows(found.features))):
             warn(f"The model has learnt from {known:,} of these samples, which flatters it.")
-        return Predictions(model, found.with_events(events))
+        return Predictions(model, found)
 
     def calibrate(
         self,
@@ -121,6 +126,7 @@ class Model(State):
         only: Names | None = None,
         events: Events | None = None,
         boxes: PathLike | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> Self:
         """A copy with a certificate, from labelled samples that had no part in making the model.
 
@@ -135,7 +141,7 @@ class Model(State):
             risk, confidence: the error rate to certify, and how surely.
             coverage: how often a shortlist is to hold the truth.
             classes, only: other candidates, as for `with_classes`.
-            events, boxes: as for `predict`. An event counts once, and so do near-copies.
+            events, boxes, columns: as for `predict`. An event counts once, and so do near-copies.
 
         Returns:
             A model with a `certificate` and a `calibration`.
@@ -149,7 +155,8 @@ class Model(State):
             )
         # An open world knows its training samples by their hashes, so labels may name any sample.
         by_id = isinstance(labels, str | os.PathLike) or hasattr(labels, "items")
-        model, found = self._prepare(data, classes, only, boxes, by_id and bool(self.examples))
+        training = by_id and bool(self.examples)
+        model, found = self._prepare(data, classes, only, boxes, columns, training)
         found = found.with_events(events)
         return calibrated(model, found, labels, risk, round(1 - confidence, 15), coverage)
 
@@ -161,6 +168,7 @@ class Model(State):
         new: Sequence[str] = (),
         classes: Classes | None = None,
         boxes: PathLike | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> Self:
         """A copy of an open world that has learnt from labelled samples, and has no certificate.
 
@@ -172,14 +180,16 @@ class Model(State):
                 data's own.
             new: names of classes to make from their samples alone.
             classes: more candidates, as for `with_classes`.
-            boxes: as for `predict`.
+            boxes, columns: as for `predict`.
 
         Returns:
             A model that has learnt from the samples, and so has no certificate.
         """
         updating.open_world(self)
-        model, found = self.with_classes(classes), self.read(samples, training=True, boxes=boxes)
-        given, new = for_teaching(found, labels), [new] if isinstance(new, str) else new
+        model, new = self.with_classes(classes), [new] if isinstance(new, str) else new
+        found = self.read(samples, training=True, boxes=boxes, columns=columns)
+        names = model.all_classes.class_names
+        given = for_teaching(found, labels, [*names, *(n for n in new if n not in names)])
         after = updating.taught(model, found, given, new)
         return model if after is model else after._voided("The model has changed")
 
@@ -233,6 +243,7 @@ class Model(State):
         classes: Classes | None,
         only: Names | None,
         boxes: PathLike | None,
+        columns: Mapping[str, str] | None,
         training: bool = False,
     ) -> tuple[Self, Samples]:
         """The model to apply, and the samples. `training`: whether a dataset's own are wanted."""
@@ -242,7 +253,7 @@ class Model(State):
                 "The model has no candidates, because its data had no unseen class. "
                 "Give it a table of classes (--classes)."
             )
-        found = self.read(source, training=training, boxes=boxes)
+        found = self.read(source, training=training, boxes=boxes, columns=columns)
         warn(*model.doubts)
         if classes is None and found.data is not None:
             warn(*checks.unused(ClassTable.of(found.data), self.candidates))

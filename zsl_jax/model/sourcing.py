@@ -47,7 +47,7 @@ def gathered(
         raise InputError("--boxes goes with a folder of photos.")
     if isinstance(data, ClassTable):
         return data
-    is_table = path and path.suffix.lower() in (*SUFFIXES, ".txt") and path.stem != "samples"
+    is_table = path and path.suffix.lower() in SUFFIXES and path.stem != "samples"
     if is_table or (backbone and is_frame(data)):
         return read_classes(data, columns=columns)
     if backbone:

@@ -17,8 +17,7 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.record import RECORD, read_record
-from zsl_jax.data.tables.samples import read_sheet
-from zsl_jax.data.tables.sheet import Problems
+from zsl_jax.data.tables.sheet import Problems, Sheet
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, expanded, naming
 
@@ -112,7 +111,7 @@ def find_features(folder: Path) -> Features:
         values, files = npy.map_features(path), None
         if table := tables.find_table(folder, "samples"):
             problems = Problems()
-            sheet = read_sheet(table, ("id",), problems)
+            sheet = Sheet(table, None, ("id",), problems)
             files = sheet.columns[sheet.require("id")]
             problems.check()
             if (count := len(files)) != len(values):

@@ -37,9 +37,10 @@ def read_album(
         The classes, each file's label, and which files train if the album is split.
     """
     problems, overrides = Problems(), Overrides(columns)
-    table = gather_classes(path, problems, overrides) if path else None
-    overrides.check_used()
     folders = [file.relative_to(root).parent.parts for file in files]
+    known = sorted({name for parts in folders for name in parts[:2]})
+    table = gather_classes(path, problems, overrides, known) if path else None
+    overrides.check_used()
     tops = sorted({parts[0] for parts in folders if parts})
     # A train may be a class, as it is in Pascal VOC.
     all_classes = NOT_FOUND not in class_positions(tops, table.class_names if table else ())
