@@ -27,34 +27,21 @@ nav:
       - Sensors: tutorial-sensors.md
       - Research: tutorial-research.md
   - How to:
-      - choosing-a-method.md
       - class-tables.md
       - photos.md
       - camera-traps.md
-      - sensors.md
-      - names.md
       - review.md
       - open-world.md
       - abstention.md
       - search.md
       - python.md
-      - service.md
       - tuning.md
+  - Methods:
+      - szsc.md
+      - liad.md
+      - methods.md
+  - results.md
   - Reference:
       - commands.md
-      - api.md
-      - reference.md
       - data.md
-      - words.md
-      - model-file.md
-      - architecture.md
-      - glossary.md
-  - Methods:
-      - prototypes.md
-      - szsc.md
-      - retrieval.md
-      - competitors.md
-  - Measurements:
-      - results.md
-      - retrieval-results.md
-      - performance.md
+      - api.md

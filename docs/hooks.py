@@ -1,18 +1,16 @@
-"""Fills the site's reference page with what api.md lists as public."""
+"""Ends the site's API page with the docstrings of what it lists."""
 
 import json
 import re
-from pathlib import Path
 from typing import Any
 
 
 def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
-    if page.file.src_uri != "reference.md":
+    if page.file.src_uri != "api.md":
         return markdown
-    listing = Path(__file__).with_name("api.md").read_text(encoding="utf-8")
-    members = dict(re.findall(r"^\| `([A-Z]\w*)` \| (.*) \|$", listing, re.MULTILINE))
+    members = dict(re.findall(r"^\| `([A-Z]\w*)` \| (.*) \|$", markdown, re.MULTILINE))
     modules: dict[str, list[str]] = {}
-    for module, names in re.findall(r"^\| `(zsl_jax[\w.]*)` \| (.*?) \|", listing, re.MULTILINE):
+    for module, names in re.findall(r"^\| `(zsl_jax[\w.]*)` \| (.*?) \|", markdown, re.MULTILINE):
         modules.setdefault(module, []).extend(_quoted(names))
     parts, shown = [markdown], set()
     for module, names in modules.items():
