@@ -272,12 +272,13 @@ def adapt(
     out: NewModel,
     events: Events = None,
     boxes: Boxes = None,
+    column: Columns = None,
     backbone: Moved = None,
 ) -> None:
     """Learn from unlabelled samples where the classes lie, and group the strangers among them."""
     check_output(out, MODEL)
     before = _load(model, backbone)
-    after = before.adapt(input, events=events, boxes=boxes)
+    after = before.adapt(input, events=events, boxes=boxes, columns=_kinds(column))
     after.save(out)
     print(*([] if after is before else after.inbox.lines()), f"Wrote {out}", sep="\n")
 

@@ -5,9 +5,12 @@ import pytest
 
 from experiments.field import harm
 from tests.model.models import answers
+from tests.synthetic import make_dataset
 from tests.world.worlds import DATA, STREAM, open_model, samples_of
 from zsl_jax import InputError, Model, ZslWarning
 from zsl_jax.data import ClassTable
+from zsl_jax.data.events import Spacing
+from zsl_jax.world.examples import Examples
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 FEATURES, ANSWERS = STREAM.features, STREAM.answers()
@@ -87,3 +90,13 @@ def test_a_number_that_is_a_class_and_a_lesson_must_be_spelt_out(model):
         taught.forget("2")
     left = [taught.forget(each).judge.ledger.lessons for each in ("class 2", "lesson 2", 2)]
     assert left == [(2,), (1,), (1,)]
+
+
+def test_training_samples_are_known_when_embedded_anew():
+    data = make_dataset(features=200, noise=2.0)
+    training, others = data.training_set(), np.asarray(data.test_set().features)
+    examples = Examples.of(training, np.zeros((15, 200)))
+    spacing = Spacing.of(training.features, training.labels)
+    anew = training.features * np.random.default_rng(0).normal(1, 0.02, training.features.shape)
+    assert examples.was_fitted_on(anew, spacing).all()
+    assert not examples.was_fitted_on(others, spacing).any()

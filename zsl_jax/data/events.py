@@ -82,6 +82,7 @@ def nearest(features: Matrix, known: np.ndarray, limit: float) -> np.ndarray:
     """Each sample's nearest `known` row, or −1 where none is within the squared distance."""
     if not len(known):
         return np.full(len(features), -1)
-    cosines = (unit_rows(block) @ unit_rows(known).T for _, block in batches(features))
+    known, width = unit_rows(known), max(known.shape)
+    cosines = (unit_rows(block) @ known.T for _, block in batches(features, width))
     rows = [np.where(2 - 2 * own.max(axis=1) < limit, own.argmax(axis=1), -1) for own in cosines]
     return np.concatenate(rows)

@@ -50,9 +50,12 @@ def is_mapped(matrix: Matrix) -> bool:
     return is_mapped(matrix._matrix) if isinstance(matrix, Rows) else isinstance(matrix, np.memmap)
 
 
-def batches(matrix: Matrix) -> Iterator[tuple[int, np.ndarray]]:
-    """Yields (first row's index, block of rows), a few tens of megabytes at a time."""
-    size = max(1, _BATCH_VALUES // max(1, matrix.shape[1]))
+def batches(matrix: Matrix, width: int = 1) -> Iterator[tuple[int, np.ndarray]]:
+    """Yields (first row's index, block of rows), a few tens of megabytes at a time.
+
+    `width` is how many values the caller makes of each row, if that is more than it has.
+    """
+    size = max(1, _BATCH_VALUES // max(width, matrix.shape[1]))
     for start in range(0, len(matrix), size):
         yield start, np.asarray(matrix[start : start + size])
 

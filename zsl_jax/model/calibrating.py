@@ -127,7 +127,7 @@ def _usable(
         if labelled.any() and not listed.any():
             given = some(dict.fromkeys(filter(None, labels)), 3)
             raise InputError(f"None of the labels {given} is a class, such as {some(names[:1])}.")
-        fitted = model.examples.knows(samples.features)[0]
+        fitted = model.examples.was_fitted_on(samples.features, spacing)
         taught = _taught(model, samples, labels, spacing)
         causes = {"that the model was fitted on.": fitted, "that an update has used.": taught}
     else:

@@ -195,7 +195,12 @@ class Model(State):
         return model if after is model else after._voided("The model has changed")
 
     def adapt(
-        self, samples: Source, *, events: Events | None = None, boxes: PathLike | None = None
+        self,
+        samples: Source,
+        *,
+        events: Events | None = None,
+        boxes: PathLike | None = None,
+        columns: Mapping[str, str] | None = None,
     ) -> Self:
         """A copy of an open world that has learnt from unlabelled samples, and has no certificate.
 
@@ -203,13 +208,15 @@ class Model(State):
         differ from what it expected, and which groups of strangers they hold.
 
         Args:
-            samples, events, boxes: as for `predict`. No label is read.
+            samples, events, boxes, columns: as for `predict`. No label is read.
 
         Returns:
             That copy; or, with a warning, the model itself where adapting cannot help.
         """
         updating.open_world(self)
-        after = adapted(self, self.read(samples, training=False, boxes=boxes).with_events(events))
+        found = self.read(samples, training=False, boxes=boxes, columns=columns).with_events(events)
+        found.overrides.check_used()
+        after = adapted(self, found)
         return self if after is self else after._voided("The model has changed")
 
     def forget(self, what: str | int) -> Self:

@@ -84,7 +84,8 @@ def _learnt(model: State, samples: Samples) -> np.ndarray:
     world = open_world(model)
     known = world.ledger.features
     is_taught = nearest(samples.features, known, SAME * model.spacing.limit(len(known))) >= 0
-    return is_taught | np.any(world.examples.knows(samples.features), axis=0)
+    is_fitted = world.base.was_fitted_on(samples.features, model.spacing)
+    return is_taught | is_fitted | world.base.knows(samples.features)[1]
 
 
 def _marks(samples: Samples) -> list[str]:

@@ -1,4 +1,4 @@
-"""All that a world keeps of labelled samples: their sums by class, and a hash of each."""
+"""All that a world keeps of labelled samples: their sums by class, and a fingerprint of each."""
 
 import dataclasses
 import itertools
@@ -9,12 +9,15 @@ import numpy as np
 
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.events import SAME, Spacing, nearest
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
 from zsl_jax.errors import InputError
 
 NONE = "(none)"
 MAX_STRANGERS = 5000
+_SKETCH = 32
+_LEAST_SKETCHED = 4 * _SKETCH  # A sketch of fewer features would give the sample away.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Examples:
         trained, fitted: how many of the first rows, and of the first hashes, come from the fit.
         sums, counts: of each row's samples, as raw features at unit length.
         hashes, rows: for each sample, its hash and the row that it was added to.
+        sketches: a few random projections of each sample of the fit, which survive rounding.
     """
 
     names: tuple[str, ...]
@@ -34,6 +38,7 @@ class Examples:
     counts: np.ndarray
     hashes: np.ndarray
     rows: np.ndarray
+    sketches: np.ndarray | None = None
 
     @classmethod
     def of(cls, training: Dataset, sums: np.ndarray) -> Self:
@@ -41,7 +46,9 @@ class Examples:
         names, labels = training.class_names, training.labels
         hashes, first = np.unique(sample_hashes(training.features), return_index=True)
         arrays = sums.astype(np.float64), np.bincount(labels), hashes, labels[first]
-        return cls(names, len(names), len(hashes), *arrays)
+        is_wide = training.features.shape[1] >= _LEAST_SKETCHED
+        sketches = _sketches(training.features) if is_wide else None
+        return cls(names, len(names), len(hashes), *arrays, sketches)
 
     @classmethod
     def none(cls, width: int) -> Self:
@@ -53,6 +60,14 @@ class Examples:
         """Which of these samples the fit has used, and which an update."""
         hashes, (fitted, taught) = sample_hashes(features), np.split(self.hashes, [self.fitted])
         return np.isin(hashes, fitted), np.isin(hashes, taught)
+
+    def was_fitted_on(self, features: Matrix, spacing: Spacing) -> np.ndarray:
+        """Which of these samples the fit has used, be they rounded or embedded anew since."""
+        is_same = self.knows(features)[0]
+        if self.sketches is None:
+            return is_same
+        limit = SAME * spacing.limit(len(self.sketches))
+        return is_same | (nearest(_sketches(features), self.sketches, limit) >= 0)
 
     def labels_of(self, features: Matrix) -> list[str]:
         """Under which class it has each of these samples; "" if it lacks one."""
@@ -114,3 +129,10 @@ class Examples:
 def sample_hashes(features: Matrix) -> np.ndarray:
     """Equal for samples whose values are equal in float32."""
     return np.concatenate([row_hashes(block.astype(np.float32)) for _, block in batches(features)])
+
+
+def _sketches(features: Matrix) -> np.ndarray:
+    # Unlike a generator's, these numbers are the same in every release of NumPy.
+    directions = np.random.RandomState(0).normal(size=(features.shape[1], _SKETCH))
+    parts = [unit_rows(block) @ directions for _, block in batches(features)]
+    return np.concatenate(parts).astype(np.float16)
