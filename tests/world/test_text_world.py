@@ -7,6 +7,8 @@ from scipy.special import softmax
 from tests import towers
 from zsl_jax import Model, fit
 from zsl_jax.data.rows import unit_rows
+from zsl_jax.data.tables.classes import read_classes
+from zsl_jax.words.sources import texts_of
 from zsl_jax.world import text_world
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
@@ -66,3 +68,8 @@ def test_it_counts_near_copies_once(model):
     copies += 0.005 * np.random.default_rng(0).normal(size=copies.shape)
     sure = model.calibrate(copies, labels=np.repeat(NAMES[FRESH.labels], 3).tolist(), risk=0.3)
     assert 0.9 * len(FRESH) < sure.certificate.samples <= len(FRESH)
+
+
+def test_a_blank_column_of_names_is_no_source(tmp_path):
+    (tmp_path / "classes.csv").write_text("class,name,description\nA1,,kakle\nA2,,moppit\n")
+    assert texts_of(read_classes(tmp_path / "classes.csv")) == ("descriptions",)

@@ -27,7 +27,7 @@ from zsl_jax.model.findings import Expectation
 from zsl_jax.model.inputs import Events, events_of
 from zsl_jax.model.model import Model
 from zsl_jax.model.readings import Ranges
-from zsl_jax.model.sourcing import chosen_use, gathered, texts_of, with_photo_text
+from zsl_jax.model.sourcing import chosen_use, gathered, with_photo_text
 from zsl_jax.selective.metrics import aurcc, per_class_accuracy
 from zsl_jax.threads import run_all
 from zsl_jax.tuning import auto, searcher
@@ -35,7 +35,7 @@ from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep, sweep
 from zsl_jax.tuning.tasks import OutOfFold
-from zsl_jax.words.sources import Sources, checked_use
+from zsl_jax.words.sources import Sources, checked_use, texts_of
 from zsl_jax.world.fitting import fit_closed, fit_open
 from zsl_jax.world.forecasting import broader_threshold, outlook
 from zsl_jax.world.imitation import DESCRIBED, RESERVE, check_reserved, kind_shares
@@ -120,7 +120,7 @@ def fit(
                 "--encoder, --broader, --grid or --method."
             )
         identity = Backbone(backbone or TEXT_BACKBONE).identity
-        return of_texts(dataset, None, use or texts_of(dataset), backbone=identity)
+        return of_texts(dataset, None, use or texts_of(dataset) or ("names",), backbone=identity)
 
     if events is not None:
         dataset = dataset.replace(events=events_of(events, dataset.ids))

@@ -11,7 +11,6 @@ from zsl_jax.core.wrappers.photo_text import PhotoText
 from zsl_jax.data.arrays import is_frame
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.layouts import holds_data, load
-from zsl_jax.data.legend import source_of
 from zsl_jax.data.photos.album_data import album_data
 from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE
 from zsl_jax.data.photos.identity import parts_of
@@ -22,7 +21,7 @@ from zsl_jax.data.tables.joining import reclassed
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.words import encoders
-from zsl_jax.words.sources import Sources, checked_use
+from zsl_jax.words.sources import Sources, checked_use, texts_of
 
 
 def gathered(
@@ -59,13 +58,6 @@ def gathered(
     return load(data, classes=classes, columns=columns)
 
 
-def texts_of(table: ClassTable) -> tuple[str, ...]:
-    """The sources in words that the table has. A class always has a name."""
-    columns = [each.name for each in table.legend.columns if source_of(each.name) == "descriptions"]
-    is_described = any(own.get(name) for own in table.legend.texts.values() for name in columns)
-    return ("names", "descriptions") if is_described else ("names",)
-
-
 def chosen_use(
     use: str | Sequence[str] | None,
     data: Dataset,
@@ -81,7 +73,7 @@ def chosen_use(
         return use
     texts = texts_of(ClassTable.of(data))
     if not data.attribute_names:
-        return chosen_use(texts, data, encoder, method, sample_attributes)
+        return chosen_use(texts or "names", data, encoder, method, sample_attributes)
     if objection or not (encoder or (method and _has_tower(data.backbone))):
         return ("attributes",)
     return ("attributes", *texts)

@@ -120,6 +120,11 @@ class Sources:
         return encoders.encode(parts_of(backbone)[self.tower].backbone, prompts)
 
 
+def texts_of(table: ClassTable) -> tuple[str, ...]:
+    """The sources in words that some class of the table has."""
+    return tuple(source for source in TEXTS if any(_texts(table, source, {})))
+
+
 def _prompt(source: str, text: str, subject: str) -> str:
     if source == "descriptions":
         return f"a photo of a {subject}: {text}" if subject else text
