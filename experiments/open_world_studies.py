@@ -22,7 +22,7 @@ def summary(stream: Stream, found: Mapping[str, Predictions]) -> Table:
     for name, each in found.items():
         trained, described = (stream.accuracy(each, kind) for kind in ("trained", "described"))
         harmonic = 2 * trained * described / ((trained + described) or 1)
-        doubt = -each.confidence if each.unfamiliar is None else each.unfamiliar
+        doubt = each.unfamiliar if each.unfamiliar.any() else -each.confidence
         told = auroc(doubt[is_stranger], doubt[~is_stranger])
         area = selective.aurcc(*stream.outcomes(each))
         rows.append(
