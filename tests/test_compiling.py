@@ -11,8 +11,7 @@ import pytest
 
 from tests.methods.linear import linear
 from zsl_jax import Candidates, compiling, with_transduction
-from zsl_jax.compiling import jit
-from zsl_jax.linalg.basics import UNOPTIMISED
+from zsl_jax.compiling import UNOPTIMISED, jit
 
 MAPS = Path("/proc/self/maps")
 KEPT = 3

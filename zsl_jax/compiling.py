@@ -5,10 +5,12 @@ long as its function lives. So each set of shapes gets its own copy of the funct
 dropped once it is among the least recently used.
 """
 
+import contextlib
+import contextvars
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 import jax
@@ -18,6 +20,24 @@ T = TypeVar("T")
 
 MOST_KEPT = 200  # An executable takes about 100 maps, and the largest a few hundred.
 _LOCK = threading.Lock()
+_HASTY = contextvars.ContextVar("hasty", default=False)
+# For `compiler_options`, where a function does so little that optimising it would take longer.
+UNOPTIMISED = {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
+if jax.__version_info__ < (0, 11):  # Its older emitters are far quicker. Later ones lack them.
+    UNOPTIMISED["xla_cpu_use_fusion_emitters"] = False
+
+
+@contextlib.contextmanager
+def hastily(is_brief: bool = True) -> Iterator[None]:
+    """Leaves the CPU's code `UNOPTIMISED`, for a job that would take longer to compile than to run.
+
+    Matmuls and factorisations are as quick as ever. All else runs a few times as slowly.
+    """
+    token = _HASTY.set(is_brief and jax.default_backend() == "cpu")
+    try:
+        yield
+    finally:
+        _HASTY.reset(token)
 
 
 def precise(function: Callable[P, T]) -> Callable[P, T]:
@@ -52,6 +72,11 @@ class Jitted:
         """As that of `jax.jit`. A later call reuses what is compiled from it."""
         return self._copy_for(args, kwargs).trace(*args, **kwargs)
 
+    def partial(self, *first: Any) -> Callable[..., Any]:
+        """As `functools.partial`. It walks through these pytrees once, and not at each call."""
+        leaves, structure = jax.tree.flatten(jax.device_put(first))
+        return functools.partial(_with_leaves, self._function, structure, leaves)
+
     def _copy_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         named = dict(zip(self._names, args, strict=False)) | kwargs
         static = tuple(named.pop(name, None) for name in self._static)
@@ -60,14 +85,20 @@ class Jitted:
             return self._nested
         types = [(leaf.shape, leaf.dtype) if hasattr(leaf, "shape") else None for leaf in leaves]
         with _LOCK:  # Or two threads could each make a copy, and compile it.
-            return _copy(self, (static, structure, *types))
+            return _copy(self, (static, structure, *types), _HASTY.get())
 
 
 @functools.lru_cache(MOST_KEPT)
-def _copy(jitted: Jitted, signature: Hashable) -> Any:
-    return jax.jit(precise(jitted._function), **jitted._options)
+def _copy(jitted: Jitted, signature: Hashable, is_hasty: bool) -> Any:
+    options = {"compiler_options": UNOPTIMISED} if is_hasty else {}
+    return jax.jit(precise(jitted._function), **jitted._options | options)
 
 
 def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Use it as `@jit`, or with the options of `jax.jit`, as `@jit(static_argnames="size")`."""
     return functools.partial(jit, **options) if function is None else Jitted(function, options)
+
+
+@jit(static_argnums=(0, 1))
+def _with_leaves(function: Callable[..., T], structure: Any, leaves: list[Any], *rest: Any) -> T:
+    return function(*structure.unflatten(leaves), *rest)

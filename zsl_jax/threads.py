@@ -2,6 +2,7 @@
 
 import collections
 import concurrent.futures
+import contextvars
 import os
 from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
@@ -61,7 +62,7 @@ def in_order(
     started: collections.deque[concurrent.futures.Future[R]] = collections.deque()
     try:
         for job in jobs:
-            started.append(pool.submit(function, job))
+            started.append(pool.submit(contextvars.copy_context().run, function, job))
             if len(started) > 2 * threads:
                 yield started.popleft().result()
         while started:

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from zsl_jax.compiling import jit
+from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.decision import Decision, decide
 from zsl_jax.core.method import Method, Params, lineage, trainer
@@ -18,7 +18,6 @@ from zsl_jax.data.arrays import as_array
 from zsl_jax.data.checks import check_features
 from zsl_jax.data.rows import Rows
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.linalg.basics import UNOPTIMISED
 from zsl_jax.struct import Struct
 
 T = TypeVar("T")

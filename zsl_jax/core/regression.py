@@ -50,11 +50,16 @@ class Regression(Struct):
         )
 
     @precise
-    def blend(self, candidates: Candidates) -> tuple[Array, Array]:
-        """[c, training classes] weights, and [c] variances in units of a training class's."""
+    def kernel(self, candidates: Candidates) -> Array:
+        """[c, training classes] how alike their signatures are."""
         filled = jnp.where(candidates.known, candidates.attributes, self.typical)
         rows, anchors = (_powered(x, self.columns, self.power) for x in (filled, self.signatures))
-        kernel = self.valid * cosine_kernel(rows - self.centre, anchors - self.centre, self.decay)
+        return self.valid * cosine_kernel(rows - self.centre, anchors - self.centre, self.decay)
+
+    @precise
+    def blend(self, candidates: Candidates) -> tuple[Array, Array]:
+        """[c, training classes] weights, and [c] variances in units of a training class's."""
+        kernel = self.kernel(candidates)
         weights = kernel @ self.inverse
         variance = jnp.maximum(1 - jnp.sum(weights * kernel, axis=1), 0) + self.ridge
         return weights, variance / jnp.mean(1 / jnp.diag(self.inverse), where=self.valid)

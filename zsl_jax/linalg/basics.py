@@ -6,9 +6,6 @@ from jax import Array
 
 from zsl_jax.compiling import precise
 
-# For `compiler_options`, where a function does so little that optimising it would take longer.
-UNOPTIMISED = {"xla_backend_optimization_level": 0}
-
 
 def unit_length(vectors: Array, axis: int = -1) -> Array:
     """Scales vectors to length one. A zero vector stays zero, with a finite gradient.

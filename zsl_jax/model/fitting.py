@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from zsl_jax.compiling import hastily
 from zsl_jax.core.method import Grid, Method, explicit_settings, label
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.auditing import audit
@@ -42,6 +43,7 @@ from zsl_jax.world.imitation import DESCRIBED, RESERVE, check_reserved, kind_sha
 from zsl_jax.world.open_world import class_shares
 
 DEFAULT_STRANGERS = 0.2
+_BRIEF = 10**7  # samples × classes, up to which a default fit is quicker than optimising it
 
 
 def fit(
@@ -143,7 +145,10 @@ def fit(
     make_folds = functools.partial(
         Folds, seed=seed, sample_attributes=sample_attributes, reserve=RESERVE if is_open else 0.0
     )
-    with naming(data) if isinstance(data, str | os.PathLike) else contextlib.nullcontext():
+    is_default = given is None or label(given) == "prototypes"
+    is_brief = is_default and np.sum(dataset.train) * np.sum(dataset.seen) <= _BRIEF
+    named = naming(data) if isinstance(data, str | os.PathLike) else contextlib.nullcontext()
+    with named, hastily(is_brief):
         sources, signed = None, dataset
         if use != ("attributes",):
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)
@@ -168,9 +173,10 @@ def fit(
     judged = functools.partial(_closed_world, tuned, ClassTable.of(signed), risk)
     if is_open:
         judged = functools.partial(_open_world, tuned, ClassTable.of(signed), risk, share, kin)
-    tuned.folds.problems(searcher.PREPARATION)  # What the jobs share is made before they start.
     search = functools.partial(searcher.fit_searcher, tuned.folds, dataset.training_set())
-    of_world, of_search = run_all(lambda job: job(), list[Any]([judged, search]))
+    with hastily(is_brief):
+        tuned.folds.problems(searcher.PREPARATION)  # What the jobs share is made before they start.
+        of_world, of_search = run_all(lambda job: job(), list[Any]([judged, search]))
     threshold = of_world.pop("broader_threshold")
     return Model(
         table=table,

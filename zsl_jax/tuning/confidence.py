@@ -7,13 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.compiling import jit
+from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Params
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.wrappers.learned import CUE, LearnedConfidence
-from zsl_jax.linalg.basics import UNOPTIMISED
 from zsl_jax.selective.logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs

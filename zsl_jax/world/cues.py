@@ -6,12 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import jit, precise
+from zsl_jax.compiling import UNOPTIMISED, jit, precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import swap_attributes
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.wrappers.wrapper import innermost, scores_by_embeddings
-from zsl_jax.linalg.basics import cosine
+from zsl_jax.linalg.basics import unit_length
 from zsl_jax.struct import Struct
 from zsl_jax.world.space import Lineup, Space
 
@@ -29,7 +29,7 @@ _TINY = 1e-6
 class Cues(NamedTuple):
     """A class's logit is Σ states·weights·cues, so its weights follow what is known of it."""
 
-    of_classes: Array  # [n, c, CLASS_CUES]
+    of_classes: list[Array]  # each of CLASS_CUES, in a shape that broadcasts to [n, c]
     states: Array  # [c, STATES]
     of_none: Array  # [n, NONE_CUES]
 
@@ -47,10 +47,11 @@ class Known(NamedTuple):
     means: Array  # [c, e]
     variances: Array
     hubness: Array  # [c]
+    sides: dict[str, Array]  # each class's side of the cues that follow from those Gaussians
     signatures: Candidates  # the training classes' and then the lineup's, ready for the method
 
 
-@jit
+@jit(compiler_options=UNOPTIMISED)
 def known_of(space: Space, fitted: Fitted, lineup: Lineup) -> Known:
     (means, variances), regression = space.beliefs(lineup), space.regression
     known, valid = jnp.ones_like(regression.signatures, bool), regression.valid
@@ -59,41 +60,36 @@ def known_of(space: Space, fitted: Fitted, lineup: Lineup) -> Known:
     both = fitted.preprocessing.candidates(both)
     if scores_by_embeddings(method := innermost(fitted.method)):
         both = both.replace(trained=method.train_for(fitted.params, both))
-    return Known(means, variances, _hubness(means * _wary(space), lineup.trained), both)
+    sides = _sides(space, means, variances)
+    return Known(means, variances, _hubness(sides["wary_cosine"], lineup.trained), sides, both)
 
 
 @precise
 def cues(space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array) -> Cues:
     """For [n, d] raw features."""
-    samples, wary = space.samples(features), _wary(space)
-    means, variances = known.means, known.variances
-    telling = jnp.sqrt(space.spread / (1 + space.spread))  # Favours those in which classes differ.
-    cosines, wary_cosines = cosine(samples, means), cosine(samples * wary, means * wary)
+    samples, sides, views = space.samples(features), known.sides, _views(space)
+    named = {name: unit_length(samples * view) @ sides[name].T for name, view in views.items()}
     oddness = _log_mean_square(samples * jax.lax.rsqrt(1 + space.spread))[:, None]
+    powers = jnp.hstack([samples**2, samples, jnp.ones_like(oddness)])
+    for name in ("distance", "wary_distance"):  # The log suits tails heavier than normal.
+        named[name] = jnp.log(jnp.maximum(powers @ sides[name].T, 0) + 0.01) - oddness
     unsampled = jnp.where(lineup.described, 1 / (1 + lineup.counts), 0)
-    named = {
+    named |= {
         "bias": jnp.ones((), samples.dtype),
-        "cosine": cosines,
-        "wary_cosine": wary_cosines,
-        "distance": _log_distance(samples, means, 1 + variances) - oddness,
-        "wary_distance": _log_distance(samples, means, 1 + variances + space.miss) - oddness,
         "method_score": unsampled * _method_scores(space, fitted, known.signatures, features),
         "hubness": known.hubness,
-        "vagueness": jnp.log1p(variances).mean(axis=1),
-        "class_length": _log_mean_square(means),
+        "vagueness": sides["vagueness"],
+        "class_length": sides["class_length"],
         "sample_length": _log_mean_square(samples)[:, None],
         "oddness": oddness,
-        "telling_cosine": cosine(samples * telling, means * telling),
-        "telling_length": _log_mean_square(samples * telling)[:, None],
+        "telling_length": _log_mean_square(samples * views["telling_cosine"])[:, None],
     }
     few = jnp.where(lineup.described, 0, 1 / jnp.maximum(lineup.counts, 1))
-    best = [
-        jax.lax.top_k(jnp.where(lineup.trained, each, -1), 2)[0] for each in (cosines, wary_cosines)
-    ]
+    of_trained = [jnp.where(lineup.trained, named[name], -1) for name in ("cosine", "wary_cosine")]
     return Cues(
-        jnp.stack([jnp.broadcast_to(named[name], cosines.shape) for name in CLASS_CUES], axis=2),
+        [named[name] for name in CLASS_CUES],
         jnp.column_stack([1 - unsampled, unsampled, 4 * unsampled * (1 - unsampled), few]),
-        jnp.hstack(best),
+        jnp.hstack([jax.lax.top_k(each, 2)[0] for each in of_trained]),
     )
 
 
@@ -103,7 +99,8 @@ def logits(
 ) -> tuple[Array, Array]:
     """[n, c] logits of the classes with their priors, and [n] of a stranger without its prior."""
     found = cues(space, fitted, lineup, known, features)
-    of_classes = jnp.sum(found.of_classes * (found.states @ weights.of_classes), axis=2)
+    by_cue = (found.states @ weights.of_classes).T
+    of_classes = sum(cue * weight for cue, weight in zip(found.of_classes, by_cue, strict=True))
     return of_classes + lineup.log_prior, found.of_none @ weights.of_none
 
 
@@ -129,21 +126,35 @@ def deciding_attributes(
     paired = paired._replace(signatures=jax.tree.map(lambda x: x[listed], known.signatures))
 
     def lead(means: Array) -> Array:
-        found, _ = logits(space, weights, fitted, lineup, paired._replace(means=means), features)
+        moved = paired._replace(sides=_sides(space, means, paired.variances))
+        found, _ = logits(space, weights, fitted, lineup, moved, features)
         return jnp.trace(found) - jnp.trace(found, len(pairs))
 
-    slopes = jax.grad(lead)(paired.means) @ space.means.T
+    slopes = jax.grad(lead)(paired.means) @ (space.regression.inverse @ space.means).T
 
     def margin(both: Candidates) -> Array:
-        blends, _ = space.regression.blend(both)
-        return jnp.sum(blends * slopes, axis=1).reshape(2, -1).sum(axis=0)
+        return jnp.sum(space.regression.kernel(both) * slopes, axis=1).reshape(2, -1).sum(axis=0)
 
     return swap_attributes(margin, lineup.signatures, space.regression.columns, top)
 
 
-def _wary(space: Space) -> Array:
-    """Discounts the directions in which predictions miss."""
-    return jax.lax.rsqrt(1 + space.miss)
+def _views(space: Space) -> dict[str, Array]:
+    """How each cosine stretches the directions."""
+    return {
+        "cosine": jnp.ones_like(space.miss),
+        "wary_cosine": jax.lax.rsqrt(1 + space.miss),  # Discounts those in which predictions miss.
+        "telling_cosine": jnp.sqrt(space.spread / (1 + space.spread)),  # In these, classes differ.
+    }
+
+
+def _sides(space: Space, means: Array, variances: Array) -> dict[str, Array]:
+    """A row a class, so that a cosine or a distance is one product with the samples."""
+    return {name: unit_length(means * view) for name, view in _views(space).items()} | {
+        "distance": _quadratic(means, 1 + variances),
+        "wary_distance": _quadratic(means, 1 + variances + space.miss),
+        "vagueness": jnp.log1p(variances).mean(axis=1),
+        "class_length": _log_mean_square(means),
+    }
 
 
 def _method_scores(space: Space, fitted: Fitted, signatures: Candidates, features: Array) -> Array:
@@ -156,18 +167,18 @@ def _method_scores(space: Space, fitted: Fitted, signatures: Candidates, feature
     return jnp.clip(jnp.nan_to_num(standard), -10, 10)
 
 
-def _log_distance(samples: Array, means: Array, variances: Array) -> Array:
-    """[n, c] of the mean squared Mahalanobis distance. The log suits tails heavier than normal."""
+def _quadratic(means: Array, variances: Array) -> Array:
+    """[c, 2r + 1] the factors of x², x and 1 in the mean squared Mahalanobis distance of x."""
     scaled = means / variances
-    squares = samples**2 @ (1 / variances).T - 2 * samples @ scaled.T + jnp.sum(means * scaled, 1)
-    return jnp.log(jnp.maximum(squares / samples.shape[1], 0) + 0.01)
+    terms = 1 / variances, -2 * scaled, jnp.sum(means * scaled, axis=1)
+    return jnp.column_stack(terms) / means.shape[1]
 
 
 def _log_mean_square(rows: Array) -> Array:
     return jnp.log(jnp.mean(rows**2, axis=1) + _TINY)
 
 
-def _hubness(means: Array, trained: Array) -> Array:
+def _hubness(directions: Array, trained: Array) -> Array:
     """[c] a soft maximum of each class's cosines with the other trained classes."""
-    others = trained & ~jnp.eye(len(means), dtype=bool)
-    return jax.nn.logsumexp(10 * cosine(means, means), axis=1, where=others) / 10
+    others = trained & ~jnp.eye(len(directions), dtype=bool)
+    return jax.nn.logsumexp(10 * directions @ directions.T, axis=1, where=others) / 10

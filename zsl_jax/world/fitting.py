@@ -1,17 +1,23 @@
 """From a tuned method to a judge, and to its answers on folds that it did not learn from."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax import Array
 
+from zsl_jax.compiling import jit
 from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Method
+from zsl_jax.core.problem import Problem
 from zsl_jax.core.wrappers.photo_text import PhotoText
+from zsl_jax.data.rows import unit_rows
 from zsl_jax.linalg.softmax import Choices, fit_softmax
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.sweep import Sweep, sweep
+from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import OutOfFold
 from zsl_jax.world import imitation
 from zsl_jax.world.closed_world import UNUSUAL, ClosedWorld
@@ -20,7 +26,7 @@ from zsl_jax.world.examples import Examples
 from zsl_jax.world.foreign import least_resemblance, resemblance
 from zsl_jax.world.imitation import Episode, Rehearsal
 from zsl_jax.world.judge import best_family
-from zsl_jax.world.open_world import OpenWorld, distribution, readied, standing
+from zsl_jax.world.open_world import OpenWorld, distribution, evidence, readied, standing
 from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
 
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
@@ -81,9 +87,11 @@ def fit_open(
     weights = _fit_weights(plain + corrected, isinstance(tuned.method, PhotoText), random)
 
     rehearsals, broader, of_truth = [], [], []
-    for episode in plain:
-        found, labels = _probabilities(episode, weights, strangers), folds.data.labels[episode.rows]
-        casting = *episode[:2], np.flatnonzero(episode.lineup.described), episode.kinds
+    for episode, found in _answers(plain, weights, strangers):
+        labels = folds.data.labels[episode.rows]
+        listed = np.isfinite(np.asarray(episode.lineup.log_prior))
+        described = np.flatnonzero(listed & np.asarray(episode.lineup.described))
+        casting = *episode[:2], described, episode.kinds
         rehearsals.append(Rehearsal(*casting, labels, found[:, :-1].argmax(1), standing(found)))
         truth = np.where(episode.kinds == imitation.STRANGER, -1, labels)
         of_truth.append(found[np.arange(len(found)), truth])
@@ -107,16 +115,22 @@ def fit_open(
 
 def _deals(tuned: Sweep) -> Iterator[tuple[Folds, int, Fitted]]:
     """Each fold of each deal, with the tuned method as fitted on it."""
-    first = tuned.folds
-    for deal in range(min(math.ceil(_HELD_OUT / len(first.data.class_names)), _MOST_DEALS)):
-        again = tuned
-        if deal:
-            options: Any = {"reserve": first.reserve, "sample_attributes": first.sample_attributes}
-            folds = Folds(first.data, len(first), seed=(first.seed + deal) % 2**32, **options)
-            if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
-                continue
-            again = sweep(tuned.method, folds, {}, progress=False)
-        yield from ((again.folds, *pair) for pair in enumerate(again.fold_fits))
+    first, method = tuned.folds, tuned.method
+    yield from ((first, *pair) for pair in enumerate(tuned.fold_fits))
+    for deal in range(1, min(math.ceil(_HELD_OUT / len(first.data.class_names)), _MOST_DEALS)):
+        options: Any = {"reserve": first.reserve, "sample_attributes": first.sample_attributes}
+        folds = Folds(first.data, len(first), seed=(first.seed + deal) % 2**32, **options)
+        if all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
+            for fold in range(len(folds)):
+                problem = folds.problem(method.preparation, fold)
+                yield folds, fold, _fitted(method, np.uint32(folds.seed), problem)
+
+
+@jit
+def _fitted(method: Method, seed: Array, problem: Problem) -> Fitted:
+    """With no validation, whose shapes differ from deal to deal, and would each compile."""
+    params, _ = method.fit(jax.random.key(seed), problem)
+    return Fitted(method=method, params=params, preprocessing=problem.preprocessing)
 
 
 def _fit_weights(episodes: list[Episode], has_text: bool, random: np.random.Generator) -> Weights:
@@ -147,11 +161,19 @@ def _fit_weights(episodes: list[Episode], has_text: bool, random: np.random.Gene
     return Weights(of_classes=found[: prior.size].reshape(prior.shape), of_none=found[prior.size :])
 
 
-def _probabilities(episode: Episode, weights: Weights, strangers: float) -> np.ndarray:
-    shift = np.log((1 - strangers) / (1 - imitation.STRANGERS), dtype=episode.folds.dtype)
-    lineup = episode.lineup.replace(log_prior=np.asarray(episode.lineup.log_prior) + shift)
-    parts = readied(episode.space, weights, episode.fitted, lineup)
-    return distribution(parts, strangers, episode.folds.data.features[episode.rows])
+def _answers(
+    plain: list[Episode], weights: Weights, strangers: float
+) -> Iterator[tuple[Episode, np.ndarray]]:
+    """Each episode with its probabilities. Those of a fold share all but the priors."""
+    shift = np.log((1 - strangers) / (1 - imitation.STRANGERS))
+    for _, alike in itertools.groupby(plain, lambda each: (each.folds, each.fold)):
+        first, *_ = castings = list(alike)
+        lineup = first.lineup.replace(log_prior=np.zeros_like(first.lineup.log_prior))
+        logits_of = evidence(readied(first.space, weights, first.fitted, lineup))
+        of_classes, of_none = logits_of(first.folds.data.features[first.rows])
+        for each in castings:
+            log_prior = np.asarray(each.lineup.log_prior) + shift
+            yield each, distribution(of_classes + log_prior, of_none, strangers)
 
 
 def _least_resemblance(folds: Folds) -> float:
@@ -159,5 +181,5 @@ def _least_resemblance(folds: Folds) -> float:
     for fold in range(len(folds)):
         problem = folds.problem(PREPARATION, fold)
         sums = np.asarray(raw_sums(problem))[np.asarray(problem.classes.valid)]
-        found.append(resemblance(folds.data.features[folds.held_out_rows(fold)], sums))
+        found.append(resemblance(folds.data.features[folds.held_out_rows(fold)], unit_rows(sums)))
     return least_resemblance(np.concatenate(found))

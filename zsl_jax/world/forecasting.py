@@ -1,18 +1,19 @@
 """From the folds' answers to a forecast and a threshold for the user's own table."""
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.compiling import jit
+from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.column_scale import ColumnScale
 from zsl_jax.core.regression import Regression
 from zsl_jax.data.tables.classes import ClassTable
-from zsl_jax.linalg.basics import UNOPTIMISED, cosine
+from zsl_jax.linalg.basics import cosine
 from zsl_jax.selective.certificate import Estimate
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
@@ -123,8 +124,9 @@ def _forecast(
         found = np.asarray(_distances(problem.class_means, training, columns, candidates), float)
         return found, np.flatnonzero(np.asarray(training.valid) & is_open)
 
+    of_fold = functools.lru_cache(1)(functools.partial(distances, candidates=everyone))
     for each in rehearsals:
-        found, trained = distances(each.folds, each.fold, everyone)
+        found, trained = of_fold(each.folds, each.fold)
         columns = np.concatenate([each.described, len(found) + trained])
         counts = np.zeros((len(found), len(found)))
         np.add.at(counts, (each.labels, each.predicted), 1)

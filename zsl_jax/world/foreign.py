@@ -5,9 +5,8 @@ import numpy as np
 from zsl_jax.data.rows import Matrix, batches, unit_rows
 
 
-def resemblance(features: Matrix, sums: np.ndarray) -> np.ndarray:
-    """[n] the cosine to the nearest of these classes' means."""
-    means = unit_rows(sums)
+def resemblance(features: Matrix, means: np.ndarray) -> np.ndarray:
+    """[n] the cosine to the nearest of these classes' means, which are at unit length."""
     return np.concatenate(
         [(unit_rows(rows) @ means.T).max(axis=1) for _, rows in batches(features)]
     )

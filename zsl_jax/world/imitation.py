@@ -78,25 +78,30 @@ def check_reserved(folds: Folds) -> None:
 def episodes(
     folds: Folds, fold: int, fitted: Fitted, random: np.random.Generator
 ) -> Iterator[Episode]:
-    """Each casting with descriptions alone, and then each again after a few corrections."""
+    """Each casting with descriptions alone, and then each again after a few corrections.
+
+    The first ones have the same stream, and lineups that differ in their priors alone.
+    """
     reserved, held_out = folds.reserved_rows(fold), folds.held_out_rows(fold)
     problem, labels = folds.problem(PREPARATION, fold), folds.data.labels
     space = fit_space(problem, folds.raw_classes(problem))
     trained = np.asarray(problem.classes.valid)
     signatures = Candidates.of(folds.data.attributes, seen=trained, dtype=folds.dtype)
+    fitted, signatures, of_training = jax.device_put((fitted, signatures, raw_sums(problem)))
     order = random.permutation(folds.held_out_classes(fold))
     for corrected in (False, True):
         for strangers in np.array_split(order, min(3, len(order))):
             cast = np.setdiff1d(order, strangers)
-            sums, counts = np.array(raw_sums(problem)), np.array(problem.counts)
+            sums, counts = np.array(of_training), np.array(problem.counts)
             listed = np.isin(np.arange(len(trained)), cast)
-            described, rows = listed.copy(), np.concatenate([reserved, held_out])
+            described, taught = ~trained, [reserved[:0]]
             for each in cast if corrected else ():
                 own = held_out[labels[held_out] == each]
                 shots = own[: min(random.choice(_SHOTS), len(own) // 2)]
                 sums[each], counts[each] = unit_rows(folds.data.features[shots]).sum(0), len(shots)
                 described[each] = not len(shots) or random.random() < 2 / 3
-                rows = rows[~np.isin(rows, shots)]
+                taught.append(shots)
+            rows = np.concatenate([reserved, held_out[~np.isin(held_out, np.concatenate(taught))]])
             log_prior = np.full(len(trained), -np.inf, folds.dtype)
             named = trained | listed
             log_prior[named] = np.log((1 - STRANGERS) * class_shares(trained[named]))
@@ -125,14 +130,15 @@ def _options(
     found = cues(space, fitted, lineup, known, features)
     samples = jnp.arange(len(labels))[:, None]
     is_own = labels[:, None] == jnp.arange(len(lineup.trained))
-    nearness = jnp.where(is_own, 2, found.of_classes[..., CLASS_CUES.index("cosine")])
+    nearness = jnp.where(is_own, 2, found.of_classes[CLASS_CUES.index("cosine")])
     listed = jnp.isfinite(lineup.log_prior)
     tops = [
         jax.lax.top_k(jnp.where(kind, nearness, -jnp.inf), min(_RIVALS, len(listed)))
         for kind in (lineup.trained, listed & ~lineup.trained)
     ]
     nearest, columns = (jnp.hstack(parts) for parts in zip(*tops, strict=True))
-    of_classes = found.states[columns][..., None] * found.of_classes[samples, columns][:, :, None]
+    chosen = [jnp.broadcast_to(cue, is_own.shape)[samples, columns] for cue in found.of_classes]
+    of_classes = found.states[columns][..., None] * jnp.stack(chosen, axis=2)[:, :, None]
     of_classes = of_classes.reshape(*columns.shape, -1)
     design = jnp.pad(of_classes, ((0, 0), (0, 1), (0, found.of_none.shape[1])))
     design = design.at[:, -1, of_classes.shape[2] :].set(found.of_none)

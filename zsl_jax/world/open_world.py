@@ -2,17 +2,17 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
-import scipy
 
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.names import NOT_FOUND, positions
-from zsl_jax.data.rows import Matrix
+from zsl_jax.data.rows import Matrix, unit_rows
 from zsl_jax.data.tables.classes import ClassTable, form_rows
 from zsl_jax.world.adapting import adapted
 from zsl_jax.world.clusters import Compass
@@ -45,11 +45,14 @@ class OpenWorld(Teachable):
         _, owner = form_rows(classes, whole=trained)
         named = len(classes.class_names)
         parts = readied(self.space, self.weights, fitted, self.lineup(classes, trained))
-        familiar = self.examples.sums[np.array(self.examples.names, object) != NONE]
+        logits_of, starts = evidence(parts), owner.searchsorted(range(named + 1))
+        familiar = unit_rows(self.examples.sums[np.array(self.examples.names, object) != NONE])
+
+        def of_forms(features: Matrix) -> np.ndarray:
+            return distribution(*logits_of(features), self.strangers)
 
         def probabilities(features: Matrix) -> np.ndarray:
-            starts = owner.searchsorted(range(named + 1))
-            return np.add.reduceat(distribution(parts, self.strangers, features), starts, axis=1)
+            return np.add.reduceat(of_forms(features), starts, axis=1)
 
         if inbox := self.ledger.inbox:
             on_inbox = probabilities(inbox.features)
@@ -64,10 +67,9 @@ class OpenWorld(Teachable):
 
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > named:
-                of_forms = distribution(parts, self.strangers, features)[:, : len(owner)]
-                pairs = best_forms(of_forms, owner, pairs)
+                pairs = best_forms(of_forms(features)[:, : len(owner)], owner, pairs)
             kernel = functools.partial(deciding_attributes, *parts, top=top)
-            return Explanation(*fitted.in_batches(kernel, BATCH, features, pairs))
+            return Explanation(*fitted.in_batches(kernel, _size(features), features, pairs))
 
         return Panel(verdict, explain)
 
@@ -122,10 +124,20 @@ def readied(space: Space, weights: Weights, fitted: Fitted, lineup: Lineup) -> t
     return space, weights, fitted, lineup, known_of(space, fitted, lineup)
 
 
-def distribution(parts: tuple[Any, ...], strangers: float, features: Matrix) -> np.ndarray:
-    """[n, rows + 1] probabilities of a `readied` lineup's rows, and then of a stranger."""
-    of_classes, of_none = parts[2].in_batches(functools.partial(logits, *parts), BATCH, features)
-    with np.errstate(divide="ignore"):
-        joined = np.column_stack([of_classes, of_none + np.log(strangers)])
-    # float64 keeps near-certainties apart.
-    return scipy.special.softmax(joined.astype(np.float64), axis=1)
+def evidence(parts: tuple[Any, ...]) -> Callable[[Matrix], tuple[np.ndarray, np.ndarray]]:
+    """The `logits` of a `readied` lineup, as a function of any number of rows."""
+    kernel, fitted = logits.partial(*parts), parts[2]
+    return lambda features: fitted.in_batches(kernel, _size(features), features)
+
+
+def distribution(of_classes: np.ndarray, of_none: np.ndarray, strangers: float) -> np.ndarray:
+    """[n, rows + 1] probabilities of a lineup's rows, and then of a stranger."""
+    of_none = of_none + (np.log(strangers) if strangers else -np.inf)
+    odds = np.hstack([of_classes, of_none[:, None]], dtype=float)  # Keeps near-certainties apart.
+    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _size(features: Matrix) -> int:
+    """Of a batch. Each size compiles, so there are only two."""
+    return 1 if len(features) == 1 else BATCH
