@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 _MOST_STEPS, _MOST_HALVINGS = 50, 30
+_PART = 1 << 18  # values of the design that are worked on at once, so that they stay in the cache
 _TOLERANCE = 1e-6  # A step that promises to gain less than this for each sample is the last.
 
 
@@ -37,42 +37,55 @@ def fit_logistic(
         ridge: [weights] how strongly each is pulled to its `prior`, which is [..., weights].
     """
     design = np.stack([cues, np.zeros_like(cues)], axis=-2)
-    return _newton(design, 0, np.stack([truth, 1 - truth], axis=-2), ridge, prior)
+    counts = np.stack([truth, 1 - truth], axis=-2)
+    return _newton(design, np.zeros(truth.shape[-1]), counts, ridge, prior)
 
 
 def _newton(
     design: np.ndarray,  # [..., weights, options, n]
-    offsets: np.ndarray | float,  # [..., options, n]
+    offsets: np.ndarray,  # [..., options, n]
     counts: np.ndarray,  # [..., options, n] how much each option counts as the true one
     ridge: np.ndarray | float,
     prior: np.ndarray,
 ) -> np.ndarray:
     """Samples run along the last axis, where sums over the few options are quick."""
-    design, counts, offsets = (np.asarray(x, design.dtype, "C") for x in (design, counts, offsets))
-    flat = design.reshape(*design.shape[:-2], counts.shape[-2] * counts.shape[-1])
-    totals = counts.sum(axis=-2, keepdims=True)
+    count = min(design.size // _PART + 1, design.shape[-1])
+    pieces = (np.array_split(array, count, axis=-1) for array in (design, offsets, counts))
+    parts = [[np.asarray(x, design.dtype, "C") for x in own] for own in zip(*pieces, strict=True)]
 
-    def evaluate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        logits = (weights[..., None, :].astype(flat.dtype) @ flat).reshape(counts.shape)
-        logs = scipy.special.log_softmax(logits + offsets, axis=-2)
-        fit = np.sum(counts * np.where(counts > 0, logs, 0), axis=(-2, -1), dtype=float)
-        return np.sum(ridge * (weights - prior) ** 2, axis=-1) / 2 - fit, np.exp(logs)
+    def evaluate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        terms = zip(*(_cross_entropy(weights.astype(design.dtype), *p) for p in parts), strict=True)
+        loss, slope, curvature = (np.sum(each, axis=0, dtype=float) for each in terms)
+        pull = ridge * (weights - prior)
+        loss += np.sum(pull * (weights - prior), axis=-1) / 2
+        return loss, slope + pull, curvature + np.eye(weights.shape[-1]) * ridge
 
-    loss, chances = evaluate(weights := prior)
+    least_gain = _TOLERANCE * counts.sum(axis=(-2, -1))
+    loss, slope, curvature = evaluate(weights := prior)
     for _ in range(_MOST_STEPS):
-        slope = np.einsum("...won,...on->...w", design, totals * chances - counts)
-        slope = slope + ridge * (weights - prior)
-        centred = design - np.einsum("...won,...on->...wn", design, chances)[..., None, :]
-        centred = (centred * np.sqrt(totals * chances)[..., None, :, :]).reshape(flat.shape)
-        curvature = centred @ centred.swapaxes(-1, -2) + np.eye(weights.shape[-1]) * ridge
         step = np.linalg.solve(curvature, slope[..., None])[..., 0]
-        settled = np.sum(slope * step, axis=-1) <= _TOLERANCE * totals.sum(axis=(-2, -1))
-        if settled.all():
+        if (settled := np.sum(slope * step, axis=-1) <= least_gain).all():
             return weights - step
         for _ in range(_MOST_HALVINGS):
-            trial, chances = evaluate(weights - step)
+            trial, slope, curvature = evaluate(weights - step)
             if not (worse := (trial > loss) & ~settled).any():
                 break
             step = np.where(worse[..., None], step / 2, step)
         weights, loss = weights - step, trial
     return weights
+
+
+def _cross_entropy(
+    weights: np.ndarray, design: np.ndarray, offsets: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Its value, gradient and Hessian."""
+    logits = np.einsum("...w,...won->...on", weights, design) + offsets
+    logits -= logits.max(axis=-2, keepdims=True)
+    odds, totals = np.exp(logits), counts.sum(axis=-2, keepdims=True)
+    sums = odds.sum(axis=-2, keepdims=True)
+    logs, chances = np.where(counts > 0, logits - np.log(sums), 0), odds / sums
+    slope = np.einsum("...won,...on->...w", design, totals * chances - counts)
+    centred = design - np.einsum("...won,...on->...wn", design, chances)[..., None, :]
+    centred *= np.sqrt(totals * chances)[..., None, :, :]
+    flat = centred.reshape(*design.shape[:-2], counts.shape[-2] * counts.shape[-1])
+    return -np.sum(counts * logs, axis=(-2, -1), dtype=float), slope, flat @ flat.swapaxes(-1, -2)

@@ -21,6 +21,7 @@ from zsl_jax.model.summary import caveat
 from zsl_jax.model.updating import open_world
 from zsl_jax.selective.certificate import Certificate, certify
 from zsl_jax.selective.shortlists import shortlist_cutoff
+from zsl_jax.world.closed_world import doubts
 from zsl_jax.world.examples import NONE, sample_hashes
 from zsl_jax.world.judge import Verdict
 from zsl_jax.world.ledger import Inbox
@@ -52,7 +53,7 @@ def calibrated(
     if repeats := len(usable) - len(firsts):
         cause = f"{repeats:,} samples that are near-copies of another, or of the same event"
         left_out += (f"Left out {cause}, since each event counts once.",)
-    found = Verdict(*(array[usable[firsts]] for array in found[:3]))._replace(doubts=found.doubts)
+    found = Verdict(*(array[usable[firsts]] for array in found[:3]))._replace(unusual=found.unusual)
     labels = [labels[row] for row in firsts]
     truth = positions(labels, names)
     absent = tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), truth))
@@ -64,7 +65,7 @@ def calibrated(
 
     if model.inbox and _are_of(model.inbox, counted):
         warn("The model has adapted to these samples, so the certificate is for their inbox alone.")
-    warn(*found.doubts)
+    warn(*doubts(found.unusual, len(samples.ids)))
     predicted = found.scores.argmax(axis=1)
     certificate = _certify(found, predicted == truth, risk, delta)
     accepted = certificate.accepts(found.confidence) & found.eligible

@@ -22,7 +22,9 @@ from zsl_jax.report import pages, review
 from zsl_jax.report.outputs import output
 from zsl_jax.report.results import Result
 from zsl_jax.selective.metrics import per_class_accuracy
+from zsl_jax.world.closed_world import doubts
 from zsl_jax.world.examples import NONE
+from zsl_jax.world.judge import Verdict
 
 _SHOWN = 5
 _IN_A_NOTEBOOK = 10
@@ -43,7 +45,6 @@ class Predictions(Result):
         candidates: the classes chosen among.
         basis: where the threshold behind `accepted` comes from, in words.
         labels: each sample's label, be it a candidate or not; "" if it has none.
-        probabilities: [samples, candidates + 1], the last for none of these.
         unfamiliar: the probability of none of these, which is 0 in a closed world.
         reason: why a sample is not accepted; "" if it is.
         shortlist: the likeliest answers, best first. "(none)" may be one.
@@ -57,34 +58,39 @@ class Predictions(Result):
 
     def __init__(self, model: State, samples: Samples) -> None:
         self._model, self._samples = model, samples.snapshot()
-        found = model.verdict(samples)
-        warn(*found.doubts)
         self.ids, self.labels = tuple(samples.ids), tuple(samples.classes)
         self.candidates, self.basis = model.candidates.class_names, basis(model)
-        self.probabilities, self.confidence = found.probabilities, found.confidence
-        self.unfamiliar = found.probabilities[:, -1]
-        threshold = np.inf if model.threshold is None else model.threshold
-        self.accepted = found.eligible & (found.confidence >= np.float64(threshold))
+        self.events, self._kinds, self._index = tuple(samples.events), model.kinds, samples.index
+        answers, unusual = np.zeros(len(self), reasons.ANSWER), 0
+        for rows, found in model.verdicts(samples):
+            answers[rows], unusual = reasons.answers(model, found), unusual + found.unusual
+            if len(rows) == len(self):  # So few are cheaper to keep than to compute again.
+                self.probabilities = found.probabilities
+        warn(*doubts(unusual, len(self)))
+        self._doubts = (*model.doubts, *doubts(unusual, len(self)))
 
-        self._ranking = np.argsort(-found.scores, axis=1, kind="stable")[:, :_MOST_OPTIONS].copy()
-        leaders = np.where(found.confidence[:, None] > 0, self._ranking[:, :2], NOT_FOUND)
-        self._pairs = leaders[:, [0, -1]]
+        self.accepted, self._pairs = answers["accepted"].copy(), answers["pair"].copy()
+        self.confidence = answers["confidence"].astype(found.confidence.dtype)
+        self.unfamiliar, self.shortlist = answers["unfamiliar"].copy(), tuple(answers["shortlist"])
+        self.broader = None if model.broader is None else tuple(answers["broader"])
         best, rival = self._pairs.T
         self.predicted = self._named(best)
         self.runner_up = self._named(np.where(rival == best, NOT_FOUND, rival))
-        self.true_classes = self._named(positions(self.labels, self.candidates))
-        self.shortlist = reasons.shortlists(self.probabilities, self.candidates, model.cutoffs)
-        pairs = zip(self.predicted, self.runner_up, strict=True)
-        refusals = reasons.refusals(found, pairs, self.accepted, model.threshold)
-        self.reason = tuple(
-            own or other for own, other in zip(samples.faults, refusals, strict=True)
-        )
-        self.events = tuple(samples.events)
-        self.broader = reasons.broader(model, self.probabilities, self.accepted)
+        pairs = zip(samples.faults, answers["reason"], strict=True)
+        self.reason = tuple(own or other for own, other in pairs)
+        self.true_classes = self.labels
+        if any(self.labels):
+            self.true_classes = self._named(positions(self.labels, self.candidates))
         self.group = groups_of(model, samples.features, self.accepted)
         self.groups = model.inbox.descriptions if model.inbox else {}
-        self._doubts = (*model.doubts, *found.doubts)
-        self._kinds, self._index = model.kinds, samples.index
+
+    @functools.cached_property
+    def probabilities(self) -> np.ndarray:
+        """[samples, candidates + 1], the last for none of these. It is computed when first read."""
+        probabilities = np.empty((len(self), len(self.candidates) + 1))
+        for rows, found in self._model.verdicts(self._samples):
+            probabilities[rows] = found.probabilities
+        return probabilities
 
     @functools.cached_property
     def deciding_attributes(self) -> tuple[tuple[str, ...], ...]:
@@ -94,7 +100,7 @@ class Predictions(Result):
     def __getstate__(self) -> dict[str, Any]:
         """A copy has every answer, but neither the model nor the samples."""
         kept = {name: v for name, v in vars(self).items() if name not in ("_model", "_samples")}
-        return kept | {"deciding_attributes": self.deciding_attributes}
+        return kept | {n: getattr(self, n) for n in ("probabilities", "deciding_attributes")}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -148,7 +154,8 @@ class Predictions(Result):
             )
         if not hasattr(self, "_samples"):
             raise InputError("A copy of predictions has no samples to show. Use `predict`'s own.")
-        plan = reviewing.agenda(self._model, self._samples, self.probabilities)
+        found = self._model.verdict(self._samples)
+        plan = reviewing.agenda(self._model, self._samples, found.probabilities)
         cards = {
             "id": self.ids,
             "mark": plan.marks,
@@ -156,7 +163,7 @@ class Predictions(Result):
             "predicted": [name or NONE for name in self.predicted],
             "outcome": self._outcomes(),
             "reason": self.reason,
-            "options": [self._options([row]) for row in range(len(self))],
+            "options": [self._options(found, [row]) for row in range(len(self))],
             "rival": self.runner_up,
             "why": [list(map(reasons.in_words, own)) for own in self.deciding_attributes],
             "given": self.labels,
@@ -166,7 +173,7 @@ class Predictions(Result):
         data = {
             "classes": (*self.candidates, NONE),
             "teachable": self._model.world == "open",
-            "groups": self._group_cards(),
+            "groups": self._group_cards(found),
             "order": plan.teaching.tolist(),
             "random": plan.random.tolist(),
             "usualBatch": plan.batch,
@@ -238,21 +245,22 @@ class Predictions(Result):
             for name, count in collections.Counter(self.predicted).most_common()
         ]
 
-    def _options(self, rows: list[int]) -> list[tuple[int, float]]:
+    def _options(self, found: Verdict, rows: list[int]) -> list[tuple[int, float]]:
         """Some samples' likeliest answers. A thing of another kind gets its nearest classes too."""
-        chances, none = self.probabilities[rows].mean(axis=0), len(self.candidates)
-        places = [*dict.fromkeys(self._ranking[rows].ravel().tolist())] + [none] * bool(chances[-1])
+        chances, none = found.probabilities[rows].mean(axis=0), len(self.candidates)
+        ranking = np.argsort(-found.scores[rows], axis=1, kind="stable")[:, :_MOST_OPTIONS]
+        places = [*dict.fromkeys(ranking.ravel().tolist())] + [none] * bool(chances[-1])
         length = np.clip(len(self.shortlist[rows[0]]), _LEAST_OPTIONS, _MOST_OPTIONS)
         places = sorted(places, key=lambda place: -chances[place])[:length]
         return [(place, round(float(chances[place]), 3)) for place in places]
 
-    def _group_cards(self) -> list[dict[str, Any]]:
+    def _group_cards(self, found: Verdict) -> list[dict[str, Any]]:
         """The largest first."""
         members = collections.defaultdict(list)
         for row, name in enumerate(self.group or ()):
             members[name].append(row)
         return [
-            {"id": name, "about": self.groups[name], "members": own, "options": self._options(own)}
+            {"id": name, "about": self.groups[name], "members": own, "options": self._options(found, own)}
             for name, own in sorted(members.items(), key=lambda pair: -len(pair[1]))
             if name
         ]

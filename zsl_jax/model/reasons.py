@@ -1,10 +1,11 @@
 """Why each sample got its answer, in the user's own words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from zsl_jax.data.names import NOT_FOUND
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.model.families import families
 from zsl_jax.model.inputs import Samples
@@ -14,20 +15,45 @@ from zsl_jax.world.examples import NONE
 from zsl_jax.world.judge import Verdict, best_family
 
 _ATTRIBUTES, _READINGS = 3, 5
+# All that is kept of a sample's probabilities. Its pair is the best class and the runner-up.
+ANSWER = np.dtype(
+    [
+        *(("pair", int, 2), ("confidence", float), ("unfamiliar", float), ("accepted", bool)),
+        *(("reason", object), ("shortlist", object), ("broader", object)),
+    ]
+)
 
 
-def refusals(
-    found: Verdict, pairs: Iterable[tuple[str, str]], accepted: np.ndarray, threshold: float | None
-) -> tuple[str, ...]:
+def answers(model: State, found: Verdict) -> np.ndarray:
+    """An `ANSWER` for each sample."""
+    names, threshold = model.candidates.class_names, model.threshold
+    least = np.float64(np.inf if threshold is None else threshold)
+    accepted, best = found.eligible & (found.confidence >= least), found.scores.argmax(axis=1)
+    rival = np.where(np.arange(len(names)) == best[:, None], -np.inf, found.scores).argmax(axis=1)
+    pairs = np.where(found.confidence > 0, (best, rival), NOT_FOUND).T
+    reasons = _refusals(found, names, pairs, accepted, threshold)
+    lists = shortlists(found.probabilities, names, model.cutoffs)
+    numbers = pairs, found.confidence, found.probabilities[:, -1], accepted
+    rows = zip(*numbers, reasons, lists, _broader(model, found.probabilities, accepted), strict=True)
+    return np.array(list(rows), ANSWER)
+
+
+def _refusals(
+    found: Verdict,
+    names: Sequence[str],
+    pairs: np.ndarray,
+    accepted: np.ndarray,
+    threshold: float | None,
+) -> list[str]:
     """Unfamiliar if none of these takes more from the best class than its named rivals do."""
     none = found.probabilities[:, -1]
     if threshold is None:
-        return tuple(np.where(found.eligible, "no threshold", "unfamiliar").tolist())
+        return np.where(found.eligible, "no threshold", "unfamiliar").tolist()
     is_torn = (1 - none - found.confidence > none) | (none == 0)
-    return tuple(
-        "" if sure else f"torn between {best} and {rival}" if torn else "unfamiliar"
+    return [
+        "" if sure else f"torn between {names[best]} and {names[rival]}" if torn else "unfamiliar"
         for sure, torn, (best, rival) in zip(accepted, is_torn, pairs, strict=True)
-    )
+    ]
 
 
 def shortlists(
@@ -43,17 +69,15 @@ def shortlists(
     )
 
 
-def broader(
-    model: State, probabilities: np.ndarray, accepted: np.ndarray
-) -> tuple[str, ...] | None:
+def _broader(model: State, probabilities: np.ndarray, accepted: np.ndarray) -> list[str]:
     """The family of an accepted class, or of a refused sample where that keeps to the aim."""
     if model.broader is None:
-        return None
+        return [""] * len(accepted)
     own = families(model.candidates, model.broader.column)
     best, share = best_family(probabilities, own)
     is_sure = share >= (np.inf if model.broader.threshold is None else model.broader.threshold)
     of_answers = own[probabilities[:, :-1].argmax(axis=1)]
-    return tuple(np.select([accepted, is_sure], [of_answers, best], "").tolist())
+    return np.select([accepted, is_sure], [of_answers, best], "").tolist()
 
 
 def deciding_attributes(

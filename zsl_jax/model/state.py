@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+from collections.abc import Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -28,6 +29,8 @@ from zsl_jax.world.examples import NONE, Examples
 from zsl_jax.world.forecasting import Forecast
 from zsl_jax.world.judge import Judge, Panel, Verdict
 from zsl_jax.world.ledger import Inbox, Teachable
+
+_BLOCK = 1 << 21  # probabilities that are held at once
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -130,6 +133,18 @@ class State:
         if any(samples.events):
             found = found.pooled(first_of_event(samples.answered_together(), len(samples.ids)))
         return found
+
+    def verdicts(self, samples: Samples) -> Iterator[tuple[np.ndarray, Verdict]]:
+        """As `verdict`, for a block of rows at a time. A block holds whole events."""
+        count, size = len(samples.ids), _BLOCK // len(self.cutoffs) + 1
+        if count <= size or self.fitted.method.transductive:
+            yield np.arange(count), self.verdict(samples)
+            return
+        events = first_of_event(samples.events, count)
+        order = events.argsort(kind="stable")
+        starts = np.unique(events[order].searchsorted(events[order[::size]]))
+        for rows in np.split(order, starts[1:]):
+            yield rows, self.verdict(samples.select(rows))
 
     def signatures(self, table: ClassTable) -> ClassTable:
         """Its classes as `fitted` takes them, with any text vectors after the attributes."""

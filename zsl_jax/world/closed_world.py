@@ -48,7 +48,7 @@ class ClosedWorld:
             scores, confidence = score(features)
             scores = np.maximum.reduceat(scores, owner.searchsorted(range(count)), axis=1)
             probabilities = np.pad(spread_confidence(scores, confidence), ((0, 0), (0, 1)))
-            return Verdict(scores, probabilities, confidence, self._doubts(fitted, scores))
+            return Verdict(scores, probabilities, confidence, self._unusual(fitted, scores))
 
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > count:
@@ -57,17 +57,22 @@ class ClosedWorld:
 
         return Panel(verdict, explain)
 
-    def _doubts(self, fitted: Fitted, scores: np.ndarray) -> tuple[str, ...]:
+    def _unusual(self, fitted: Fitted, scores: np.ndarray) -> int:
         if self.least_usual_score is None:
-            return ()
+            return 0
         least = self.least_usual_score * float(fitted.params["cue_score_unit"])
-        if (unusual := np.sum(scores.max(axis=1) < least)) < max(10, 5 * UNUSUAL * len(scores)):
-            return ()
-        return (
-            f"{unusual:,} of {len(scores):,} samples look unfamiliar: they suit the candidates "
-            f"worse than {1 - UNUSUAL:.0%} of held-out samples did. A closed world gives each a "
-            "candidate anyway. To refuse other classes, fit without --world=closed.",
-        )
+        return int(np.sum(scores.max(axis=1) < least))
+
+
+def doubts(unusual: int, samples: int) -> tuple[str, ...]:
+    """What to tell of a verdict that found so many of its samples unusual."""
+    if unusual < max(10, 5 * UNUSUAL * samples):
+        return ()
+    return (
+        f"{unusual:,} of {samples:,} samples look unfamiliar: they suit the candidates worse than "
+        f"{1 - UNUSUAL:.0%} of held-out samples did. A closed world gives each a candidate anyway. "
+        "To refuse other classes, fit without --world=closed.",
+    )
 
 
 def spread_confidence(scores: np.ndarray, confidence: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from jax import Array
 
 from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.column_scale import ColumnScale
+from zsl_jax.core.problem import Problem
 from zsl_jax.core.regression import Regression
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.linalg.basics import cosine
@@ -120,8 +120,8 @@ def _forecast(
         folds: Folds, fold: int | None, candidates: Candidates
     ) -> tuple[np.ndarray, np.ndarray]:
         problem = folds.problem(tuned.method.preparation, fold)
-        training, columns = folds.raw_classes(problem), problem.preprocessing.columns
-        found = np.asarray(_distances(problem.class_means, training, columns, candidates), float)
+        training = folds.raw_classes(problem)
+        found = np.asarray(_distances(problem, training, candidates), float)
         return found, np.flatnonzero(np.asarray(training.valid) & is_open)
 
     of_fold = functools.lru_cache(1)(functools.partial(distances, candidates=everyone))
@@ -143,11 +143,10 @@ def _forecast(
 
 
 @jit(compiler_options=UNOPTIMISED)
-def _distances(
-    means: Array, training: Candidates, columns: ColumnScale | None, candidates: Candidates
-) -> Array:
+def _distances(problem: Problem, training: Candidates, candidates: Candidates) -> Array:
     """1 − cosine of the candidates' predicted means with each other, then with trained means."""
-    valid = training.valid[:, None]
+    means, valid = problem.class_means, training.valid[:, None]
+    columns = problem.preprocessing.columns
     means = (means - means.mean(axis=0, where=valid)) * valid
     predicted = Regression.of(training, columns).blend(candidates)[0] @ means
     return 1 - cosine(predicted, jnp.concatenate([predicted, means]))

@@ -137,8 +137,8 @@ def _options(
         for kind in (lineup.trained, listed & ~lineup.trained)
     ]
     nearest, columns = (jnp.hstack(parts) for parts in zip(*tops, strict=True))
-    chosen = [jnp.broadcast_to(cue, is_own.shape)[samples, columns] for cue in found.of_classes]
-    of_classes = found.states[columns][..., None] * jnp.stack(chosen, axis=2)[:, :, None]
+    chosen = jnp.stack(jnp.broadcast_arrays(*found.of_classes), axis=2)[samples, columns]
+    of_classes = found.states[columns][..., None] * chosen[:, :, None]
     of_classes = of_classes.reshape(*columns.shape, -1)
     design = jnp.pad(of_classes, ((0, 0), (0, 1), (0, found.of_none.shape[1])))
     design = design.at[:, -1, of_classes.shape[2] :].set(found.of_none)

@@ -18,13 +18,13 @@ class Verdict(NamedTuple):
         scores: [n, classes], which order the classes even for a thing of another kind.
         probabilities: [n, classes + 1], the last for none of these.
         confidence: [n] that the best class is right; 0 for a thing of another kind.
-        doubts: sentences on the samples as a whole.
+        unusual: how many of the samples suit a closed world's candidates worse than is usual.
     """
 
     scores: np.ndarray
     probabilities: np.ndarray
     confidence: np.ndarray
-    doubts: tuple[str, ...] = ()
+    unusual: int = 0
 
     @property
     def eligible(self) -> np.ndarray:
@@ -33,6 +33,8 @@ class Verdict(NamedTuple):
 
     def refusing(self, rows: np.ndarray) -> "Verdict":
         """With the samples of a mask as things of another kind."""
+        if not rows.any():
+            return self
         probabilities = self.probabilities.copy()
         probabilities[rows] = np.arange(probabilities.shape[1]) == self.scores.shape[1]
         return self._replace(probabilities=probabilities, confidence=self.confidence * ~rows)
@@ -46,7 +48,7 @@ class Verdict(NamedTuple):
         means, shared = (sums / sizes[:, None])[places], sizes[places] > 1
         scores = np.where(shared[:, None], means[:, :-1], self.scores)
         confidence = np.where(shared, scores.max(axis=1), self.confidence)
-        return Verdict(scores, means, confidence, self.doubts)
+        return Verdict(scores, means, confidence, self.unusual)
 
 
 class Panel(NamedTuple):
