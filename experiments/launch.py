@@ -1,5 +1,6 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
+import ast
 import os
 import sys
 import warnings
@@ -15,7 +16,7 @@ from ml_collections import ConfigDict, config_flags
 from experiments import splits
 from experiments.workdir import check_free, check_spares, clear, locked
 from zsl_jax import InputError
-from zsl_jax.files import compilation_cache, expanded
+from zsl_jax.files import cache_settings, expanded
 
 _CONFIGS = Path(__file__).parent / "configs"
 
@@ -119,7 +120,7 @@ def _parse(argv: list[str]) -> list[str]:
 def _set_up_jax(config: ConfigDict) -> None:
     if config.tuning.dtype == "float64":
         jax.config.update("jax_enable_x64", True)
-    jax.config.update("jax_compilation_cache_dir", compilation_cache())
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    for name, value in cache_settings().items():  # JAX has read the environment already.
+        jax.config.update(name.lower(), value if name.endswith("DIR") else ast.literal_eval(value))
     # The cache only saves time, so an unwritable or damaged one is no news.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

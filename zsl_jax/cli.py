@@ -16,7 +16,7 @@ from zsl_jax.data.tables.cells import OTHER_SHEETS, SUFFIXES
 from zsl_jax.data.tables.classes import read_beside
 from zsl_jax.data.tables.kinds import KINDS
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.files import check_unused, compilation_cache
+from zsl_jax.files import cache_settings, check_unused
 from zsl_jax.formats import RELEASE
 from zsl_jax.report.outputs import MODEL, check_output
 
@@ -437,8 +437,7 @@ def _tell(message: str, status: int) -> int:
 
 def main() -> None:
     """The program's entry, which alone may change settings of the process."""
-    os.environ["JAX_COMPILATION_CACHE_DIR"] = compilation_cache()
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    os.environ.update(cache_settings())
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The backbone needs room too.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     # The cache only saves time, so an unwritable or damaged one is no news.

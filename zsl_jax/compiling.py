@@ -72,10 +72,11 @@ class Jitted:
         """As that of `jax.jit`. A later call reuses what is compiled from it."""
         return self._copy_for(args, kwargs).trace(*args, **kwargs)
 
-    def partial(self, *first: Any) -> Callable[..., Any]:
-        """As `functools.partial`. It walks through these pytrees once, and not at each call."""
+    def partial(self, *first: Any) -> Callable[[Any], Any]:
+        """The function of its last array alone. It inspects the rest once, not at each call."""
         leaves, structure = jax.tree.flatten(jax.device_put(first))
-        return functools.partial(_with_leaves, self._function, structure, leaves)
+        fixed, arguments = (self, structure, _types(leaves)), (self._function, structure, leaves)
+        return lambda last: _with_leaves._copy((fixed, _types([last])))(*arguments, last)
 
     def _copy_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         named = dict(zip(self._names, args, strict=False)) | kwargs
@@ -83,9 +84,15 @@ class Jitted:
         leaves, structure = jax.tree.flatten((named, args[len(self._names) :]))
         if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
             return self._nested
-        types = [(leaf.shape, leaf.dtype) if hasattr(leaf, "shape") else None for leaf in leaves]
+        return self._copy((static, structure, _types(leaves)))
+
+    def _copy(self, signature: Hashable) -> Any:
         with _LOCK:  # Or two threads could each make a copy, and compile it.
-            return _copy(self, (static, structure, *types), _HASTY.get())
+            return _copy(self, signature, _HASTY.get())
+
+
+def _types(leaves: list[Any]) -> Hashable:
+    return tuple((leaf.shape, leaf.dtype) if hasattr(leaf, "shape") else None for leaf in leaves)
 
 
 @functools.lru_cache(MOST_KEPT)
@@ -100,5 +107,5 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 
 @jit(static_argnums=(0, 1))
-def _with_leaves(function: Callable[..., T], structure: Any, leaves: list[Any], *rest: Any) -> T:
-    return function(*structure.unflatten(leaves), *rest)
+def _with_leaves(function: Callable[..., T], structure: Any, leaves: list[Any], last: Any) -> T:
+    return function(*structure.unflatten(leaves), last)

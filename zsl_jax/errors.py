@@ -1,6 +1,7 @@
 """The error and the warning that are meant for users."""
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable
 
@@ -26,6 +27,13 @@ def check_rate(name: str, value: float, *, strict: bool = False) -> None:
         raise InputError(
             f"{name} must be a fraction {between} 0 and 1 (0.1 for 10%), not {value:g}."
         )
+
+
+def check_version(name: str, found: str, least: str, mend: str) -> None:
+    """Refuses a library that is too old, which no installer has checked."""
+    have, need = ([int(part) for part in re.findall(r"\d+", text)] for text in (found, least))
+    if have < need:
+        raise InputError(f"This needs {name} {least} or later, but {found} is installed. {mend}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ PathLike = str | os.PathLike[str]
 
 # Already escaped text matches too, so that unescaping is exact.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_CACHE_BYTES = 100_000_000
 
 
 def expanded(path: PathLike) -> Path:
@@ -104,7 +105,14 @@ def user_folder() -> Path:
     return platformdirs.user_data_path("zsl_jax")
 
 
-def compilation_cache() -> str:
-    """The folder in which the programs keep compiled code."""
-    default = platformdirs.user_cache_path("zsl_jax") / "compiled"
-    return os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(default)
+def cache_settings() -> dict[str, str]:
+    """JAX's variables for the programs' cache of compiled code. The user's own prevail.
+
+    A folder that the user names gets no bound, because JAX can add nothing under a bound to a
+    folder that it has filled without one.
+    """
+    settings = {"JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0", "JAX_COMPILATION_CACHE_DIR": ""}
+    if not os.environ.get("JAX_COMPILATION_CACHE_DIR"):
+        settings["JAX_COMPILATION_CACHE_DIR"] = str(platformdirs.user_cache_path("zsl_jax") / "xla")
+        settings["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(_CACHE_BYTES)
+    return {name: os.environ.get(name) or value for name, value in settings.items()}

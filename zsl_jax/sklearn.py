@@ -6,10 +6,11 @@ import traceback
 from typing import Any, Self
 
 import numpy as np
+import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, validation
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from zsl_jax.core.method import Grid, Method
 from zsl_jax.data import frames
@@ -17,12 +18,14 @@ from zsl_jax.data.arrays import is_frame
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
 from zsl_jax.data.tables.classes import ClassTable, read_beside
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, check_version
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model.classes import rows_of
 from zsl_jax.model.fitting import fit
 from zsl_jax.model.untrained import untuned
 from zsl_jax.world.judge import Verdict
+
+check_version("scikit-learn", sklearn.__version__, "1.6", "Run pip install -U scikit-learn.")
 
 __all__ = ["ZeroShotClassifier"]
 
@@ -79,7 +82,9 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         Returns:
             The classifier itself.
         """
-        X, y = validate_data(self, X, frames.joined("y", y, frames.axes(X)), dtype=_TYPES)
+        X, y = validation.validate_data(
+            self, X, frames.joined("y", y, frames.axes(X)), dtype=_TYPES
+        )
         check_classification_targets(y)
         table = self.classes
         if not isinstance(table, ClassTable):
@@ -131,7 +136,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         names = self.model_.feature_names
         if names and is_frame(X) and set(names) <= set(X.columns):
             X = X[list(names)]
-        features = validate_data(self, X, reset=False, dtype=_TYPES)
+        features = validation.validate_data(self, X, reset=False, dtype=_TYPES)
         return self.model_.panel.verdict(self.model_.scaling(features))
 
     def _chosen(self, table: ClassTable, seen: np.ndarray) -> np.ndarray:

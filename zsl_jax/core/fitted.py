@@ -92,10 +92,12 @@ class Fitted(Struct):
             batch = np.asarray(features[rows], self.preprocessing.typical.dtype)
             if not np.isfinite(batch).all():
                 check_features(features)
-            padding = (0, size - len(batch)), (0, 0)
-            arrays = batch, *(array[rows] for array in more)
-            parts.append(jax.device_get(kernel(*(np.pad(array, padding) for array in arrays))))
-        return jax.tree.map(lambda *arrays: np.concatenate(arrays)[: len(features)], *parts)
+            arrays = [batch, *(array[rows] for array in more)]
+            if spare := size - len(batch):
+                arrays = [np.pad(array, ((0, spare), (0, 0))) for array in arrays]
+            outputs, structure = jax.tree.flatten(kernel(*arrays))
+            parts.append([np.asarray(output)[: len(batch)] for output in outputs])
+        return structure.unflatten(map(np.concatenate, zip(*parts, strict=True)))
 
     def check(self, features: Any, candidates: Candidates) -> None:
         """Refuses features or candidates that do not suit the model."""

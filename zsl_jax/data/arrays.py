@@ -28,4 +28,4 @@ def as_array(values: Any) -> np.ndarray:
     array = np.asanyarray(values)
     if array.dtype == object and is_frame(values) and is_numeric(values):
         return values.to_numpy(np.float64, na_value=np.nan)
-    return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
+    return array.astype(np.float32) if array.dtype.type.__name__ == "bfloat16" else array

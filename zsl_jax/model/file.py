@@ -121,11 +121,12 @@ def _placed(kind: type, value: Any) -> Any:
 
 
 def _try_out(model: State) -> None:
-    """Answering one sample finds missing params and wrong shapes, and compiles for later ones."""
+    """Answering samples finds missing params and wrong shapes, and compiles for later ones."""
     try:
-        sample = model.scaling(np.ones((1, model.read.width)))
-        model.searcher.log_odds(sample, np.arange(len(model.table.attribute_names)))
-        (model.panel if model.candidates.class_names else model.among(model.table)).verdict(sample)
+        samples = model.scaling(np.ones((2, model.read.width)))
+        model.searcher.log_odds(samples, np.arange(len(model.table.attribute_names)))
+        panel = model.panel if model.candidates.class_names else model.among(model.table)
+        panel.verdict(samples)
         for finding in (model.expectation, model.estimate, model.certificate, model.calibration):
             str(finding)  # Putting it into words uses its numbers.
     except InputError as error:

@@ -43,7 +43,6 @@ class Predictions(Result):
         runner_up: "" if there is one candidate.
         true_classes: "" for a sample that is not labelled as one of the candidates.
         candidates: the classes chosen among.
-        basis: where the threshold behind `accepted` comes from, in words.
         labels: each sample's label, be it a candidate or not; "" if it has none.
         unfamiliar: the probability of none of these, which is 0 in a closed world.
         reason: why a sample is not accepted; "" if it is.
@@ -59,7 +58,7 @@ class Predictions(Result):
     def __init__(self, model: State, samples: Samples) -> None:
         self._model, self._samples = model, samples.snapshot()
         self.ids, self.labels = tuple(samples.ids), tuple(samples.classes)
-        self.candidates, self.basis = model.candidates.class_names, basis(model)
+        self.candidates = model.candidates.class_names
         self.events, self._kinds, self._index = tuple(samples.events), model.kinds, samples.index
         answers, unusual = np.zeros(len(self), reasons.ANSWER), 0
         for rows, found in model.verdicts(samples):
@@ -85,6 +84,11 @@ class Predictions(Result):
         self.groups = model.inbox.descriptions if model.inbox else {}
 
     @functools.cached_property
+    def basis(self) -> str:
+        """Where the threshold behind `accepted` comes from, in words."""
+        return basis(self._model)
+
+    @functools.cached_property
     def probabilities(self) -> np.ndarray:
         """[samples, candidates + 1], the last for none of these. It is computed when first read."""
         probabilities = np.empty((len(self), len(self.candidates) + 1))
@@ -100,7 +104,8 @@ class Predictions(Result):
     def __getstate__(self) -> dict[str, Any]:
         """A copy has every answer, but neither the model nor the samples."""
         kept = {name: v for name, v in vars(self).items() if name not in ("_model", "_samples")}
-        return kept | {n: getattr(self, n) for n in ("probabilities", "deciding_attributes")}
+        lazy = "basis", "probabilities", "deciding_attributes"
+        return kept | {name: getattr(self, name) for name in lazy}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -260,7 +265,12 @@ class Predictions(Result):
         for row, name in enumerate(self.group or ()):
             members[name].append(row)
         return [
-            {"id": name, "about": self.groups[name], "members": own, "options": self._options(found, own)}
+            {
+                "id": name,
+                "about": self.groups[name],
+                "members": own,
+                "options": self._options(found, own),
+            }
             for name, own in sorted(members.items(), key=lambda pair: -len(pair[1]))
             if name
         ]

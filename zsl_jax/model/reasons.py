@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from zsl_jax.compiling import hastily
 from zsl_jax.data.names import NOT_FOUND
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.model.families import families
@@ -15,6 +16,7 @@ from zsl_jax.world.examples import NONE
 from zsl_jax.world.judge import Verdict, best_family
 
 _ATTRIBUTES, _READINGS = 3, 5
+_BRIEF = 4000  # Explaining so many samples takes no longer than optimising the code for it.
 # All that is kept of a sample's probabilities. Its pair is the best class and the runner-up.
 ANSWER = np.dtype(
     [
@@ -34,7 +36,9 @@ def answers(model: State, found: Verdict) -> np.ndarray:
     reasons = _refusals(found, names, pairs, accepted, threshold)
     lists = shortlists(found.probabilities, names, model.cutoffs)
     numbers = pairs, found.confidence, found.probabilities[:, -1], accepted
-    rows = zip(*numbers, reasons, lists, _broader(model, found.probabilities, accepted), strict=True)
+    rows = zip(
+        *numbers, reasons, lists, _broader(model, found.probabilities, accepted), strict=True
+    )
     return np.array(list(rows), ANSWER)
 
 
@@ -63,10 +67,11 @@ def shortlists(
     names = (*candidates, NONE)
     listed = probabilities >= cutoffs
     listed[np.arange(len(listed)), probabilities.argmax(axis=1)] = True
-    return tuple(
-        tuple(names[column] for column in sorted(np.flatnonzero(own), key=lambda at: -row[at]))
-        for row, own in zip(probabilities, listed, strict=True)
-    )
+    lists: list[list[str]] = [[] for _ in listed]
+    rows, columns = listed.nonzero()
+    for at in np.argsort(-probabilities[listed], kind="stable"):
+        lists[rows[at]].append(names[columns[at]])
+    return tuple(map(tuple, lists))
 
 
 def _broader(model: State, probabilities: np.ndarray, accepted: np.ndarray) -> list[str]:
@@ -88,7 +93,9 @@ def deciding_attributes(
     if not names:
         return ((),) * len(features)
     sources = legend.spelled_out(names).sources
-    why = model.panel.explain(features, np.maximum(pairs, 0), _ATTRIBUTES * (1 + legend.is_typed))
+    top = _ATTRIBUTES * (1 + legend.is_typed)
+    with hastily(len(features) <= _BRIEF):
+        why = model.panel.explain(features, np.maximum(pairs, 0), top)
     why.attributes[pairs[:, 0] == pairs[:, 1]] = -1
 
     def said(attributes: list[int], present: list[bool]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ import numpy as np
 from zsl_jax import formats
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.photos.identity import fingerprint
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, check_version
 from zsl_jax.files import PathLike, atomic_folder, expanded, naming
 
 CATALOGUE, *_MATRICES = "index.sqlite", "features.f32", "log_odds.f32"
@@ -111,6 +111,8 @@ class Index:
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
         """Keeps other writers out."""
+        mend = "Make the index with a newer build of Python. This one can still search it."
+        check_version("SQLite", sqlite3.sqlite_version, "3.35", mend)  # For RETURNING.
         try:
             with filelock.FileLock(self.path / "lock", timeout=0):
                 yield

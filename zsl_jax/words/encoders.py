@@ -6,10 +6,10 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from zsl_jax.data.photos.hub import has_text_tower
+from zsl_jax.data.photos.hub import has_text_tower, transformers_module
 from zsl_jax.data.photos.identity import Identity, Part, parts_of, place_of, recalled
 from zsl_jax.data.rows import unit_rows
-from zsl_jax.words.text_model import TextModel, transformers_module
+from zsl_jax.words.text_model import TextModel
 from zsl_jax.words.tokens import split_words
 from zsl_jax.words.vectors import NGRAMS, word_vectors
 
@@ -26,7 +26,7 @@ def tower_of(backbone: str | None) -> Part | None:
     for part in parts_of(backbone):
         if recorded := Identity.parse(part.backbone):
             if not find_spec("transformers"):  # It is slow to import, and says how to install it.
-                transformers_module(recorded.place)
+                transformers_module(recorded.place, "text")
             if has_text_tower(recorded.place):
                 return part
     return None

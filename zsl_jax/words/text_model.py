@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from zsl_jax.data.photos.backbone import Backbone, quiet
-from zsl_jax.data.photos.hub import load_pretrained, reason
+from zsl_jax.data.photos.hub import load_pretrained, reason, transformers_module
 from zsl_jax.data.photos.identity import Identity
 from zsl_jax.errors import InputError
 
@@ -38,7 +38,7 @@ class TextModel:
             f"{name}: cannot be loaded as a Hugging Face text model with safetensors weights. "
             "Check the name and the connection."
         )
-        with quiet(transformers_module(name).logging):
+        with quiet(transformers_module(name, "text").logging):
             if recorded := Identity.parse(name):
                 network = Backbone(name).network
                 return cls(name, load_pretrained(recorded.place, _tokeniser, subject)[0], network)
@@ -79,19 +79,6 @@ class TextModel:
         encoder = network.get_encoder() if network.config.is_encoder_decoder else network
         states, masks = encoder(**tokens).last_hidden_state, tokens["attention_mask"].bool()
         return _pooled(states, masks, self.pooling)
-
-
-def transformers_module(name: str) -> Any:
-    """The library, or an error that says how to install it for the model of this name."""
-    try:
-        import torch  # noqa: F401
-        import transformers
-    except ImportError as error:
-        raise InputError(
-            f"{name}: a Hugging Face model needs the text extra: in the project's folder, "
-            "pip install '.[text]'."
-        ) from error
-    return transformers
 
 
 def _pooled(states: Any, masks: Any, pooling: str) -> Any:

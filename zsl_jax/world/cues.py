@@ -61,18 +61,19 @@ def known_of(space: Space, fitted: Fitted, lineup: Lineup) -> Known:
     if scores_by_embeddings(method := innermost(fitted.method)):
         both = both.replace(trained=method.train_for(fitted.params, both))
     sides = _sides(space, means, variances)
-    return Known(means, variances, _hubness(sides["wary_cosine"], lineup.trained), sides, both)
+    hubness = _hubness(sides["wary_cosine"].T, lineup.trained)
+    return Known(means, variances, hubness, sides, both)
 
 
 @precise
 def cues(space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array) -> Cues:
     """For [n, d] raw features."""
     samples, sides, views = space.samples(features), known.sides, _views(space)
-    named = {name: unit_length(samples * view) @ sides[name].T for name, view in views.items()}
+    named = {name: unit_length(samples * view) @ sides[name] for name, view in views.items()}
     oddness = _log_mean_square(samples * jax.lax.rsqrt(1 + space.spread))[:, None]
     powers = jnp.hstack([samples**2, samples, jnp.ones_like(oddness)])
     for name in ("distance", "wary_distance"):  # The log suits tails heavier than normal.
-        named[name] = jnp.log(jnp.maximum(powers @ sides[name].T, 0) + 0.01) - oddness
+        named[name] = jnp.log(jnp.maximum(powers @ sides[name], 0) + 0.01) - oddness
     unsampled = jnp.where(lineup.described, 1 / (1 + lineup.counts), 0)
     named |= {
         "bias": jnp.ones((), samples.dtype),
@@ -96,12 +97,12 @@ def cues(space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: A
 @jit
 def logits(
     space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, known: Known, features: Array
-) -> tuple[Array, Array]:
-    """[n, c] logits of the classes with their priors, and [n] of a stranger without its prior."""
+) -> Array:
+    """[n, c + 1] those of the classes with their priors, and last a stranger's without its own."""
     found = cues(space, fitted, lineup, known, features)
     by_cue = (found.states @ weights.of_classes).T
     of_classes = sum(cue * weight for cue, weight in zip(found.of_classes, by_cue, strict=True))
-    return of_classes + lineup.log_prior, found.of_none @ weights.of_none
+    return jnp.column_stack([of_classes + lineup.log_prior, found.of_none @ weights.of_none])
 
 
 @jit(static_argnames="top")
@@ -121,16 +122,16 @@ def deciding_attributes(
     world's own logits some of their lead.
     """
     rows, training = pairs.T.ravel(), len(space.means)
-    lineup, paired = jax.tree.map(lambda array: array[rows], (lineup, known))
+    lineup, (means, variances, hubness) = jax.tree.map(lambda x: x[rows], (lineup, known[:3]))
     listed = jnp.append(jnp.arange(training), training + rows)
-    paired = paired._replace(signatures=jax.tree.map(lambda x: x[listed], known.signatures))
+    signatures = jax.tree.map(lambda x: x[listed], known.signatures)
 
     def lead(means: Array) -> Array:
-        moved = paired._replace(sides=_sides(space, means, paired.variances))
-        found, _ = logits(space, weights, fitted, lineup, moved, features)
+        moved = Known(means, variances, hubness, _sides(space, means, variances), signatures)
+        found = logits(space, weights, fitted, lineup, moved, features)
         return jnp.trace(found) - jnp.trace(found, len(pairs))
 
-    slopes = jax.grad(lead)(paired.means) @ (space.regression.inverse @ space.means).T
+    slopes = jax.grad(lead)(means) @ (space.regression.inverse @ space.means).T
 
     def margin(both: Candidates) -> Array:
         return jnp.sum(space.regression.kernel(both) * slopes, axis=1).reshape(2, -1).sum(axis=0)
@@ -148,8 +149,8 @@ def _views(space: Space) -> dict[str, Array]:
 
 
 def _sides(space: Space, means: Array, variances: Array) -> dict[str, Array]:
-    """A row a class, so that a cosine or a distance is one product with the samples."""
-    return {name: unit_length(means * view) for name, view in _views(space).items()} | {
+    """A column a class, so that a cosine or a distance is one product with the samples."""
+    return {name: unit_length(means * view).T for name, view in _views(space).items()} | {
         "distance": _quadratic(means, 1 + variances),
         "wary_distance": _quadratic(means, 1 + variances + space.miss),
         "vagueness": jnp.log1p(variances).mean(axis=1),
@@ -168,10 +169,10 @@ def _method_scores(space: Space, fitted: Fitted, signatures: Candidates, feature
 
 
 def _quadratic(means: Array, variances: Array) -> Array:
-    """[c, 2r + 1] the factors of x², x and 1 in the mean squared Mahalanobis distance of x."""
+    """[2r + 1, c] the factors of x², x and 1 in the mean squared Mahalanobis distance of x."""
     scaled = means / variances
     terms = 1 / variances, -2 * scaled, jnp.sum(means * scaled, axis=1)
-    return jnp.column_stack(terms) / means.shape[1]
+    return jnp.column_stack(terms).T / means.shape[1]
 
 
 def _log_mean_square(rows: Array) -> Array:

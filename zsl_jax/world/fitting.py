@@ -170,10 +170,10 @@ def _answers(
         first, *_ = castings = list(alike)
         lineup = first.lineup.replace(log_prior=np.zeros_like(first.lineup.log_prior))
         logits_of = evidence(readied(first.space, weights, first.fitted, lineup))
-        of_classes, of_none = logits_of(first.folds.data.features[first.rows])
+        found = logits_of(first.folds.data.features[first.rows])
         for each in castings:
-            log_prior = np.asarray(each.lineup.log_prior) + shift
-            yield each, distribution(of_classes + log_prior, of_none, strangers)
+            log_prior = np.append(np.asarray(each.lineup.log_prior) + shift, 0)
+            yield each, distribution(found + log_prior, strangers)
 
 
 def _least_resemblance(folds: Folds) -> float:

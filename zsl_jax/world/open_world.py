@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from zsl_jax.compiling import hastily
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
@@ -26,6 +27,7 @@ from zsl_jax.world.space import Lineup, Space
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
 _LEAST_KIND = 0.1
 _LEAST_STRANGERS = 0.05  # Once some are known, even where none was expected.
+_FEW = 16  # So few samples are explained in a small batch.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -49,7 +51,7 @@ class OpenWorld(Teachable):
         familiar = unit_rows(self.examples.sums[np.array(self.examples.names, object) != NONE])
 
         def of_forms(features: Matrix) -> np.ndarray:
-            return distribution(*logits_of(features), self.strangers)
+            return distribution(logits_of(features), self.strangers)
 
         def probabilities(features: Matrix) -> np.ndarray:
             return np.add.reduceat(of_forms(features), starts, axis=1)
@@ -69,7 +71,8 @@ class OpenWorld(Teachable):
             if len(owner) > named:
                 pairs = best_forms(of_forms(features)[:, : len(owner)], owner, pairs)
             kernel = functools.partial(deciding_attributes, *parts, top=top)
-            return Explanation(*fitted.in_batches(kernel, _size(features), features, pairs))
+            size = _FEW if len(features) <= _FEW else BATCH
+            return Explanation(*fitted.in_batches(kernel, size, features, pairs))
 
         return Panel(verdict, explain)
 
@@ -124,20 +127,22 @@ def readied(space: Space, weights: Weights, fitted: Fitted, lineup: Lineup) -> t
     return space, weights, fitted, lineup, known_of(space, fitted, lineup)
 
 
-def evidence(parts: tuple[Any, ...]) -> Callable[[Matrix], tuple[np.ndarray, np.ndarray]]:
+def evidence(parts: tuple[Any, ...]) -> Callable[[Matrix], np.ndarray]:
     """The `logits` of a `readied` lineup, as a function of any number of rows."""
     kernel, fitted = logits.partial(*parts), parts[2]
-    return lambda features: fitted.in_batches(kernel, _size(features), features)
+
+    def logits_of(features: Matrix) -> np.ndarray:
+        if len(features) == 1:
+            return fitted.in_batches(kernel, 1, features)
+        with hastily():  # A batch's time goes to matmuls, which optimising leaves as they are.
+            return fitted.in_batches(kernel, BATCH, features)
+
+    return logits_of
 
 
-def distribution(of_classes: np.ndarray, of_none: np.ndarray, strangers: float) -> np.ndarray:
-    """[n, rows + 1] probabilities of a lineup's rows, and then of a stranger."""
-    of_none = of_none + (np.log(strangers) if strangers else -np.inf)
-    odds = np.hstack([of_classes, of_none[:, None]], dtype=float)  # Keeps near-certainties apart.
+def distribution(found: np.ndarray, strangers: float) -> np.ndarray:
+    """From `logits` to the probabilities of a lineup's rows, and then of a stranger."""
+    odds = found.astype(np.float64)  # It keeps near-certainties apart.
+    odds[:, -1] += np.log(strangers) if strangers else -np.inf
     odds = np.exp(odds - odds.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
-
-
-def _size(features: Matrix) -> int:
-    """Of a batch. Each size compiles, so there are only two."""
-    return 1 if len(features) == 1 else BATCH

@@ -12,7 +12,7 @@ from typing import Any, get_args
 import numpy as np
 from PIL import Image
 
-from zsl_jax.data.photos.hub import load_pretrained, reason
+from zsl_jax.data.photos.hub import load_pretrained, reason, transformers_module
 from zsl_jax.data.photos.identity import SETTINGS, Frame, Identity, folder_of, place_of
 from zsl_jax.errors import InputError
 from zsl_jax.threads import cores
@@ -197,13 +197,7 @@ class Backbone:
 
 def _find(name: str, recorded: bool) -> tuple[tuple[Any, Any, set[str]], str]:
     is_folder = folder_of(name) is not None
-    try:
-        import torch  # noqa: F401
-        import transformers
-    except ImportError as error:
-        raise InputError(
-            "Photos need the images extra: in the project's folder, pip install '.[images]'."
-        ) from error
+    transformers = transformers_module("Embedding photos", "images")
     subject = (
         f"The backbone {name!r} cannot be loaded. It must be the hub name or the folder of an "
         "image model with safetensors weights."

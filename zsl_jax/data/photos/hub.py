@@ -4,16 +4,29 @@ import contextlib
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from zsl_jax.data.photos.identity import folder_of
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, check_version
 
 _Loaded = TypeVar("_Loaded")
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 # Settings, vocabularies and weights. The other formats of weights are pickles.
 _FILES = ["*.json", "*.txt", "*.model", "*.spm", "*.codes", _WEIGHTS[0], "model-*.safetensors"]
 _SUBFOLDERS = "[!1]*/*"  # All but a sentence encoder's 1_Pooling.
+
+
+def transformers_module(subject: str, extra: str) -> Any:
+    """The library. Errors tell how to install the `extra` that the `subject` needs."""
+    mend = f"the project's folder, pip install '.[{extra}]'."
+    try:
+        import torch
+        import transformers
+    except ImportError as error:
+        raise InputError(f"{subject} needs the {extra} extra: in {mend}") from error
+    check_version("PyTorch", torch.__version__, "2.6", f"In {mend}")
+    check_version("transformers", transformers.__version__, "5.27", f"In {mend}")
+    return transformers
 
 
 def load_pretrained(name: str, load: Callable[..., _Loaded], subject: str) -> tuple[_Loaded, str]:

@@ -131,6 +131,8 @@ def backbones_differ(one: str, other: str) -> bool:
 
     The place does not count, and the version counts only where it changed how a photo was decoded.
     """
+    if one == other:
+        return False
     ours, theirs = ([part.backbone for part in parts_of(each)] for each in (one, other))
     return len(ours) != len(theirs) or any(map(_parts_differ, ours, theirs))
 
