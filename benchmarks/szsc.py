@@ -15,7 +15,8 @@ import threadpoolctl
 from benchmarks import reference
 from benchmarks.measure import Measurement, real_data, timed, timed_compiling
 from zsl_jax import Dataset, Folds, Sweep, get_method, sweep
-from zsl_jax.methods.szsc.residual import PROJECTION_RIDGE, RESIDUAL_RIDGE
+from zsl_jax.methods.szsc.equations import RESIDUAL_RIDGE
+from zsl_jax.methods.szsc.residual import PROJECTION_RIDGE
 
 SIZE, ITERATIONS, SCREENING_RANK = 150, 20, 512
 TOLERANCE = 3e-3  # Of the baseline's dictionary step: the same as ours in float32.

@@ -7,7 +7,8 @@ import pytest
 from benchmarks import reference
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import Fitted, Folds, get_method
-from zsl_jax.methods.szsc.residual import PROJECTION_RIDGE, RESIDUAL_RIDGE
+from zsl_jax.methods.szsc.equations import RESIDUAL_RIDGE
+from zsl_jax.methods.szsc.residual import PROJECTION_RIDGE
 
 KEY = jax.random.key(3)
 fit = jax.jit(lambda method, problem: method.fit(KEY, problem))

@@ -60,8 +60,14 @@ def filled_with_mean(rows: Array, known: Array) -> tuple[Array, Array]:
 
 
 def signed_power(values: Array, power: Array | float) -> Array:
-    """|value| to the power, with the value's sign."""
-    return jnp.sign(values) * jnp.abs(values) ** power
+    """|value| to the power, with the value's sign. Its slope at zero is taken to be 1."""
+    sizes = jnp.where(values == 0, 1, jnp.abs(values))
+    return jnp.where(values == 0, values, jnp.sign(values) * sizes**power)
+
+
+def power_where(kept: Array, values: Array, power: float) -> Array:
+    """The power of the kept values, and zero elsewhere. The others cannot spoil a gradient."""
+    return jnp.where(kept, jnp.where(kept, values, 1) ** power, 0)
 
 
 def squared_distances(rows: Array, others: Array) -> Array:

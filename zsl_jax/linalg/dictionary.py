@@ -1,13 +1,13 @@
 """Least squares with columns of at most unit length, by the Lagrange dual (SZSC, Eq. 13-18)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import precise
+from zsl_jax.compiling import jit, precise
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner
 
@@ -33,6 +33,9 @@ class Dictionary(NamedTuple):
         """Q, [m, K]."""
         return self.cross @ self.mixing
 
+    def __matmul__(self, matrix: Array) -> Array:
+        return self.cross @ (self.mixing @ matrix)
+
     @classmethod
     def of(cls, atoms: Array) -> "Dictionary":
         """A starting point with the given atoms."""
@@ -41,28 +44,84 @@ class Dictionary(NamedTuple):
         return cls(atoms, identity, inner(atoms, atoms), zeros, zeros[0], identity)
 
 
-@precise
+@jit
+def dictionary_step(targets: Array, codes: Array) -> Array:
+    """The dictionary that best rebuilds the targets from their codes (SZSC, Eq. 13-18).
+
+        min ‖T − Z·Qᵀ‖² subject to ‖q_j‖ ≤ 1,    so    Q = TᵀZ·(ZᵀZ + Λ)⁻¹
+
+    The diagonal Λ ≥ 0 comes from Newton steps on the Lagrange dual. Derivatives are those of the
+    optimum, and not of the steps.
+
+    Args:
+        targets: T, [n, m].
+        codes: Z, [n, K]. Its columns may be dependent.
+
+    Returns:
+        Q, [m, K], whose columns are the atoms.
+
+    Examples:
+        The first atom would be (3, 4), and is cut to length one. The second is short enough.
+
+        >>> atoms = dictionary_step(jnp.array([[3.0, 4.0], [0.5, 0.0]]), jnp.eye(2))
+        >>> [[round(value, 2) for value in atom] for atom in atoms.T.tolist()]
+        [[0.6, 0.8], [0.5, 0.0]]
+    """
+    return fit_dictionary(inner(codes, codes), inner(targets, codes)).atoms
+
+
 def fit_dictionary(
     gram: Array, cross: Array, duals: Array | None = None, inverse: Array | None = None
 ) -> Dictionary:
-    """Minimises ‖T − ZQᵀ‖² over Q with ‖q_j‖ ≤ 1: Q = TᵀZ(ZᵀZ + diag λ)⁻¹ with λ ≥ 0.
+    """`dictionary_step` from the moments alone.
 
     Args:
-        gram: ZᵀZ, [K, K]. It may be singular.
+        gram: ZᵀZ, [K, K].
         cross: TᵀZ, [m, K].
         duals: the λ of a nearby problem, as a warm start.
         inverse: that problem's, if it had the same `gram`. This saves the first factorisation.
     """
+    chex.assert_shape(gram, (cross.shape[1],) * 2)
+    start = jnp.zeros_like(gram[0]) if duals is None else duals
+    return Dictionary(cross, *_optimum(gram, cross, start, inverse))
+
+
+@jax.custom_jvp
+@precise
+def _optimum(gram: Array, cross: Array, start: Array, known: Array | None) -> tuple[Array, ...]:
     rows, size = cross.shape
-    chex.assert_shape(gram, (size, size))
-    root = cross
     if rows > 2 * size:  # Only crossᵀcross matters to the dual, so a square root of it will do.
         squared = inner(cross, cross)
         limits = jnp.finfo(cross.dtype)
         jitter = (size + 16) * limits.eps * jnp.diag(squared) + limits.tiny**0.5
-        root = factor.cholesky(add_diagonal(squared, jitter)).T
-    start = jnp.zeros_like(gram[0]) if duals is None else duals
-    return Dictionary(cross, *_solve_dual(gram, root, start, inverse))
+        cross = factor.cholesky(add_diagonal(squared, jitter)).T
+    return _solve_dual(gram, cross, start, known)
+
+
+@factor.derivative_of(_optimum)
+def _optimum_tangent(
+    arguments: tuple[Any, ...], result: tuple[Array, ...], d_gram: Array, d_cross: Array, *_: Any
+) -> tuple[Array, ...]:
+    """The multipliers move so that the atoms on the sphere stay on it."""
+    (gram, cross, *_), (mixing, atom_gram, _, _, inverse) = arguments, result
+    atoms = cross @ mixing
+    active = jnp.diag(atom_gram) > 1 - 16 * jnp.finfo(gram.dtype).eps
+    d_floor = jnp.where(active, 0, jax.jvp(_floor, (gram,), (d_gram,))[1])
+    along = inner(atoms, d_cross)
+    growth = jnp.sum((along - atom_gram @ add_diagonal(d_gram, d_floor)) * inverse, axis=1)
+    hessian = add_diagonal(jnp.where(active & active[:, None], atom_gram * inverse, 0), ~active)
+    d_duals = factor.invert_positive(hessian) @ jnp.where(active, growth, 0) + d_floor
+    pull = -inverse @ add_diagonal(d_gram, d_duals)
+    half = along @ mixing + inner(atoms, cross) @ pull @ mixing
+    d_gain = 2 * jnp.trace(along) - jnp.vdot(atom_gram, d_gram)
+    return pull @ mixing, half + half.T, d_duals, d_gain, pull @ inverse
+
+
+def _floor(gram: Array) -> Array:
+    """The least λ, whose bias about equals the rounding error of inverting a singular matrix."""
+    scale = jnp.trace(gram) / len(gram)
+    share = float(jnp.finfo(gram.dtype).eps) ** 0.55
+    return share * (jnp.diag(gram) + 1e-3 * jnp.where(scale > 0, scale, 1))
 
 
 class _Point(NamedTuple):
@@ -81,9 +140,7 @@ def _solve_dual(gram: Array, cross: Array, start: Array, known: Array | None) ->
     """Damped, projected Newton steps on 1/‖q_j‖ = 1, which is nearly linear in λ."""
     eps = float(jnp.finfo(gram.dtype).eps)
     tolerance = 8 * eps**0.5 if eps > 1e-10 else 1e-9
-    scale = jnp.trace(gram) / len(gram)
-    # A floor on λ, about where its bias equals the rounding error of inverting a singular matrix.
-    floor = eps**0.55 * (jnp.diag(gram) + 1e-3 * jnp.where(scale > 0, scale, 1))
+    floor, zero = _floor(gram), jnp.zeros((), gram.dtype)
     cold = jnp.linalg.norm(cross, axis=0)  # Well inside the constraints, and well conditioned.
     warm, start = (start > 0).all(), jnp.where(start > 0, start, cold)
 
@@ -136,10 +193,8 @@ def _solve_dual(gram: Array, cross: Array, start: Array, known: Array | None) ->
         return point, jnp.where(better, damping / 10, jnp.maximum(10 * damping, 0.1)), steps + 1
 
     # The first evaluation is inside the loop too, so that it is compiled only once.
-    unsolved = _Point(start, gram, gram, start, scale)
-    point, _, _ = jax.lax.while_loop(
-        unfinished, improve, (unsolved, jnp.zeros_like(scale), jnp.int32(0))
-    )
+    unsolved = _Point(start, gram, gram, start, zero)
+    point, _, _ = jax.lax.while_loop(unfinished, improve, (unsolved, zero, jnp.int32(0)))
     # Putting the active atoms exactly on the sphere leaves an error of second order.
     norms = jnp.diag(point.overlaps)
     active = (norms > 1) | ((point.duals > floor) & (norms > 1 - tolerance))

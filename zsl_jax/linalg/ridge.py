@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import precise
+from zsl_jax.compiling import jit, precise
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, cosine
 
@@ -21,6 +21,27 @@ def with_ridge(gram: Array, strength: Array | float, size: Array | None = None) 
     """
     mean = jnp.trace(gram) / (len(gram) if size is None else size)
     return add_diagonal(gram, strength * jnp.where(mean > 0, mean, 1))
+
+
+@jit
+def ridge_code(rows: Array, atoms: Array, ridge: Array | float) -> Array:
+    """Writes each row as a mix of a dictionary's atoms (SZSC, Eq. 4-5).
+
+        argmin_s ‖v − Q·s‖² + γ‖s‖²  =  (QᵀQ + γI)⁻¹·Qᵀv
+
+    Args:
+        rows: [n, m] the vectors v.
+        atoms: Q, [m, K], with an atom in each column, as `dictionary_step` gives it.
+        ridge: γ, which is absolute.
+
+    Returns:
+        [n, K] codes.
+
+    Examples:
+        >>> ridge_code(jnp.array([[4.0, 8.0]]), jnp.eye(2), 3.0).tolist()
+        [[1.0, 2.0]]
+    """
+    return rows @ factor.solve_positive(add_diagonal(atoms.T @ atoms, ridge), atoms.T).T
 
 
 @precise

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import inner
+from zsl_jax.linalg.basics import inner, power_where
 
 
 def eigenbasis(gram: Array, keep: Array, max_rank: int | None = None) -> tuple[Array, Array]:
@@ -32,4 +32,4 @@ def solve_sylvester(diagonal: Array, matrix: Array, right: Array) -> Array:
     values, vectors = factor.eigh(matrix)
     rounding = 4 * jnp.finfo(right.dtype).eps
     nonzero = (diagonal > rounding * diagonal.max())[:, None] | (values > rounding * values.max())
-    return jnp.where(nonzero, right @ vectors / (diagonal[:, None] + values), 0) @ vectors.T
+    return (right @ vectors * power_where(nonzero, diagonal[:, None] + values, -1)) @ vectors.T

@@ -1,15 +1,15 @@
 """Minimising over matrices with orthonormal columns, by Cayley steps (Wen and Yin 2013)."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from zsl_jax.compiling import precise
+from zsl_jax.compiling import jit, precise
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, inner
+from zsl_jax.linalg.basics import add_diagonal, inner, power_where
 
 _MAX_BACKTRACKS = 12
 _SUFFICIENT_DECREASE = 1e-4
@@ -26,10 +26,7 @@ class Solution(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """V(τ) = (I + τΦ/2)⁻¹(I − τΦ/2)·V for Φ = ΔVᵀ − VΔᵀ, without any N × N matrix.
-
-    Φ = UYᵀ with U = [Δ, V] and Y = [V, −Δ], so a point costs one 2K × 2K solve (LIAD, Eq. 13-14).
-    """
+    """The V(τ) of `cayley_step` for every τ, from Φ = UYᵀ with U = [Δ, V] and Y = [V, −Δ]."""
 
     point: Array  # V, [N, K]
     tangent: Array  # Δ less its part normal to the manifold, which leaves Φ as it is
@@ -68,6 +65,46 @@ class Curve(NamedTuple):
         products = scale[::-1, None] * self.products * scale
         mixing = factor.solve(add_diagonal(products / 2, 1), products[:, size:])
         return self.point - self.tangent @ (step * mixing[:size]) - self.point @ mixing[size:]
+
+
+@jit
+def cayley_step(point: Array, gradient: Array, length: Array | float) -> Array:
+    """Moves downhill while the columns stay orthonormal (LIAD, Eq. 13-14).
+
+        V(τ) = (I + τΦ/2)⁻¹·(I − τΦ/2)·V,    Φ = ΔVᵀ − VΔᵀ
+
+    Args:
+        point: V, [N, K], with orthonormal columns.
+        gradient: Δ, [N, K], the objective's gradient at V.
+        length: τ.
+
+    Returns:
+        V(τ), [N, K]. It takes one 2K × 2K solve, and no N × N matrix.
+
+    Examples:
+        >>> turned = cayley_step(jnp.array([[1.0], [0.0]]), jnp.array([[0.0], [-1.0]]), 1.0)
+        >>> [round(value, 3) for value in turned.ravel().tolist()]
+        [0.6, 0.8]
+    """
+    return Curve.of(point, gradient).at(length)
+
+
+@jax.custom_jvp
+def nearest_orthonormal(target: Array, start: Array, max_steps: int) -> Array:
+    """The [N, K] orthonormal columns nearest to the target, by Cayley steps from `start`."""
+    return minimise(lambda point: -2 * jnp.sum(point * target), start, max_steps).point
+
+
+@factor.derivative_of(nearest_orthonormal)
+def _nearest_tangent(arguments: tuple[Any, ...], point: Array, change: Array, *_: Any) -> Array:
+    """That of the optimum, where target = V·S for a symmetric S."""
+    stretch, along = inner(point, arguments[0]), inner(point, change)
+    values, vectors = factor.eigh((stretch + stretch.T) / 2)
+    sums = values + values[:, None]
+    inverses = power_where(sums > 64 * jnp.finfo(sums.dtype).eps * values[0], sums, -1)
+    within = vectors @ (inner(vectors, (along - along.T) @ vectors) * inverses)
+    outside = (change - point @ along) @ vectors * (2 * jnp.diag(inverses))
+    return (point @ within + outside) @ vectors.T
 
 
 class _State(NamedTuple):

@@ -8,7 +8,7 @@ from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.scores import margins
-from zsl_jax.linalg.basics import squared_distances
+from zsl_jax.linalg.basics import power_where, squared_distances
 from zsl_jax.linalg.ridge import kernel_inverse
 from zsl_jax.methods.bases import DotProduct
 
@@ -39,7 +39,7 @@ class Gaussians(DotProduct):
         assert problem.class_squares is not None
         # The preparation leaves a feature unscaled if others are in far larger units.
         total = problem.class_squares.sum(axis=0) / problem.num_samples
-        weights, classes = jnp.where(total > 0, total**-0.5, 0), problem.classes
+        weights, classes = power_where(total > 0, total, -0.5), problem.classes
         squares = problem.class_squares / jnp.maximum(problem.counts, 1)[:, None] * weights**2
         params = _anchors(classes) | {"weights": weights}
         if (ridge := self.settings().get("mean_ridge")) is not None:

@@ -8,7 +8,7 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Info, Params
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
-from zsl_jax.linalg.basics import inner
+from zsl_jax.linalg.basics import inner, power_where
 from zsl_jax.methods.bases import DotProduct
 from zsl_jax.struct import static
 
@@ -43,7 +43,7 @@ class Grounded(DotProduct):
         contrasts = vectors - jnp.where(sizes > 1, _by_group(vectors, group) / sizes, 0)
         projection = inner(problem.preprocessing.basis, contrasts.T)
         variances = problem.gram @ projection**2 / problem.num_samples
-        projection *= jnp.where(variances > 0, variances**-0.5, 0)
+        projection *= power_where(variances > 0, variances, -0.5)
         params = {"projection": projection, "group": group.astype(projection.dtype)}
         return params, Info.of(params)
 

@@ -10,7 +10,14 @@ from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.scores import margins
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, cosine, inner, signed_power, unit_length
+from zsl_jax.linalg.basics import (
+    add_diagonal,
+    cosine,
+    inner,
+    power_where,
+    signed_power,
+    unit_length,
+)
 from zsl_jax.linalg.ridge import cosine_kernel, kernel_inverse, left_out_errors
 from zsl_jax.struct import static
 
@@ -108,7 +115,7 @@ class Prototypes(Method):
         shares, rotation = factor.eigh(between @ solved)  # The between-class shares of variance.
         shares, rotation = shares[:rank], rotation[:, :rank]
         within = shares * jnp.maximum(1 - shares, 1e-6)
-        return solved @ (rotation * jnp.where(shares > 1e-5 * shares[0], within**-0.5, 0))
+        return solved @ (rotation * power_where(shares > 1e-5 * shares[0], within, -0.5))
 
     def _powered(self, candidates: Candidates) -> Array:
         return signed_power(candidates.attributes, self.attribute_power)

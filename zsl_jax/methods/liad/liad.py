@@ -9,8 +9,9 @@ from jax import Array
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.problem import Problem
-from zsl_jax.linalg import factor, stiefel
-from zsl_jax.linalg.basics import inner
+from zsl_jax.linalg import factor
+from zsl_jax.linalg.basics import inner, power_where
+from zsl_jax.methods.liad.equations import latent_step, objective_terms, spectral_solution
 from zsl_jax.methods.liad.shared_space import DISTANCES, SharedSpace, Whitened
 from zsl_jax.struct import static
 
@@ -60,7 +61,9 @@ class LIAD(SharedSpace):
         sides = Whitened.of(problem, self.feature_ridge, self.attribute_ridge)
         size = min(self.latent_size, sum(sides.cross.shape))
         if self.solver == "spectral":
-            visual, semantic, history = self._spectral(sides, size)
+            moments = jnp.diag(sides.feature_gram), sides.cross, jnp.diag(sides.attribute_gram)
+            visual, semantic, objective = spectral_solution(*moments, self.attribute_weight, size)
+            history = {"objective": objective[None]}
         else:
             visual, semantic, history = self._alternate(key, sides, size)
         params = {
@@ -80,46 +83,21 @@ class LIAD(SharedSpace):
         size = latent.shape[1]
         return jnp.where(jnp.arange(size, dtype=latent.dtype) < self.kept_share * size, latent, 0)
 
-    def _spectral(self, sides: Whitened, size: int) -> _Solved:
-        """Without P₁ and P₂, Eq. 8 asks for the top left singular vectors of [XW_x, √γ·AW_a]."""
-        gamma, width = self.attribute_weight, len(sides.cross)
-        cross = gamma**0.5 * sides.cross
-        gram = jnp.block(
-            [
-                [jnp.diag(sides.feature_gram), cross],
-                [cross.T, gamma * jnp.diag(sides.attribute_gram)],
-            ]
-        )
-        values, vectors = factor.eigh(gram)
-        maps = vectors[:, :size] * jnp.sqrt(values[:size])
-        objective = (1 + gamma) * size - values[:size].sum(keepdims=True)
-        return maps[:width], maps[width:] / gamma**0.5, {"objective": objective}
-
     def _alternate(self, key: Array, sides: Whitened, size: int) -> _Solved:
         """Algorithm 1. V never leaves the span of [X, A], so it is held in coordinates of that."""
         gamma, width = self.attribute_weight, len(sides.cross)
         lengths, attributes = _coordinates(sides)
 
-        def regress(latent: Array) -> tuple[Array, Array]:  # Eq. 10-11
-            return lengths * latent[:width], inner(attributes, latent)
+        def regress(V: Array) -> tuple[Array, Array]:  # Eq. 10-11, whose inverses whitening took
+            return lengths * V[:width], inner(attributes, V)
 
-        def iterate(latent: Array, _: None) -> tuple[Array, dict[str, Array]]:
-            visual, semantic = regress(latent)
-            from_features = jnp.zeros_like(latent).at[:width].set(lengths * visual)
-            from_attributes = attributes @ semantic
-            target = from_features + gamma * from_attributes
-            # Where VᵀV = I, Eq. 12 is this plus a constant.
-            latent = stiefel.minimise(
-                lambda v: -2 * jnp.sum(v * target), latent, self.inner_steps
-            ).point
-            visual, semantic = regress(latent)
-            gain = jnp.sum(visual**2) + gamma * jnp.sum(semantic**2)
-            return latent, {
-                "objective": (1 + gamma) * size - gain,
-                "visual": jnp.sum((from_features - latent) ** 2),
-                "semantic": jnp.sum((from_attributes - latent) ** 2),
-                "orthogonality": stiefel.orthogonality_error(latent),
-            }
+        def iterate(V: Array, _: None) -> tuple[Array, dict[str, Array]]:
+            P1, P2 = regress(V)
+            XP1, AP2 = jnp.zeros_like(V).at[:width].set(lengths * P1), attributes @ P2
+            V = latent_step(XP1, AP2, V, gamma, self.inner_steps)
+            P1, P2 = regress(V)
+            objective = (1 + gamma) * size - jnp.sum(P1**2) - gamma * jnp.sum(P2**2)
+            return V, {"objective": objective, **objective_terms(XP1, AP2, V)}
 
         noise = jax.random.normal(key, (len(attributes), size), attributes.dtype)
         latent, history = jax.lax.scan(
@@ -133,9 +111,10 @@ class LIAD(SharedSpace):
 
 def _coordinates(sides: Whitened) -> tuple[Array, Array]:
     """The whitened X (diagonal, as a column) and A in an orthonormal basis of their span."""
-    squared = sides.feature_gram / sides.feature_map**2
-    real = (squared > 8 * jnp.finfo(squared.dtype).eps * squared.max())[:, None]
-    lengths = jnp.sqrt(sides.feature_gram)[:, None]
-    along = jnp.where(real, sides.cross / jnp.where(real, lengths, 1), 0)
+    squared = (sides.feature_gram / sides.feature_map**2)[:, None]
+    rounding = 8 * jnp.finfo(squared.dtype).eps
+    real, gram = squared > rounding * squared.max(), sides.feature_gram[:, None]
+    along = sides.cross * power_where(real, gram, -0.5)
     values, vectors = factor.eigh(jnp.diag(sides.attribute_gram) - inner(along, along))
-    return lengths, jnp.concatenate([along, (vectors * jnp.sqrt(values)).T])
+    apart = vectors * power_where(values > rounding * sides.attribute_gram.max(), values, 0.5)
+    return power_where(real, gram, 0.5), jnp.concatenate([along, apart.T])

@@ -4,6 +4,7 @@ from jax import Array
 
 from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.problem import Problem
+from zsl_jax.methods.liad.equations import projection_step
 from zsl_jax.methods.liad.shared_space import DISTANCES, SharedSpace
 
 
@@ -25,6 +26,6 @@ class NoV(SharedSpace):
     feature_ridge: float = 1.0
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
-        spectrum = problem.gram + self.feature_ridge * problem.mean_eigenvalue
-        params = {"projection": problem.attribute_moments.cross / spectrum[:, None]}
+        cross, ridge = problem.attribute_moments.cross, self.feature_ridge * problem.mean_eigenvalue
+        params = {"projection": projection_step(problem.gram, cross, ridge)}
         return params, Info.of(params)

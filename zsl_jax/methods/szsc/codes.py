@@ -1,9 +1,11 @@
-"""Per-sample codes without the samples.
+"""Running the equations without the samples.
 
 Every code matrix of LAD and SZSC is linear in Z = [X, H], or [X, H, D] with per-sample attributes:
-L = Z·B. So the iterations update B, and reach L only through the moments ZᵀZ.
+L = Z·B. The equations only add such matrices and multiply them from the right. So they run just as
+well on the weights B, and the samples enter only through the moments ZᵀZ.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -11,9 +13,10 @@ from jax import Array
 
 from zsl_jax.core.problem import Problem
 from zsl_jax.linalg.basics import inner
+from zsl_jax.struct import Struct
 
 
-class Stacked(NamedTuple):
+class Stacked(Struct):
     """A matrix with a row for each column of Z, in two blocks. It holds B, or Zᵀ·L."""
 
     features: Array  # [d, K]
@@ -23,12 +26,20 @@ class Stacked(NamedTuple):
         """selfᵀ·other."""
         return inner(self.features, other.features) + inner(self.side, other.side)
 
-    def times(self, matrix: Array) -> "Stacked":
-        """self·matrix."""
-        return Stacked(self.features @ matrix, self.side @ matrix)
+    def __matmul__(self, matrix: Array) -> "Stacked":
+        return Stacked(features=self.features @ matrix, side=self.side @ matrix)
 
-    def plus(self, other: "Stacked") -> "Stacked":
-        return Stacked(self.features + other.features, self.side + other.side)
+    def __add__(self, other: "Stacked") -> "Stacked":
+        return Stacked(features=self.features + other.features, side=self.side + other.side)
+
+
+class Columns(NamedTuple):
+    """Stands for X, D or H: `X @ Q` is the weights on Z that give X·Q."""
+
+    weights: Callable[[Array], Stacked]
+
+    def __matmul__(self, matrix: Array) -> Stacked:
+        return self.weights(matrix)
 
 
 class Design(NamedTuple):
@@ -52,13 +63,25 @@ class Design(NamedTuple):
             jnp.concatenate([jnp.zeros_like(own.sums), identity]),
         )
 
+    def columns(self) -> tuple[Columns, Columns, Columns]:
+        """X, D and H."""
+        width, sides = self.cross.shape
+
+        def on_features(weights: Array) -> Stacked:
+            side = jnp.zeros_like(weights, shape=(sides, weights.shape[1]))
+            return Stacked(features=weights, side=side)
+
+        def on_side(weights: Array) -> Stacked:
+            features = jnp.zeros_like(weights, shape=(width, weights.shape[1]))
+            side = jnp.pad(weights, ((0, sides - len(weights)), (0, 0)))
+            return Stacked(features=features, side=side)
+
+        attributes = Columns(lambda weights: on_side(self.to_attributes @ weights))
+        return Columns(on_features), attributes, Columns(on_side)
+
     def correlate(self, weights: Stacked) -> Stacked:
         """Zᵀ·L for L = Z·weights."""
         return Stacked(
-            self.spectrum[:, None] * weights.features + self.cross @ weights.side,
-            inner(self.cross, weights.features) + self.side_gram @ weights.side,
+            features=self.spectrum[:, None] * weights.features + self.cross @ weights.side,
+            side=inner(self.cross, weights.features) + self.side_gram @ weights.side,
         )
-
-    def from_labels(self, weights: Array) -> Array:
-        """The weights on Y that give H·weights."""
-        return jnp.pad(weights, ((0, len(self.side_gram) - len(weights)), (0, 0)))

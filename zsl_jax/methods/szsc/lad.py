@@ -15,6 +15,7 @@ from zsl_jax.linalg.dictionary import Dictionary, fit_dictionary
 from zsl_jax.linalg.ridge import ridge_coder, with_ridge
 from zsl_jax.methods.bases import ChosenScaling
 from zsl_jax.methods.szsc.codes import Design, Stacked
+from zsl_jax.methods.szsc.equations import latent_step
 from zsl_jax.struct import static
 
 _State = tuple[Stacked, Dictionary, Dictionary, Dictionary]
@@ -61,46 +62,42 @@ class LAD(ChosenScaling):
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         design, classes = Design.of(problem), len(problem.counts)
+        X, D, H = design.columns()
         attribute_gram = with_ridge(problem.attribute_moments.gram, self.attribute_ridge)
         alpha, beta = self.latent_weight, self.label_weight
 
         def iterate(state: _State, _: None) -> tuple[_State, Array]:
-            visual, latent, labels = state[1:]
-            inverse = factor.invert_positive(add_diagonal(visual.gram + beta * labels.gram, alpha))
-            side = alpha * design.to_attributes @ latent.atoms.T
-            side += beta * design.from_labels(labels.atoms)
-            code = Stacked(visual.cross @ (visual.mixing @ inverse), side @ inverse)
-            cross = design.correlate(code)
-            gram = code.inner(cross)
-            visual = fit_dictionary(gram, cross.features, visual.duals)
+            Q_d, Q_l, U = state[1:]
+            L = latent_step(X, D, H, Q_d, Q_l.atoms, U, alpha, beta)
+            cross = design.correlate(L)  # XᵀL above HᵀL
+            gram = L.inner(cross)
+            Q_d = fit_dictionary(gram, cross.features, Q_d.duals)
             latent_cross = inner(cross.side, design.to_attributes)
-            latent = fit_dictionary(attribute_gram, latent_cross, latent.duals, latent.inverse)
-            labels = fit_dictionary(gram, cross.side[:classes], labels.duals)
-            objective = (
-                (problem.energy - visual.gain)
-                + alpha * (jnp.trace(gram) - latent.gain)
-                + beta * (problem.num_samples - labels.gain)
+            Q_l = fit_dictionary(attribute_gram, latent_cross, Q_l.duals, Q_l.inverse)
+            U = fit_dictionary(gram, cross.side[:classes], U.duals)
+            objective = (  # Eq. 9, from what each dictionary explains
+                (problem.energy - Q_d.gain)
+                + alpha * (jnp.trace(gram) - Q_l.gain)
+                + beta * (problem.num_samples - U.gain)
             )
-            return (code, visual, latent, labels), objective / problem.num_samples
+            return (L, Q_d, Q_l, U), objective / problem.num_samples
 
         atoms = problem.random_directions(key, self.latent_size)
-        sides, width = design.to_attributes.shape
         start = (
-            Stacked(atoms, jnp.zeros((sides, self.latent_size), atoms.dtype)),
+            X @ atoms,
             Dictionary.of(atoms),
-            Dictionary.of(jnp.zeros((self.latent_size, width), atoms.dtype)),
+            Dictionary.of(jnp.zeros((self.latent_size, len(attribute_gram)), atoms.dtype)),
             Dictionary.of(jnp.zeros((classes, self.latent_size), atoms.dtype)),
         )
-        state, objective = jax.lax.scan(iterate, start, length=self.iterations)
-        code, visual, latent, labels = state
-        projection = visual.atoms
+        (L, Q_d, Q_l, U), objective = jax.lax.scan(iterate, start, length=self.iterations)
+        projection = Q_d.atoms
         params = {
-            "projection": projection,  # Q_d
+            "projection": projection,
             "atom_gram": inner(projection, projection),
-            "latent_atoms": latent.atoms,  # Q_l
-            "label_atoms": labels.atoms,  # U
-            "code_features": code.features,
-            "code_side": code.side,
+            "latent_atoms": Q_l.atoms,
+            "label_atoms": U.atoms,
+            "code_features": L.features,
+            "code_side": L.side,
             "seen_attributes": problem.classes.attributes,
             "seen_mask": problem.classes.valid,
         }

@@ -13,16 +13,21 @@ from zsl_jax.core.wrappers.wrapper import Wrapper
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner, unit_length
 from zsl_jax.linalg.dictionary import Dictionary, fit_dictionary
-from zsl_jax.linalg.ridge import ridge_coder, with_ridge
+from zsl_jax.linalg.ridge import with_ridge
 from zsl_jax.methods.szsc.codes import Design, Stacked
+from zsl_jax.methods.szsc.equations import (
+    RESIDUAL_RIDGE,
+    decorrelation_step,
+    mixed_confidence,
+    residual_confidence,
+    residual_step,
+)
 from zsl_jax.struct import static
 
-# Q_rᵀQ_r + δVᵀV and LLᵀ are singular once K passes the data's rank.
-RESIDUAL_RIDGE = 1e-3
-PROJECTION_RIDGE = 1e-4
+PROJECTION_RIDGE = 1e-4  # LᵀL is singular once K passes the data's rank.
 
 MIXES = {"residual_mix": (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)}
-RESIDUAL_GRID: dict = {"residual_label_weight": (0.01, 0.1, 1.0), "residual_size": (128,)}
+RESIDUAL_GRID: dict = {"residual_label_weight": (0.01, 0.1, 1.0), "residual_size": (32, 64, 128)}
 CONFIDENCE_STAGE = Stage(
     scoring={"similarity_ridge": (0.01, 0.1, 1.0, 10.0, 100.0), **MIXES}, metric="aurcc"
 )
@@ -42,11 +47,7 @@ class Residual(Wrapper):
         residual_size: K_r.
     """
 
-    feature_params = (
-        "projection",
-        "code_features",
-        "residual_projection",
-    )
+    feature_params = ("residual_projection",)
 
     inner: Any  # A LAD.
     residual_label_weight: float = 0.1
@@ -60,10 +61,10 @@ class Residual(Wrapper):
 
     def refine(self, key: Array, problem: Problem, params: Params) -> tuple[Params, Info]:
         design, classes = Design.of(problem), len(problem.counts)
-        visual, labels = params["projection"], params["label_atoms"]
-        code = Stacked(params["code_features"], params["code_side"])
-        code_cross = design.correlate(code)
-        code_gram = code.inner(code_cross)
+        (X, _, H), Q_d, U = design.columns(), params["projection"], params["label_atoms"]
+        L = Stacked(features=params["code_features"], side=params["code_side"])
+        code_cross = design.correlate(L)
+        code_gram = L.inner(code_cross)
         code_inverse = factor.invert_positive(with_ridge(code_gram, PROJECTION_RIDGE))
         (reading, eta), delta = self.third_criterion(), self.residual_label_weight
         if reading == "printed":  # Eq. 11 stacks δ and η into a matrix, which squares them.
@@ -72,49 +73,38 @@ class Residual(Wrapper):
         def left_over(total: Array, atoms: Array, cross: Array) -> Array:
             return total - 2 * jnp.vdot(atoms, cross) + jnp.vdot(inner(atoms, atoms), code_gram)
 
-        visual_error = left_over(problem.energy, visual, code_cross.features)
-        label_error = left_over(problem.num_samples, labels, code_cross.side[:classes])
+        visual_error = left_over(problem.energy, Q_d, code_cross.features)
+        label_error = left_over(problem.num_samples, U, code_cross.side[:classes])
 
         def iterate(state: _State, _: None) -> tuple[_State, Array]:
-            residual, residual_labels, link = state  # Q_r, V, W
-            atoms, label_atoms = residual.atoms, delta * residual_labels.atoms
-            # The right-hand side of Eq. 12 is Z·direct + L·through_code.
-            direct = Stacked(atoms, design.from_labels(label_atoms))
-            through_code = -inner(visual, atoms) - inner(labels, label_atoms)
-            system = add_diagonal(residual.gram + delta * residual_labels.gram, RESIDUAL_RIDGE)
-            if reading == "printed":
-                system, through_code = add_diagonal(system, eta), through_code + eta * link.atoms.T
-            inverse = factor.invert_positive(system)
-            overlap = code_cross.inner(direct) + code_gram @ through_code  # Lᵀ·right-hand side
-            through_code, projected = through_code @ inverse, code_inverse @ overlap
-            if reading == "decorrelate":  # The part in L's span meets the stronger ridge.
-                through_code += projected @ (
-                    factor.invert_positive(add_diagonal(system, eta)) - inverse
-                )
-            weights = direct.times(inverse).plus(code.times(through_code))
-            overlap = code_cross.inner(direct) @ inverse + code_gram @ through_code  # LᵀR
-            cross = design.correlate(weights)
-            gram = weights.inner(cross)
-            residual = fit_dictionary(gram, cross.features - visual @ overlap, residual.duals)
-            label_cross = cross.side[:classes] - labels @ overlap
-            residual_labels = fit_dictionary(gram, label_cross, residual_labels.duals)
-            objective = visual_error - residual.gain + delta * (label_error - residual_labels.gain)
+            """A round of Algorithm 1."""
+            Q_r, V, W = state
+            pull = (W.atoms, eta) if reading == "printed" else ()
+            R = residual_step(X, H, L, Q_d, U, Q_r, V, delta, *pull)
+            if reading == "decorrelate":
+                regression = R.inner(code_cross) @ code_inverse
+                R = decorrelation_step(R, L, regression, Q_r, V, delta, eta)
+            cross, overlap = design.correlate(R), code_cross.inner(R)  # XᵀR above HᵀR, and LᵀR
+            gram = R.inner(cross)
+            Q_r = fit_dictionary(gram, cross.features - Q_d @ overlap, Q_r.duals)  # Eq. 14
+            V = fit_dictionary(gram, cross.side[:classes] - U @ overlap, V.duals)  # Eq. 16
+            objective = visual_error - Q_r.gain + delta * (label_error - V.gain)
             objective += RESIDUAL_RIDGE * jnp.trace(gram)
             if reading == "printed":
-                link = fit_dictionary(code_gram, overlap.T, link.duals, link.inverse)
-                objective += eta * (jnp.trace(gram) - link.gain)
+                W = fit_dictionary(code_gram, overlap.T, W.duals, W.inverse)  # Eq. 18
+                objective += eta * (jnp.trace(gram) - W.gain)
             if reading == "decorrelate":
                 objective += eta * jnp.vdot(overlap, code_inverse @ overlap)
-            return (residual, residual_labels, link), objective / problem.num_samples
+            return (Q_r, V, W), objective / problem.num_samples
 
         start = tuple(map(Dictionary.of, self.residual_start(key, problem)))
-        (residual, *_), objective = jax.lax.scan(iterate, start, length=self.inner.iterations)  # type: ignore[arg-type]
-        atoms = residual.atoms
+        (Q_r, *_), objective = jax.lax.scan(iterate, start, length=self.inner.iterations)  # type: ignore[arg-type]
+        atoms = Q_r.atoms
         params = params | {
-            "residual_projection": atoms,  # Q_r
+            "residual_projection": atoms,
             "residual_gram": inner(atoms, atoms),
-            "atom_overlap": inner(visual, atoms),
-            "projected_means": problem.class_means @ visual,
+            "atom_overlap": inner(Q_d, atoms),
+            "projected_means": problem.class_means @ Q_d,
             "residual_means": problem.class_means @ atoms,
         }
         return params, Info.of(params, objective)
@@ -137,22 +127,14 @@ class Residual(Wrapper):
             explained = self.inner.latent_code(params, on_defined) @ params["atom_overlap"]
             return (on_residual - explained) @ inverse
 
-        def similarities(codes: Array, seen_codes: Array) -> Array:
-            size = params["seen_mask"].sum(dtype=codes.dtype)
-            return unit_length(codes @ ridge_coder(seen_codes, self.similarity_ridge, size))
-
-        projected = features @ params["projection"]
+        projected, D_o = features @ params["projection"], params["seen_attributes"]
         if self.inner.space == "attribute":
-            by_defined = similarities(
-                self.embed_samples(params, features), params["seen_attributes"]
-            )
+            defined = self.embed_samples(params, features)
         else:
-            seen_codes = params["seen_attributes"] @ params["latent_atoms"].T
-            by_defined = similarities(self.inner.latent_code(params, projected), seen_codes)
-        by_residual = similarities(
-            residual_code(projected, features @ params["residual_projection"]),
-            residual_code(params["projected_means"], params["residual_means"]),
-        )
-        defined, residual = scores.max(axis=1), jnp.sum(by_defined * by_residual, axis=1)
-        mixed = (1 - self.residual_mix) * defined + self.residual_mix * residual
-        return {"confidence": mixed, "defined": defined, "residual": residual}
+            defined, D_o = self.inner.latent_code(params, projected), D_o @ params["latent_atoms"].T
+        residual = residual_code(projected, features @ params["residual_projection"])
+        R_o = residual_code(params["projected_means"], params["residual_means"])
+        size, conf_d = params["seen_mask"].sum(dtype=scores.dtype), scores.max(axis=1)
+        conf_r = residual_confidence(defined, residual, D_o, R_o, self.similarity_ridge, size)
+        mixed = mixed_confidence(conf_d, conf_r, self.residual_mix)
+        return {"confidence": mixed, "defined": conf_d, "residual": conf_r}
