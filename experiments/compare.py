@@ -16,7 +16,6 @@ from experiments.classification import Evaluation, chosen_classifiers, evaluate
 from experiments.launch import launch
 from experiments.mixing import tune_mix
 from experiments.outputs import write_results
-from experiments.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, selective
 from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
 
@@ -30,30 +29,23 @@ def prepare(
     config: ConfigDict, default: Sequence[str] = METHODS
 ) -> tuple[dict[str, Method], Dataset]:
     """Reads and checks the inputs."""
-    for name in ("seeds", "resamples"):
-        if config.compare[name] < 1:
-            raise InputError(f"compare.{name} must be at least 1, not {config.compare[name]}.")
+    if config.compare.resamples < 1:
+        raise InputError(f"compare.resamples must be at least 1, not {config.compare.resamples}.")
     methods, data = chosen_classifiers(config, tuple(default)), tuning.load_data(config)
-    make_folds(config, data, config.seed)
+    make_folds(config, data)
     return methods, data
 
 
 def run(config: ConfigDict, workdir: Path, default: Sequence[str] = METHODS) -> dict[str, Any]:
     """Prints the tables, writes the outputs, and returns the contents of `results.json`."""
     methods, data = prepare(config, default)
-    found = _evaluate_all(methods, data, config, config.seed, workdir)
-    by_seed = {config.seed: {name: each.record for name, each in found.items()}}
-    for seed in range(config.seed + 1, config.seed + config.compare.seeds):
-        again = _evaluate_all(methods, data, config, seed, output(workdir, f"seed-{seed}"))
-        by_seed[seed] = {name: each.record for name, each in again.items()}
-    records = by_seed[config.seed]
+    found = _evaluate_all(methods, data, config, workdir)
+    records = {name: each.record for name, each in found.items()}
     if jax.process_index() != 0:
         return {"methods": records}
 
     sections = {"methods": records, "reference": comparison.add_intervals(found, config)}
     tables = comparison.tables(records, config)
-    if len(by_seed) > 1:
-        sections["seeds"], tables["seeds"] = by_seed, comparison.seed_table(by_seed, config)
     comparison.write(found, tables, config, workdir)
     results = write_results(workdir, "compare", config, data, **sections)
     notes = [f"Differences are from {sections['reference']}, which validated best."]
@@ -63,17 +55,17 @@ def run(config: ConfigDict, workdir: Path, default: Sequence[str] = METHODS) -> 
     return results
 
 
-def make_folds(config: ConfigDict, data: Dataset, seed: int) -> Folds:
+def make_folds(config: ConfigDict, data: Dataset) -> Folds:
     """Folds that reserve samples of seen classes, if there is a generalised task to tune for."""
     generalised = config.transductive == "none" and len(data.test_set(seen=True))
     reserve = config.compare.reserve if generalised else 0.0
-    return tuning.make_folds(config, data, seed=seed, reserve=reserve)
+    return tuning.make_folds(config, data, reserve=reserve)
 
 
 def _evaluate_all(
-    methods: dict[str, Method], data: Dataset, config: ConfigDict, seed: int, workdir: Path
+    methods: dict[str, Method], data: Dataset, config: ConfigDict, workdir: Path
 ) -> dict[str, Evaluation]:
-    folds, found = make_folds(config, data, seed), {}
+    folds, found = make_folds(config, data), {}
     for name, method in methods.items():
         found[name] = evaluate(name, method, data, folds, config, workdir, learn=True)
         found[name].record["generalised"] = _generalised(found[name].tuned, data, folds)

@@ -73,25 +73,6 @@ def tables(records: Records, config: ConfigDict) -> dict[str, Table]:
     return {name: table for name, table in made.items() if table.rows}
 
 
-def seed_table(by_seed: dict[int, Records], config: ConfigDict) -> Table:
-    """The mean and the standard deviation over the seeds.
-
-    The first AURCC is that of the confidence which the next column names. The last two compare
-    like with like.
-    """
-    rows = []
-    for name, first in by_seed[config.seed].items():
-        records = [each[name] for each in by_seed.values()]
-        values = np.array([(record[_ACCURACY], record["aurcc"]) for record in records])
-        pairs = np.column_stack([values.mean(axis=0), values.std(axis=0, ddof=1)])
-        by = [record["aurcc_by_confidence"] for record in records]
-        alike = (float(np.mean([each[kind] for each in by])) for kind in ("own", "learned"))
-        rows.append((label(name, config), *pairs.ravel().tolist(), first["confidence"], *alike))
-    columns = _columns(".1%", "mean per class", "deviation")
-    columns |= _columns(".3f", "mean AURCC", "AURCC deviation") | {"of the confidence": ""}
-    return Table(columns | _columns(".3f", "mean own AURCC", "mean learned AURCC"), rows)
-
-
 def write(
     found: dict[str, Evaluation], made: dict[str, Table], config: ConfigDict, workdir: Path
 ) -> None:

@@ -57,7 +57,7 @@ def launch(
                     prepare(config.value)
                     check_spares(folder, config.value.data.path)
                     _clear_together(folder, config.value.figures.comparison)
-                if config.value.splits:
+                if config.value.splits or config.value.seeds > 1:
                     splits.repeat(run, name, config.value, folder)
                 else:
                     run(config.value, folder)

@@ -19,7 +19,8 @@ def resplit(data: Dataset, config: ConfigDict) -> Dataset:
             "The backbone was fine-tuned, so another split would test on what it was trained on. "
             "Give the split to experiments.finetune instead."
         )
-    random, seen = np.random.default_rng([config.seed, number or 0]), data.seen.copy()
+    seed = config.seed if config.data.split_seed is None else config.data.split_seed
+    random, seen = np.random.default_rng([seed, number or 0]), data.seen.copy()
     sampled = np.unique(data.labels[data.labels >= 0])
     if number is not None:
         seen[sampled] = random.permutation(seen[sampled])

@@ -20,6 +20,7 @@ from experiments.plots.retrieval import DIRECTIONS, plot_hit_rates
 from experiments.retrieval_setup import Setup, load_data
 from experiments.tables import Table
 from zsl_jax import Method, Retrieval, Sweep
+from zsl_jax.methods.liad.liad import LIAD
 from zsl_jax.methods.liad.shared_space import SharedSpace
 from zsl_jax.retrieval.hits import RANKS
 
@@ -73,11 +74,16 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
 
 
 def hit_table(records: Mapping[str, Mapping[str, Any]]) -> Table:
-    """A row a method, and a last one for chance."""
-    chance = next(iter(records.values()))["chance"]
+    """A row a method, one for LIAD's Cayley steps where they were tried, and one for chance."""
+    shown = {}
+    for name, record in records.items():
+        shown[name] = record
+        if "cayley" in record:
+            shown[f"{name}, cayley"] = record["cayley"]
+    shown["chance"] = dict.fromkeys(DIRECTIONS, record["chance"])
     rows = [
         (name, *(rates[way][rank] for way in DIRECTIONS for rank in RANKS))
-        for name, rates in {**records, "chance": dict.fromkeys(DIRECTIONS, chance)}.items()
+        for name, rates in shown.items()
     ]
     headings = [f"{way.upper()} {rank}" for way in DIRECTIONS for rank in RANKS]
     return Table({"method": ""} | dict.fromkeys(headings, ".2%"), rows)
@@ -94,6 +100,10 @@ def _record(setup: Setup, tuned: Sweep) -> dict[str, Any]:
     if isinstance(tuned.method, SharedSpace):
         best = _best_euclidean(setup, tuned)
         record |= {"euclidean": rates(best)} if best else {}
+    if isinstance(tuned.method, LIAD) and tuned.method.solver == "spectral":
+        (cayley, info), (_, best) = (setup.fit_by(n, tuned.method) for n in ("cayley", "spectral"))
+        objectives = {"objective": float(info.objective[-1]), "optimum": float(best.objective[-1])}
+        record["cayley"] = rates(cayley) | objectives
     return record
 
 

@@ -2,8 +2,8 @@
 
 python -m experiments.retrieval_figures --config=cub --config.data.path=DIR --workdir=OUT
 
-Every method is tuned from words, as in the paper, and from class attributes. Fig. 2 and 5 show
-LIAD from words. Fig. 5 needs data with pictures, such as `glyphs`.
+Every method is tuned from words and from binary attributes, as in the paper, and from class
+attributes. Fig. 2 shows LIAD from words. Fig. 5 needs data with pictures or photos.
 """
 
 import dataclasses
@@ -28,6 +28,7 @@ from zsl_jax.retrieval import HitRates, search
 
 METHODS = ("dap", "ale", "eszsl", "latem", "cca", "nov", "liad")
 _LEVELS = {"words": "augmented attributes", "class": "class attributes"}
+_COLUMNS = _LEVELS | {"binary": "binary attributes"}
 _LENGTHS = (1, 2, 3, 5, 10, 15, 20, 25, 30)
 _SHARES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
 _WEIGHTS = (0.01, 0.1, 1.0, 10.0, 100.0)
@@ -48,15 +49,18 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Prints the tables, writes them and the figures, and returns what `results.json` holds."""
     methods, words_setup = prepare(config)
     data = words_setup.data
-    records: dict[str, dict[str, Any]] = {level: {} for level in _LEVELS}
+    above = data.attributes > np.nanmean(data.attributes[data.seen])
+    binary = data.replace(attributes=np.where(np.isnan(data.attributes), np.nan, above))
+    setups = {"words": words_setup, "class": Setup.of(config, data, "class")}
+    setups["binary"] = Setup.of(config, binary, "class")
+    records: dict[str, dict[str, Any]] = {level: {} for level in setups}
     models = {}
-    for level, label in _LEVELS.items():
-        setup = words_setup if level == "words" else Setup.of(config, data, level)
+    for level, setup in setups.items():
         for name, method in methods.items():
             fitted = setup.tune(name, method, output(workdir, level)).fitted
             records[level][name] = dataclasses.asdict(setup.evaluate(fitted))
-            if name == "liad":
-                models[label] = setup, fitted
+            if name == "liad" and level in _LEVELS:
+                models[_LEVELS[level]] = setup, fitted
     setup = Setup.of(config, data, "words", class_concepts=False)
     fitted = setup.tune("liad", methods["liad"], output(workdir, "no_class_concepts")).fitted
     if jax.process_index() != 0:
@@ -75,6 +79,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         print("The data has no pictures, so Fig. 5 is left out.")
     else:
         draw(workdir, "figure5", _examples, *words)
+        draw(workdir, "figure5_class", _examples, *models[_LEVELS["class"]])
     tables = {f"table1_{level}": hit_table(records[level]) for level in _LEVELS}
     tables |= {"table2": _statistics(data, words[0]), "table3": _classification(records)}
     for name, table in tables.items():
@@ -83,6 +88,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     print(f"The tables and figures are in {workdir}")
     curves = {name: list(map(dataclasses.asdict, panels)) for name, panels in figures.items()}
     sections = {"methods": records["words"], "from_class_attributes": records["class"]}
+    sections["from_binary_attributes"] = records["binary"]
     return write_results(workdir, "retrieval_figures", config, data, **sections, figures=curves)
 
 
@@ -103,22 +109,20 @@ def _statistics(data: Dataset, words: Setup) -> Table:
 
 def _classification(records: Mapping[str, Mapping[str, Any]]) -> Table:
     rows = [
-        (name, *(records[level][name]["top_hit_accuracy"] for level in _LEVELS))
+        (name, *(records[level][name]["top_hit_accuracy"] for level in _COLUMNS))
         for name in records["words"]
     ]
-    return Table({"method": ""} | dict.fromkeys(_LEVELS.values(), ".1%"), rows)
+    return Table({"method": ""} | dict.fromkeys(_COLUMNS.values(), ".1%"), rows)
 
 
 def _convergence(setup: Setup, fitted: Fitted) -> list[Panel]:
-    settings = fitted.method.settings()
-    size = int(np.ceil(settings["kept_share"] * settings["latent_size"]))
-    terms = setup.fit(fitted.method.replace(solver="cayley", latent_size=size))[1].terms
+    terms = setup.fit_by("cayley", fitted.method)[1].terms
     titles = {
         "visual": "Term 1: ‖XP₁ − V‖²",
         "semantic": "Term 2: ‖AP₂ − V‖²",
         "orthogonality": "Term 3: ‖VᵀV − I‖",
     }
-    rounds, options = range(1, settings["iterations"] + 1), {"xlabel": "Round", "ylim": (0, None)}
+    rounds, options = range(1, len(terms["visual"]) + 1), {"xlabel": "Round", "ylim": (0, None)}
     scales = {
         "orthogonality": {"yscale": "log", "ylim": (np.min(terms["orthogonality"]) / 10, 1e-3)}
     }

@@ -1,6 +1,7 @@
 """What the two retrieval launchers share: tuning under a supervision, and the test gallery."""
 
 import dataclasses
+import math
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,12 @@ class Setup:
         params, info = _fit(method, jax.random.key(self.config.seed), problem)
         fitted = Fitted(method=method, params=params, preprocessing=problem.preprocessing)
         return fitted.unrotated(), info
+
+    def fit_by(self, solver: str, liad: Method) -> tuple[Fitted, Info]:
+        """Fits a tuned LIAD with only the latent attributes that it keeps, as Algorithm 1 does."""
+        settings = liad.settings()
+        size = math.ceil(settings["kept_share"] * settings["latent_size"])
+        return self.fit(liad.replace(solver=solver, latent_size=size, kept_share=1.0))
 
     def descriptions(self, attributes: int | None = None) -> np.ndarray:
         """[samples, k] flags of every sample's dominant attributes."""

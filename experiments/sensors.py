@@ -1,4 +1,4 @@
-"""The automatic choice of a method beside the default, on named and on random class splits.
+"""The automatic choice of a method beside two fixed ones, on named and on random class splits.
 
 python -m experiments.sensors --config=tennessee_eastman --config.data.path=DIR --workdir=OUT
 """
@@ -24,15 +24,17 @@ from zsl_jax.errors import suggestion
 from zsl_jax.selective import per_class_accuracy
 from zsl_jax.tuning.auto import choose
 
-METHODS = ("auto", "prototypes")
+METHODS = ("auto", "fdat", "prototypes")
 
 
 def prepare(config: ConfigDict) -> tuple[Dataset, dict[str, list[Dataset]]]:
     """Reads and checks the inputs. Returns the data, and its named and its random splits."""
     if config.transductive != "none" or jax.process_count() > 1:
         raise InputError("This launcher is inductive, and runs as one process.")
+    if config.tuning.search != "grid":
+        raise InputError("This launcher tunes as `fit` does: drop --config.tuning.search.")
     if config.methods:
-        raise InputError(f"This launcher compares {' and '.join(METHODS)}: drop --config.methods.")
+        raise InputError(f"This launcher compares {', '.join(METHODS)}: drop --config.methods.")
     if config.sensors.splits < 0:
         raise InputError(f"sensors.splits must be 0 or more, not {config.sensors.splits}.")
     data, random = tuning.load_data(config), np.random.default_rng(config.seed)
@@ -72,7 +74,8 @@ def _fit(name: str, data: Dataset, config: ConfigDict) -> tuple[Callable[[Matrix
     if name == "auto":
         tuned, scaling, *_ = choose(data, make_folds, progress=False)
     else:
-        tuned, scaling = sweep(get_method(name), make_folds(data), progress=False), FeatureScaling()
+        scaling = FeatureScaling.learn("standardised" if name == "fdat" else "none", data)
+        tuned = sweep(get_method(name), make_folds(scaling.dataset(data)), progress=False)
     classes = np.flatnonzero(~data.seen)
     candidates = Candidates.of(data.attributes[classes], dtype=tuned.folds.dtype)
 

@@ -1,4 +1,4 @@
-"""A launcher's run on several random class splits."""
+"""A launcher's run on several random class splits, and from several seeds."""
 
 import copy
 import dataclasses
@@ -19,27 +19,37 @@ from zsl_jax.data.dataset import fingerprint
 Run = Callable[[ConfigDict, Path], Any]
 
 LAUNCHERS = "szsc", "compare", "retrieval", "abstention"
-_OF_ONE_SPLIT = "hyperparameters", "intervals", "differences", "tables", "on_grid_edge"
+_OF_ONE_RUN = "seeds", "hyperparameters", "intervals", "differences", "tables", "on_grid_edge"
 
 
 def check(launcher: str, config: ConfigDict) -> None:
-    """Refuses splits that cannot be run."""
-    if config.splits < 0:
-        raise InputError(f"splits must be 0 or more, not {config.splits}.")
-    if config.splits and launcher not in LAUNCHERS:
-        raise InputError(f"--config.splits applies to the launchers {', '.join(LAUNCHERS)}.")
+    """Refuses splits and seeds that cannot be run."""
+    for name, least in {"splits": 0, "seeds": 1}.items():
+        if config[name] < least:
+            raise InputError(f"{name} must be {least} or more, not {config[name]}.")
+        if config[name] > least and launcher not in LAUNCHERS:
+            raise InputError(f"--config.{name} applies to the launchers {', '.join(LAUNCHERS)}.")
     if config.splits and config.data.class_split is not None:
         raise InputError("Give --config.splits or --config.data.class_split, and not both.")
 
 
 def repeat(run: Run, launcher: str, config: ConfigDict, workdir: Path) -> None:
-    """Runs each split in a folder of its own, and summarises them. A finished one is kept."""
-    runs = []
-    for number in range(config.splits):
-        own, folder = copy.deepcopy(config), output(workdir, f"split-{number}")
-        own.splits, own.data.class_split = 0, number
-        check_free(folder, launcher, own, overwrite=False)
-        runs.append(_kept(folder, own) or run(own, folder))
+    """Runs each split and seed in a folder of its own, and summarises. A finished one is kept."""
+    runs: list[list[dict[str, Any]]] = []
+    for number in range(config.splits) or [None]:
+        runs.append([])
+        for seed in range(config.seed, config.seed + config.seeds):
+            own, names = copy.deepcopy(config), []
+            own.splits, own.seeds, own.seed = 0, 1, seed
+            if number is not None:
+                own.data.class_split, names = number, [f"split-{number}"]
+            if config.seeds > 1:  # All seeds meet the same test samples.
+                names.append(f"seed-{seed}")
+                if own.data.split_seed is None:
+                    own.data.split_seed = config.seed
+            folder = output(workdir, "-".join(names))
+            check_free(folder, launcher, own, overwrite=False)
+            runs[-1].append(_kept(folder, own) or run(own, folder))
     if jax.process_index() == 0:
         results = _joined(runs, config)
         save_results(workdir, results)
@@ -56,15 +66,22 @@ def _kept(folder: Path, config: ConfigDict) -> dict[str, Any] | None:
     return None
 
 
-def _joined(runs: list[dict[str, Any]], config: ConfigDict) -> dict[str, Any]:
+def _joined(runs: list[list[dict[str, Any]]], config: ConfigDict) -> dict[str, Any]:
+    """Of [splits][seeds] results."""
     methods = {}
-    for name in runs[0]["methods"]:
-        records = [run["methods"][name] for run in runs]
-        own = [{k: v for k, v in each.items() if k not in _OF_ONE_SPLIT} for each in records]
-        methods[name] = _mean(own) | {"splits": records}
-    shared = {key: runs[0][key] for key in ("format", "launcher", "versions", "device")}
-    splits = [{key: run[key] for key in ("hashes", "audit")} for run in runs]
+    for name in runs[0][0]["methods"]:
+        by_split = [[run["methods"][name] for run in seeds] for seeds in runs]
+        records = [_over("seeds", each) if config.seeds > 1 else each[0] for each in by_split]
+        methods[name] = _over("splits", records) if config.splits else records[0]
+    shared = {key: runs[0][0][key] for key in ("format", "launcher", "versions", "device")}
+    splits = [{key: seeds[0][key] for key in ("hashes", "audit")} for seeds in runs]
     return shared | {"methods": methods, "splits": splits, "config": config.to_dict()}
+
+
+def _over(axis: str, records: list[dict[str, Any]]) -> dict[str, Any]:
+    """The records' mean, which holds them under the axis's name."""
+    own = [{k: v for k, v in each.items() if k not in _OF_ONE_RUN} for each in records]
+    return _mean(own) | {axis: records}
 
 
 def _mean(values: list[Any]) -> Any:

@@ -1,10 +1,12 @@
-"""Tables of finished runs: each figure's mean and deviation over the run's class splits."""
+"""Tables of finished runs: each figure's mean and spread over the run's class splits and seeds."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from experiments.outputs import draw
 from experiments.plots.intervals import plot_intervals
@@ -40,6 +42,7 @@ def report(results: Results, workdir: Path) -> None:
     """Writes and prints one run's summary and its paired differences, and draws the summary."""
     reference = max(results["methods"], key=lambda name: _validation(results, name))
     tables = {"summary": joined({"": results}), "paired": _paired(results, reference)}
+    tables["intervals"] = _intervals(results, reference)
     for stem, table in tables.items():
         write(table, workdir, stem)
     names = _ranked(results)
@@ -50,7 +53,11 @@ def report(results: Results, workdir: Path) -> None:
             ranges = np.array([(each.mean(), each.min(), each.max()) for each in found])
             panels[f"{metric}: mean and range"] = {"": ranges}
     draw(workdir, "summary", plot_intervals, [_label(results, name) for name in names], panels)
-    note = f"Mean ± standard deviation over {results['config']['splits']} class splits."
+    splits, seeds = results["config"]["splits"], results["config"]["seeds"]
+    note = "Mean ± standard deviation, and 95% intervals, over "
+    note += (
+        f"{splits} class splits, each from {seeds} seed(s)." if splits > 1 else f"{seeds} seed(s)."
+    )
     note += f" * marks the best. Differences are from {reference}, which validated best."
     print(*tables.values(), f"{note}\nResults are in {workdir}", sep="\n\n")
 
@@ -89,15 +96,46 @@ def _paired(results: Results, reference: str) -> Table:
         if name != reference:
             rows.append((_label(results, name), *cells, int(np.sum(pairs[0][0] > pairs[0][1]))))
     styles = {f"{metric} difference": f"+{_METRICS[metric].style}" for metric in shown}
-    return Table({"method": "", **styles, "splits won": "d"}, rows)
+    won = "splits won" if len(_table(results, reference, shown[0])) > 1 else "seeds won"
+    return Table({"method": "", **styles, won: "d"}, rows)
+
+
+def _intervals(results: Results, reference: str) -> Table:
+    """Paired differences with Student's intervals, beside how far a seed or a split moves a figure."""
+    rows = []
+    for name, metric in itertools.product(_ranked(results), ("own AURCC", *_HEADLINES)):
+        own, theirs = (_table(results, each, metric) for each in (name, reference))
+        if not own.size or own.shape != theirs.shape:
+            continue
+        apart, ends = _units(own - theirs), (None, None)
+        if len(apart) > 1:
+            reach = scipy.stats.t.ppf(0.975, len(apart) - 1) * scipy.stats.sem(apart)
+            ends = apart.mean() - reach, apart.mean() + reach
+        by_seed = np.sqrt(own.var(axis=1, ddof=1).mean()) if own.shape[1] > 1 else None
+        by_split = own.mean(axis=1).std(ddof=1) if len(own) > 1 else None
+        paired = (None,) * 3 if name == reference else (apart.mean(), *ends)
+        rows.append((_label(results, name), metric, own.mean(), by_seed, by_split, *paired))
+    columns = dict.fromkeys(("mean", "deviation by seed", "by split"), ".4f")
+    columns |= dict.fromkeys(("difference", "from", "to"), "+.4f")
+    return Table({"method": "", "metric": ""} | columns, rows)
+
+
+def _table(results: Results, name: str, metric: str) -> np.ndarray:
+    """[splits, seeds], or empty if any run lacks the metric."""
+    splits = results["methods"][name].get("splits") or [results["methods"][name]]
+    found = [run for split in splits for run in split.get("seeds") or [split]]
+    for key in _METRICS[metric].path:
+        found = [(each or {}).get(key) for each in found]
+    return np.zeros((1, 0)) if None in found else np.array(found, float).reshape(len(splits), -1)
+
+
+def _units(table: np.ndarray) -> np.ndarray:
+    """Each split's mean, since its seeds share their test samples; or a lone split's seeds."""
+    return table.mean(axis=1) if len(table) > 1 else table[0]
 
 
 def _values(results: Results, name: str, metric: str) -> np.ndarray:
-    """One for each split, or none if any split lacks the metric."""
-    found = results["methods"][name].get("splits") or [results["methods"][name]]
-    for key in _METRICS[metric].path:
-        found = [(each or {}).get(key) for each in found]
-    return np.array([] if None in found else found, float)
+    return _units(_table(results, name, metric))
 
 
 def _cell(values: np.ndarray) -> Spread | float:

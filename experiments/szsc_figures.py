@@ -114,7 +114,7 @@ def _read_records(source: Path, data: Dataset, config: ConfigDict) -> Records:
         same = results["launcher"] == "compare" and records.keys() >= {"lad", *VARIANTS}
         same &= results["hashes"] == dataclasses.asdict(fingerprint(data))
         same &= (theirs["seed"], theirs["transductive"]) == (config.seed, "none")
-        same &= theirs["tuning"] == config.tuning.to_dict()
+        same &= {"search": "grid"} | theirs["tuning"] == config.tuning.to_dict()
         same &= theirs["compare"]["reserve"] == config.compare.reserve
         same &= theirs["data"]["sample_attributes"] == config.data.sample_attributes
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -133,7 +133,7 @@ def _vary_size(
     sizes: list[int], records: Records, data: Dataset, config: ConfigDict, workdir: Path
 ) -> tuple[dict[int, Curves], dict[str, dict[str, list[float]]]]:
     """Refits both variants at each K_r. Only γ and λ are tuned again."""
-    folds = compare.make_folds(config, data, config.seed)
+    folds = compare.make_folds(config, data)
     curves: dict[int, Curves] = {size: {} for size in sizes}
     areas: dict[str, list[float]] = {shown: [] for shown in VARIANTS.values()}
     mixes: dict[str, list[float]] = {shown: [] for shown in VARIANTS.values()}

@@ -29,7 +29,8 @@ def chosen_methods(
     """The config's methods, or else the launcher's. Their grids are checked before any work."""
     methods = {str(name): get_method(str(name)) for name in config.methods or default}
     for name, method in methods.items():
-        check_plan(method, grids.checked(method, grid_of(config, name)), task or Classification())
+        grid = grids.checked(method, grid_of(config, name))
+        check_plan(method, grid, task or Classification(), config.tuning.search)
     return methods
 
 
@@ -97,9 +98,8 @@ def tune(
 
     def run(method: Method, grid: Grid, folder: str = name) -> Sweep:
         checkpoint, size = output(workdir, f"checkpoints/{folder}"), config.tuning.chunk_size
-        return sweep(
-            method, folds, grid, task=task, checkpoint=checkpoint, chunk_size=size, progress=first
-        )
+        options = {"task": task, "search": config.tuning.search, "chunk_size": size}
+        return sweep(method, folds, grid, checkpoint=checkpoint, progress=first, **options)
 
     if config.climb:
         folders = (f"{name}-{number}" for number in itertools.count(1))
@@ -111,9 +111,11 @@ def tune(
     axes = list(dict.fromkeys(axis for trial in tuned.trials for axis in trial.settings))
     rows = (
         [trial.stage, *map(trial.settings.get, axes), *trial.metrics.values(), trial.failed]
+        + [value for by_seed in trial.fold_metrics.values() for value in by_seed[0]]
         for trial in tuned.trials
     )
     if first:
         header = ["stage", *axes, *tuned.validation, "failed"]
+        header += [f"{metric}, fold {n}" for metric in tuned.validation for n in range(len(folds))]
         write_csv(output(workdir, f"sweep/{name}.csv"), header, rows)
     return tuned

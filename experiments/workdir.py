@@ -33,7 +33,8 @@ _RELEASE_1_PARTS = r"seed-\d+|comparison|words|class|no_class_concepts"
 _SINCE_RELEASE_1: dict[str, Any] = {
     "splits": 0,
     "climb": False,
-    "data": {"use": "attributes", "class_split": None, "seen_test": None},
+    "data": {"use": "attributes", "class_split": None, "split_seed": None, "seen_test": None},
+    "tuning": {"search": "grid"},
 }
 
 
@@ -170,7 +171,9 @@ def _results(workdir: Path) -> dict[str, Any]:
     try:
         results = json.loads((workdir / "results.json").read_bytes())
         config = _SINCE_RELEASE_1 | dict(results["config"])
-        config["data"] = _SINCE_RELEASE_1["data"] | config["data"]
+        for part in ("data", "tuning"):
+            config[part] = _SINCE_RELEASE_1[part] | config[part]
+        config.setdefault("seeds", config.get("compare", {}).pop("seeds", 1))
         return {"launcher": str(results["launcher"]), "config": config}
     except (OSError, ValueError, KeyError, TypeError):
         return {}

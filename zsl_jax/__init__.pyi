@@ -28,6 +28,7 @@ from .tuning.generalised import (
     generalised_accuracy as generalised_accuracy,
     tune_offset as tune_offset,
 )
+from .tuning.preparing import make_problem as make_problem
 from .tuning.retrieval import Retrieval as Retrieval
 from .tuning.supervision import supervise as supervise
 from .tuning.sweep import Sweep as Sweep, sweep as sweep

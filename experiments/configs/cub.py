@@ -12,4 +12,5 @@ def get_config() -> ConfigDict:
     config = custom.get_config()
     config.data.subject = "bird"
     config.retrieval.vectors = "sentence-transformers/all-MiniLM-L6-v2"
+    config.grid.szsc_minus.residual_size = config.grid.szsc.residual_size = (64, 128, 256)
     return config

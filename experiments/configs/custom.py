@@ -3,14 +3,28 @@
 python -m experiments.szsc --config=custom --config.data.path=DIR --workdir=OUT
 """
 
+from typing import Any
+
+import numpy as np
 from ml_collections import ConfigDict, config_dict
 
 from zsl_jax import Method, get_method, method_names
 
 
+class Axes(ConfigDict):
+    """Keeps an array or a list as a tuple, which alone a flag can override."""
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if isinstance(value, list | range) or hasattr(value, "__array__"):
+            value = tuple(np.ravel(np.array(value, object)).tolist())
+        super().__setitem__(key, value)
+
+
 def get_config() -> ConfigDict:
+    """Locked, so that a misspelt option is refused."""
     config = ConfigDict()
     config.seed = 0
+    config.seeds = 1  # How many to run, counting up from `seed`.
     config.methods = ()  # Empty: the launcher's own.
     config.transductive = "none"
     config.splits = 0  # Random class splits to run in place of the data's own.
@@ -20,6 +34,7 @@ def get_config() -> ConfigDict:
     config.data.path = config_dict.placeholder(str)
     config.data.split = config_dict.placeholder(str)  # For a benchmark's own release.
     config.data.class_split = config_dict.placeholder(int)  # One random split, by its number.
+    config.data.split_seed = config_dict.placeholder(int)  # Draws the splits; by default `seed`.
     config.data.seen_test = config_dict.placeholder(float)  # The share of a seen class to test on.
     config.data.sample_attributes = False  # Train on each sample's attributes, not its class's.
     config.data.use = "attributes"  # As for `fit`: add names and descriptions after commas.
@@ -27,6 +42,7 @@ def get_config() -> ConfigDict:
 
     config.tuning = ConfigDict()
     config.tuning.folds = 5
+    config.tuning.search = "grid"  # Or "gradient", for the continuous settings.
     config.tuning.dtype = "float32"
     config.tuning.max_rank = config_dict.placeholder(int)
     config.tuning.max_validation = 10_000
@@ -42,7 +58,6 @@ def get_config() -> ConfigDict:
     config.retrieval.phrases = False
 
     config.compare = ConfigDict()
-    config.compare.seeds = 1  # How many, counting up from `seed`.
     config.compare.resamples = 1000
     config.compare.reserve = 0.1  # Of each seen class, to tune the generalised offset.
 
@@ -79,7 +94,7 @@ def get_config() -> ConfigDict:
     config.figures.residual_sizes = (8, 32, 128)  # Fig. 4 adds the number of attributes.
 
     config.grid = grids({name: get_method(name) for name in method_names()})
-    return config
+    return config.lock()
 
 
 def grids(methods: dict[str, Method]) -> ConfigDict:
@@ -87,7 +102,7 @@ def grids(methods: dict[str, Method]) -> ConfigDict:
     config = ConfigDict()
     for name, method in methods.items():
         plain = {n: (v,) for n, v in method.settings().items() if isinstance(v, str | int | float)}
-        config[name] = ConfigDict(plain | method.default_grid())
+        config[name] = Axes(plain | method.default_grid())
     for name, method in methods.items():
         if (base := method.base()) is not None and getattr(base, "name", None) in methods:
             for axis in config[base.name]:

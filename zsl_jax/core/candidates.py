@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from zsl_jax.data.arrays import as_array
 from zsl_jax.struct import Struct
+from zsl_jax.tracing import namespace
 
 
 class Candidates(Struct):
@@ -40,7 +41,7 @@ class Candidates(Struct):
         valid: ArrayLike = True,
         dtype: DTypeLike = np.float32,
     ) -> "Candidates":
-        """Builds candidates on the host.
+        """Builds candidates on the host, or inside `jit` and `grad` from traced values.
 
         Args:
             attributes: [c, k] signatures, with NaN for unknown values.
@@ -50,7 +51,8 @@ class Candidates(Struct):
         Returns:
             The candidates, in the order of the rows.
         """
-        values = np.asarray(as_array(attributes), dtype)
-        known = ~np.isnan(values)
-        seen, valid = (np.full(len(values), flags, bool) for flags in (seen, valid))
-        return cls(attributes=np.nan_to_num(values), known=known, seen=seen, valid=valid)  # type: ignore[arg-type]
+        xp = namespace(attributes, seen, valid)
+        values = xp.asarray(as_array(attributes) if xp is np else attributes, dtype)
+        known = ~xp.isnan(values)
+        seen, valid = (xp.full(len(values), flags, bool) for flags in (seen, valid))
+        return cls(attributes=xp.nan_to_num(values), known=known, seen=seen, valid=valid)

@@ -35,7 +35,8 @@ class Info(NamedTuple):
     Attributes:
         objective: [iterations] the objective's history; empty for a closed form.
         finite: whether the params and that history are all finite.
-        converged: whether, besides, the last iteration changed the objective by at most 0.1%.
+        converged: whether, besides, the second half of the iterations moved the objective by at
+            most 0.1%. A slow fall has about as far again to go, however small its last step.
         terms: other histories, by name.
     """
 
@@ -59,8 +60,14 @@ class Info(NamedTuple):
         objective = jnp.zeros(0) if objective is None else objective
         arrays = jax.tree.leaves((params, objective))
         finite = jnp.stack([jnp.isfinite(array).all() for array in arrays]).all()
-        settled = jnp.abs(jnp.diff(objective[-2:])) <= 1e-3 * jnp.abs(objective[-1:])
+        late, last = objective[(len(objective) - 1) // 2 :], objective[-1:]
+        settled = jnp.abs(late - last) <= 1e-3 * jnp.abs(last)
         return cls(objective, finite, finite & settled.all(), terms)
+
+    def after(self, base: "Info") -> "Info":
+        """That of a fit in two stages, which is only as sound as its first."""
+        finite, converged = self.finite & base.finite, self.converged & base.converged
+        return self._replace(finite=finite, converged=converged)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -151,7 +158,7 @@ class Method(Struct):
             raise NotImplementedError(f"{type(self).__name__} defines no fit.")
         params, first = base.fit(key, problem)
         params, info = self.refine(key, problem, params)
-        return params, info._replace(finite=info.finite & first.finite)
+        return params, info.after(first)
 
     @precise
     def embed_samples(self, params: Params, features: Array) -> Array:

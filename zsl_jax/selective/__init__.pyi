@@ -17,3 +17,4 @@ from .metrics import (
     risk_coverage_curve as risk_coverage_curve,
 )
 from .shortlists import shortlist_cutoff as shortlist_cutoff
+from .smooth import cross_entropy as cross_entropy, smooth_aurcc as smooth_aurcc

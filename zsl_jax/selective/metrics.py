@@ -2,15 +2,17 @@
 
 `confidence` is [n], higher for a more trusted prediction; `correct` is [n] booleans. A sample is
 accepted when its confidence is at least the threshold. No result depends on the samples' order.
+Every metric also runs under `jax.jit` and `jax.vmap`, and then gives a JAX array.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError, check_rate
-from zsl_jax.selective.ranking import as_confidence, as_outcomes, operating_points
+from zsl_jax.selective.ranking import as_confidence, as_outcomes
+from zsl_jax.tracing import namespace
 
 
 class Reliability(NamedTuple):
@@ -37,7 +39,7 @@ def coverage(confidence: ArrayLike, threshold: float) -> float:
     Returns:
         A share from 0 to 1.
     """
-    return float(_accepted(as_confidence(confidence), threshold).mean())
+    return _number(_accepted(as_confidence(confidence), threshold).mean())
 
 
 def risk(confidence: ArrayLike, correct: ArrayLike, threshold: float) -> float:
@@ -52,8 +54,9 @@ def risk(confidence: ArrayLike, correct: ArrayLike, threshold: float) -> float:
         A share from 0 to 1, or NaN if no sample is accepted.
     """
     confidence, correct = as_outcomes(confidence, correct)
-    errors = ~correct[_accepted(confidence, threshold)]
-    return float(errors.mean()) if errors.size else float("nan")
+    accepted = _accepted(confidence, threshold)
+    with np.errstate(invalid="ignore"):
+        return _number((accepted & ~correct).sum() / accepted.sum())
 
 
 def risk_coverage_curve(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -73,11 +76,11 @@ def risk_coverage_curve(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.n
         >>> coverages.tolist(), risks.round(2).tolist()
         ([0.25, 0.5, 0.75, 1.0], [0.0, 0.5, 0.33, 0.25])
     """
-    _, accepted, errors = operating_points(confidence, correct)
-    ranks = np.arange(1, accepted[-1] + 1)
+    first, last, errors = _ties(confidence, correct)
+    ranks = namespace(errors).arange(1, len(errors))
     # In expectation, errors accrue evenly through a group of ties.
-    expected_errors = np.interp(ranks, np.append(0, accepted), np.append(0, errors))
-    return ranks / len(ranks), expected_errors / ranks
+    slopes = (errors[last] - errors[first]) / (last - first)
+    return ranks / len(ranks), (errors[first] + slopes * (ranks - first)) / ranks
 
 
 def aurcc(confidence: ArrayLike, correct: ArrayLike) -> float:
@@ -98,7 +101,7 @@ def aurcc(confidence: ArrayLike, correct: ArrayLike) -> float:
         >>> round(aurcc([4, 3, 2, 1], [False, True, True, True]), 4)
         0.5208
     """
-    return float(risk_coverage_curve(confidence, correct)[1].mean())
+    return _number(risk_coverage_curve(confidence, correct)[1].mean())
 
 
 def excess_aurcc(confidence: ArrayLike, correct: ArrayLike) -> float:
@@ -127,7 +130,7 @@ def augrc(confidence: ArrayLike, correct: ArrayLike) -> float:
         An area from 0 to 1. Lower is better.
     """
     coverages, risks = risk_coverage_curve(confidence, correct)
-    return float(np.mean(coverages * risks))
+    return _number((coverages * risks).mean())
 
 
 def coverage_at_risk(confidence: ArrayLike, correct: ArrayLike, risk: float) -> float:
@@ -148,9 +151,10 @@ def coverage_at_risk(confidence: ArrayLike, correct: ArrayLike, risk: float) -> 
         >>> coverage_at_risk([4, 3, 2, 1], [True, True, True, False], risk=0.1)
         0.75
     """
-    check_rate("risk", risk)
-    _, accepted, errors = operating_points(confidence, correct)
-    return float(accepted[errors / accepted <= risk].max(initial=0) / accepted[-1])
+    if namespace(risk) is np:
+        check_rate("risk", risk)
+    _, accepted, errors = _ties(confidence, correct)
+    return _number((accepted * (errors[accepted] / accepted <= risk)).max() / len(accepted))
 
 
 def per_class_accuracy(labels: ArrayLike, predicted: ArrayLike) -> float:
@@ -167,18 +171,19 @@ def per_class_accuracy(labels: ArrayLike, predicted: ArrayLike) -> float:
         >>> per_class_accuracy(["gull", "gull", "gull", "tern"], ["gull"] * 4)
         0.5
     """
-    labels, predicted = np.asarray(labels), np.asarray(predicted)
+    xp = namespace(labels, predicted)
+    labels, predicted = xp.asarray(labels), xp.asarray(predicted)
     if labels.ndim != 1 or not labels.size or predicted.shape != labels.shape:
         raise InputError(
             "labels and predicted must each hold one value a sample, for at least one sample, "
             f"but have shapes {labels.shape} and {predicted.shape}."
         )
-    if (labels != labels).any() or (predicted != predicted).any():
+    if xp is np and ((labels != labels).any() or (predicted != predicted).any()):
         raise InputError("labels or predicted hold NaN. Drop the samples without a class.")
     if isinstance(labels[0], str) != isinstance(predicted[0], str):
         raise InputError("labels and predicted must both be class numbers, or both be names.")
-    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    return float(np.mean(np.bincount(classes, labels == predicted) / sizes))
+    sizes, accuracies = _group_means(labels, len(labels), labels == predicted)
+    return _number(accuracies.sum() / (sizes > 0).sum())
 
 
 def reliability(confidence: ArrayLike, correct: ArrayLike, bins: int = 10) -> Reliability:
@@ -190,21 +195,21 @@ def reliability(confidence: ArrayLike, correct: ArrayLike, bins: int = 10) -> Re
         bins: how many bins of equal width divide 0 to 1.
 
     Returns:
-        The mean confidence, the accuracy and the size of each bin that is not empty.
+        The mean confidence, the accuracy and the size of each bin that is not empty. Under `jit`
+        or `vmap`, zeros pad these to the length `bins`.
     """
     confidence, correct = as_outcomes(confidence, correct)
-    if confidence.min() < 0 or confidence.max() > 1:
+    xp = namespace(confidence, correct)
+    if xp is np and (confidence.min() < 0 or confidence.max() > 1):
         raise InputError(
             "Calibration needs confidences that are probabilities, but these range from "
             f"{confidence.min():g} to {confidence.max():g}."
         )
     if not isinstance(bins, int | np.integer) or bins < 1:
         raise InputError(f"bins must be a whole number of at least 1, not {bins!r}.")
-    position = np.minimum(np.floor(confidence * bins), bins - 1)
-    _, members, size = np.unique(position, return_inverse=True, return_counts=True)
-    return Reliability(
-        np.bincount(members, confidence) / size, np.bincount(members, correct) / size, size
-    )
+    position = xp.minimum(xp.floor(confidence * bins), bins - 1)
+    size, confidence, accuracy = _group_means(position, bins, confidence, correct)
+    return Reliability(confidence, accuracy, size)
 
 
 def calibration_error(confidence: ArrayLike, correct: ArrayLike, bins: int = 10) -> float:
@@ -219,10 +224,31 @@ def calibration_error(confidence: ArrayLike, correct: ArrayLike, bins: int = 10)
         A gap from 0 to 1. Lower is better.
     """
     binned = reliability(confidence, correct, bins)
-    return float(np.average(np.abs(binned.accuracy - binned.confidence), weights=binned.size))
+    return _number(abs(binned.accuracy - binned.confidence) @ binned.size / binned.size.sum())
 
 
 def _accepted(confidence: np.ndarray, threshold: float) -> np.ndarray:
-    if np.isnan(threshold):
+    if namespace(threshold) is np and np.isnan(threshold := float(threshold)):
         raise InputError("The threshold is NaN. Give a number, or infinity to reject everything.")
-    return confidence >= float(threshold)
+    return confidence >= threshold
+
+
+def _ties(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.ndarray, ...]:
+    """Where each rank's group of ties begins and ends, and the errors among the first 0..n."""
+    confidence, correct = as_outcomes(confidence, correct)
+    xp, order = namespace(confidence, correct), (-confidence).argsort()
+    ranked, errors = -confidence[order], xp.append(0, (~correct[order]).cumsum())
+    return ranked.searchsorted(ranked, "left"), ranked.searchsorted(ranked, "right"), errors
+
+
+def _group_means(keys: Any, most: int, *columns: Any) -> tuple[np.ndarray, ...]:
+    """The sizes of the groups of equal keys, and each column's means. Traced, there are `most`."""
+    xp = namespace(keys, *columns)
+    size, length = ({}, {}) if xp is np else ({"size": most}, {"length": most})
+    _, members, sizes = xp.unique(keys, return_inverse=True, return_counts=True, **size)
+    sums = (xp.bincount(members, column.astype(float), **length) for column in columns)
+    return sizes, *(each / xp.maximum(sizes, 1) for each in sums)
+
+
+def _number(value: Any) -> float:
+    return float(value) if namespace(value) is np else value

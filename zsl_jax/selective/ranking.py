@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError
+from zsl_jax.tracing import namespace
 
 
 class OperatingPoints(NamedTuple):
@@ -30,8 +31,9 @@ def operating_points(
 
 
 def as_confidence(values: ArrayLike) -> np.ndarray:
+    """Traced values can be checked only for their shapes."""
     confidence = _vector("confidence", values)
-    if (missing := np.isnan(confidence)).any():
+    if namespace(confidence) is np and (missing := np.isnan(confidence)).any():
         raise InputError(
             f"confidence is NaN at index {missing.argmax()}. Mend or drop that sample."
         )
@@ -42,17 +44,18 @@ def as_outcomes(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.ndarray, 
     confidence, flags = as_confidence(confidence), _vector("correct", correct)
     if len(confidence) != len(flags):
         raise InputError(f"confidence has {len(confidence)} values, but correct has {len(flags)}.")
-    if (wrong := (flags != 0) & (flags != 1)).any():
+    if namespace(flags) is np and (wrong := (flags != 0) & (flags != 1)).any():
         raise InputError(
             f"correct must hold True or False, but holds {flags[wrong][0]:g} at index "
             f"{wrong.argmax()}. The arguments' order is (confidence, correct)."
         )
-    return confidence, flags == 1
+    xp = namespace(confidence, flags)
+    return xp.asarray(confidence), xp.asarray(flags == 1)
 
 
 def _vector(name: str, values: ArrayLike) -> np.ndarray:
     try:
-        vector = np.asarray(values, np.float64)
+        vector = namespace(values).asarray(values, float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold one number a sample ({error}).") from error
     if vector.ndim != 1:

@@ -34,6 +34,7 @@ PAIRS = (
     Pair("prototypes", "standardised"),
     Pair("gfzsl", "standardised"),
     Pair("spreads", "compressed", {"variance_ridge": (0.3, 3.0, 30.0)}),
+    Pair("profiles", "compressed", {"variance_ridge": (0.3, 3.0, 30.0)}),
 )
 # An open world compares class means, so there a difference of spread must become one of means.
 OPEN_PAIRS = (*PAIRS[:2], Pair("prototypes", "spread"))

@@ -15,7 +15,10 @@ from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.tasks import Task
 
 # Steps from each format of sweep.json to the next.
-_UPGRADES = (lambda stored: stored | {"versions": [1] * len(stored["method"])},)
+_UPGRADES = (
+    lambda stored: stored | {"versions": [1] * len(stored["method"])},
+    lambda stored: stored | {"seeds": 1, "search": "grid"},
+)
 
 
 class Checkpoint:
@@ -25,7 +28,13 @@ class Checkpoint:
     """
 
     def __init__(
-        self, path: PathLike | None, method: Method, grid: Grid, task: Task, folds: Folds
+        self,
+        path: PathLike | None,
+        method: Method,
+        grid: Grid,
+        task: Task,
+        folds: Folds,
+        **options: Any,
     ) -> None:
         """Starts this sweep's checkpoint, or opens it. That of another sweep is refused."""
         self._folder = folder = None if path is None else expanded(path)
@@ -40,6 +49,7 @@ class Checkpoint:
             "grid": grid,  # The order of its axes numbers the points, so it counts.
             "task": task.identity(),
             **folds.identity(),
+            **options,
         }
         manifest, text = folder / "sweep.json", json.dumps(identity, indent=1, default=float)
         if not manifest.exists() or not chunk_files(folder):
@@ -51,11 +61,11 @@ class Checkpoint:
             )
 
     def load(self, stage: str, shape: tuple[int, ...]) -> dict[int, np.ndarray]:
-        """Each finished grid point's metrics, [scorings, metrics], by its index in the stage."""
+        """Each finished grid point's row of a round's table, by its index in the stage."""
         paths = self._folder.glob(f"{stage}.*.json") if self._folder else ()
         try:
             return {
-                int(index): np.array(values, float).reshape(shape)
+                int(index): _row(np.array(values, float), shape)
                 for path in paths
                 for index, values in _read(path).items()
             }
@@ -80,6 +90,13 @@ class Checkpoint:
 def chunk_files(folder: Path) -> list[Path]:
     """The chunks that a checkpoint's folder holds."""
     return [path for path in folder.glob("*.json") if re.fullmatch(r".+\.\d+-\d+", path.stem)]
+
+
+def _row(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Formats 1 and 2 kept only the means, which come first, and not each fold's metrics."""
+    if values.ndim < len(shape):
+        values = np.pad(values[None], ((0, shape[0] - 1), (0, 0), (0, 0)), constant_values=np.nan)
+    return values.reshape(shape)
 
 
 def _differences(manifest: Path, wanted: dict[str, Any], methods: list[Method]) -> list[str]:

@@ -16,7 +16,7 @@ from zsl_jax.core.wrappers.learned import CUE, LearnedConfidence
 from zsl_jax.linalg.basics import UNOPTIMISED
 from zsl_jax.selective.logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
-from zsl_jax.tuning.tasks import Classification, OutOfFold, fold_inputs
+from zsl_jax.tuning.tasks import OutOfFold, held_out
 
 # Each sample is also classified among these shares of its wrong candidates.
 _SHARES = (1.0, 0.5, 0.25, 0.1)
@@ -89,18 +89,17 @@ def _fit(examples: list[_Examples]) -> Logistic:
 
 
 def _examples(tuned: Sweep) -> list[_Examples]:
-    method, task, folds = LearnedConfidence(inner=tuned.method), Classification(), tuned.folds
+    method, folds = LearnedConfidence(inner=tuned.method), tuned.folds
     random, examples = np.random.default_rng(folds.seed), []
     for fold, fitted in enumerate(tuned.fold_fits):
-        features, candidates = fold_inputs(task, folds, fold, method.preparation)
-        classes, rows = folds.held_out_classes(fold), folds.held_out_rows(fold)
-        labels = np.searchsorted(classes, folds.data.labels[rows])
-        kept = _subsets(np.resize(labels, len(features)), np.asarray(candidates.valid), random)
+        features, candidates, labels = held_out(folds, fold, method.preparation)
+        kept = _subsets(labels, np.asarray(candidates.valid), random)
+        labels = labels[: len(folds.held_out_rows(fold))]
         problem = folds.problem(method.preparation, fold)
         extra = _cue_params(method, fitted.params, _class_means(problem), problem.classes)
         named, predicted = _cues(method, fitted.params | extra, features, candidates, kept)
-        cues = np.stack(list(named.values()), axis=-1)[:, : len(rows)]
-        predicted = np.asarray(predicted)[:, : len(rows)]
+        cues = np.stack(list(named.values()), axis=-1)[:, : len(labels)]
+        predicted = np.asarray(predicted)[:, : len(labels)]
         examples.append(_Examples(tuple(named), cues, predicted, predicted == labels))
     return examples
 

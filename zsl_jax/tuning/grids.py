@@ -55,6 +55,17 @@ def plan(method: Method, grid: Grid) -> dict[str, Stage]:
     return {f"{label(method)}-{number}": stage for number, stage in enumerate(stages, 1)}
 
 
+def merged(stages: dict[str, Stage]) -> dict[str, Stage]:
+    """Each run of stages that share a metric as one stage, under the last one's label."""
+    joined = {}
+    for metric, run in itertools.groupby(stages, lambda name: stages[name].metric):
+        grid, scoring = {}, {}
+        for name in run:
+            grid, scoring = grid | dict(stages[name].grid), scoring | dict(stages[name].scoring)
+        joined[name] = Stage(grid, scoring, metric)
+    return joined
+
+
 def split(method: Method, grid: Grid) -> tuple[Grid, Grid]:
     """The axes that compile anew for each value, and those that are vmapped."""
     fixed = {field.name for field in dataclasses.fields(method) if field.metadata.get("static")}

@@ -21,15 +21,22 @@ from zsl_jax.tuning.tasks import Task
 Axes = dict[str, Any]  # An array of values for each of some leaves.
 
 
+def fit_point(
+    method: Method, seed: Any, problem: Problem, start: Params | None
+) -> tuple[Params, Info]:
+    """Fits the method, from its base's params if there are any."""
+    key = jax.random.key(seed)
+    return method.fit(key, problem) if start is None else method.refine(key, problem, start)
+
+
 @jit(static_argnames="size")
 def fit_chunk(
     method: Method, swept: Axes, size: int, seed: Any, problem: Problem, start: Params | None
 ) -> tuple[Params, Info]:
-    """Fits all `size` points, from the base method's params if there are any."""
+    """Fits all `size` points."""
 
     def fit(point: dict[str, Array]) -> tuple[Params, Info]:
-        own, key = method.replace(**point), jax.random.key(seed)
-        return own.fit(key, problem) if start is None else own.refine(key, problem, start)
+        return fit_point(method.replace(**point), seed, problem, start)
 
     return _sharded(jax.vmap(fit, axis_size=size // jax.local_device_count()), swept)
 

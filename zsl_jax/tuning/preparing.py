@@ -1,5 +1,7 @@
 """From gathered moments to a `Problem`: preprocessing is fitted and applied by algebra."""
 
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -7,12 +9,48 @@ from jax import Array
 from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.column_scale import ColumnScale
-from zsl_jax.core.preprocessing import Preprocessing, Scaling
-from zsl_jax.core.problem import AttributeMoments, Problem
+from zsl_jax.core.preprocessing import Preparation, Preprocessing, Scaling
+from zsl_jax.core.problem import AttributeMoments, BatchSource, Problem
+from zsl_jax.errors import InputError
 from zsl_jax.linalg.basics import filled_with_mean, inner, unit_length
 from zsl_jax.linalg.moments import Moments, add, affine, moments_of
 from zsl_jax.linalg.spectrum import eigenbasis
 from zsl_jax.tuning.weighing import on_scale
+
+
+def make_problem(
+    preparation: Preparation, features: Array, labels: Array, attributes: Array
+) -> Problem:
+    """What `Method.fit` takes, from arrays that may be traced. So gradients reach them.
+
+    Args:
+        preparation: what the method asks for, `method.preparation`.
+        features: [n, d] raw features, such as an encoder's outputs.
+        labels: [n] rows of `attributes`. A sample with any other label, such as −1, is left out.
+        attributes: [classes, k] raw signatures. A class with no samples is masked.
+
+    Returns:
+        The prepared problem, as `Folds.problem` gives it for a plain table of attributes.
+    """
+    shapes = np.shape(features), np.shape(labels), np.shape(attributes)
+    if tuple(map(len, shapes)) != (2, 1, 2) or len(features) != len(labels):
+        raise InputError(
+            f"The features, labels and attributes need the shapes [n, d], [n] and [classes, k], "
+            f"not {shapes}."
+        )
+    if preparation.phrases is not None:
+        raise InputError("This method reads the attributes' names, so it needs `Folds.problem`.")
+    labels = jnp.where((labels >= 0) & (labels < len(attributes)), labels, -1)
+    features = jnp.where(labels[:, None] >= 0, features, 0.0)
+    rows = unit_length(features) if preparation.unit_features else features
+    origin = rows.mean(axis=0, where=labels[:, None] >= 0)
+    moments = moments_of(rows - origin, labels, len(attributes))
+    options = len(origin), preparation.features, preparation.reads == "spectrum", None
+    view = view_features([moments], np.ones(1, bool), origin, *options)
+    if preparation.reads == "samples":
+        source = BatchSource(labels=labels, order=jnp.argsort(labels < 0), table=features)
+        view = view.replace(samples=source)
+    return with_classes(view, attributes, None, preparation.attributes)
 
 
 @jit(static_argnames="num_unit")
@@ -49,7 +87,7 @@ def view_features(
     if kind == "standardised":
         variance = jnp.diag(moments.gram) / total - (mean - origin) ** 2
         varies = variance > 1e-8 * variance[:width].mean()
-        scale = jnp.where(is_feature & varies, jnp.sqrt(variance), 1)
+        scale = jnp.sqrt(jnp.where(is_feature & varies, variance, 1))
     joint, sums, counts, _ = affine(moments, shift - origin, scale)
     gram, cross, class_sums = joint[:width, :width], joint[:width, width:], sums[:, :width]
     energy, basis = jnp.trace(gram), None
@@ -80,7 +118,7 @@ def _squares(moments: Moments, mean: Array, scale: Array) -> Array:
     return jnp.where(squares.sum(axis=0) > rounding, jnp.maximum(squares, 0), 0)
 
 
-def with_classes(view: Problem, raw: np.ndarray, scale: ColumnScale | None, kind: str) -> Problem:
+def with_classes(view: Problem, raw: Any, scale: ColumnScale | None, kind: str) -> Problem:
     """Adds the raw signatures of all classes, of which only those with samples are read."""
     dtype = view.counts.dtype
     classes = Candidates.of(raw if scale is None else on_scale(scale, raw), dtype=dtype)

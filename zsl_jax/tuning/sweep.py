@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import numpy as np
@@ -18,7 +18,7 @@ from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
 from zsl_jax.methods.registry import as_method
 from zsl_jax.report import pages
-from zsl_jax.tuning import grids
+from zsl_jax.tuning import gradient, grids
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.kernels import fit_chunk
@@ -37,10 +37,11 @@ class Sweep:
         fitted: the winner, refitted on the whole training set.
         info: how that fit went.
         trials: every grid point of every stage.
-        validation: the winner's metrics, averaged over the folds.
+        validation: the winner's metrics, averaged over the folds and the seeds.
         out_of_fold: the winner's predictions for the held-out classes.
-        fold_fits: the winner as fitted on each fold.
-        num_fits: the grid points that needed a fit, times the folds.
+        fold_fits: the winner as fitted on each fold. These two are of the first seed.
+        seed_fits: the winner, refitted on the whole training set from each seed.
+        num_fits: how many fits the search took, without those refits.
         edges: the settings whose best value lies on the edge of its grid.
         folds: what it was tuned on. Their cached work lives as long as this result.
     """
@@ -51,6 +52,7 @@ class Sweep:
     validation: dict[str, float]
     out_of_fold: Any
     fold_fits: tuple[Fitted, ...]
+    seed_fits: tuple[Fitted, ...]
     num_fits: int
     edges: tuple[str, ...]
     folds: Folds
@@ -77,6 +79,8 @@ def sweep(
     grid: Grid | None = None,
     *,
     task: Task | None = None,
+    search: Literal["grid", "gradient"] = "grid",
+    seeds: int = 1,
     checkpoint: PathLike | None = None,
     chunk_size: int | None = None,
     progress: bool = True,
@@ -93,6 +97,9 @@ def sweep(
             axes. By default `method.default_grid()`. An axis overrides the method's own value,
             with a warning if that was given explicitly.
         task: None to tune for classification, or a `Retrieval` to tune for search.
+        search: `grid` tries every point. `gradient` moves each continuous setting between the ends
+            of its axis, by gradient steps on the held-out classes' loss. It suits classification.
+        seeds: every point is fitted from this many random starts, and judged by their mean.
         checkpoint: a folder that keeps finished chunks, so that an interrupted sweep resumes.
         chunk_size: at most this many points are fitted at once; by default, what memory allows.
         progress: whether to show a progress bar.
@@ -108,13 +115,15 @@ def sweep(
     grid = grids.checked(method, method.default_grid() if grid is None else grid)
     if chunk_size is not None and chunk_size < 1:
         raise InputError(f"chunk_size must be positive, not {chunk_size}.")
-    check_plan(method, grid, task)
+    if not isinstance(seeds, int | np.integer) or seeds < 1:
+        raise InputError(f"seeds must be a whole number of at least 1, not {seeds!r}.")
+    check_plan(method, grid, task, search)
     for name, value in explicit_settings(method).items():
         if grid.get(name, (value,)) != (value,):
             mend = f"To keep it, give the grid {name!r}: {value!r}."
             _warn(method, f"the grid overrides the setting {name} = {value!r}. {mend}")
-    store = Checkpoint(checkpoint, method, grid, task, folds)
-    tuned = _tune(method, grid, Setup(folds, task, store, chunk_size, progress))
+    store = Checkpoint(checkpoint, method, grid, task, folds, seeds=int(seeds), search=search)
+    tuned = _tune(method, grid, Setup(folds, task, store, chunk_size, progress, seeds, search))
     trials = tuple(trial for outcome in tuned.outcomes for trial in outcome.trials)
     last, best = tuned.outcomes[-1], tuned.method.settings()
     if failures := sum(trial.failed for trial in trials):
@@ -135,13 +144,15 @@ def sweep(
 
     samples = np.asarray(folds.data.features[folds.held_out_rows(0)[:_PROBES]], folds.dtype)
     classes = Candidates.of(folds.data.attributes[:_PROBES], dtype=folds.dtype)
+    refits = tuple(checked_unrotated(fitted(own, None), samples, classes) for own in tuned.params)
     return Sweep(
-        checked_unrotated(fitted(tuned.params, None), samples, classes),
+        refits[0],
         tuned.info,
         trials,
         last.winner.metrics,
-        task.collect(last.fold_outputs, folds),
-        tuple(fitted(params, fold) for fold, params in enumerate(last.fold_params)),
+        task.collect(last.fold_outputs[: len(folds)], folds),
+        tuple(fitted(last.fold_params[fold], fold) for fold in range(len(folds))),
+        refits,
         tuned.num_fits,
         tuple(edges),
         folds,
@@ -155,8 +166,12 @@ def fit_untuned(method: Method, dataset: Dataset) -> Fitted:
     return Fitted(method=method, params=params, preprocessing=problem.preprocessing).unrotated()
 
 
-def check_plan(method: Method, grid: Grid, task: Task) -> None:
+def check_plan(method: Method, grid: Grid, task: Task, search: str = "grid") -> None:
     """Refuses, before any work, a stage that is too large or that the task cannot judge."""
+    if search not in ("grid", "gradient"):
+        raise InputError(f"The search must be grid or gradient, not {search!r}.")
+    if search == "gradient" and not isinstance(task, Classification):
+        raise InputError("Only classification has a loss to search by gradient. Use the grid.")
     for each in lineage(method):
         for stage in grids.plan(each, grid).values():
             if stage.metric not in (None, *task.metrics):
@@ -168,7 +183,7 @@ def check_plan(method: Method, grid: Grid, task: Task) -> None:
 
 class _Tuned(NamedTuple):
     method: Method
-    params: Params
+    params: list[Params]  # for each seed
     info: Info
     outcomes: list[Outcome]  # its base's first
     num_fits: int
@@ -176,7 +191,8 @@ class _Tuned(NamedTuple):
 
 def _tune(method: Method, grid: Grid, setup: Setup) -> _Tuned:
     """Once for these folds, so that methods share their base. Each checkpoint gets a copy."""
-    key = tuple(map(type, lineage(method))), repr(method), repr(grid), setup.task
+    options = setup.task, setup.seeds, setup.search
+    key = tuple(map(type, lineage(method))), repr(method), repr(grid), options
     tuned = setup.folds.once(key, _run_rounds, method, grid, setup)
     for outcome in tuned.outcomes:
         setup.checkpoint.complete(outcome.winner.stage, outcome.table)
@@ -184,26 +200,32 @@ def _tune(method: Method, grid: Grid, setup: Setup) -> _Tuned:
 
 
 def _run_rounds(method: Method, grid: Grid, setup: Setup) -> _Tuned:
-    starts: Sequence[Params | None] = [None] * len(setup.folds)
-    start, outcomes, num_fits = None, [], 0
+    starts: Sequence[Params | None] = [None] * len(setup.cases)
+    wholes: Sequence[Params | None] = [None] * setup.seeds
+    outcomes, num_fits = [], 0
     if base := method.base():
         before = _tune(base, grids.inherited(method, grid), setup)
-        method, start = method.with_base(before.method), before.params
+        method, wholes = method.with_base(before.method), before.params
         outcomes, num_fits = list(before.outcomes), before.num_fits
         starts = outcomes[-1].fold_params
-    for index, (name, stage) in enumerate(grids.plan(method, grid).items()):
+    stages, descends = grids.plan(method, grid), setup.search == "gradient"
+    for index, (name, stage) in enumerate((grids.merged(stages) if descends else stages).items()):
+        if descends:
+            stage, steps = gradient.descend(setup, name, stage, method, starts)
+            num_fits += steps
         fitted = None if index == 0 or stage.grid else outcomes[-1].fold_params
         round_ = Round(setup, name, stage, method, starts, fitted)
         outcomes.append(outcome := round_.run())
         method = method.replace(**outcome.winner.settings)
         if fitted is None:
-            refit = functools.partial(round_.refit, outcome.winner, start)
+            refit = functools.partial(round_.refit, outcome.winner)
         if stage.grid or (index == 0 and not base):
-            num_fits += len(setup.folds) * len(round_.points)
-    params, info = refit()
-    if not info.finite:
+            num_fits += len(setup.cases) * len(round_.points)
+    params, infos = zip(*(refit(seed, start) for seed, start in enumerate(wholes)), strict=True)
+    if not all(info.finite for info in infos):
         raise InputError(f"{label(method)} validated well, but failed on the whole training set.")
-    return _Tuned(method, params, info, outcomes, num_fits)
+    info = infos[0].after(before.info) if base else infos[0]
+    return _Tuned(method, list(params), info, outcomes, num_fits)
 
 
 def _warn(method: Method, message: str) -> None:

@@ -48,6 +48,15 @@ def fold_inputs(task: Task, folds: Folds, fold: int, preparation: Preparation) -
     return folds.once(key, task.inputs, folds, fold, preprocessing)
 
 
+def held_out(
+    folds: Folds, fold: int, preparation: Preparation
+) -> tuple[Any, Candidates, np.ndarray]:
+    """A fold's prepared samples and candidates, and each sample's row of the candidates."""
+    features, candidates = fold_inputs(Classification(), folds, fold, preparation)
+    labels = folds.data.labels[np.resize(folds.held_out_rows(fold), len(features))]
+    return features, candidates, np.searchsorted(folds.held_out_classes(fold), labels)
+
+
 class OutOfFold(NamedTuple):
     """The predictions for held-out classes. Rows and classes index `folds.data`.
 
