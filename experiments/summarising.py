@@ -101,7 +101,7 @@ def _paired(results: Results, reference: str) -> Table:
 
 
 def _intervals(results: Results, reference: str) -> Table:
-    """Paired differences with Student's intervals, beside how far a seed or a split moves a figure."""
+    """Paired differences with Student's intervals, beside the spread by seed and by split."""
     rows = []
     for name, metric in itertools.product(_ranked(results), ("own AURCC", *_HEADLINES)):
         own, theirs = (_table(results, each, metric) for each in (name, reference))

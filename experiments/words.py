@@ -69,7 +69,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
 
 
 def _correlation(inferred: np.ndarray, true: np.ndarray) -> float:
-    """Across the seen classes, averaged over the attributes. An unknown value counts as the mean."""
+    """Across the seen classes, averaged over the attributes. Unknown values count as the mean."""
     one, other = (unit_rows(np.nan_to_num(x - np.nanmean(x, axis=0)).T) for x in (inferred, true))
     return float(np.sum(one * other, axis=1).mean())
 

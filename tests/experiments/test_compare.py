@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from experiments import compare, szsc, szsc_figures
+from experiments import compare, splits, szsc, szsc_figures
 from experiments.comparison import read_confidences
 from experiments.configs import custom
 from tests.synthetic import make_dataset
@@ -104,11 +104,12 @@ def test_the_figures_refuse_another_runs_comparison(folder, comparison, tmp_path
 
 def test_several_seeds_are_summarised(folder, tmp_path):
     config = shrunken(folder, "sae")
-    config.compare.seeds = 2
-    results = compare.run(config, tmp_path)
-    first, second = (results["seeds"][seed]["sae"] for seed in "01")
+    config.seeds = 2
+    splits.repeat(compare.run, "compare", config, tmp_path)
+    record = json.loads((tmp_path / "results.json").read_text())["methods"]["sae"]
+    first, second = record["seeds"]
     assert first["validation"] != second["validation"]
-    mean = float((tmp_path / "seeds.csv").read_text().splitlines()[1].split(",")[1])
+    mean = float((tmp_path / "summary.csv").read_text().splitlines()[1].split(",")[1])
     assert mean == pytest.approx((first["per_class_accuracy"] + second["per_class_accuracy"]) / 2)
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from PIL import Image
 
-from experiments import retrieval, retrieval_figures, tuning
+from experiments import retrieval, retrieval_figures, tuning, words
 from experiments.configs import custom
 from tests.retrieval.named import named_dataset
 from zsl_jax import InputError
@@ -37,6 +37,9 @@ def test_the_outputs_of_a_run(config, tmp_path, capsys):
         assert record["generalised"]["a2i"]["10"] < record["a2i"]["10"]
         assert (tmp_path / "sweep" / f"{name}.csv").exists()
     assert list(results["methods"]["liad"]["euclidean"]["a2i"]) == RANKS
+    cayley = results["methods"]["liad"]["cayley"]
+    assert cayley["optimum"] - 1e-4 < cayley["objective"] < 1.2 * cayley["optimum"]
+    assert "liad, cayley" in (tmp_path / "table.csv").read_text()
     assert results["gallery"] == {"size": len(DATA.test_set()), "generalised_size": len(DATA)}
     assert all((tmp_path / name).exists() for name in ("table.csv", "table.tex", "hit_rates.png"))
     assert "chance" in capsys.readouterr().out
@@ -49,9 +52,19 @@ def test_every_table_and_figure_of_the_paper(config, tmp_path):
     for name in ("2", "3a", "3b", "4", "5"):
         with Image.open(tmp_path / f"figure{name}.png") as image:
             assert image.convert("L").getextrema() == (0, 255)
+    assert "binary attributes" in (tmp_path / "table3.tex").read_text()
+    assert results["from_binary_attributes"] != results["from_class_attributes"]
     crowded = results["figures"]["figure3a"][0]["curves"]["augmented attributes"]
     assert crowded[0] == pytest.approx(100 * results["methods"]["liad"]["a2i"]["10"])
     assert crowded == sorted(crowded, reverse=True)
+
+
+def test_true_attribute_words_give_a_table_like_the_true_one(config, tmp_path):
+    config.methods, config.retrieval.max_attributes = (), 3
+    results = words.run(config, tmp_path)
+    assert results["correlations"]["attribute_words"] > 0.5
+    told = results["methods"]["attribute_words"]
+    assert told["a2i"]["10"] > 1.5 * told["chance"]["10"]
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ def test_it_reports_named_and_random_splits(config, tmp_path):
     config.sensors.update(named=(("class_0", "class_5", "class_9"),), splits=2)
     tables = sensors.run(config, tmp_path)["tables"]
     assert tables["splits"][0]["unseen"] == "class_0, class_5, class_9"
-    assert [row["count"] for row in tables["summary"]] == [1, 1, 2, 2]
-    *_, chosen, default = tables["summary"]
+    assert [row["count"] for row in tables["summary"]] == [1, 1, 1, 2, 2, 2]
+    *_, chosen, _, default = tables["summary"]
     assert chosen["mean"] > 0.75 > default["mean"] and chosen["deviation"] > 0
 
 

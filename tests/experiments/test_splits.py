@@ -1,5 +1,6 @@
 """Runs on several class splits, their tables, and tuning past a grid."""
 
+import copy
 import csv
 import dataclasses
 import json
@@ -7,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from experiments import compare, splits, summary
 from experiments.climbing import climb
@@ -188,3 +190,31 @@ def test_climbing_scales_the_features_of_a_base_too():
     of_lad = [trial for trial in found.trials if trial.stage == "lad"]
     assert {trial.settings["feature_scaling"] for trial in of_lad} == {"unit", "centred"}
     assert found.method.preparation.features == found.method.feature_scaling
+
+
+def test_seeds_share_each_split_and_give_paired_intervals(run, tmp_path):
+    config = copy.deepcopy(run[0])
+    config.seeds = 2
+    splits.repeat(compare.run, "compare", config, tmp_path)
+    paths = [[tmp_path / f"split-{n}-seed-{s}/results.json" for s in range(2)] for n in range(2)]
+    own = [[json.loads(path.read_text()) for path in row] for row in paths]
+    assert own[0][0]["hashes"] == own[0][1]["hashes"] != own[1][0]["hashes"]
+    assert own[0][0]["methods"]["sae"]["validation"] != own[0][1]["methods"]["sae"]["validation"]
+    with (tmp_path / "intervals.csv").open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["metric"] == "own AURCC"]
+    theirs, row = sorted(rows, key=lambda row: bool(row["difference"]))
+    areas, others = (
+        np.array([[r["methods"][each["method"]]["aurcc"] for r in seeds] for seeds in own])
+        for each in (row, theirs)
+    )
+    wanted = stats.ttest_rel(areas.mean(axis=1), others.mean(axis=1)).confidence_interval()
+    assert (float(row["from"]), float(row["to"])) == pytest.approx(wanted)
+    assert float(row["deviation by seed"]) ** 2 == pytest.approx(areas.var(axis=1, ddof=1).mean())
+
+
+def test_a_config_refuses_a_misspelt_option_and_takes_an_array_as_an_axis():
+    config = custom.get_config()
+    with pytest.raises(AttributeError, match="flods"):
+        config.tuning.flods = 2
+    config.grid.lad.latent_weight = np.logspace(-2, 0, 3)
+    assert copy.deepcopy(config).grid.szsc.latent_weight == (0.01, 0.1, 1.0)

@@ -1,5 +1,6 @@
 """What every registered method promises. A new method is tested with no edit here."""
 
+import dataclasses
 import subprocess
 import sys
 
@@ -10,10 +11,12 @@ import pytest
 from tests.model.models import around
 from tests.sensors import make_sensors
 from tests.synthetic import make_dataset, unseen_task
-from zsl_jax import Candidates, Folds, Model, get_method, method_names
+from zsl_jax import Candidates, Folds, Model, get_method, make_problem, method_names
 from zsl_jax.core.decision import decide
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.preprocessing import prepare
+from zsl_jax.core.problem import Phrases
+from zsl_jax.selective import cross_entropy, smooth_aurcc
 
 pytestmark = pytest.mark.usefixtures("phrases")
 KEY = jax.random.key(0)
@@ -83,9 +86,9 @@ def problem(method):
 
 
 def accuracy(method, scores):
-    if method.name != "spreads":
+    if method.name not in ("spreads", "profiles"):
         return np.mean(scores.argmax(axis=1) == LABELS)
-    # It is blind to the direction of a shift, so it gets classes that differ in spread.
+    # They are blind to the direction of a shift, so they get classes that differ in spread.
     data = make_sensors().replace(seen=np.arange(15) < 10, train=None)
     features, labels, candidates = unseen_task(data)
     problem = Folds(data).problem(method.preparation)
@@ -206,3 +209,62 @@ def test_it_lowers_for_accelerators_at_full_precision(method, problem):
         products = [line for line in lines if "dot_general" in line]
         assert products
         assert all("HIGHEST" in line for line in products)
+
+
+# Attributes outnumber classes, three have no training samples, and a feature is constant.
+TINY = make_dataset(seen=5, unseen=2, per_class=6, features=7, attributes=6, noise=1.5)
+SOLVED = {name: {} for name in method_names() if get_method(name).preparation.reads != "samples"}
+VARIANTS = [
+    *(SOLVED | {"szsc_minus": {"space": "joint"}}).items(),
+    ("szsc", {"criterion": "printed", "space": "attribute"}),
+    ("liad", {"solver": "cayley"}),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    VARIANTS,
+    ids=lambda x: "-".join(map(str, x.values())) if isinstance(x, dict) else x,
+)
+def test_gradients_agree_with_central_differences(name, settings):
+    """By every setting, by the class table and by the features, all under vmap."""
+    method, sizes = (
+        get_method(name, **settings),
+        {"latent_size": 3, "residual_size": 2, "iterations": 3},
+    )
+    method = method.replace(**{n: sizes[n] for n in sizes.keys() & method.settings().keys()})
+    leaves, structure = jax.tree.flatten(method)
+    random, varies = np.random.default_rng(0), np.arange(7) > 0
+    features, table = np.asarray(TINY.features, float) * varies, TINY.attributes.astype(float)
+    moves = random.normal(size=features.shape) * varies, random.normal(size=table.shape) * table
+    held, candidates = TINY.labels >= 4, np.arange(7) >= 3
+
+    def loss(x):
+        own = jax.tree.unflatten(structure, [leaf * x[2 + n] for n, leaf in enumerate(leaves)])
+        samples, signatures = features + (x[0] - 1) * moves[0], table + (x[1] - 1) * moves[1]
+        preparation = dataclasses.replace(own.preparation, phrases=None)
+        problem = make_problem(preparation, samples, np.where(held, -1, TINY.labels), signatures)
+        problem = problem.replace(phrases=Phrases(moves[0][:6], np.arange(6) // 2))
+        classes = Candidates.of(signatures, valid=candidates, dtype=float)
+        inputs = prepare(problem.preprocessing, samples[held], classes)
+        params, labels = own.fit(KEY, problem)[0], TINY.labels[held]
+        decision = decide(own, params, *inputs)
+        ranking = smooth_aurcc(decision.confidences["confidence"], labels % 2 == 0, width=1.0)
+        return cross_entropy(own.score(params, *inputs), labels) + ranking
+
+    step, size = 1e-5, 2 + len(leaves)
+    points = 0.99 + step * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
+    with jax.enable_x64():
+        losses, slopes = jax.device_get(jax.jit(jax.vmap(jax.value_and_grad(loss)))(points))
+    wanted = (losses[1 : 1 + size] - losses[1 + size :]) / (2 * step)
+    assert np.abs(wanted[:2]).min() > 1e-4
+    np.testing.assert_allclose(slopes[0], wanted, rtol=0.01, atol=1e-7)
+
+
+def test_a_problem_made_from_arrays_equals_that_of_the_folds(method, problem):
+    if method.preparation.phrases is None:
+        train = FOLDS.data
+        made = make_problem(
+            method.preparation, np.asarray(train.features, "f"), train.labels, train.attributes
+        )
+        assert_close(outcome(method, made), outcome(method, problem))

@@ -8,7 +8,7 @@ from jax import Array
 
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Method, Params
-from zsl_jax.core.scores import rival_gaps
+from zsl_jax.core.scores import rival_gaps, top
 
 
 class Decision(NamedTuple):
@@ -32,7 +32,7 @@ def decide(method: Method, params: Params, features: Array, candidates: Candidat
     if candidates.owner is not None:
         scores = _best_forms(scores, candidates.owner)
     predicted, gaps, alone = scores.argmax(axis=1), rival_gaps(scores), candidates.valid.sum() < 2
-    confidences = {"margin": jnp.where(alone, 0, -gaps.max(axis=1))}
+    confidences = {"margin": jnp.where(alone, 0, -top(gaps))}
     confidences |= method.confidences(params, features, candidates, scores)
     return Decision(predicted, jnp.where(alone, predicted, gaps.argmax(axis=1)), confidences)
 

@@ -15,6 +15,7 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fields import check_definition, check_values, field_values
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
+from zsl_jax.core.scores import top
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.linalg.basics import cosine
 from zsl_jax.struct import Struct
@@ -242,7 +243,7 @@ class Method(Struct):
         Returns:
             [n] values by name. "confidence" decides abstention, and is by default the top score.
         """
-        return {"confidence": scores.max(axis=1)}
+        return {"confidence": top(scores)}
 
     def base(self) -> "Method | None":
         """The method that this one builds on. A sweep tunes it first, and reuses its fits."""

@@ -36,8 +36,8 @@ def cross_entropy(scores: Array, labels: Array) -> Array:
     weights = 1 / jnp.bincount(labels, length=scores.shape[1])[labels].astype(scores.dtype)
 
     def loss(log_sharpness: Array, leads: Array) -> Array:
-        losses = jax.nn.logsumexp(jnp.exp(log_sharpness) * leads, axis=1, where=valid)
-        return jnp.average(losses, weights=weights)
+        logits = jnp.where(valid, jnp.exp(log_sharpness) * leads, -jnp.inf)
+        return jnp.average(jax.nn.logsumexp(logits, axis=1), weights=weights)
 
     def halve(_: int, ends: Array) -> Array:
         # At its best the temperature adds nothing to a gradient.

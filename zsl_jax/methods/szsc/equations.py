@@ -16,6 +16,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.compiling import jit, precise
+from zsl_jax.core.scores import top
 from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
 from zsl_jax.linalg.dictionary import Dictionary
 from zsl_jax.linalg.factor import invert_positive
@@ -45,7 +46,7 @@ def classify(predicted: Array, classes: Array) -> tuple[Array, Array]:
         (1, 0.8)
     """
     scores = cosine(predicted, classes)
-    return scores.argmax(axis=1), scores.max(axis=1)
+    return scores.argmax(axis=1), top(scores)
 
 
 @precise

@@ -9,6 +9,7 @@ from jax import Array
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.problem import Problem
+from zsl_jax.core.scores import top
 from zsl_jax.core.wrappers.wrapper import Wrapper
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner, unit_length
@@ -134,7 +135,7 @@ class Residual(Wrapper):
             defined, D_o = self.inner.latent_code(params, projected), D_o @ params["latent_atoms"].T
         residual = residual_code(projected, features @ params["residual_projection"])
         R_o = residual_code(params["projected_means"], params["residual_means"])
-        size, conf_d = params["seen_mask"].sum(dtype=scores.dtype), scores.max(axis=1)
+        size, conf_d = params["seen_mask"].sum(dtype=scores.dtype), top(scores)
         conf_r = residual_confidence(defined, residual, D_o, R_o, self.similarity_ridge, size)
         mixed = mixed_confidence(conf_d, conf_r, self.residual_mix)
         return {"confidence": mixed, "defined": conf_d, "residual": conf_r}
