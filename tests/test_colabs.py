@@ -34,3 +34,10 @@ def test_the_install_cell_upgrades_the_plugin_that_is_there(plugin, wanted, monk
         choosing, _, installing = nbformat.read(path, 4).cells[1].source.partition("if not all")
         exec(choosing, names := {})
         assert names["JAX"] == wanted and '"{JAX}"' in installing
+
+
+def test_the_install_cell_asks_for_a_source(monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
+    for path in ROOT.glob("colabs/*.ipynb"):
+        with pytest.raises(RuntimeError, match="Set SOURCE"):
+            exec(nbformat.read(path, 4).cells[1].source.replace("%pip", "# pip"), {})
