@@ -1,6 +1,7 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -113,7 +114,8 @@ def _parse(argv: list[str]) -> list[str]:
         return flags.FLAGS(sys.argv)
     except (flags.Error, AttributeError, KeyError, TypeError, ValueError, OSError) as error:
         # A mistyped config key arrives as a bare AttributeError or KeyError.
-        sys.exit(f"Error: {' '.join(str(error).split())}")
+        message = re.sub(r' Other fields present: "\{.*\}"(\\n)?', " ", str(error))
+        sys.exit(f"Error: {' '.join(message.split())}")
 
 
 def _set_up_jax(config: ConfigDict) -> None:

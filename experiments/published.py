@@ -33,7 +33,9 @@ def _searched(data: str, level: str, flags: str = "") -> list[str]:
 
 
 _THREE_FOLDS = "--config.tuning.folds=3"
+_SIZED = " ".join(f'--config.grid.{name}.residual_size="(128,)"' for name in ("szsc", "szsc_minus"))
 _FAIR = f"--config.climb {_THREE_FOLDS} {_methods(*_ALL)}"
+_PAIRED = f"{_THREE_FOLDS} --config.splits=6 --config.seeds=2 {_methods('lad', 'szsc')}"
 _PEER = {
     "ridge_units": "absolute",
     "feature_scaling": "raw",
@@ -51,16 +53,21 @@ _SOURCES = dict.fromkeys(("attributes", "names", "attributes,names"), "")
 _SOURCES["attributes,names,descriptions"] = "--classes={data}/cub-tables/descriptions.csv"
 
 JOBS = {
-    "dinov2": _launch("compare", _DINOV2, f"{_FAIR} --config.splits=5 --config.data.seen_test=0.2"),
+    "dinov2": _launch(
+        "compare", _DINOV2, f"{_FAIR} {_SIZED} --config.splits=5 --config.data.seen_test=0.2"
+    ),
     "finetune": _launch("finetune", _DINOV2),
     "before-finetuning": _launch("compare", _DINOV2, _HEADS),
     "after-finetuning": _launch("compare", "{out}/finetune/data", _HEADS),
-    "vgg": _launch("compare", _VGG, _FAIR),
+    "vgg": _launch("compare", _VGG, f"{_FAIR} {_SIZED}"),
     "vgg-peer": _launch("compare", _VGG, f"{_THREE_FOLDS} {_methods('eszsl')} {_AS_PEER}"),
     "awa": _launch("compare", _AWA, _FAIR, "awa"),
     "szsc-figures": _launch(
         "szsc_figures", _VGG, _THREE_FOLDS + " --config.figures.comparison={out}/vgg"
     ),
+    "szsc-seeds": _launch("szsc", _DINOV2, _PAIRED, "custom"),
+    "gradients-dinov2": _launch("gradients", _DINOV2, config="custom"),
+    "gradients-resnet": _launch("gradients", "{data}/cub-resnet", config="custom"),
     "both": [f"zsl_jax.cli convert {_DINOV2} --join={_SIGLIP} --to=tables --out={_BOTH}"],
     "field": ["experiments.field {data} --first_seed=100"],
     "foreign": ["experiments.foreign_pictures {here}"],
@@ -73,7 +80,7 @@ JOBS = {
     "open-world-names": _launch("open_world", _BOTH, "--config.data.use=attributes,names"),
     "abstention-vgg": _launch("abstention", _VGG),
     "abstention-awa": _launch("abstention", _AWA, config="awa"),
-    "sensors": _launch("sensors", _PLANT, config="tennessee_eastman"),
+    "sensors": _launch("sensors", _PLANT, "--config.sensors.splits=20", "tennessee_eastman"),
     "queries": _launch("queries", _SIGLIP),
     "szsc-names": _launch("szsc", _DINOV2, "--config.data.use=names"),
     "names-without-photos": [
@@ -93,6 +100,11 @@ JOBS = {
     "search-words": _searched(_2010, "words", f"{_QUICK} {_RETRIEVERS}"),
     "search-liad": _searched(_SIGLIP, "words", f"{_QUICK} {_methods('liad')}"),
     "search-liad-tower": _searched(_SIGLIP, "words", f"{_QUICK} {_methods('liad')} {_ITS_VECTORS}"),
+    "search-why-words": _launch("words", _2010, _QUICK),
+    "search-cayley": _searched(_2010, "class", f"{_QUICK} {_methods('liad')}"),
+    "search-figures-dinov2": _launch(
+        "retrieval_figures", _DINOV2, f"{_QUICK} {_methods('ale', 'eszsl', 'cca', 'liad')}"
+    ),
     "search-figures": _launch("retrieval_figures", _2010, _QUICK),
     "search-figures-glyphs": _launch("retrieval_figures", "glyphs", _methods("liad"), "glyphs"),
 }
