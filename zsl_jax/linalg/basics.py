@@ -59,10 +59,17 @@ def filled_with_mean(rows: Array, known: Array) -> tuple[Array, Array]:
     return jnp.where(known, rows, mean), mean
 
 
+@jax.custom_jvp
 def signed_power(values: Array, power: Array | float) -> Array:
-    """|value| to the power, with the value's sign. Its slope at zero is taken to be 1."""
+    """|value| to the power, with the value's sign. Its slope at zero is taken to be finite."""
+    return jnp.sign(values) * jnp.abs(values) ** power
+
+
+@signed_power.defjvp
+def _signed_power_jvp(arguments: tuple, changes: tuple) -> tuple[Array, Array]:
+    (values, power), result = arguments, signed_power(*arguments)
     sizes = jnp.where(values == 0, 1, jnp.abs(values))
-    return jnp.where(values == 0, values, jnp.sign(values) * sizes**power)
+    return result, power * sizes ** (power - 1) * changes[0] + result * jnp.log(sizes) * changes[1]
 
 
 def power_where(kept: Array, values: Array, power: float) -> Array:

@@ -109,7 +109,7 @@ class Prototypes(Method):
         """
         relative = problem.gram / problem.mean_eigenvalue
         total = relative + self.shrinkage * jnp.sqrt(relative + 1e-3)
-        weights = power_where(problem.counts > 0, problem.counts / problem.mean_eigenvalue, 0.5)
+        weights = jnp.sqrt(problem.counts) / jnp.sqrt(problem.mean_eigenvalue)
         between = problem.class_means * weights[:, None]
         solved, rank = (between / total).T, min(between.shape)
         shares, rotation = factor.eigh(between @ solved)  # The between-class shares of variance.
