@@ -29,7 +29,7 @@ from zsl_jax.words.queries.reading import QueryReader
 from zsl_jax.words.queries.terms import Reading
 
 # These compare whole signatures, and so cannot rank by a few attributes themselves.
-_CLASSIFIERS = "prototypes", "gfzsl", "spreads", "+text_alone"
+_CLASSIFIERS = "prototypes", "gfzsl", "spreads", "profiles", "fdat", "+text_alone"
 
 
 class _Item(NamedTuple):
