@@ -19,6 +19,7 @@ from zsl_jax import InputError
 from zsl_jax.files import compilation_cache, expanded
 
 _CONFIGS = Path(__file__).parent / "configs"
+_SEARCHING = "szsc", "compare", "abstention", "szsc_figures"
 
 
 def launch(
@@ -48,6 +49,8 @@ def launch(
                 raise InputError("Give --coordinator, --num_processes and --process_id together.")
             if config.value.supervision is not None and name != "retrieval":
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
+            if config.value.tuning.search != "grid" and name not in _SEARCHING:
+                raise InputError(f"--config.tuning.search applies to {', '.join(_SEARCHING)}.")
             splits.check(name, config.value)
             with locked(folder := expanded(workdir.value), process.value or 0):
                 if coordinator.value:

@@ -31,8 +31,6 @@ def prepare(config: ConfigDict) -> tuple[Dataset, dict[str, list[Dataset]]]:
     """Reads and checks the inputs. Returns the data, and its named and its random splits."""
     if config.transductive != "none" or jax.process_count() > 1:
         raise InputError("This launcher is inductive, and runs as one process.")
-    if config.tuning.search != "grid":
-        raise InputError("This launcher tunes as `fit` does: drop --config.tuning.search.")
     if config.methods:
         raise InputError(f"This launcher compares {', '.join(METHODS)}: drop --config.methods.")
     if config.sensors.splits < 0:

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.sensors import make_sensors
 from tests.synthetic import make_dataset, unseen_task
@@ -66,3 +67,37 @@ def test_a_feature_that_is_constant_in_training_is_ignored(name):
 def test_lone_samples_and_wild_values_score_finitely(name):
     lone = make_sensors().select(np.arange(0, 450, 30))
     assert np.isfinite(scores(get_method(name), lone, features=np.full((1, 4), 1e12))).all()
+
+
+def standardised(data):
+    train, test = data.training_set(), np.asarray(data.test_set().features)
+    raw = np.asarray(train.features)
+    return train, *((values - raw.mean(0)) / raw.std(0) for values in (raw, test))
+
+
+def test_profiles_scores_the_likelihood_at_its_best_scale():
+    train, X, test = standardised(data := make_sensors())
+    rows = data.attributes / np.sqrt(train.attributes.sum(0))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    seen, unseen = rows[data.seen], rows[~data.seen]
+    logs = np.log([(np.sum(X[train.labels == c] ** 2, axis=0) + 1) / 31 for c in range(12)])
+    blend = unseen @ seen.T @ np.linalg.inv(seen @ seen.T + 0.3 * np.eye(12))
+    shapes = np.exp(logs.mean(0) + blend @ (logs - logs.mean(0)))
+    variances = shapes * np.mean(test[:, None] ** 2 / shapes, axis=2, keepdims=True)
+    wanted = stats.norm.logpdf(test[:, None], scale=np.sqrt(variances)).mean(axis=2)
+    found = scores(get_method("profiles"), data)
+    np.testing.assert_allclose(found - found[:, :1], wanted - wanted[:, :1], atol=0.02)
+
+
+def test_fdat_is_naive_bayes_on_supervised_components():
+    GaussianNB = pytest.importorskip("sklearn.naive_bayes").GaussianNB
+
+    train, X, test = standardised(data := make_sensors(noise=2.0, shift=1.0))
+    flags, centring = train.attributes[train.labels].T, np.eye(len(X)) - 1 / len(X)
+    kernels = [centring @ (np.eye(len(X)) + (own == own[:, None])) @ centring for own in flags]
+    components = np.hstack([np.linalg.eigh(X.T @ kernel @ X)[1][:, -2:] for kernel in kernels])
+    fits = [GaussianNB().fit(X @ components, own) for own in flags]
+    chances = np.column_stack([each.predict_proba(test @ components)[:, 1] for each in fits])
+    wanted = -np.sum((chances[:, None] - data.attributes[~data.seen]) ** 2, axis=2)
+    found = scores(get_method("fdat", components=2, draws=100_000), data)
+    assert np.abs(found - wanted).mean() < 0.03 * wanted.std()

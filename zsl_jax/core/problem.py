@@ -10,7 +10,7 @@ from jax import Array
 
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.preprocessing import Preprocessing
-from zsl_jax.linalg.basics import inner, unit_length
+from zsl_jax.linalg.basics import inner, power_where, unit_length
 from zsl_jax.struct import Struct, static
 
 
@@ -107,6 +107,16 @@ class Problem(Struct):
     def mean_eigenvalue(self) -> Array:
         """Of XᵀX: the unit of a scale-free ridge."""
         return self.energy / len(self.preprocessing.features.shift)
+
+    @property
+    def inverse_deviations(self) -> Array:
+        """[d], and zero for a constant feature. It needs `class_squares`.
+
+        Even `standardised` leaves a feature unscaled if others are in far larger units.
+        """
+        assert self.class_squares is not None
+        variances = self.class_squares.sum(axis=0) / self.num_samples
+        return power_where(variances > 0, variances, -0.5)
 
     @property
     def attribute_moments(self) -> AttributeMoments:

@@ -34,9 +34,7 @@ class Variances(DotProduct):
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         assert problem.class_squares is not None
-        # The preparation leaves a feature unscaled if others are in far larger units.
-        total = problem.class_squares.sum(axis=0) / problem.num_samples
-        weights, classes = power_where(total > 0, total, -0.5), problem.classes
+        weights, classes = problem.inverse_deviations, problem.classes
         squares = problem.class_squares / jnp.maximum(problem.counts, 1)[:, None] * weights**2
         params = self._anchors(classes) | {"weights": weights, "seen_mask": classes.valid}
         if (ridge := self.settings().get("mean_ridge")) is not None:

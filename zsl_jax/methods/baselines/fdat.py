@@ -37,10 +37,14 @@ class FDAT(Method):
     draws: int = static(default=8192)
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
-        def leading(cross: Array) -> Array:
-            return factor.eigh(problem.gram + 2 * jnp.outer(cross, cross))[1][:, : self.components]
+        weights = problem.inverse_deviations
+        gram = problem.gram * jnp.outer(weights, weights)
 
-        projection = jnp.hstack(jax.lax.map(leading, problem.attribute_moments.cross.T))
+        def leading(cross: Array) -> Array:
+            return factor.eigh(gram + 2 * jnp.outer(cross, cross))[1][:, : self.components]
+
+        bases = jax.lax.map(leading, problem.attribute_moments.cross.T * weights)
+        projection = weights[:, None] * jnp.hstack(bases)
         features, _, attributes = problem.batch(key, self.draws)
         powers = _powers(features @ projection)
 
