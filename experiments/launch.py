@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ from zsl_jax import InputError
 from zsl_jax.files import cache_settings, expanded
 
 _CONFIGS = Path(__file__).parent / "configs"
+_SEARCHING = "szsc", "compare", "abstention", "szsc_figures"
 
 
 def launch(
@@ -48,6 +50,8 @@ def launch(
                 raise InputError("Give --coordinator, --num_processes and --process_id together.")
             if config.value.supervision is not None and name != "retrieval":
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
+            if config.value.tuning.search != "grid" and name not in _SEARCHING:
+                raise InputError(f"--config.tuning.search applies to {', '.join(_SEARCHING)}.")
             splits.check(name, config.value)
             with locked(folder := expanded(workdir.value), process.value or 0):
                 if coordinator.value:
@@ -58,7 +62,7 @@ def launch(
                     prepare(config.value)
                     check_spares(folder, config.value.data.path)
                     _clear_together(folder, config.value.figures.comparison)
-                if config.value.splits:
+                if config.value.splits or config.value.seeds > 1:
                     splits.repeat(run, name, config.value, folder)
                 else:
                     run(config.value, folder)
@@ -114,7 +118,8 @@ def _parse(argv: list[str]) -> list[str]:
         return flags.FLAGS(sys.argv)
     except (flags.Error, AttributeError, KeyError, TypeError, ValueError, OSError) as error:
         # A mistyped config key arrives as a bare AttributeError or KeyError.
-        sys.exit(f"Error: {' '.join(str(error).split())}")
+        message = re.sub(r' Other fields present: "\{.*\}"(\\n)?', " ", str(error))
+        sys.exit(f"Error: {' '.join(message.split())}")
 
 
 def _set_up_jax(config: ConfigDict) -> None:
