@@ -1,60 +1,49 @@
-"""Whole commands, from the process's start to its end, against release 1."""
+"""Whole commands, from the process's start to its end, against 0.2.0 with an open world."""
 
-import statistics
-import tempfile
+import functools
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import Measurement, real_data, real_path
 from benchmarks.releases import Release, Spent, both_releases
+from experiments import field
+from zsl_jax.data import save
 
 _RUNS = 3
 
 
 def run() -> list[Measurement]:
     """Each figure is the median of three runs, for which the releases take turns."""
-    rows = np.asarray(real_data("cub-dinov2").test_set().features[:10])
+    data, birds = real_data("cub-dinov2"), real_path("cub-dinov2")
     with both_releases() as releases:
-
-        def closed(release: Release) -> Spent:  # Release 1 has no other world.
-            return _fit(
-                release, "model.zsl", *(["--world=closed"] if release is releases[0] else [])
-            )
-
-        measurements = _medians("fit on cub-dinov2, empty cache", closed, releases)
-        open_world = [_fit(releases[0], "open.zsl") for _ in range(_RUNS)]
-        seconds = statistics.median(each.seconds for each in open_world)
-        measurements.append(Measurement(measurements[0].workload, "zsl_jax, open world", seconds))
+        few, rows = releases[0].scratch / "few-birds", releases[0].scratch / "rows.npy"
+        save(field.split(data, field.DOMAINS["few-birds"], seed=0).known, few)
+        np.save(rows, data.test_set().features[:10])
+        measurements = _medians("fit on 20 of its classes, empty cache", _fit, few, releases)
+        measurements[:0] = _medians("fit on cub-dinov2, empty cache", _fit, birds, releases)
         for release in releases:
-            np.save(release.scratch / "rows.npy", rows)
-            _predict(release)
-        measurements += _medians("predict 10 rows, second run", _predict, releases)
-        return measurements + _medians("compare ESZSL, empty cache", _compare, releases)
+            _predict(rows, release)
+        return measurements + _medians("predict 10 rows, second run", _predict, rows, releases)
 
 
 def _medians(
-    workload: str, command: Callable[[Release], Spent], releases: tuple[Release, ...]
+    workload: str,
+    command: Callable[[Path, Release], Spent],
+    path: Path,
+    releases: tuple[Release, ...],
 ) -> list[Measurement]:
-    runs = [[command(release).seconds for release in releases] for _ in range(_RUNS)]
+    runs = [list(map(functools.partial(command, path), releases)) for _ in range(_RUNS)]
     return [
-        Measurement(workload, release.name, statistics.median(seconds))
-        for release, seconds in zip(releases, zip(*runs, strict=True), strict=True)
+        Measurement(workload, release.name, seconds, f"{cpu_seconds:.1f} s of CPU time")
+        for release, (seconds, cpu_seconds) in zip(releases, np.median(runs, axis=0), strict=True)
     ]
 
 
-def _fit(release: Release, out: str, *flags: str) -> Spent:
-    words = "fit", real_path("cub-dinov2"), f"--out={out}", *flags
-    return release.command("zsl_jax.cli", *words, cold=True)
+def _fit(data: Path, release: Release) -> Spent:
+    return release.command("zsl_jax.cli", "fit", data, "--world=open", "--out=model.zsl", cold=True)
 
 
-def _predict(release: Release) -> Spent:
-    return release.command("zsl_jax.cli", "predict", "model.zsl", "rows.npy", "--out=rows.csv")
-
-
-def _compare(release: Release) -> Spent:
-    flags = (
-        *("--config=cub", f"--config.data.path={real_path('cub-resnet')}"),
-        *("--config.methods=('eszsl',)", f"--workdir={tempfile.mkdtemp(dir=release.scratch)}"),
-    )
-    return release.command("experiments.compare", *flags, cold=True)
+def _predict(rows: Path, release: Release) -> Spent:
+    return release.command("zsl_jax.cli", "predict", "model.zsl", rows, "--out=rows.csv")

@@ -1,6 +1,5 @@
-"""Running a workload with this checkout's code, and with release 1's."""
+"""Running a workload with this checkout's code, and with 0.2.0's."""
 
-import compileall
 import contextlib
 import io
 import os
@@ -20,7 +19,7 @@ from zsl_jax import InputError
 T = TypeVar("T")
 
 _ROOT = Path(__file__).parents[1]
-_RELEASE_1 = "656b7b5063fc7f1a5e0dc6b58bc13c622dfa831b"
+_EARLIER = "393b35fd69a2f2ee3901df45d389881a9b9e4e55"
 
 
 class Spent(NamedTuple):
@@ -38,7 +37,7 @@ class Release(NamedTuple):
     scratch: Path
 
     def call(self, function: Callable[..., T], *arguments: Any) -> tuple[T, str]:
-        """As `isolated`. The function's module may import only what release 1 has."""
+        """As `isolated`. The function's module may import only what 0.2.0 has."""
         sys.path.insert(0, str(self.code))  # A new process inherits it.
         try:
             return isolated(function, *arguments)
@@ -49,6 +48,9 @@ class Release(NamedTuple):
         """Runs `python -m` with these words. A `cold` run has an empty compilation cache."""
         cache = tempfile.mkdtemp(dir=self.scratch) if cold else str(self.scratch / "compiled")
         settings = {"PYTHONPATH": str(self.code), "JAX_COMPILATION_CACHE_DIR": cache}
+        # The first run leaves bytecode for the others, as installing does.
+        bytecode = str(self.scratch.parent / "bytecode")
+        settings |= {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
         before, start = _cpu_of_children(), time.perf_counter()
         subprocess.run(
             [sys.executable, "-m", *map(str, words)],
@@ -62,18 +64,16 @@ class Release(NamedTuple):
 
 @contextlib.contextmanager
 def both_releases() -> Iterator[tuple[Release, Release]]:
-    """This checkout, and then release 1 from its history."""
-    command = ["git", "archive", _RELEASE_1, "zsl_jax", "experiments"]
+    """This checkout, and then 0.2.0 from its history."""
+    command = ["git", "archive", _EARLIER, "zsl_jax", "experiments"]
     archive = subprocess.run(command, cwd=_ROOT, capture_output=True)
     if archive.returncode:
-        raise InputError("Release 1 is taken from git. Run this in a clone with its history.")
+        raise InputError("0.2.0 is taken from git. Run this in a clone with its history.")
     with tempfile.TemporaryDirectory() as folder:
         code, ours, theirs = (Path(tempfile.mkdtemp(dir=folder)) for _ in range(3))
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(code, filter="data")
-        for source in (code, _ROOT / "zsl_jax", _ROOT / "experiments"):
-            compileall.compile_dir(source, quiet=1)  # As installing does.
-        yield Release("zsl_jax", _ROOT, ours), Release("release 1", code, theirs)
+        yield Release("zsl_jax", _ROOT, ours), Release("0.2.0", code, theirs)
 
 
 def _cpu_of_children() -> float:

@@ -1,6 +1,9 @@
 """The library's `jit` keeps a bounded amount of compiled code."""
 
 import functools
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,10 +14,19 @@ import pytest
 
 from tests.methods.linear import linear
 from zsl_jax import Candidates, compiling, with_transduction
-from zsl_jax.compiling import UNOPTIMISED, jit
+from zsl_jax.compiling import UNOPTIMISED, hastily, jit
+from zsl_jax.threads import run_all
 
 MAPS = Path("/proc/self/maps")
 KEPT = 3
+FILL_THE_CACHE = """
+import os, zsl_jax.files
+zsl_jax.files._CACHE_BYTES = 10_000
+os.environ.update(zsl_jax.files.cache_settings())
+import jax, numpy
+for size in range(20):
+    jax.jit(jax.numpy.sin)(numpy.ones(size + 1))
+"""
 
 
 @pytest.fixture
@@ -55,6 +67,33 @@ def test_threads_share_one_compilation():
     with ThreadPoolExecutor(4) as pool:
         found = pool.map(lambda factor: scaled(np.ones(1, "f"), factor).item(), range(16))
     assert list(found) == list(range(16)) and traced == [1]
+
+
+def test_haste_reaches_threads_and_ends_with_its_job():
+    scaled, traced = counted()
+    with hastily():
+        scaled(np.ones(1, "f"))
+        assert all(run_all(scaled, [np.ones(1, "f")] * 4)) and traced == [1]
+    scaled(np.ones(1, "f"))
+    assert traced == [1, 1]
+
+
+def test_partial_keeps_to_the_bound_and_shares_code_among_values(few_kept):
+    scaled, traced = counted()
+    twice, thrice = (scaled.partial(np.full(1, factor, "f")) for factor in (2, 3))
+    assert twice(np.ones(1, "f")) == 2 and thrice(np.ones(1, "f")) == 3 and len(traced) == 1
+    for size in (2, 3, 4, 1):
+        twice(np.ones(size, "f"))
+    assert len(traced) == 5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs XDG_CACHE_HOME")
+def test_the_cache_on_disk_keeps_to_its_bound(tmp_path, pytestconfig):
+    settings = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "JAX_COMPILATION_CACHE_DIR": ""}
+    command = sys.executable, "-c", FILL_THE_CACHE
+    subprocess.run(command, env=settings, cwd=pytestconfig.rootpath, check=True)
+    sizes = [file.stat().st_size for file in tmp_path.glob("zsl_jax/*/*-cache")]
+    assert 1 < len(sizes) < 20 and sum(sizes) <= 10_000
 
 
 def test_it_composes_and_multiplies_at_full_precision():

@@ -2,6 +2,9 @@
 
 import copy
 import gc
+import re
+import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
@@ -15,7 +18,7 @@ from tests.data.test_photos import tiny_model
 from tests.model.models import DATA, answers
 from tests.world.worlds import GRID, STREAM, open_model
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.model import inputs, reasons
+from zsl_jax.model import inputs, reasons, state
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
@@ -43,6 +46,47 @@ def test_copies_of_predictions_have_every_answer(model):
     wanted, copied = model.predict(TEST), copy.deepcopy(model.predict(TEST))
     np.testing.assert_equal(answers(copied), answers(wanted))
     assert str(copied) == str(wanted)
+
+
+@pytest.mark.parametrize("events", [None, "scattered"])
+@pytest.mark.parametrize("world", ["open", "closed"])
+def test_blocks_answer_as_the_whole_does(model, monkeypatch, world, events):
+    model, samples = (open_model(), STREAM.features) if world == "open" else (model, TEST)
+    events = events and [f"e{row % 7}" if row % 3 == 0 else "" for row in range(len(samples))]
+    whole = model.predict(samples, events=events)
+    monkeypatch.setattr(state, "_BLOCK", 20 * len(whole.candidates))
+    streamed = model.predict(samples, events=events)
+    assert "probabilities" not in vars(streamed)
+    np.testing.assert_allclose(streamed.probabilities, whole.probabilities, atol=1e-6)
+    np.testing.assert_allclose(streamed.confidence, whole.confidence, atol=1e-6)
+    for name in ("predicted", "runner_up", "reason", "shortlist", "deciding_attributes"):
+        assert getattr(streamed, name) == getattr(whole, name)
+    assert np.array_equal(copy.deepcopy(streamed).probabilities, streamed.probabilities)
+
+
+def test_blocks_give_one_warning_on_all_samples(model, monkeypatch):
+    noise = np.random.default_rng(0).normal(size=(90, TEST.shape[1]))
+    monkeypatch.setattr(state, "_BLOCK", 5 * len(model.cutoffs))
+    with pytest.warns(zsl.ZslWarning, match="of 90 samples look unfamiliar") as told:
+        model.predict(noise)
+    assert len(told) == 1
+
+
+def test_an_old_sqlite_searches_an_index_but_cannot_make_one(model, monkeypatch, tmp_path):
+    index = model.index(TEST, tmp_path / "index")
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.7.17")
+    assert len(model.search(index, DATA.attribute_names[0], top=3)) == 3
+    with pytest.raises(zsl.InputError, match=r"SQLite 3\.35 or later, but 3\.7\.17"):
+        model.index(TEST, tmp_path / "other")
+
+
+@pytest.mark.parametrize(("library", "version"), [("torch", "2.5.1+cpu"), ("transformers", "5.9")])
+def test_an_old_library_is_named(monkeypatch, library, version):
+    for name in ("torch", "transformers"):
+        module = mock.Mock(__version__=version if name == library else "10.0.0.dev0")
+        monkeypatch.setitem(sys.modules, name, module)
+    with pytest.raises(zsl.InputError, match=rf"{re.escape(version)} is installed.*\[images\]"):
+        Backbone("owner/name")
 
 
 @pytest.mark.skipif(not MAPS.exists(), reason="needs Linux's list of memory maps")

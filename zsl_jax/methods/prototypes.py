@@ -111,11 +111,17 @@ class Prototypes(Method):
         total = relative + self.shrinkage * jnp.sqrt(relative + 1e-3)
         weights = jnp.sqrt(problem.counts) / jnp.sqrt(problem.mean_eigenvalue)
         between = problem.class_means * weights[:, None]
-        solved, rank = (between / total).T, min(between.shape)
-        shares, rotation = factor.eigh(between @ solved)  # The between-class shares of variance.
-        shares, rotation = shares[:rank], rotation[:, :rank]
-        within = shares * jnp.maximum(1 - shares, 1e-6)
-        return solved @ (rotation * power_where(shares > 1e-5 * shares[0], within, -0.5))
+        # The between-class shares of variance, from the smaller of the two Gram matrices.
+        if len(between) > len(total):
+            scaled = between / jnp.sqrt(total)
+            shares, rotation = factor.eigh(inner(scaled, scaled))
+            directions, variances = rotation / jnp.sqrt(total)[:, None], 1
+        else:
+            solved = (between / total).T
+            shares, rotation = factor.eigh(between @ solved)
+            directions, variances = solved @ rotation, shares
+        within = variances * jnp.maximum(1 - shares, 1e-6)
+        return directions * power_where(shares > 1e-5 * shares[0], within, -0.5)
 
     def _powered(self, candidates: Candidates) -> Array:
         return signed_power(candidates.attributes, self.attribute_power)

@@ -23,6 +23,7 @@ CLASS_CUES = (
 )
 STATES = "sampled", "described", "both", "few_samples"
 NONE_CUES = "best_cosine", "next_cosine", "best_wary_cosine", "next_wary_cosine"
+_DISTANCES = "distance", "wary_distance"
 _TINY = 1e-6
 
 
@@ -47,6 +48,7 @@ class Known(NamedTuple):
     means: Array  # [c, e]
     variances: Array
     hubness: Array  # [c]
+    vagueness: Array
     sides: dict[str, Array]  # each class's side of the cues that follow from those Gaussians
     signatures: Candidates  # the training classes' and then the lineup's, ready for the method
 
@@ -62,36 +64,28 @@ def known_of(space: Space, fitted: Fitted, lineup: Lineup) -> Known:
         both = both.replace(trained=method.train_for(fitted.params, both))
     sides = _sides(space, means, variances)
     hubness = _hubness(sides["wary_cosine"].T, lineup.trained)
-    return Known(means, variances, hubness, sides, both)
+    return Known(means, variances, hubness, jnp.log1p(variances).mean(axis=1), sides, both)
 
 
 @precise
 def cues(space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array) -> Cues:
     """For [n, d] raw features."""
-    samples, sides, views = space.samples(features), known.sides, _views(space)
-    named = {name: unit_length(samples * view) @ sides[name] for name, view in views.items()}
+    samples = space.samples(features)
     oddness = _log_mean_square(samples * jax.lax.rsqrt(1 + space.spread))[:, None]
-    powers = jnp.hstack([samples**2, samples, jnp.ones_like(oddness)])
-    for name in ("distance", "wary_distance"):  # The log suits tails heavier than normal.
-        named[name] = jnp.log(jnp.maximum(powers @ sides[name], 0) + 0.01) - oddness
-    unsampled = jnp.where(lineup.described, 1 / (1 + lineup.counts), 0)
-    named |= {
+    named, states = _by_means(space, known.sides, samples), _states(lineup)
+    unsampled = states[:, STATES.index("described")]
+    named |= {name: named[name] - oddness for name in _DISTANCES} | {
         "bias": jnp.ones((), samples.dtype),
         "method_score": unsampled * _method_scores(space, fitted, known.signatures, features),
         "hubness": known.hubness,
-        "vagueness": sides["vagueness"],
-        "class_length": sides["class_length"],
+        "vagueness": known.vagueness,
         "sample_length": _log_mean_square(samples)[:, None],
         "oddness": oddness,
-        "telling_length": _log_mean_square(samples * views["telling_cosine"])[:, None],
+        "telling_length": _log_mean_square(samples * _views(space)["telling_cosine"])[:, None],
     }
-    few = jnp.where(lineup.described, 0, 1 / jnp.maximum(lineup.counts, 1))
     of_trained = [jnp.where(lineup.trained, named[name], -1) for name in ("cosine", "wary_cosine")]
-    return Cues(
-        [named[name] for name in CLASS_CUES],
-        jnp.column_stack([1 - unsampled, unsampled, 4 * unsampled * (1 - unsampled), few]),
-        jnp.hstack([jax.lax.top_k(each, 2)[0] for each in of_trained]),
-    )
+    of_none = jnp.hstack([jax.lax.top_k(each, 2)[0] for each in of_trained])
+    return Cues([named[name] for name in CLASS_CUES], states, of_none)
 
 
 @jit
@@ -109,7 +103,6 @@ def logits(
 def deciding_attributes(
     space: Space,
     weights: Weights,
-    fitted: Fitted,
     lineup: Lineup,
     known: Known,
     features: Array,
@@ -121,14 +114,13 @@ def deciding_attributes(
     Swapping an attribute moves each class's mean as the regression predicts, and that costs the
     world's own logits some of their lead.
     """
-    rows, training = pairs.T.ravel(), len(space.means)
-    lineup, (means, variances, hubness) = jax.tree.map(lambda x: x[rows], (lineup, known[:3]))
-    listed = jnp.append(jnp.arange(training), training + rows)
-    signatures = jax.tree.map(lambda x: x[listed], known.signatures)
+    rows, samples = pairs.T.ravel(), space.samples(features)
+    lineup, means, variances = jax.tree.map(lambda array: array[rows], (lineup, *known[:2]))
+    by_cue = _states(lineup) @ weights.of_classes
 
     def lead(means: Array) -> Array:
-        moved = Known(means, variances, hubness, _sides(space, means, variances), signatures)
-        found = logits(space, weights, fitted, lineup, moved, features)
+        moved = _by_means(space, _sides(space, means, variances), samples)
+        found = sum(cue * by_cue[:, CLASS_CUES.index(name)] for name, cue in moved.items())
         return jnp.trace(found) - jnp.trace(found, len(pairs))
 
     slopes = jax.grad(lead)(means) @ (space.regression.inverse @ space.means).T
@@ -137,6 +129,22 @@ def deciding_attributes(
         return jnp.sum(space.regression.kernel(both) * slopes, axis=1).reshape(2, -1).sum(axis=0)
 
     return swap_attributes(margin, lineup.signatures, space.regression.columns, top)
+
+
+def _states(lineup: Lineup) -> Array:
+    unsampled = jnp.where(lineup.described, 1 / (1 + lineup.counts), 0)
+    few = jnp.where(lineup.described, 0, 1 / jnp.maximum(lineup.counts, 1))
+    return jnp.column_stack([1 - unsampled, unsampled, 4 * unsampled * (1 - unsampled), few])
+
+
+def _by_means(space: Space, sides: dict[str, Array], samples: Array) -> dict[str, Array]:
+    """The cues that move with a class's own mean. Logs suit tails heavier than normal."""
+    powers = jnp.hstack([samples**2, samples, jnp.ones_like(samples[:, :1])])
+    return {
+        **{name: unit_length(samples * view) @ sides[name] for name, view in _views(space).items()},
+        **{name: jnp.log(jnp.maximum(powers @ sides[name], 0) + 0.01) for name in _DISTANCES},
+        "class_length": sides["class_length"],
+    }
 
 
 def _views(space: Space) -> dict[str, Array]:
@@ -153,7 +161,6 @@ def _sides(space: Space, means: Array, variances: Array) -> dict[str, Array]:
     return {name: unit_length(means * view).T for name, view in _views(space).items()} | {
         "distance": _quadratic(means, 1 + variances),
         "wary_distance": _quadratic(means, 1 + variances + space.miss),
-        "vagueness": jnp.log1p(variances).mean(axis=1),
         "class_length": _log_mean_square(means),
     }
 

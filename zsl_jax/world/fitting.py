@@ -16,6 +16,7 @@ from zsl_jax.core.problem import Problem
 from zsl_jax.core.wrappers.photo_text import PhotoText
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.linalg.softmax import Choices, fit_softmax
+from zsl_jax.threads import run_all
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import OutOfFold
@@ -151,7 +152,8 @@ def _fit_weights(episodes: list[Episode], has_text: bool, random: np.random.Gene
     for state in ("sampled", "described"):
         prior[STATES.index(state), [CLASS_CUES.index("bias"), CLASS_CUES.index("cosine")]] = -5, 10
     count = np.clip(_SAMPLES[1] * classes, _SAMPLES[0], _SAMPLES[2])
-    parts = [each.choices(math.ceil(count / len(episodes)), random) for each in episodes]
+    jobs = [(each, random.permutation(len(each.rows))) for each in episodes]
+    parts = run_all(lambda job: Episode.choices(*job, math.ceil(count / len(jobs))), jobs)
     choices = Choices(*map(np.concatenate, zip(*parts, strict=True)))
     weight = choices.weight * classes / choices.weight.sum()
     prior_of_all = np.pad(prior.ravel(), (0, len(NONE_CUES)))

@@ -19,7 +19,7 @@ from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
 from zsl_jax.linalg.softmax import Choices
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.world.cues import CLASS_CUES, Known, cues, known_of
+from zsl_jax.world.cues import CLASS_CUES, Cues, Known, cues, known_of
 from zsl_jax.world.open_world import class_shares
 from zsl_jax.world.space import PREPARATION, Lineup, Space, fit_space, raw_sums
 
@@ -42,14 +42,21 @@ class Episode(NamedTuple):
     rows: np.ndarray  # the stream, as rows of the folds' data
     kinds: np.ndarray  # each sample's
 
-    def choices(self, count: int, random: np.random.Generator) -> Choices:
-        """Some of its samples, each with its nearest classes and none of these as options."""
-        picked, data = random.permutation(len(self.rows))[:count], self.folds.data
+    def choices(self, shuffled: np.ndarray, count: int) -> Choices:
+        """Its first samples in this order, with their nearest classes and none as options."""
+        picked, data = shuffled[:count], self.folds.data
         rows, kinds = np.resize(self.rows[picked], count), self.kinds[picked]
         features, casting = np.asarray(data.features[rows], self.folds.dtype), self[2:5]
-        found = jax.device_get(_options(*casting, known_of(*casting), features, data.labels[rows]))
-        design, offsets, right = (array[: len(picked)] for array in found)
-        shares = kind_shares(np.asarray(self.lineup.trained), np.exp(self.lineup.log_prior))
+        labels, log_prior = data.labels[rows], np.asarray(self.lineup.log_prior)
+        answer = _rivals(*casting, known_of(*casting), features, labels)
+        found, nearness, columns = jax.device_get(answer)
+        offsets = np.where(np.isfinite(nearness), log_prior[columns], -np.inf)
+        offsets = np.pad(offsets, ((0, 0), (0, 1)), constant_values=np.log(STRANGERS))
+        right = np.where(np.isfinite(log_prior[labels]), nearness.argmax(axis=1), columns.shape[1])
+        design, offsets, right = (
+            x[: len(kinds)] for x in (_design(found, columns), offsets, right)
+        )
+        shares = kind_shares(np.asarray(self.lineup.trained), np.exp(log_prior))
         return Choices(design, offsets, right, sample_weights(kinds, shares))
 
 
@@ -124,11 +131,11 @@ def sample_weights(kinds: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 @jit
-def _options(
+def _rivals(
     space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array, labels: Array
-) -> tuple[Array, Array, Array]:
+) -> tuple[Cues, Array, Array]:
+    """The cues, and the nearness and rows of each sample's own class and its nearest others."""
     found = cues(space, fitted, lineup, known, features)
-    samples = jnp.arange(len(labels))[:, None]
     is_own = labels[:, None] == jnp.arange(len(lineup.trained))
     nearness = jnp.where(is_own, 2, found.of_classes[CLASS_CUES.index("cosine")])
     listed = jnp.isfinite(lineup.log_prior)
@@ -137,11 +144,14 @@ def _options(
         for kind in (lineup.trained, listed & ~lineup.trained)
     ]
     nearest, columns = (jnp.hstack(parts) for parts in zip(*tops, strict=True))
-    chosen = jnp.stack(jnp.broadcast_arrays(*found.of_classes), axis=2)[samples, columns]
-    of_classes = found.states[columns][..., None] * chosen[:, :, None]
-    of_classes = of_classes.reshape(*columns.shape, -1)
-    design = jnp.pad(of_classes, ((0, 0), (0, 1), (0, found.of_none.shape[1])))
-    design = design.at[:, -1, of_classes.shape[2] :].set(found.of_none)
-    offsets = jnp.where(jnp.isfinite(nearest), lineup.log_prior[columns], -jnp.inf)
-    offsets = jnp.pad(offsets, ((0, 0), (0, 1)), constant_values=np.log(STRANGERS))
-    return design, offsets, jnp.where(listed[labels], nearest.argmax(axis=1), columns.shape[1])
+    return found, nearest, columns
+
+
+def _design(found: Cues, columns: np.ndarray) -> np.ndarray:
+    """[n, options, weights]: what each weight multiplies, for these rows and then for none."""
+    whole = np.broadcast_arrays(*found.of_classes)
+    chosen = np.stack([np.take_along_axis(cue, columns, axis=1) for cue in whole], axis=2)
+    of_classes = (found.states[columns][..., None] * chosen[:, :, None]).reshape(*columns.shape, -1)
+    design = np.pad(of_classes, ((0, 0), (0, 1), (0, found.of_none.shape[1])))
+    design[:, -1, of_classes.shape[2] :] = found.of_none
+    return design

@@ -70,7 +70,7 @@ class OpenWorld(Teachable):
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > named:
                 pairs = best_forms(of_forms(features)[:, : len(owner)], owner, pairs)
-            kernel = functools.partial(deciding_attributes, *parts, top=top)
+            kernel = functools.partial(deciding_attributes, *parts[:2], *parts[3:], top=top)
             size = _FEW if len(features) <= _FEW else BATCH
             return Explanation(*fitted.in_batches(kernel, size, features, pairs))
 
