@@ -101,6 +101,7 @@ def test_a_service_does_not_grow_whatever_the_sizes_of_its_requests():
         gc.collect()
         return MAPS.read_bytes().count(b"\n"), len(jax.live_arrays()), len(gc.get_objects())
 
+    assert model.predict(STREAM.features[0]).deciding_attributes  # The small shapes compile too.
     before, after = serve(100), serve(1000)
     assert np.all(np.subtract(after, before) < (20, 5, 500))
 

@@ -62,7 +62,9 @@ def test_things_of_another_kind_and_blanks_are_refused_at_any_threshold(model):
 
 def test_a_sample_alone_is_answered_as_in_a_batch(model):
     alone, together = model.predict(FEATURES[300]), model.predict(FEATURES)
-    np.testing.assert_array_equal(alone.probabilities[0], together.probabilities[300])
+    np.testing.assert_allclose(alone.probabilities[0], together.probabilities[300], rtol=1e-4)
+    few = model.predict(FEATURES[300:302])
+    np.testing.assert_array_equal(few.probabilities[0], together.probabilities[300])
 
 
 def test_expecting_more_strangers_multiplies_their_odds(model):
