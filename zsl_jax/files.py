@@ -17,7 +17,7 @@ PathLike = str | os.PathLike[str]
 
 # Already escaped text matches too, so that unescaping is exact.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_CACHE_BYTES = 100_000_000
+_CACHE_BYTES = 20_000_000  # About 40 fits. JAX lists the whole cache for each entry that it adds.
 
 
 def expanded(path: PathLike) -> Path:

@@ -40,7 +40,10 @@ class Weighted(NamedTuple):
         confidence, correct, weight, classes = (array[self.weight > 0] for array in self)
         points = operating_points(confidence, correct, weight * samples / weight.sum())
         draws = np.random.default_rng(0).exponential(size=(_DRAWS, classes.max() + 1))
-        drawn = operating_points(confidence, correct, weight * draws[:, classes])
-        passing = np.mean(drawn.errors <= risk * drawn.accepted, axis=0) >= _CAUTION
+        passes = np.zeros(len(points.thresholds))
+        for some in np.split(draws, 10):  # All at once they would be most of a fit's memory.
+            drawn = operating_points(confidence, correct, weight * some[:, classes])
+            passes += np.sum(drawn.errors <= risk * drawn.accepted, axis=0)
+        passing = passes / _DRAWS >= _CAUTION
         passing &= (points.errors <= risk * points.accepted) & (points.thresholds > 0)
         return Estimate.of(points, passing & (points.accepted >= _LEAST_COVERAGE * samples), risk)
