@@ -97,7 +97,7 @@ def _types(leaves: list[Any]) -> Hashable:
 
 @functools.lru_cache(MOST_KEPT)
 def _copy(jitted: Jitted, signature: Hashable, is_hasty: bool) -> Any:
-    options = {"compiler_options": UNOPTIMISED} if is_hasty else {}
+    options: dict[str, Any] = {"compiler_options": UNOPTIMISED} if is_hasty else {}
     return jax.jit(precise(jitted._function), **jitted._options | options)
 
 

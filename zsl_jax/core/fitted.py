@@ -97,7 +97,7 @@ class Fitted(Struct):
                 arrays = [np.pad(array, ((0, spare), (0, 0))) for array in arrays]
             outputs, structure = jax.tree.flatten(kernel(*arrays))
             parts.append([np.asarray(output)[: len(batch)] for output in outputs])
-        return structure.unflatten(map(np.concatenate, zip(*parts, strict=True)))
+        return jax.tree.unflatten(structure, map(np.concatenate, zip(*parts, strict=True)))
 
     def check(self, features: Any, candidates: Candidates) -> None:
         """Refuses features or candidates that do not suit the model."""

@@ -115,7 +115,7 @@ class Prototypes(Method):
         if len(between) > len(total):
             scaled = between / jnp.sqrt(total)
             shares, rotation = factor.eigh(inner(scaled, scaled))
-            directions, variances = rotation / jnp.sqrt(total)[:, None], 1
+            directions, variances = rotation / jnp.sqrt(total)[:, None], jnp.ones_like(shares)
         else:
             solved = (between / total).T
             shares, rotation = factor.eigh(between @ solved)

@@ -88,7 +88,7 @@ def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, Verdict, floa
     usable = (found.confidence > 0) & (np.array(samples.faults)[rows] == "")
     copies = event_numbers(features, found.scores.argmax(axis=1), None, model.spacing)
     kept = np.flatnonzero(usable)[np.unique(copies[usable], return_index=True)[1]]
-    return features[kept], Verdict(*(array[kept] for array in found[:3])), 1 - usable.mean()
+    return features[kept], found.select(kept), 1 - usable.mean()
 
 
 def _groups(

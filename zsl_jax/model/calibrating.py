@@ -53,7 +53,7 @@ def calibrated(
     if repeats := len(usable) - len(firsts):
         cause = f"{repeats:,} samples that are near-copies of another, or of the same event"
         left_out += (f"Left out {cause}, since each event counts once.",)
-    found = Verdict(*(array[usable[firsts]] for array in found[:3]))._replace(unusual=found.unusual)
+    found = found.select(usable[firsts])
     labels = [labels[row] for row in firsts]
     truth = positions(labels, names)
     absent = tuple(names[row] for row in np.setdiff1d(np.arange(len(names)), truth))

@@ -90,9 +90,7 @@ def fit_open(
     rehearsals, broader, of_truth = [], [], []
     for episode, found in _answers(plain, weights, strangers):
         labels = folds.data.labels[episode.rows]
-        listed = np.isfinite(np.asarray(episode.lineup.log_prior))
-        described = np.flatnonzero(listed & np.asarray(episode.lineup.described))
-        casting = *episode[:2], described, episode.kinds
+        casting = *episode[:2], np.flatnonzero(episode.lineup.described), episode.kinds
         rehearsals.append(Rehearsal(*casting, labels, found[:, :-1].argmax(1), standing(found)))
         truth = np.where(episode.kinds == imitation.STRANGER, -1, labels)
         of_truth.append(found[np.arange(len(found)), truth])
@@ -170,7 +168,8 @@ def _answers(
     shift = np.log((1 - strangers) / (1 - imitation.STRANGERS))
     for _, alike in itertools.groupby(plain, lambda each: (each.folds, each.fold)):
         first, *_ = castings = list(alike)
-        lineup = first.lineup.replace(log_prior=np.zeros_like(first.lineup.log_prior))
+        untrained, even = ~np.asarray(first.lineup.trained), np.zeros_like(first.lineup.log_prior)
+        lineup = first.lineup.replace(described=untrained, log_prior=even)
         logits_of = evidence(readied(first.space, weights, first.fitted, lineup))
         found = logits_of(first.folds.data.features[first.rows])
         for each in castings:

@@ -87,7 +87,7 @@ def episodes(
 ) -> Iterator[Episode]:
     """Each casting with descriptions alone, and then each again after a few corrections.
 
-    The first ones have the same stream, and lineups that differ in their priors alone.
+    The first ones have the same stream, and differ only in the classes that they list.
     """
     reserved, held_out = folds.reserved_rows(fold), folds.held_out_rows(fold)
     problem, labels = folds.problem(PREPARATION, fold), folds.data.labels
@@ -101,7 +101,7 @@ def episodes(
             cast = np.setdiff1d(order, strangers)
             sums, counts = np.array(of_training), np.array(problem.counts)
             listed = np.isin(np.arange(len(trained)), cast)
-            described, taught = ~trained, [reserved[:0]]
+            described, taught = listed.copy(), [reserved[:0]]
             for each in cast if corrected else ():
                 own = held_out[labels[held_out] == each]
                 shots = own[: min(random.choice(_SHOTS), len(own) // 2)]

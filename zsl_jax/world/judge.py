@@ -31,6 +31,11 @@ class Verdict(NamedTuple):
         """No threshold accepts a sample that is likelier to be none of these."""
         return self.confidence > self.probabilities[:, -1]
 
+    def select(self, rows: np.ndarray) -> "Verdict":
+        """Of these rows, with the count of unusual ones left as it is."""
+        arrays = self.scores[rows], self.probabilities[rows], self.confidence[rows]
+        return Verdict(*arrays, self.unusual)
+
     def refusing(self, rows: np.ndarray) -> "Verdict":
         """With the samples of a mask as things of another kind."""
         if not rows.any():
