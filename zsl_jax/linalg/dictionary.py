@@ -103,7 +103,7 @@ def _optimum_tangent(
     arguments: tuple[Any, ...], result: tuple[Array, ...], d_gram: Array, d_cross: Array, *_: Any
 ) -> tuple[Array, ...]:
     """The multipliers move so that the atoms on the sphere stay on it."""
-    (gram, cross, *_), (mixing, atom_gram, _, _, inverse) = arguments, result
+    (gram, cross), (mixing, atom_gram), inverse = arguments[:2], result[:2], result[-1]
     atoms = cross @ mixing
     active = jnp.diag(atom_gram) > 1 - 16 * jnp.finfo(gram.dtype).eps
     d_floor = jnp.where(active, 0, jax.jvp(_floor, (gram,), (d_gram,))[1])

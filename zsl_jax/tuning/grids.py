@@ -59,10 +59,10 @@ def merged(stages: dict[str, Stage]) -> dict[str, Stage]:
     """Each run of stages that share a metric as one stage, under the last one's label."""
     joined = {}
     for metric, run in itertools.groupby(stages, lambda name: stages[name].metric):
-        grid, scoring = {}, {}
-        for name in run:
-            grid, scoring = grid | dict(stages[name].grid), scoring | dict(stages[name].scoring)
-        joined[name] = Stage(grid, scoring, metric)
+        names = list(run)
+        grid = {axis: values for name in names for axis, values in stages[name].grid.items()}
+        scoring = {axis: values for name in names for axis, values in stages[name].scoring.items()}
+        joined[names[-1]] = Stage(grid, scoring, metric)
     return joined
 
 
