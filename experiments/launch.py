@@ -1,6 +1,8 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
+import ast
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -15,9 +17,10 @@ from ml_collections import ConfigDict, config_flags
 from experiments import splits
 from experiments.workdir import check_free, check_spares, clear, locked
 from zsl_jax import InputError
-from zsl_jax.files import compilation_cache, expanded
+from zsl_jax.files import cache_settings, expanded
 
 _CONFIGS = Path(__file__).parent / "configs"
+_SEARCHING = "szsc", "compare", "abstention", "szsc_figures"
 
 
 def launch(
@@ -47,6 +50,8 @@ def launch(
                 raise InputError("Give --coordinator, --num_processes and --process_id together.")
             if config.value.supervision is not None and name != "retrieval":
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
+            if config.value.tuning.search != "grid" and name not in _SEARCHING:
+                raise InputError(f"--config.tuning.search applies to {', '.join(_SEARCHING)}.")
             splits.check(name, config.value)
             with locked(folder := expanded(workdir.value), process.value or 0):
                 if coordinator.value:
@@ -57,7 +62,7 @@ def launch(
                     prepare(config.value)
                     check_spares(folder, config.value.data.path)
                     _clear_together(folder, config.value.figures.comparison)
-                if config.value.splits:
+                if config.value.splits or config.value.seeds > 1:
                     splits.repeat(run, name, config.value, folder)
                 else:
                     run(config.value, folder)
@@ -113,13 +118,14 @@ def _parse(argv: list[str]) -> list[str]:
         return flags.FLAGS(sys.argv)
     except (flags.Error, AttributeError, KeyError, TypeError, ValueError, OSError) as error:
         # A mistyped config key arrives as a bare AttributeError or KeyError.
-        sys.exit(f"Error: {' '.join(str(error).split())}")
+        message = re.sub(r' Other fields present: "\{.*\}"(\\n)?', " ", str(error))
+        sys.exit(f"Error: {' '.join(message.split())}")
 
 
 def _set_up_jax(config: ConfigDict) -> None:
     if config.tuning.dtype == "float64":
         jax.config.update("jax_enable_x64", True)
-    jax.config.update("jax_compilation_cache_dir", compilation_cache())
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    for name, value in cache_settings().items():  # JAX has read the environment already.
+        jax.config.update(name.lower(), value if name.endswith("DIR") else ast.literal_eval(value))
     # The cache only saves time, so an unwritable or damaged one is no news.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

@@ -10,7 +10,14 @@ from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.scores import margins
 from zsl_jax.linalg import factor
-from zsl_jax.linalg.basics import add_diagonal, cosine, inner, signed_power, unit_length
+from zsl_jax.linalg.basics import (
+    add_diagonal,
+    cosine,
+    inner,
+    power_where,
+    signed_power,
+    unit_length,
+)
 from zsl_jax.linalg.ridge import cosine_kernel, kernel_inverse, left_out_errors
 from zsl_jax.struct import static
 
@@ -102,13 +109,19 @@ class Prototypes(Method):
         """
         relative = problem.gram / problem.mean_eigenvalue
         total = relative + self.shrinkage * jnp.sqrt(relative + 1e-3)
-        weights = jnp.sqrt(problem.counts / problem.mean_eigenvalue)
+        weights = jnp.sqrt(problem.counts) / jnp.sqrt(problem.mean_eigenvalue)
         between = problem.class_means * weights[:, None]
-        solved, rank = (between / total).T, min(between.shape)
-        shares, rotation = factor.eigh(between @ solved)  # The between-class shares of variance.
-        shares, rotation = shares[:rank], rotation[:, :rank]
-        within = shares * jnp.maximum(1 - shares, 1e-6)
-        return solved @ (rotation * jnp.where(shares > 1e-5 * shares[0], within**-0.5, 0))
+        # The between-class shares of variance, from the smaller of the two Gram matrices.
+        if len(between) > len(total):
+            scaled = between / jnp.sqrt(total)
+            shares, rotation = factor.eigh(inner(scaled, scaled))
+            directions, variances = rotation / jnp.sqrt(total)[:, None], jnp.ones_like(shares)
+        else:
+            solved = (between / total).T
+            shares, rotation = factor.eigh(between @ solved)
+            directions, variances = solved @ rotation, shares
+        within = variances * jnp.maximum(1 - shares, 1e-6)
+        return directions * power_where(shares > 1e-5 * shares[0], within, -0.5)
 
     def _powered(self, candidates: Candidates) -> Array:
         return signed_power(candidates.attributes, self.attribute_power)

@@ -1,18 +1,19 @@
 """From the folds' answers to a forecast and a threshold for the user's own table."""
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from zsl_jax.compiling import jit
+from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.column_scale import ColumnScale
+from zsl_jax.core.problem import Problem
 from zsl_jax.core.regression import Regression
 from zsl_jax.data.tables.classes import ClassTable
-from zsl_jax.linalg.basics import UNOPTIMISED, cosine
+from zsl_jax.linalg.basics import cosine
 from zsl_jax.selective.certificate import Estimate
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
@@ -119,12 +120,13 @@ def _forecast(
         folds: Folds, fold: int | None, candidates: Candidates
     ) -> tuple[np.ndarray, np.ndarray]:
         problem = folds.problem(tuned.method.preparation, fold)
-        training, columns = folds.raw_classes(problem), problem.preprocessing.columns
-        found = np.asarray(_distances(problem.class_means, training, columns, candidates), float)
+        training = folds.raw_classes(problem)
+        found = np.asarray(_distances(problem, training, candidates), float)
         return found, np.flatnonzero(np.asarray(training.valid) & is_open)
 
+    of_fold = functools.lru_cache(1)(functools.partial(distances, candidates=everyone))
     for each in rehearsals:
-        found, trained = distances(each.folds, each.fold, everyone)
+        found, trained = of_fold(each.folds, each.fold)
         columns = np.concatenate([each.described, len(found) + trained])
         counts = np.zeros((len(found), len(found)))
         np.add.at(counts, (each.labels, each.predicted), 1)
@@ -141,11 +143,10 @@ def _forecast(
 
 
 @jit(compiler_options=UNOPTIMISED)
-def _distances(
-    means: Array, training: Candidates, columns: ColumnScale | None, candidates: Candidates
-) -> Array:
+def _distances(problem: Problem, training: Candidates, candidates: Candidates) -> Array:
     """1 − cosine of the candidates' predicted means with each other, then with trained means."""
-    valid = training.valid[:, None]
+    means, valid = problem.class_means, training.valid[:, None]
+    columns = problem.preprocessing.columns
     means = (means - means.mean(axis=0, where=valid)) * valid
     predicted = Regression.of(training, columns).blend(candidates)[0] @ means
     return 1 - cosine(predicted, jnp.concatenate([predicted, means]))

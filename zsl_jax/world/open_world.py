@@ -2,17 +2,18 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
-import scipy
 
+from zsl_jax.compiling import hastily
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.names import NOT_FOUND, positions
-from zsl_jax.data.rows import Matrix
+from zsl_jax.data.rows import Matrix, unit_rows
 from zsl_jax.data.tables.classes import ClassTable, form_rows
 from zsl_jax.world.adapting import adapted
 from zsl_jax.world.clusters import Compass
@@ -26,6 +27,7 @@ from zsl_jax.world.space import Lineup, Space
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
 _LEAST_KIND = 0.1
 _LEAST_STRANGERS = 0.05  # Once some are known, even where none was expected.
+_FEW = 16  # So few samples are explained in a small batch.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -45,11 +47,14 @@ class OpenWorld(Teachable):
         _, owner = form_rows(classes, whole=trained)
         named = len(classes.class_names)
         parts = readied(self.space, self.weights, fitted, self.lineup(classes, trained))
-        familiar = self.examples.sums[np.array(self.examples.names, object) != NONE]
+        logits_of, starts = evidence(parts), owner.searchsorted(range(named + 1))
+        familiar = unit_rows(self.examples.sums[np.array(self.examples.names, object) != NONE])
+
+        def of_forms(features: Matrix) -> np.ndarray:
+            return distribution(logits_of(features), self.strangers)
 
         def probabilities(features: Matrix) -> np.ndarray:
-            starts = owner.searchsorted(range(named + 1))
-            return np.add.reduceat(distribution(parts, self.strangers, features), starts, axis=1)
+            return np.add.reduceat(of_forms(features), starts, axis=1)
 
         if inbox := self.ledger.inbox:
             on_inbox = probabilities(inbox.features)
@@ -64,10 +69,10 @@ class OpenWorld(Teachable):
 
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > named:
-                of_forms = distribution(parts, self.strangers, features)[:, : len(owner)]
-                pairs = best_forms(of_forms, owner, pairs)
-            kernel = functools.partial(deciding_attributes, *parts, top=top)
-            return Explanation(*fitted.in_batches(kernel, BATCH, features, pairs))
+                pairs = best_forms(of_forms(features)[:, : len(owner)], owner, pairs)
+            kernel = functools.partial(deciding_attributes, *parts[:2], *parts[3:], top=top)
+            size = _FEW if len(features) <= _FEW else BATCH
+            return Explanation(*fitted.in_batches(kernel, size, features, pairs))
 
         return Panel(verdict, explain)
 
@@ -122,10 +127,22 @@ def readied(space: Space, weights: Weights, fitted: Fitted, lineup: Lineup) -> t
     return space, weights, fitted, lineup, known_of(space, fitted, lineup)
 
 
-def distribution(parts: tuple[Any, ...], strangers: float, features: Matrix) -> np.ndarray:
-    """[n, rows + 1] probabilities of a `readied` lineup's rows, and then of a stranger."""
-    of_classes, of_none = parts[2].in_batches(functools.partial(logits, *parts), BATCH, features)
-    with np.errstate(divide="ignore"):
-        joined = np.column_stack([of_classes, of_none + np.log(strangers)])
-    # float64 keeps near-certainties apart.
-    return scipy.special.softmax(joined.astype(np.float64), axis=1)
+def evidence(parts: tuple[Any, ...]) -> Callable[[Matrix], np.ndarray]:
+    """The `logits` of a `readied` lineup, as a function of any number of rows."""
+    kernel, fitted = logits.partial(*parts), parts[2]
+
+    def logits_of(features: Matrix) -> np.ndarray:
+        if len(features) == 1:
+            return fitted.in_batches(kernel, 1, features)
+        with hastily():  # A batch's time goes to matmuls, which optimising leaves as they are.
+            return fitted.in_batches(kernel, BATCH, features)
+
+    return logits_of
+
+
+def distribution(found: np.ndarray, strangers: float) -> np.ndarray:
+    """From `logits` to the probabilities of a lineup's rows, and then of a stranger."""
+    odds = found.astype(np.float64)  # It keeps near-certainties apart.
+    odds[:, -1] += np.log(strangers) if strangers else -np.inf
+    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
