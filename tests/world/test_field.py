@@ -65,3 +65,18 @@ def test_an_event_with_any_wrong_sample_counts_as_an_error():
     labels = [label for row in rows for label in (ANSWERS[row], "(none)")]
     twice, events = np.repeat(FEATURES[rows], 2, axis=0), np.repeat(rows, 2)
     assert not open_model().calibrate(twice, labels=labels, events=events).certificate.certified
+
+
+def test_the_order_of_the_tables_rows_changes_nothing():
+    known = STREAM.known
+    backwards = known.replace(
+        labels=len(known.seen) - 1 - known.labels,
+        attributes=known.attributes[::-1],
+        seen=known.seen[::-1],
+        class_names=known.class_names[::-1],
+    )
+    model = fit(backwards, strangers=0.3, risk=0.2, grid=GRID, progress=False)
+    found, wanted = (each.predict(STREAM.features) for each in (model, open_model()))
+    assert found.candidates == wanted.candidates[::-1] and found.predicted == wanted.predicted
+    np.testing.assert_allclose(found.confidence, wanted.confidence, atol=1e-4)
+    assert model.threshold == pytest.approx(open_model().threshold, abs=1e-4)

@@ -64,6 +64,18 @@ def with_table(dataset: Dataset, table: ClassTable) -> Dataset:
     return dataset.replace(attributes=table.attributes, sample_attributes=None, **names)
 
 
+def by_first_sample(dataset: Dataset) -> Dataset:
+    """With its trained classes in the order of their first samples, and then the others by name."""
+    trained = dict.fromkeys(dataset.labels[dataset.train].tolist())
+    order = list(trained | dict.fromkeys(np.argsort(dataset.class_names).tolist()))
+    return dataset.replace(
+        labels=np.where(dataset.labels < 0, dataset.labels, np.argsort(order)[dataset.labels]),
+        attributes=dataset.attributes[order],
+        seen=dataset.seen[order],
+        class_names=[dataset.class_names[row] for row in order],
+    )
+
+
 def blank_rows(names: Sequence[str], like: ClassTable) -> ClassTable:
     """Classes of which no attribute is known."""
     values = np.full((len(names), len(like.attribute_names)), np.nan)

@@ -22,7 +22,7 @@ from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike, naming
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model import untrained
-from zsl_jax.model.classes import check_names, rows_of, unseen_rows, with_table, without_attributes
+from zsl_jax.model.classes import by_first_sample, check_names, rows_of, unseen_rows, with_table, without_attributes
 from zsl_jax.model.families import Broader, families
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.inputs import Events, events_of
@@ -126,10 +126,8 @@ def fit(
 
     if events is not None:
         dataset = dataset.replace(events=events_of(events, dataset.ids))
-    table, has_units = (
-        ClassTable.of(dataset),
-        dataset.feature_names and dataset.standardise is not False,
-    )
+    table = ClassTable.of(dataset)
+    has_units = dataset.feature_names and dataset.standardise is not False
     given = None if has_units and method is None and not grid else given
     asked, use = use, chosen_use(use, dataset, encoder, given, sample_attributes)
     is_few = len(np.unique(dataset.labels[dataset.train])) < 4
@@ -141,7 +139,8 @@ def fit(
     if "attributes" not in use:
         table = without_attributes(table)
         dataset = with_table(dataset, table)
-    kin = None if broader is None else families(table, broader)
+    dataset = by_first_sample(dataset)  # Then no random draw depends on the table's order of rows.
+    kin = None if broader is None else families(ClassTable.of(dataset), broader)
     make_folds = functools.partial(
         Folds, seed=seed, sample_attributes=sample_attributes, reserve=RESERVE if is_open else 0.0
     )
@@ -152,7 +151,7 @@ def fit(
         sources, signed = None, dataset
         if use != ("attributes",):
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)
-            signed = with_table(dataset, sources.extend(table))
+            signed = with_table(dataset, sources.extend(ClassTable.of(dataset)))
             given = with_photo_text(given, sources, dataset.backbone)
         scaling = FeatureScaling.learn("standardised" if has_units else "none", dataset)
         signed = _with_events(signed, scaling) if is_open else signed

@@ -173,6 +173,7 @@ class Predictions(Result):
             "why": [list(map(reasons.in_words, own)) for own in self.deciding_attributes],
             "given": self.labels,
             "picture": self._samples.pictures,
+            "box": [each and each.box for each in self._samples.animals or [None] * len(self)],
             "readings": reasons.unusual_readings(self._model, self._samples),
         }
         data = {

@@ -37,7 +37,8 @@ def review_page(
     shown = _examples(examples, classes[:-1], leading) if examples else {}
     in_inbox = {_place(picture): id_ for picture, id_ in zip(pictures, ids, strict=True)}
     side = int(np.clip(np.sqrt(_PIXELS / len(ids)), _SMALLEST, _LARGEST))
-    columns = columns | {"picture": thumbnails(pictures, side)}
+    columns = dict(columns)
+    columns["picture"] = thumbnails(pictures, side, boxes=columns.pop("box"))
     by_class: list[list[Any]] = [[] for _ in classes[:-1]]
     for file, thumbnail in zip(shown, thumbnails(list(shown), _EXAMPLE_SIDE), strict=True):
         if thumbnail:

@@ -4,36 +4,41 @@ import base64
 import functools
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from tqdm import tqdm
 
+from zsl_jax.data.photos.boxes import Box
 from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError, warn
 
 _MANY = 500
 
 
-def thumbnails(pictures: Sequence[Any], side: int, mend: str = "") -> list[str | None]:
+def thumbnails(
+    pictures: Sequence[Any], side: int, mend: str = "", boxes: Iterable[Box | None] = ()
+) -> list[str | None]:
     """One for each file, array or photo in memory: "" if it is unreadable, and None for None.
 
     Args:
         mend: what to do about files that are not there.
+        boxes: for each picture, a detector's box to draw on it, or None.
     """
     files = [picture for picture in pictures if isinstance(picture, str | Path)]
     if lost := [file for file in files if not Path(file).exists()]:
         warn(f"{len(lost):,} photos are not there, such as {lost[0]}. {mend}".strip())
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        made = pool.map(functools.partial(_thumbnail, side=side), pictures)
+        made = pool.map(functools.partial(_thumbnail, side=side), pictures, chain(boxes, repeat(None)))
         return list(tqdm(made, "Thumbnails", len(pictures), disable=len(files) < _MANY))
 
 
-def _thumbnail(picture: Any, side: int) -> str | None:
+def _thumbnail(picture: Any, box: Box | None, side: int) -> str | None:
     if picture is None:
         return None
     try:
@@ -42,6 +47,9 @@ def _thumbnail(picture: Any, side: int) -> str | None:
     except InputError:
         return ""
     image.thumbnail((side, side))
+    if box:
+        corner, size = np.reshape(box, (2, 2)) * image.size
+        ImageDraw.Draw(image).rectangle([*corner, *(corner + abs(size))], outline="red", width=2)
     image.save(encoded := io.BytesIO(), "JPEG", quality=75, optimize=True)
     return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
 
