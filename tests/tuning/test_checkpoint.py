@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.model import format1 as model_format1
-from tests.tuning import format1, format2
+from tests.tuning import format1, format2, format3
 from zsl_jax import Folds, InputError, Retrieval, get_method, sweep, with_transduction
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.rounds import Round
@@ -50,6 +50,14 @@ def test_format_2_resumes_without_refitting_its_chunks(name, tmp_path, monkeypat
     found = [list(trial.metrics.values()) for trial in format2.run(name, folder).trials]
     chunks = [json.loads(path.read_text()) for path in sorted(folder.glob("*.*.json"))]
     assert found == [row for chunk in chunks for rows in chunk.values() for row in rows]
+
+
+@pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
+@pytest.mark.parametrize("name", format3.GRIDS)
+def test_format_3_resumes_with_each_folds_values(name, tmp_path, monkeypatch):
+    folder = shutil.copytree(format3.FOLDER / name, tmp_path / name)
+    monkeypatch.setattr(Checkpoint, "save", lambda *_: pytest.fail("A chunk was done again."))
+    assert format3.run(name, folder) == json.loads((format3.FOLDER / f"{name}.json").read_text())
 
 
 def test_format_1_has_a_checkpoint_of_each_released_method():

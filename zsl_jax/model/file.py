@@ -1,4 +1,4 @@
-"""The model file, as docs/model-file.md describes it: a zip of one JSON record and its arrays."""
+"""The model file, as docs/data.md describes it: a zip of one JSON record and its arrays."""
 
 import dataclasses
 import functools

@@ -22,7 +22,14 @@ from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike, naming
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model import untrained
-from zsl_jax.model.classes import by_first_sample, check_names, rows_of, unseen_rows, with_table, without_attributes
+from zsl_jax.model.classes import (
+    by_first_sample,
+    check_names,
+    rows_of,
+    unseen_rows,
+    with_table,
+    without_attributes,
+)
 from zsl_jax.model.families import Broader, families
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.inputs import Events, events_of

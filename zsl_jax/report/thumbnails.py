@@ -34,7 +34,9 @@ def thumbnails(
     if lost := [file for file in files if not Path(file).exists()]:
         warn(f"{len(lost):,} photos are not there, such as {lost[0]}. {mend}".strip())
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        made = pool.map(functools.partial(_thumbnail, side=side), pictures, chain(boxes, repeat(None)))
+        made = pool.map(
+            functools.partial(_thumbnail, side=side), pictures, chain(boxes, repeat(None))
+        )
         return list(tqdm(made, "Thumbnails", len(pictures), disable=len(files) < _MANY))
 
 
