@@ -67,7 +67,8 @@ def test_a_broken_or_missing_reading_is_named_and_other_rows_are_answered(zsl, w
         *("missing reading: pressure", "missing reading: level"),
     ]
     assert {(r["accepted"], r["predicted_class"]) for r in (*broken, zeros)} == {("false", "")}
-    assert float(whole["confidence"]) == Model.load("plant.zsl").predict(sound).confidence[0] > 0
+    among_sound = Model.load("plant.zsl").predict([sound] * 9)
+    assert float(whole["confidence"]) == among_sound.confidence[7] > 0
 
 
 def test_counters_and_times_are_no_features_and_a_gap_costs_only_its_row(zsl):

@@ -1,7 +1,7 @@
 import jax
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import example, given, strategies as st
 from scipy import optimize
 
 from zsl_jax.linalg.dictionary import fit_dictionary
@@ -56,6 +56,7 @@ def test_a_poor_warm_start_reaches_the_same_gain(**case):
 
 
 @problems
+@example(seed=1024, rows=3, rank=1, scale=0.3, zero_column=True)
 def test_reusing_the_inverse_for_the_same_gram_changes_nothing(**case):
     gram, cross = problem(**case)
     moved = cross + 0.1 * gram[: len(cross)].sum(axis=0)

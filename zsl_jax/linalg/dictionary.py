@@ -31,7 +31,9 @@ class Dictionary(NamedTuple):
     @precise
     def atoms(self) -> Array:
         """Q, [m, K]."""
-        return self.cross @ self.mixing
+        atoms = self.cross @ self.mixing
+        # With dependent codes, rounding in that product can leave an atom a little too long.
+        return atoms * jax.lax.rsqrt(jnp.maximum(jnp.sum(atoms**2, axis=0), 1))
 
     def __matmul__(self, matrix: Array) -> Array:
         return self.cross @ (self.mixing @ matrix)

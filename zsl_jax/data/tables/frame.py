@@ -28,7 +28,7 @@ def source_of_cells(table: Any, index: str = "class") -> tuple[Path, Cells | Non
             f"not a {type(table).__name__}."
         )
     header = [_text(name, " ") for name in (*table.index.names, *table.columns)]
-    names, whole = set(map(folded, header)), table.reset_index(allow_duplicates=True)
+    names, whole = set(map(folded, header)), table.copy().reset_index(allow_duplicates=True)
     rows = [[_text(cell, "; ") for cell in row] for row in whole.itertuples(False, None)]
     if not header[0] and table.index.dtype.kind in "iu":
         # Mere row numbers yield to a column of names, as `read_csv` leaves one.
