@@ -250,7 +250,7 @@ def update(
     after, lines = _load(model, backbone), []
     for what in forget or ():
         after = after.forget(what)
-        lines.append(f"Forgot {what}.")
+        lines.append(f"Forgot {what}. `zsl-jax inspect {out}` lists the lessons that remain.")
     if input is not None:
         options = {"classes": classes, "boxes": boxes, "columns": _kinds(column)}
         before, after = after, after.update(input, labels, new=new or (), **options)

@@ -36,6 +36,7 @@ def test_it_unmasks_strangers_and_groups_them_by_their_class():
     assert after["errors"] <= 0.2 * after["coverage"] and after["grouped"] > 0.5
     found = adapted().predict(FEATURES)
     assert {*found.columns()["group"]} <= {"", *found.groups}
+    assert f"group 1 ({found.group.count('group 1')} samples)" in str(adapted())
     assert not any(np.array(found.group)[found.accepted])
     assert all(text.startswith("like ") for text in found.groups.values())
     assert ", but " in str(adapted()) and "group" not in open_model().predict(FEATURES).columns()
@@ -73,7 +74,7 @@ def test_where_it_cannot_help_it_says_so_and_changes_nothing():
     bursts = np.repeat(FEATURES[:20], 20, axis=0)
     bursts += 1e-3 * np.random.default_rng(0).normal(size=bursts.shape)
     for few in (FEATURES[:20], bursts, np.zeros_like(FEATURES)):
-        with pytest.warns(ZslWarning, match="too few to form clusters"):
+        with pytest.warns(ZslWarning, match="too few samples to form clusters"):
             assert model.adapt(few) is model
     weak = dataclasses.replace(model, estimate=dataclasses.replace(model.estimate, accepted=0))
     with pytest.warns(ZslWarning, match="too few of its answers"):

@@ -8,7 +8,7 @@ import scipy
 
 from zsl_jax.data.events import event_numbers, first_of_event
 from zsl_jax.data.names import some
-from zsl_jax.data.rows import Matrix, Rows, batches
+from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.errors import warn
 from zsl_jax.model.inputs import Samples
 from zsl_jax.model.reasons import in_words
@@ -40,15 +40,16 @@ def adapted(model: M, samples: Samples) -> M:
     features, before, unknown = _evidence(plain, samples)
     named = len(np.unique(before.scores.argmax(axis=1)))
     if len(features) < (needed := max(_LEAST_SAMPLES, _LEAST_A_CLASS * named)):
-        cause = f"{len(features):,} usable events are too few to form clusters."
-        return _unchanged(model, f"{cause} This inbox needs about {needed:,}.")
+        cause = f"The inbox has too few samples to form clusters: {len(features):,} of {needed:,}"
+        return _unchanged(model, f"{cause} or so, where a burst counts once.")
 
     compass = Compass.of(world.space)
     inbox = Inbox(world.ledger.next_lesson, features, compass.clustered(compass.points(features)))
     unfamiliar = _with_inbox(model, inbox).panel.verdict(features).probabilities[:, -1]
     inbox = dataclasses.replace(inbox, stranger_shift=stranger_shift(unfamiliar, world.strangers))
-    after = _with_inbox(model, inbox).panel.verdict(features)
-    groups = _groups(model, inbox, before, after)
+    changed = _with_inbox(model, inbox)
+    after = changed.panel.verdict(features)
+    groups = _groups(changed, inbox, before, after)
     drift = _drift(model, before, after, unknown)
     return _with_inbox(model, dataclasses.replace(inbox, groups=groups, drift=drift))
 
@@ -57,15 +58,9 @@ def groups_of(model: State, features: Matrix, accepted: np.ndarray) -> tuple[str
     """Each refused sample's group of strangers, or "". None for a model that has not adapted."""
     if not isinstance(world := model.judge, OpenWorld) or (inbox := model.inbox) is None:
         return None
-    compass = Compass.of(world.space)
-    centres = clusters.centres(compass.points(inbox.features), inbox.clusters[-1])
-    names = np.full(len(centres), "", object)
-    names[[cluster for cluster, _, _ in inbox.groups]] = list(inbox.descriptions)
-    found = []
-    for _, block in batches(features):
-        shares = compass.memberships(compass.points(block), centres)
-        found.append(np.where(shares.max(axis=1) > 0.5, names[shares.argmax(axis=1)], ""))
-    return tuple(np.where(accepted, "", np.concatenate(found)).tolist())
+    names = dict(zip((cluster for cluster, _, _ in inbox.groups), inbox.descriptions, strict=True))
+    found = np.where(accepted, -1, world.widest_clusters(features))
+    return tuple(names.get(cluster, "") for cluster in found.tolist())
 
 
 def _unchanged(model: M, cause: str) -> M:
@@ -94,10 +89,13 @@ def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, Verdict, floa
 def _groups(
     model: State, inbox: Inbox, before: Verdict, after: Verdict
 ) -> tuple[tuple[int, int, str], ...]:
-    """The widest clusters that are of strangers, the largest first."""
+    """The widest clusters that are of strangers, by the number of their refused samples."""
     own = inbox.clusters[-1]
-    sizes, strange = np.bincount(own), clusters.means(after.probabilities, own)[:, -1]
-    chosen = np.flatnonzero((sizes >= _LEAST_GROUP) & (strange > _STRANGE))
+    is_strange = clusters.means(after.probabilities, own)[:, -1] > _STRANGE
+    assert isinstance(model.judge, OpenWorld)
+    members = model.judge.widest_clusters(inbox.features)[~_accepted(model, after)]
+    sizes = np.bincount(members[members >= 0], minlength=len(is_strange))
+    chosen = np.flatnonzero(is_strange & (np.bincount(own) >= _LEAST_GROUP) & (sizes > 0))
     likes = clusters.means(before.scores, own).argmax(axis=1)
     return tuple(
         (at, int(sizes[at]), _description(model, inbox.features[own == at], likes[at]))
@@ -124,12 +122,17 @@ def _description(model: State, features: np.ndarray, like: int) -> str:
     return f"{likeness}, but {differences}" if differences else likeness
 
 
+def _accepted(model: State, found: Verdict) -> np.ndarray:
+    """At the estimated threshold, since adapting voids a certificate."""
+    assert model.estimate is not None
+    return found.eligible & model.estimate.accepts(found.confidence)
+
+
 def _drift(model: State, before: Verdict, after: Verdict, unknown: float) -> tuple[str, ...]:
     """How the inbox differs from what the model expected."""
     assert model.estimate is not None
     shares, is_trained = after.probabilities.mean(axis=0), model.kinds == "trained"
-    limit = model.estimate.threshold
-    was, now = (np.mean(each.eligible & (each.confidence >= limit)) for each in (before, after))
+    was, now = (_accepted(model, each).mean() for each in (before, after))
     lines = [
         f"About {shares[:-1][is_trained].sum():.0%} are of trained classes, "
         f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} look "

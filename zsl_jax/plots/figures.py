@@ -115,8 +115,8 @@ def plot_sweep(
         for (row, column), value in np.ndenumerate(cells):
             colour = "black" if value > 0.4 * np.nanmin(cells) + 0.6 * np.nanmax(cells) else "white"
             axes.text(column, row, f"{value:.3f}", ha="center", va="center", color=colour, size=8)
-        axes.set_xticks(range(len(columns)), map(str, columns))
-        axes.set_yticks(range(len(rows)), map(str, rows))
+        axes.set_xticks(range(len(columns)), map(_short, columns))
+        axes.set_yticks(range(len(rows)), map(_short, rows))
         axes.set(xlabel=x, ylabel=y)
         axes.grid(False)
         canvas.colorbar(image, label=f"Validation {metric.replace('_', ' ')}")
@@ -160,3 +160,7 @@ def plot_pictures(
                 0.5, -0.04, caption, ha="center", va="top", size=5.5, transform=axes.transAxes
             )
     return canvas
+
+
+def _short(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)

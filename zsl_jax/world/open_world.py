@@ -13,10 +13,10 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.names import NOT_FOUND, positions
-from zsl_jax.data.rows import Matrix, unit_rows
+from zsl_jax.data.rows import Matrix, batches, unit_rows
 from zsl_jax.data.tables.classes import ClassTable, form_rows
 from zsl_jax.world.adapting import adapted
-from zsl_jax.world.clusters import Compass
+from zsl_jax.world.clusters import Compass, centres
 from zsl_jax.world.cues import Weights, deciding_attributes, known_of, logits
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.foreign import resemblance
@@ -75,6 +75,20 @@ class OpenWorld(Teachable):
             return Explanation(*fitted.in_batches(kernel, size, features, pairs))
 
         return Panel(verdict, explain)
+
+    def widest_clusters(self, features: Matrix) -> np.ndarray:
+        """Each sample's cluster of the inbox, or −1 if it is in none."""
+        compass, found = Compass.of(self.space), []
+        for _, block in batches(features, len(self._widest_centres)):
+            shares = compass.memberships(compass.points(block), self._widest_centres)
+            found.append(np.where(shares.max(axis=1) > 0.5, shares.argmax(axis=1), -1))
+        return np.concatenate(found)
+
+    @functools.cached_property
+    def _widest_centres(self) -> np.ndarray:
+        inbox = self.ledger.inbox
+        assert inbox is not None
+        return centres(Compass.of(self.space).points(inbox.features), inbox.clusters[-1])
 
     def lineup(self, classes: ClassTable, is_trained: np.ndarray) -> Lineup:
         """These classes' forms, then all else that has samples, which counts as none of them."""
