@@ -10,8 +10,8 @@ from zsl_jax.data.events import event_numbers, first_of_event
 from zsl_jax.data.names import some
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.errors import warn
-from zsl_jax.model.inputs import Samples
 from zsl_jax.model.reasons import in_words
+from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import M, State
 from zsl_jax.model.updating import open_world
 from zsl_jax.words.queries.phrases import phrase

@@ -14,8 +14,8 @@ from zsl_jax.data.rows import Rows
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, warn
 from zsl_jax.model.findings import Calibration, by_class
-from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import Labels, for_certifying, near_misses, refuse_near_misses
+from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import M, State
 from zsl_jax.model.summary import caveat
 from zsl_jax.model.updating import open_world

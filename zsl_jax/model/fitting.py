@@ -32,9 +32,9 @@ from zsl_jax.model.classes import (
 )
 from zsl_jax.model.families import Broader, families
 from zsl_jax.model.findings import Expectation
-from zsl_jax.model.inputs import Events, events_of
 from zsl_jax.model.model import Model
 from zsl_jax.model.readings import Ranges
+from zsl_jax.model.samples import Events, events_of
 from zsl_jax.model.sourcing import chosen_use, gathered, with_photo_text
 from zsl_jax.selective.metrics import aurcc, per_class_accuracy
 from zsl_jax.threads import run_all

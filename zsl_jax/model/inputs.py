@@ -6,7 +6,7 @@ import functools
 import itertools
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,16 +20,16 @@ from zsl_jax.data.benchmarks import releases
 from zsl_jax.data.checks import as_matrix, check_features
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.layouts import holds_data, load
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, photo_id, positions, some
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
 from zsl_jax.data.npy import map_features
 from zsl_jax.data.photos.album import photo_root
 from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.boxes import Boxes, Found, read_boxes
+from zsl_jax.data.photos.boxes import Found, read_boxes
 from zsl_jax.data.photos.embedding import embed_crops, embed_uploads, load_backbones
 from zsl_jax.data.photos.identity import backbones_differ, reads_photos
 from zsl_jax.data.photos.images import find_photos, is_in_memory
 from zsl_jax.data.photos.triggers import triggers
-from zsl_jax.data.rows import Matrix, Rows, batches, is_mapped
+from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.data.tables import layout as tables
 from zsl_jax.data.tables.cells import SUFFIXES
 from zsl_jax.data.tables.kinds import Overrides
@@ -39,82 +39,15 @@ from zsl_jax.data.tables.sheet import CLASS
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.model.readings import Ranges
+from zsl_jax.model.samples import Samples
 from zsl_jax.retrieval.index import is_index
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any
 
-Events = PathLike | Iterable[object]
-
 _FEW_FEATURES = 8
 _LOADING = threading.Lock()
 _latest_backbones = functools.lru_cache(maxsize=1)(load_backbones)
-
-
-@dataclasses.dataclass(frozen=True)
-class Samples:
-    """A row a sample.
-
-    Attributes:
-        measured: the features in their own units.
-        classes, events, pictures: "" or None where a sample has none.
-        faults: why a sample can have no answer, or "".
-        data: the dataset that they came from, if they did.
-        index: that of the DataFrame that they came from.
-        boxes, animals: the detector's output, if one was given, and each sample's animal in it.
-        overrides: what the user says of the columns of their table, labels and events.
-    """
-
-    measured: Matrix
-    scaling: FeatureScaling
-    ids: Sequence[str]
-    classes: Sequence[str]
-    pictures: Sequence[Any]
-    events: Sequence[str]
-    faults: Sequence[str]
-    data: Dataset | None = None
-    index: Any = None
-    boxes: Boxes | None = None
-    animals: Sequence[Found | None] = ()
-    overrides: Overrides = dataclasses.field(default_factory=lambda: Overrides(None))
-
-    @functools.cached_property
-    def features(self) -> Matrix:
-        """As the model's method takes them."""
-        return self.scaling(self.measured)
-
-    def select(self, rows: np.ndarray) -> "Samples":
-        """Those of these rows."""
-        columns = self.ids, self.classes, self.pictures, self.events, self.faults
-        chosen: Any = ([column[row] for row in rows] for column in columns)
-        return Samples(Rows(self.measured, rows), self.scaling, *chosen)
-
-    def with_events(self, events: Events | None) -> "Samples":
-        """With the events of a table's file, or with one for each sample, if any are given."""
-        if events is None:
-            return self
-        return dataclasses.replace(self, events=events_of(events, self.ids, self.overrides))
-
-    def answered_together(self) -> list[str]:
-        """Its events, but for those with several animals in a frame, which may differ in kind."""
-        pairs = zip(self.events, self.ids, strict=True)
-        crowded = {event for event, name in pairs if photo_id(name) != name and self.pictures[0]}
-        return ["" if event in crowded else event for event in self.events]
-
-    def sound(self) -> "Samples":
-        """Without those that have a broken or missing reading, which a warning names."""
-        if not any(faulty := [" reading: " in fault for fault in self.faults]):
-            return self
-        cause = f"broken or missing readings: {some(itertools.compress(self.ids, faulty))}."
-        if all(faulty):
-            raise InputError(f"All samples have {cause}")
-        warn(f"Left out the samples with {cause}")
-        return self.select(np.flatnonzero(~np.array(faulty)))
-
-    def snapshot(self) -> "Samples":
-        """Samples that stay as they are if a caller refills its array."""
-        kept = self.measured if is_mapped(self.measured) else np.array(self.measured)
-        return dataclasses.replace(self, measured=kept)
 
 
 class Album(NamedTuple):
@@ -408,15 +341,6 @@ def listed(source: Any) -> Any:
             raise InputError("There are no samples: the iterator or the set is empty.")
         return items
     return source
-
-
-def events_of(events: Events, ids: Sequence[str], overrides: Overrides | None = None) -> list[str]:
-    """Each sample's event, from a table's file or from a list with one for each."""
-    if isinstance(events, str | os.PathLike):
-        return tables.read_events(events, ids, overrides)
-    if len(names := frames.names_in(frames.joined("events", events, [ids]))) != len(ids):
-        raise InputError(f"There are {len(names)} events for {len(ids)} samples.")
-    return names
 
 
 def _blank(features: np.ndarray) -> np.ndarray:

@@ -14,8 +14,8 @@ from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, posi
 from zsl_jax.data.tables.sheet import Problems
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
-from zsl_jax.model.inputs import Samples
 from zsl_jax.model.label_files import NO_LABEL, NOTHING, folder_labels, read_labels, read_list
+from zsl_jax.model.samples import Samples
 from zsl_jax.world.examples import NONE
 
 _WORD = 10  # More letters than this make a name, and not a stem such as "fault".

@@ -17,9 +17,10 @@ from zsl_jax.model.adapting import adapted
 from zsl_jax.model.calibrating import calibrated
 from zsl_jax.model.choosing import Names
 from zsl_jax.model.hits import Hits
-from zsl_jax.model.inputs import Events, Samples, Source
+from zsl_jax.model.inputs import Source
 from zsl_jax.model.labels import Labels, for_teaching
 from zsl_jax.model.predictions import Predictions
+from zsl_jax.model.samples import Events, Samples
 from zsl_jax.model.state import State
 from zsl_jax.report import pages
 from zsl_jax.retrieval.index import Index

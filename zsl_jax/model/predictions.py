@@ -15,7 +15,7 @@ from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
 from zsl_jax.model import findings, reasons, reviewing
 from zsl_jax.model.adapting import groups_of
-from zsl_jax.model.inputs import Samples
+from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import State
 from zsl_jax.model.summary import basis
 from zsl_jax.report import pages, review

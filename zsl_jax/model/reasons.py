@@ -9,7 +9,7 @@ from zsl_jax.compiling import hastily
 from zsl_jax.data.names import NOT_FOUND
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.model.families import families
-from zsl_jax.model.inputs import Samples
+from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import State
 from zsl_jax.words.queries.phrases import phrase
 from zsl_jax.world.examples import NONE

@@ -9,7 +9,7 @@ import numpy as np
 from zsl_jax.data.events import SAME, nearest
 from zsl_jax.data.names import photo_id, positions
 from zsl_jax.data.rows import batches, unit_rows
-from zsl_jax.model.inputs import Samples
+from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import State
 from zsl_jax.model.updating import open_world
 

@@ -18,8 +18,9 @@ from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.model import classes
 from zsl_jax.model.families import Broader
 from zsl_jax.model.findings import Calibration, Expectation
-from zsl_jax.model.inputs import Reader, Samples
+from zsl_jax.model.inputs import Reader
 from zsl_jax.model.readings import Ranges
+from zsl_jax.model.samples import Samples
 from zsl_jax.retrieval.index import model_key
 from zsl_jax.retrieval.searcher import Searcher
 from zsl_jax.selective.certificate import Certificate, Estimate

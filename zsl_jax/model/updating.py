@@ -13,8 +13,8 @@ from zsl_jax.data.rows import Rows, unit_rows
 from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.model.classes import blank_rows, merged, rows_of, without
-from zsl_jax.model.inputs import Samples
 from zsl_jax.model.labels import near_misses, refuse_near_misses
+from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import M, State
 from zsl_jax.world.examples import NONE, sample_hashes
 from zsl_jax.world.ledger import Teachable
