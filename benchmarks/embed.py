@@ -12,10 +12,10 @@ from PIL import Image
 
 from benchmarks.measure import Measurement, real_path, timed
 from zsl_jax.data import embed_files, find_photos
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE, load_backbones
-from zsl_jax.data.photos.hub import load_pretrained
 from zsl_jax.data.rows import unit_rows
+from zsl_jax.io.photos.embedding import DEFAULT_BACKBONE, load_backbones
+from zsl_jax.networks.backbone import Backbone
+from zsl_jax.networks.hub import load_pretrained
 from zsl_jax.threads import cores
 
 _PHOTOS, _BATCH = 12, 6

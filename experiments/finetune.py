@@ -24,8 +24,8 @@ from experiments.tables import Table
 from experiments.workdir import check_own, output
 from zsl_jax import Candidates, Dataset, Folds, InputError, Method, Sweep
 from zsl_jax.data import save
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import Identity, parts_of
+from zsl_jax.data.backbones import Identity, parts_of
+from zsl_jax.networks.backbone import Backbone
 from zsl_jax.selective import per_class_accuracy
 
 _COUNTS = "batch_size", "check_every", "patience"

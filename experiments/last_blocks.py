@@ -9,9 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 from zsl_jax import InputError
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.images import read_image
 from zsl_jax.files import atomic
+from zsl_jax.io.photos.images import read_image
+from zsl_jax.networks.backbone import Backbone
 from zsl_jax.threads import in_order
 
 _BATCH = 16

@@ -4,7 +4,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from zsl_jax import Dataset, InputError
-from zsl_jax.data.photos.identity import is_tuned
+from zsl_jax.data.backbones import is_tuned
 
 
 def resplit(data: Dataset, config: ConfigDict) -> Dataset:

@@ -15,8 +15,8 @@ from experiments.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, get_method, load, sweep
 from zsl_jax.core.method import Grid
 from zsl_jax.data import ClassTable
+from zsl_jax.data.class_sets import with_table, without_attributes
 from zsl_jax.files import write_csv
-from zsl_jax.model.classes import with_table, without_attributes
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.sweep import check_plan
 from zsl_jax.tuning.tasks import Classification, Task

@@ -39,8 +39,8 @@ def real_data():
 @pytest.fixture(autouse=True, scope="session")
 def no_hub():
     """Searching would otherwise look up the made-up backbones, and fetch a sentence encoder."""
+    from zsl_jax.search.queries import meaning
     from zsl_jax.words import encoders
-    from zsl_jax.words.queries import meaning
 
     def is_folder(name):
         return name.startswith("folder:") or Path(name).is_dir()
@@ -55,7 +55,7 @@ def no_hub():
 @pytest.fixture(scope="module")
 def phrases():
     """Stands in for a text tower that knows in which direction each attribute moves a sample."""
-    from zsl_jax.tuning import problems
+    from zsl_jax.words import grounding
 
     known = {}  # A tower does not change with the samples at hand.
 
@@ -66,5 +66,5 @@ def phrases():
         return found, np.arange(len(found), dtype=np.int32)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(problems, "attribute_phrases", directions)
+        patch.setattr(grounding, "attribute_phrases", directions)
         yield

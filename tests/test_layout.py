@@ -2,16 +2,26 @@
 
 import ast
 import graphlib
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 # A room imports only those before it. The small modules at the top come before all.
-ROOMS = (
-    *("linalg", "selective", "data", "report", "core", "words", "methods", "retrieval"),
-    *("tuning", "world", "model", "plots", "sklearn", "cli"),
+CORE = (
+    *("linalg", "selective", "data", "networks", "core", "words", "methods", "retrieval"),
+    *("tuning", "plots"),
 )
+PRODUCT = "io", "search", "world", "report", "model", "sklearn", "cli"
+ROOMS = CORE + PRODUCT
+# Only inside a function, when a user hands the core a DataFrame, a spreadsheet or a photo's file.
+READERS_ON_DEMAND = {
+    ("zsl_jax.data.dataset", "zsl_jax.io.tables.classes"),
+    ("zsl_jax.data.benchmarks.release", "zsl_jax.io.tables.layout"),
+    ("zsl_jax.plots.figures", "zsl_jax.io.photos.images"),
+}
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.glob("zsl_jax/**/*.py")
@@ -54,12 +64,21 @@ def test_every_folder_is_a_room():
 
 
 def test_no_import_points_upward():
-    upward = [(a, b) for a in INNER for b, _ in imports(a) if level(b) > level(a)]
-    assert upward == []
+    upward = {(a, b) for a in INNER for b, _ in imports(a) if level(b) > level(a)}
+    assert upward == READERS_ON_DEMAND
+
+
+def test_importing_the_whole_core_loads_nothing_of_the_product():
+    core = [module for module in INNER if level(module) < len(CORE)]
+    code = f"import sys, {', '.join(core)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert [name for name in loaded if name in FILES and name not in {*core, "zsl_jax"}] == []
 
 
 def test_there_is_no_circle():
     graph = {module: {source for source, _ in imports(module)} for module in FILES}
+    for module, reader in READERS_ON_DEMAND:
+        graph[module].remove(reader)
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 
 from zsl_jax import Dataset
-from zsl_jax.data.photos.identity import parts_of
+from zsl_jax.data.backbones import parts_of
 from zsl_jax.words import encoders
 
 WIDTH = 32

@@ -1,36 +1,36 @@
-from .core.candidates import Candidates as Candidates
-from .core.explanation import explain as explain
-from .core.fitted import Fitted as Fitted
-from .core.method import (
+from zsl_jax.core.candidates import Candidates as Candidates
+from zsl_jax.core.explanation import explain as explain
+from zsl_jax.core.fitted import Fitted as Fitted
+from zsl_jax.core.method import (
     Info as Info,
     Method as Method,
     Params as Params,
     Stage as Stage,
     Upgrade as Upgrade,
 )
-from .core.preprocessing import Preparation as Preparation
-from .core.problem import Problem as Problem
-from .core.wrappers.transductive import with_transduction as with_transduction
-from .data.dataset import Dataset as Dataset
-from .data.layouts import load as load
-from .errors import InputError as InputError, ZslWarning as ZslWarning
-from .linalg.basics import cosine as cosine, unit_length as unit_length
-from .methods.registry import get_method as get_method, method_names as method_names
-from .model.fitting import fit as fit
-from .model.model import Model as Model
-from .struct import static as static
-from .tuning.confidence import (
+from zsl_jax.core.preprocessing import Preparation as Preparation
+from zsl_jax.core.problem import Problem as Problem
+from zsl_jax.core.wrappers.transductive import with_transduction as with_transduction
+from zsl_jax.data.dataset import Dataset as Dataset
+from zsl_jax.errors import InputError as InputError, ZslWarning as ZslWarning
+from zsl_jax.io.datasets import load as load
+from zsl_jax.linalg.basics import cosine as cosine, unit_length as unit_length
+from zsl_jax.methods.registry import get_method as get_method, method_names as method_names
+from zsl_jax.model.fitting import fit as fit
+from zsl_jax.model.model import Model as Model
+from zsl_jax.struct import static as static
+from zsl_jax.tuning.confidence import (
     learn_confidence as learn_confidence,
     out_of_fold_confidence as out_of_fold_confidence,
 )
-from .tuning.folds import Folds as Folds
-from .tuning.generalised import (
+from zsl_jax.tuning.folds import Folds as Folds
+from zsl_jax.tuning.generalised import (
     generalised_accuracy as generalised_accuracy,
     tune_offset as tune_offset,
 )
-from .tuning.preparing import make_problem as make_problem
-from .tuning.retrieval import Retrieval as Retrieval
-from .tuning.supervision import supervise as supervise
-from .tuning.sweep import Sweep as Sweep, sweep as sweep
+from zsl_jax.tuning.preparing import make_problem as make_problem
+from zsl_jax.tuning.retrieval import Retrieval as Retrieval
+from zsl_jax.tuning.supervision import supervise as supervise
+from zsl_jax.tuning.sweep import Sweep as Sweep, sweep as sweep
 
 __version__: str

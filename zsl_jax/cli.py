@@ -10,15 +10,18 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
-from zsl_jax.data import inspecting, layouts
-from zsl_jax.data.photos import album_data, embedding, joint
-from zsl_jax.data.tables.cells import OTHER_SHEETS, SUFFIXES
-from zsl_jax.data.tables.classes import read_beside
-from zsl_jax.data.tables.kinds import KINDS
+from zsl_jax.data import joint
+from zsl_jax.data.folders import SUFFIXES
+from zsl_jax.data.outputs import MODEL, check_output
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import cache_settings, check_unused
 from zsl_jax.formats import RELEASE
-from zsl_jax.report.outputs import MODEL, check_output
+from zsl_jax.io import datasets
+from zsl_jax.io.photos import album_data, embedding
+from zsl_jax.io.tables.cells import OTHER_SHEETS
+from zsl_jax.io.tables.classes import read_beside
+from zsl_jax.io.tables.kinds import KINDS
+from zsl_jax.report import inspecting
 
 app = App(
     "zsl-jax",
@@ -71,7 +74,7 @@ def inspect(
     path, columns = Path(data).expanduser(), _kinds(column)
     suffix = path.suffix.lower()
     if not path.is_file() or suffix in (".npy", ".mat"):
-        dataset = layouts.load(data, split, classes=classes, columns=columns)
+        dataset = datasets.load(data, split, classes=classes, columns=columns)
         print(inspecting.format_dataset(dataset))
     elif suffix in SUFFIXES and path.stem.lower() == "samples":
         raise InputError(f"{data}: a table of samples is read with its classes. Name its folder.")
@@ -102,10 +105,10 @@ def convert(
         join: Other data, whose features of the same samples go beside these.
     """
     check_unused(out)
-    dataset = layouts.load(data, split, classes=classes, columns=_kinds(column), photos=photos)
+    dataset = datasets.load(data, split, classes=classes, columns=_kinds(column), photos=photos)
     if join is not None:
-        dataset = joint.joined(dataset, layouts.load(join, split, classes=classes))
-    layouts.save(dataset, out, to)
+        dataset = joint.joined(dataset, datasets.load(join, split, classes=classes))
+    datasets.save(dataset, out, to)
     print(*dataset.notes, f"Wrote {out}: {dataset}", sep="\n")
 
 
@@ -179,7 +182,7 @@ def fit(
     from zsl_jax.model import fitting
 
     table: dict[str, Any] = {"classes": classes, "columns": _kinds(column)}
-    source, table = (data, table) if split is None else (layouts.load(data, split, **table), {})
+    source, table = (data, table) if split is None else (datasets.load(data, split, **table), {})
     axes = {name: _values(text) for name, text in _pairs(grid, "--grid=shrinkage=0.1,0.3").items()}
     options = {"world": world, "risk": risk, "strangers": strangers, "grid": axes, **table}
     options |= {"use": use, "subject": subject or "", "encoder": encoder, "backbone": backbone}
@@ -351,7 +354,7 @@ def search(
         html: The contact sheet to write.
     """
     _check_outputs("hits", out, html)
-    samples = gallery if photos is None else layouts.load(gallery, photos=photos)
+    samples = gallery if photos is None else datasets.load(gallery, photos=photos)
     _report(_load(model, backbone).search(samples, query, top), out, html)
 
 

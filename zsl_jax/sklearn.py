@@ -15,12 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 from zsl_jax.core.method import Grid, Method
 from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.class_sets import rows_of
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
-from zsl_jax.data.tables.classes import ClassTable, read_beside
 from zsl_jax.errors import InputError, check_version
+from zsl_jax.io.tables.classes import read_beside
 from zsl_jax.methods.registry import as_method
-from zsl_jax.model.classes import rows_of
 from zsl_jax.model.fitting import fit
 from zsl_jax.model.untrained import untuned
 from zsl_jax.world.judge import Verdict

@@ -12,8 +12,8 @@ from tests.cli.conftest import read_csv
 from tests.data.test_boxes import LEFT, RIGHT, seen, written
 from tests.words.test_text_models import tiny_clip
 from zsl_jax import Model, load
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.triggers import triggers
+from zsl_jax.io.photos.triggers import triggers
+from zsl_jax.networks.backbone import Backbone
 
 NAMES = "red", "deer", "reed", "deed"
 

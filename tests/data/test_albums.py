@@ -3,9 +3,9 @@ import pytest
 from PIL import Image
 
 from zsl_jax.data import embed, load
-from zsl_jax.data.photos import embedding
-from zsl_jax.data.photos.identity import SETTINGS
+from zsl_jax.data.backbones import SETTINGS
 from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.io.photos import embedding
 
 pytestmark = pytest.mark.filterwarnings("error::zsl_jax.ZslWarning")
 TABLE = "class,split,a\nox,seen,1\nyak,seen,2\nelk,unseen,3\n"

@@ -12,10 +12,10 @@ from PIL import Image
 from tests.data.test_decoding import FLAG, deep_png, ramp
 from tests.data.test_photos import tiny_model
 from zsl_jax.data import embed_files, load
-from zsl_jax.data.photos import embedding
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.identity import SETTINGS, Identity, backbones_differ, moved
+from zsl_jax.data.backbones import SETTINGS, Identity, backbones_differ, moved
 from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.io.photos import embedding
+from zsl_jax.networks.backbone import Backbone
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 

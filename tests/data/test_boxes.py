@@ -8,9 +8,9 @@ from PIL import Image
 from tests.data.test_albums import TABLE, Colour
 from zsl_jax.data import embed, load
 from zsl_jax.data.names import photo_id
-from zsl_jax.data.photos import embedding
-from zsl_jax.data.photos.boxes import read_boxes, square_round
 from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.io.photos import embedding
+from zsl_jax.io.photos.boxes import read_boxes, square_round
 
 LEFT, RIGHT = [0, 0, 0.5, 1], [0.5, 0, 0.5, 1]
 

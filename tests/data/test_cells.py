@@ -6,8 +6,8 @@ import pytest
 
 from zsl_jax import InputError, ZslWarning
 from zsl_jax.data import read_classes
-from zsl_jax.data.tables.classes import read_like
-from zsl_jax.data.tables.frame import source_of_cells
+from zsl_jax.io.tables.classes import read_like
+from zsl_jax.io.tables.frame import source_of_cells
 
 NAN = np.nan
 

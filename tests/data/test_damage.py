@@ -12,8 +12,8 @@ from tests.data.samples import awkward_dataset, save_v73, write_xlsa17
 from tests.data.test_releases import write_apy, write_awa, write_cub
 from tests.data.test_spreadsheets import TURNED, workbook
 from zsl_jax.data import Dataset, load, read_classes, save
-from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError
+from zsl_jax.io.photos.images import read_image
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::zsl_jax.ZslWarning")
 

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageOps
 
 from zsl_jax.data import load
-from zsl_jax.data.photos.identity import SETTINGS
-from zsl_jax.data.photos.images import REDONE, STRETCHED, find_photos, is_blank, read_image
+from zsl_jax.data.backbones import SETTINGS
 from zsl_jax.errors import InputError
+from zsl_jax.io.photos.images import REDONE, STRETCHED, find_photos, is_blank, read_image
 
 # Black, with a red, a white and a grey quarter.
 FLAG = np.uint8([[[200, 40, 40], [255] * 3], [[0] * 3, [128] * 3]]).repeat(24, 0).repeat(32, 1)

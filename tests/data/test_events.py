@@ -8,7 +8,7 @@ from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, load
 from zsl_jax.data import save
 from zsl_jax.data.events import Spacing, event_numbers
-from zsl_jax.data.tables.layout import read_events
+from zsl_jax.io.tables.layout import read_events
 
 DATA = make_dataset(per_class=30, features=48)
 

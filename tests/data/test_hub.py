@@ -8,12 +8,12 @@ import pytest
 
 from tests.data.test_photos import tiny_model
 from tests.words.test_text_models import set_pooling, tiny_clip
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.hub import has_text_tower
-from zsl_jax.data.photos.identity import Identity, moved, portable
+from zsl_jax.data.backbones import Identity, moved, portable
 from zsl_jax.errors import InputError
+from zsl_jax.networks.backbone import Backbone
+from zsl_jax.networks.hub import has_text_tower
+from zsl_jax.networks.text_model import TextModel
 from zsl_jax.words import encoders, word_vectors
-from zsl_jax.words.text_model import TextModel
 
 pytest.importorskip("transformers")
 hub, httpx = pytest.importorskip("huggingface_hub"), pytest.importorskip("httpx2")

@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 
 from zsl_jax import InputError, ZslWarning
 from zsl_jax.data import load, read_classes
-from zsl_jax.data.tables.classes import read_like
+from zsl_jax.io.tables.classes import read_like
 
 NAMES = "Quercus robur", "Quercus ilex", "Pinus nigra", "Acer rubrum"
 TRAITS = {

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from zsl_jax.data import embed, embed_files, find_photos, limits, load
-from zsl_jax.data.photos import store
-from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.io.photos import store
+from zsl_jax.io.photos.images import read_image
 
 
 @pytest.mark.parametrize(
@@ -96,8 +96,8 @@ def test_rows_stay_aligned_and_a_photo_alone_embeds_alike(album, backbone, tmp_p
 KILLED = """
 import os, sys
 import numpy as np
-from zsl_jax.data.photos import embedding
-from zsl_jax.data.photos.identity import SETTINGS
+from zsl_jax.io.photos import embedding
+from zsl_jax.data.backbones import SETTINGS
 
 class Backbone:
     settings, workers, batch, least_side, calls = SETTINGS[3], 1, 1, None, 0

@@ -8,9 +8,7 @@ from PIL import Image
 
 from tests.data.test_photos import tiny_model
 from tests.words.test_text_models import tiny_clip
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.hub import has_text_tower
-from zsl_jax.data.photos.identity import (
+from zsl_jax.data.backbones import (
     backbones_differ,
     fingerprint,
     folder_of,
@@ -20,7 +18,9 @@ from zsl_jax.data.photos.identity import (
     portable,
 )
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.words.text_model import TextModel
+from zsl_jax.networks.backbone import Backbone
+from zsl_jax.networks.hub import has_text_tower
+from zsl_jax.networks.text_model import TextModel
 
 MARK = "#v2-0123456789abcdef"
 PICTURE = Image.new("RGB", (8, 8), "teal")

@@ -6,8 +6,8 @@ import pytest
 from tests.data.samples import CLASSES, SAMPLES, assert_same, awkward_dataset, write_tables
 from zsl_jax.data import limits, load, save
 from zsl_jax.data.npy import read_features
-from zsl_jax.data.tables import layout as tables
 from zsl_jax.errors import InputError
+from zsl_jax.io.tables import layout as tables
 
 
 def test_tables_are_joined_by_name(tmp_path):

@@ -7,8 +7,8 @@ from hypothesis import given, strategies as st
 
 from zsl_jax import InputError, ZslWarning
 from zsl_jax.data import limits, load, read_classes, save
-from zsl_jax.data.inspecting import format_table
-from zsl_jax.data.tables.classes import read_like
+from zsl_jax.io.tables.classes import read_like
+from zsl_jax.report.inspecting import format_table
 
 GUIDE = """Tree,Latin name,bark,leaf colour,height,evergreen
 oak,Quercus,Rough,green; Brown,20-30 m,no

@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 
 from zsl_jax.data import limits, read_classes
-from zsl_jax.data.tables.sheet import read_cells
 from zsl_jax.errors import InputError
+from zsl_jax.io.tables.sheet import read_cells
 
 KEYS = ("class", "split", "attribute")
 TABLE = ["class,split,fins,legs", "cod,seen,1,0", "newt,unseen,0,4"]

@@ -6,9 +6,9 @@ import warnings
 from tests.synthetic import make_dataset
 from zsl_jax import Model, fit
 from zsl_jax.data import ClassTable
+from zsl_jax.data.class_sets import unseen_rows
 from zsl_jax.model import Expectation
-from zsl_jax.model.classes import unseen_rows
-from zsl_jax.retrieval.searcher import Searcher
+from zsl_jax.search.searcher import Searcher
 from zsl_jax.selective import estimate_threshold
 from zsl_jax.world.closed_world import ClosedWorld
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from zsl_jax import InputError, ZslWarning
-from zsl_jax.data.tables.kinds import Overrides
+from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.model.labels import for_certifying, for_teaching, listed_classes
 from zsl_jax.model.samples import Samples
 

@@ -13,7 +13,7 @@ from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, Model, get_method, sweep
 from zsl_jax.model import Index
 from zsl_jax.model.matches import _open_rank
-from zsl_jax.tuning.searcher import fit_searcher
+from zsl_jax.search.fitting import fit_searcher
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 DATA, FRESH = towers.birds(), towers.birds(seed=1)
@@ -132,7 +132,7 @@ def test_a_query_by_attributes_reads_no_features(tmp_path):
 
 @pytest.mark.parametrize("page", [7, 50, 4096])
 def test_an_index_grows_and_survives_a_kill(monkeypatch, page):
-    monkeypatch.setattr("zsl_jax.retrieval.index._PAGE", page)
+    monkeypatch.setattr("zsl_jax.search.index._PAGE", page)
     model = model_of()
     model.index(FRESH.select(range(100)), "index")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -8,8 +8,8 @@ from hypothesis import given, settings, strategies as st
 
 from zsl_jax import InputError
 from zsl_jax.data.legend import Column, Legend
-from zsl_jax.words.queries.reading import QueryReader
-from zsl_jax.words.queries.terms import Term
+from zsl_jax.search.queries.reading import QueryReader
+from zsl_jax.search.queries.terms import Term
 
 PLAIN = Legend(tuple(map(Column, ("wings", "fur", "claws", "gills"))))
 TYPED = Legend((Column("coat", "categories", ("grey", "tan")), Column("fur"), Column("gills")))

@@ -8,8 +8,8 @@ from hypothesis import given, strategies as st
 
 from zsl_jax import InputError
 from zsl_jax.data.legend import Column, Legend
-from zsl_jax.words.queries import meaning
-from zsl_jax.words.queries.reading import QueryReader
+from zsl_jax.search.queries import meaning
+from zsl_jax.search.queries.reading import QueryReader
 
 COLOURS = "black", "red", "white", "yellow"
 LEGEND = Legend(

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from zsl_jax.data.photos.identity import portable
+from zsl_jax.data.backbones import portable
 from zsl_jax.errors import InputError
+from zsl_jax.networks.text_model import TextModel
 from zsl_jax.words import encoders, word_vectors
-from zsl_jax.words.text_model import TextModel
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 

@@ -10,8 +10,8 @@ from tests.synthetic import make_dataset
 from tests.world.worlds import DATA, GRID, STREAM, open_model, samples_of
 from zsl_jax import InputError, Model, ZslWarning, fit, get_method, with_transduction
 from zsl_jax.data import ClassTable
+from zsl_jax.data.class_sets import rows_of
 from zsl_jax.data.names import positions
-from zsl_jax.model.classes import rows_of
 from zsl_jax.model.labels import near_misses
 from zsl_jax.world.open_world import standing
 

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from tests import towers
 from zsl_jax import Model, fit
 from zsl_jax.data.rows import unit_rows
-from zsl_jax.data.tables.classes import read_classes
+from zsl_jax.io.tables.classes import read_classes
 from zsl_jax.words.sources import texts_of
 from zsl_jax.world import text_world
 

@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
+from zsl_jax.data.backbones import parts_of
 from zsl_jax.data.checks import MAX_MAGNITUDE
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.photos.identity import parts_of
 from zsl_jax.data.rows import Matrix, Rows, unit_rows
 from zsl_jax.errors import InputError, suggestion
 

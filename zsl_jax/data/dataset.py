@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from zsl_jax.data import frames
 from zsl_jax.data.arrays import as_array, is_frame, is_numeric
 from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_matrix, as_names, check_features
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.rows import Matrix, Rows, batches
-from zsl_jax.data.tables.classes import ClassTable, read_classes
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 
 UNLABELLED = -1
@@ -223,6 +223,8 @@ def fingerprint(dataset: Dataset) -> Fingerprint:
 
 def _read_frame(frame: Any, rows: Any, columns: Any, seen: Any) -> ClassTable:
     """As the DataFrame's file would be read."""
+    from zsl_jax.io.tables.classes import read_classes
+
     axes = frames.axes(frame, names=rows)
     if rows is not None or is_numeric(frame):
         frame = frame.set_axis(as_names("class name", rows, len(frame), "class_"))

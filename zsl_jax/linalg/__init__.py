@@ -1,5 +1,5 @@
 """Numerical kernels. They know nothing of files, names or configs."""
 
-import lazy_loader
+from zsl_jax.exports import from_stub
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = from_stub(__file__)

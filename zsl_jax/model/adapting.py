@@ -14,7 +14,7 @@ from zsl_jax.model.reasons import in_words
 from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import M, State
 from zsl_jax.model.updating import open_world
-from zsl_jax.words.queries.phrases import phrase
+from zsl_jax.search.queries.phrases import phrase
 from zsl_jax.world import clusters
 from zsl_jax.world.adapting import stranger_shift
 from zsl_jax.world.clusters import Compass

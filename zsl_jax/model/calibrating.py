@@ -7,11 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 import scipy
 
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.events import SAME, Spacing, event_numbers, nearest
 from zsl_jax.data.names import NOT_FOUND, folded, positions, some
 from zsl_jax.data.rows import Rows
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, warn
 from zsl_jax.model.findings import Calibration, by_class
 from zsl_jax.model.labels import Labels, for_certifying, near_misses, refuse_near_misses

@@ -7,12 +7,13 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.class_sets import merged, unseen_rows, with_attributes, without
+from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, some
-from zsl_jax.data.tables.classes import Classes, ClassTable, read_like
-from zsl_jax.data.tables.frame import source_of_cells
-from zsl_jax.data.tables.joining import with_attributes
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, naming
+from zsl_jax.io.tables.classes import read_like
+from zsl_jax.io.tables.frame import source_of_cells
 from zsl_jax.model import classes as tables
 from zsl_jax.model.labels import listed_classes
 from zsl_jax.model.scale import check_scale
@@ -31,17 +32,17 @@ def candidates(
         if isinstance(classes, Collection) and not (isinstance(classes, str) or is_frame(classes)):
             table = _named(classes, model.all_classes, may_be_new=sources is not None)
             # A list of known classes has nothing to add or to edit, so it can only mean to narrow.
-            narrows = not tables.without(table, model.all_classes).class_names
+            narrows = not without(table, model.all_classes).class_names
         else:
             table, narrows = _read(model, classes), False
         sources = sources and sources.including(table, model.backbone, model.subject)
         if model.world == "open" and not narrows:
             tables.check_names(table)
-            chosen = tables.merged(chosen, table)
+            chosen = merged(chosen, table)
         else:
-            chosen = table if table.seen is None or table.seen.all() else tables.unseen_rows(table)
+            chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
     if only is not None:
-        known = tables.merged(model.all_classes, chosen)
+        known = merged(model.all_classes, chosen)
         names = (
             listed_classes(only, known.class_names) if isinstance(only, str | os.PathLike) else only
         )

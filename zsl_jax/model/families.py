@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.names import NOT_FOUND, positions, quoted
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, suggestion
 
 

@@ -17,13 +17,13 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Method
 from zsl_jax.core.preprocessing import Preprocessing
 from zsl_jax.data import limits
-from zsl_jax.data.photos.identity import portable
+from zsl_jax.data.backbones import portable
+from zsl_jax.data.outputs import MODEL, MODEL_RECORD, check_output
 from zsl_jax.errors import InputError
 from zsl_jax.files import atomic, naming
 from zsl_jax.model import method_record
 from zsl_jax.model.state import M, State
 from zsl_jax.model.upgrades import UPGRADES
-from zsl_jax.report.outputs import MODEL, MODEL_RECORD, check_output
 from zsl_jax.world.closed_world import ClosedWorld
 from zsl_jax.world.open_world import OpenWorld
 from zsl_jax.world.text_world import TextWorld

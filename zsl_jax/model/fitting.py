@@ -13,32 +13,33 @@ from zsl_jax.compiling import hastily
 from zsl_jax.core.method import Grid, Method, explicit_settings, label
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.auditing import audit
-from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.events import Spacing, event_numbers
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.embedding import TEXT_BACKBONE
-from zsl_jax.data.tables.classes import Classes, ClassTable
-from zsl_jax.errors import InputError, check_rate, warn
-from zsl_jax.files import PathLike, naming
-from zsl_jax.methods.registry import as_method
-from zsl_jax.model import untrained
-from zsl_jax.model.classes import (
+from zsl_jax.data.class_sets import (
     by_first_sample,
-    check_names,
     rows_of,
     unseen_rows,
     with_table,
     without_attributes,
 )
+from zsl_jax.data.class_table import Classes, ClassTable
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.events import Spacing, event_numbers
+from zsl_jax.errors import InputError, check_rate, warn
+from zsl_jax.files import PathLike, naming
+from zsl_jax.io.photos.embedding import TEXT_BACKBONE
+from zsl_jax.methods.registry import as_method
+from zsl_jax.model import untrained
+from zsl_jax.model.classes import check_names
 from zsl_jax.model.families import Broader, families
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.model import Model
 from zsl_jax.model.readings import Ranges
 from zsl_jax.model.samples import Events, events_of
 from zsl_jax.model.sourcing import chosen_use, gathered, with_photo_text
+from zsl_jax.networks.backbone import Backbone
+from zsl_jax.search import fitting as searcher
 from zsl_jax.selective.metrics import aurcc, per_class_accuracy
 from zsl_jax.threads import run_all
-from zsl_jax.tuning import auto, searcher
+from zsl_jax.tuning import auto
 from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep, sweep

@@ -13,13 +13,13 @@ from tqdm import tqdm
 
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.layouts import holds_data
-from zsl_jax.data.photos.embedding import NoPhotoError
 from zsl_jax.data.rows import Matrix, Rows, batches
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.photos.embedding import NoPhotoError
 from zsl_jax.model.inputs import Album, listed
 from zsl_jax.model.state import State
-from zsl_jax.retrieval.index import Index, Item, is_index
+from zsl_jax.search.index import Index, Item, is_index
 
 _PHOTOS = 64  # that a kill can lose
 

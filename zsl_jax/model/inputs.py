@@ -16,31 +16,32 @@ from numpy.typing import ArrayLike
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame, is_numeric, is_series
+from zsl_jax.data.backbones import backbones_differ, reads_photos
 from zsl_jax.data.benchmarks import releases
 from zsl_jax.data.checks import as_matrix, check_features
 from zsl_jax.data.dataset import UNLABELLED, Dataset
-from zsl_jax.data.layouts import holds_data, load
+from zsl_jax.data.folders import FEATURES, SUFFIXES, find_table, require_table
+from zsl_jax.data.layouts import holds_data
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, positions, some
 from zsl_jax.data.npy import map_features
-from zsl_jax.data.photos.album import photo_root
-from zsl_jax.data.photos.backbone import Backbone
-from zsl_jax.data.photos.boxes import Found, read_boxes
-from zsl_jax.data.photos.embedding import embed_crops, embed_uploads, load_backbones
-from zsl_jax.data.photos.identity import backbones_differ, reads_photos
-from zsl_jax.data.photos.images import find_photos, is_in_memory
-from zsl_jax.data.photos.triggers import triggers
+from zsl_jax.data.record import RECORD, read_record
 from zsl_jax.data.rows import Matrix, batches
-from zsl_jax.data.tables import layout as tables
-from zsl_jax.data.tables.cells import SUFFIXES
-from zsl_jax.data.tables.kinds import Overrides
-from zsl_jax.data.tables.layout import read_loose
-from zsl_jax.data.tables.record import RECORD, read_record
-from zsl_jax.data.tables.sheet import CLASS
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, expanded, naming
+from zsl_jax.io.datasets import load
+from zsl_jax.io.photos.album import photo_root
+from zsl_jax.io.photos.boxes import Found, read_boxes
+from zsl_jax.io.photos.embedding import embed_crops, embed_uploads, load_backbones
+from zsl_jax.io.photos.images import find_photos, is_in_memory
+from zsl_jax.io.photos.triggers import triggers
+from zsl_jax.io.tables import layout as tables
+from zsl_jax.io.tables.kinds import Overrides
+from zsl_jax.io.tables.layout import read_loose
+from zsl_jax.io.tables.sheet import CLASS
 from zsl_jax.model.readings import Ranges
 from zsl_jax.model.samples import Samples
-from zsl_jax.retrieval.index import is_index
+from zsl_jax.networks.backbone import Backbone
+from zsl_jax.search.index import is_index
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any
@@ -128,7 +129,7 @@ class Reader:
         if is_index(path):
             raise InputError(f"{source}: is an index, which only `search` takes.")
         if path.is_dir():
-            folder = photo_root(path) if tables.find_table(path, "classes") else path
+            folder = photo_root(path) if find_table(path, "classes") else path
             if not (files := find_photos(folder)):
                 raise InputError(f"{source}: holds neither photos nor data of a known layout.")
             return Album(files, folder)
@@ -172,11 +173,11 @@ class Reader:
     def _path(self, source: PathLike, training: bool, overrides: Overrides) -> Samples:
         path, subject = expanded(source), f"{source}:"
         if source == "glyphs" or path.is_dir():
-            is_tables = source != "glyphs" and tables.find_table(path, "samples")
+            is_tables = source != "glyphs" and find_table(path, "samples")
             if not is_tables or releases.find_reader(path):
                 return self._dataset(load(source), training, subject)
-            if not tables.find_table(path, "classes"):
-                return self._loose(tables.require_table(path, "samples"), path, training, overrides)
+            if not find_table(path, "classes"):
+                return self._loose(require_table(path, "samples"), path, training, overrides)
             data = tables.read(path, None, overrides)
             # A feature of the model's is one here too, even if it looks like a counter.
             lacked = data.feature_names and {*(self.feature_names or ())} - {*data.feature_names}
@@ -187,7 +188,7 @@ class Reader:
         if path.suffix.lower() in SUFFIXES:
             return self._loose(path, None, True, overrides)
         record = path.with_name(RECORD)
-        backbone = read_record(record).backbone if path.name == tables.FEATURES else None
+        backbone = read_record(record).backbone if path.name == FEATURES else None
         return self._samples(subject, map_features(path), backbone)
 
     def _frame(self, frame: Any, overrides: Overrides) -> Samples:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from zsl_jax.data.matching import fitting_columns, id_matches, together
+from zsl_jax.data.folders import find_table
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, quoted, some
-from zsl_jax.data.tables.frame import source_of_cells
-from zsl_jax.data.tables.kinds import Overrides
-from zsl_jax.data.tables.layout import find_table
-from zsl_jax.data.tables.sheet import CLASS, HEADER, Problems, Sheet, read_cells, tidy
-from zsl_jax.data.tables.values import UNKNOWN, YES
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.tables.frame import source_of_cells
+from zsl_jax.io.tables.kinds import Overrides
+from zsl_jax.io.tables.matching import fitting_columns, id_matches, together
+from zsl_jax.io.tables.sheet import CLASS, HEADER, Problems, Sheet, read_cells, tidy
+from zsl_jax.io.tables.values import UNKNOWN, YES
 from zsl_jax.world.examples import NONE
 
 NO_LABEL = (UNKNOWN - {""}) | {

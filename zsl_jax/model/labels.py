@@ -11,9 +11,9 @@ from rapidfuzz.distance import LCSseq
 from zsl_jax.data.arrays import is_frame, is_series
 from zsl_jax.data.frames import counts_up
 from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, positions, quoted, some
-from zsl_jax.data.tables.sheet import Problems
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
+from zsl_jax.io.tables.sheet import Problems
 from zsl_jax.model.label_files import NO_LABEL, NOTHING, folder_labels, read_labels, read_list
 from zsl_jax.model.samples import Samples
 from zsl_jax.world.examples import NONE

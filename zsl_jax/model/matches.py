@@ -10,9 +10,9 @@ import scipy
 from zsl_jax.data.legend import ranks
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.model.state import State
+from zsl_jax.search.queries.everyday_words import PREPOSITIONS
+from zsl_jax.search.queries.terms import Compound, Reading, Term
 from zsl_jax.words.grounding import directions
-from zsl_jax.words.queries.everyday_words import PREPOSITIONS
-from zsl_jax.words.queries.terms import Compound, Reading, Term
 
 # The log-odds of free words, from how far a photo lies along them. No labels calibrate them.
 _WORDS_SLOPE, _WORDS_OFFSET = 1.5, -2.0

@@ -8,22 +8,23 @@ from typing import Self
 import numpy as np
 
 from zsl_jax.core.method import label
-from zsl_jax.data.photos.identity import moved
-from zsl_jax.data.tables.classes import Classes, ClassTable
+from zsl_jax.data.backbones import moved
+from zsl_jax.data.class_sets import are_the_same
+from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.model import choosing, classes as checks, file, indexing, searching, summary, updating
 from zsl_jax.model.adapting import adapted
 from zsl_jax.model.calibrating import calibrated
 from zsl_jax.model.choosing import Names
-from zsl_jax.model.hits import Hits
 from zsl_jax.model.inputs import Source
 from zsl_jax.model.labels import Labels, for_teaching
 from zsl_jax.model.predictions import Predictions
 from zsl_jax.model.samples import Events, Samples
 from zsl_jax.model.state import State
-from zsl_jax.report import pages
-from zsl_jax.retrieval.index import Index
+from zsl_jax.notebooks import html_table
+from zsl_jax.report.hits import Hits
+from zsl_jax.search.index import Index
 from zsl_jax.tuning.weighing import column_weights
 
 
@@ -78,7 +79,7 @@ class Model(State):
             return self
         chosen, sources = choosing.candidates(self, classes, only)
         after = chosen if sources is None else sources.extend(chosen)
-        if checks.are_the_same(after, self.signatures(self.candidates)):
+        if are_the_same(after, self.signatures(self.candidates)):
             return self
         cause = "The candidates differ from those calibrated on"
         return self._voided(cause, candidates=chosen, sources=sources, forecast=None)
@@ -262,7 +263,7 @@ class Model(State):
         return summary.summary(self, self.column_weights)
 
     def _repr_html_(self) -> str:
-        return pages.table(str(self), (), ())
+        return html_table(str(self), (), ())
 
     def _prepare(
         self,

@@ -11,6 +11,7 @@ import numpy as np
 
 from zsl_jax.data import frames
 from zsl_jax.data.names import NOT_FOUND, positions, some
+from zsl_jax.data.outputs import output
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
 from zsl_jax.model import findings, reasons, reviewing
@@ -18,8 +19,8 @@ from zsl_jax.model.adapting import groups_of
 from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import State
 from zsl_jax.model.summary import basis
-from zsl_jax.report import pages, review
-from zsl_jax.report.outputs import output
+from zsl_jax.notebooks import html_table
+from zsl_jax.report import review
 from zsl_jax.report.results import Result
 from zsl_jax.selective.metrics import per_class_accuracy
 from zsl_jax.world.closed_world import doubts
@@ -233,7 +234,7 @@ class Predictions(Result):
         columns = self.columns()
         rows = itertools.islice(zip(*columns.values(), strict=True), _IN_A_NOTEBOOK)
         more = f"\nThe first {_IN_A_NOTEBOOK} rows:" if len(self) > _IN_A_NOTEBOOK else ""
-        return pages.table(f"{self}{more}", list(columns), rows)
+        return html_table(f"{self}{more}", list(columns), rows)
 
     def _named(self, rows: np.ndarray) -> tuple[str, ...]:
         names = (*self.candidates, "")

@@ -8,7 +8,7 @@ import numpy as np
 
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.rows import Matrix, batches
-from zsl_jax.data.tables.samples import MISSING_CODES
+from zsl_jax.io.tables.samples import MISSING_CODES
 
 _SPIKES = 0.01
 _LEAST_REACH = 1.5

@@ -11,7 +11,7 @@ from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.model.families import families
 from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import State
-from zsl_jax.words.queries.phrases import phrase
+from zsl_jax.search.queries.phrases import phrase
 from zsl_jax.world.examples import NONE
 from zsl_jax.world.judge import Verdict, best_family
 

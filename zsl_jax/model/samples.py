@@ -13,12 +13,12 @@ from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data import frames
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import photo_id, some
-from zsl_jax.data.photos.boxes import Boxes, Found
 from zsl_jax.data.rows import Matrix, Rows, is_mapped
-from zsl_jax.data.tables import layout as tables
-from zsl_jax.data.tables.kinds import Overrides
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
+from zsl_jax.io.photos.boxes import Boxes, Found
+from zsl_jax.io.tables import layout as tables
+from zsl_jax.io.tables.kinds import Overrides
 
 Events = PathLike | Iterable[object]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from zsl_jax.data.class_sets import changed, counterparts
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.names import some
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError
-from zsl_jax.model.classes import changed, counterparts
 
 # Fewer values than this may be an edit or an odd class, and say nothing of a column's scale.
 _ENOUGH = 3

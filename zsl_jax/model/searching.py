@@ -9,24 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import in_words, some
 from zsl_jax.data.rows import Matrix, Rows
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError
 from zsl_jax.methods.grounded import Grounded
 from zsl_jax.model import indexing
-from zsl_jax.model.hits import Hits
 from zsl_jax.model.matches import Matches
 from zsl_jax.model.state import State
+from zsl_jax.report.hits import Hits
 from zsl_jax.retrieval import top_k
-from zsl_jax.retrieval.descriptions import query_candidates
-from zsl_jax.retrieval.index import Index, is_index
+from zsl_jax.retrieval.descriptions import Query, query_candidates
+from zsl_jax.search.index import Index, is_index
+from zsl_jax.search.queries import meaning
+from zsl_jax.search.queries.reading import QueryReader
+from zsl_jax.search.queries.terms import Reading, Term
 from zsl_jax.words import encoders
-from zsl_jax.words.queries import meaning
-from zsl_jax.words.queries.query import Query
-from zsl_jax.words.queries.reading import QueryReader
-from zsl_jax.words.queries.terms import Reading, Term
 
 # The others compare whole signatures, and so rank badly by a few attributes.
 _MADE_FOR_RETRIEVAL = "liad", "nov", "cca", "likelihood", "grounded"

@@ -9,17 +9,19 @@ from typing import Any
 from zsl_jax.core.method import Method, label
 from zsl_jax.core.wrappers.photo_text import PhotoText
 from zsl_jax.data.arrays import is_frame
+from zsl_jax.data.backbones import parts_of
+from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.layouts import holds_data, load
-from zsl_jax.data.photos.album_data import album_data
-from zsl_jax.data.photos.embedding import DEFAULT_BACKBONE
-from zsl_jax.data.photos.identity import parts_of
-from zsl_jax.data.photos.images import find_photos
-from zsl_jax.data.tables.cells import SUFFIXES
-from zsl_jax.data.tables.classes import Classes, ClassTable, read_classes
-from zsl_jax.data.tables.joining import reclassed
+from zsl_jax.data.folders import SUFFIXES
+from zsl_jax.data.layouts import holds_data
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.datasets import load
+from zsl_jax.io.photos.album_data import album_data
+from zsl_jax.io.photos.embedding import DEFAULT_BACKBONE
+from zsl_jax.io.photos.images import find_photos
+from zsl_jax.io.tables.classes import read_classes
+from zsl_jax.io.tables.joining import reclassed
 from zsl_jax.words import encoders
 from zsl_jax.words.sources import Sources, checked_use, texts_of
 

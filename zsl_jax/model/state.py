@@ -12,17 +12,18 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Method
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.core.wrappers.wrapper import unwrapped
+from zsl_jax.data.class_sets import merged, rows_of, without
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.events import Spacing, first_of_event
 from zsl_jax.data.names import NOT_FOUND, positions
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.model import classes
 from zsl_jax.model.families import Broader
 from zsl_jax.model.findings import Calibration, Expectation
 from zsl_jax.model.inputs import Reader
 from zsl_jax.model.readings import Ranges
 from zsl_jax.model.samples import Samples
-from zsl_jax.retrieval.index import model_key
-from zsl_jax.retrieval.searcher import Searcher
+from zsl_jax.search.index import model_key
+from zsl_jax.search.searcher import Searcher
 from zsl_jax.selective.certificate import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
 from zsl_jax.words.sources import Sources
@@ -175,14 +176,14 @@ class State:
         is_closed = self.world == "closed"
         doubts = list(classes.closed_doubts(self.kinds == "trained")) if is_closed else []
         if self.sources is None:  # Texts tell apart classes of equal attributes.
-            described = classes.rows_of(self.candidates, (self.kinds == "described") | is_closed)
+            described = rows_of(self.candidates, (self.kinds == "described") | is_closed)
             doubts += classes.alike(described)
         return doubts
 
     @functools.cached_property
     def all_classes(self) -> ClassTable:
         """The candidates, and then the other classes that it was fitted on."""
-        return classes.merged(self.candidates, classes.without(self.table, self.candidates))
+        return merged(self.candidates, without(self.table, self.candidates))
 
     @functools.cached_property
     def read(self) -> Reader:

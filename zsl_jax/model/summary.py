@@ -7,9 +7,9 @@ import numpy as np
 
 from zsl_jax.core.method import label
 from zsl_jax.core.scalings import KINDS
+from zsl_jax.data.backbones import is_tuned
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
-from zsl_jax.data.photos.identity import is_tuned
 from zsl_jax.model.findings import Expectation
 from zsl_jax.model.state import State
 from zsl_jax.world.ledger import Teachable

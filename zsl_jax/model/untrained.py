@@ -9,15 +9,16 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Method
 from zsl_jax.core.preprocessing import Preprocessing, Scaling
 from zsl_jax.core.wrappers.photo_text import TextAlone
+from zsl_jax.data.backbones import parts_of
+from zsl_jax.data.class_sets import unseen_rows, without_attributes
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.limits import check_limit
-from zsl_jax.data.photos.embedding import TEXT_BACKBONE
-from zsl_jax.data.photos.identity import parts_of
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, warn
-from zsl_jax.model.classes import check_names, unseen_rows, without_attributes
+from zsl_jax.io.photos.embedding import TEXT_BACKBONE
+from zsl_jax.model.classes import check_names
 from zsl_jax.model.model import Model
-from zsl_jax.retrieval.searcher import Searcher
+from zsl_jax.search.searcher import Searcher
 from zsl_jax.tuning.sweep import fit_untuned
 from zsl_jax.words import encoders
 from zsl_jax.words.sources import Sources

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from zsl_jax.data.class_sets import blank_rows, merged, rows_of, without
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.events import SAME, nearest
 from zsl_jax.data.limits import check_limit
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.data.rows import Rows, unit_rows
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, suggestion, warn
-from zsl_jax.model.classes import blank_rows, merged, rows_of, without
 from zsl_jax.model.labels import near_misses, refuse_near_misses
 from zsl_jax.model.samples import Samples
 from zsl_jax.model.state import M, State

@@ -13,8 +13,8 @@ from zsl_jax.data.legend import mean_signature
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
 from zsl_jax.model import method_record
-from zsl_jax.retrieval.index import model_key
-from zsl_jax.retrieval.searcher import Searcher
+from zsl_jax.search.index import model_key
+from zsl_jax.search.searcher import Searcher
 
 Record = dict[str, Any]
 Arrays = dict[str, np.ndarray]

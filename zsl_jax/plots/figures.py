@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike
 from zsl_jax.plots.style import figure, line_style
@@ -143,6 +142,9 @@ def plot_pictures(
     Returns:
         The matplotlib figure.
     """
+
+    from zsl_jax.io.photos.images import read_image
+
     if pictures is None or len(pictures) != len(captions) or any(p is None for p in pictures):
         raise InputError("Give a picture for each caption. Features alone have no pictures.")
     shown = np.linspace(0, len(pictures) - 1, min(most, len(pictures)), dtype=int)

@@ -4,9 +4,9 @@ import abc
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from zsl_jax.data.outputs import output
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, write_csv
-from zsl_jax.report.outputs import output
 
 MAX_ROWS = 1_048_576  # Excel's limit
 _WIDEST = 360  # pixels

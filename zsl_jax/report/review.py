@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
-from zsl_jax.data.photos.images import find_photos
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.photos.images import find_photos
 from zsl_jax.report import pages
 from zsl_jax.report.thumbnails import thumbnails
 

@@ -14,9 +14,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 from tqdm import tqdm
 
-from zsl_jax.data.photos.boxes import Box
-from zsl_jax.data.photos.images import read_image
 from zsl_jax.errors import InputError, warn
+from zsl_jax.io.photos.boxes import Box
+from zsl_jax.io.photos.images import read_image
 
 _MANY = 500
 

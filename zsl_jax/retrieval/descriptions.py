@@ -1,5 +1,6 @@
 """Descriptions: a few attributes that are wanted or negated, the rest being unknown."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,21 @@ from numpy.typing import ArrayLike
 
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.errors import InputError
-from zsl_jax.words.queries.query import Query
+
+
+@dataclasses.dataclass(frozen=True)
+class Query:
+    """What a query asks for. `parse_query` makes one.
+
+    Attributes:
+        present: the wanted attributes, as indices into their names.
+        negated: the unwanted ones, likewise.
+        ignored: a sentence on each part that was left out or respelt. Show them to the user.
+    """
+
+    present: tuple[int, ...]
+    negated: tuple[int, ...]
+    ignored: tuple[str, ...]
 
 
 def query_candidates(queries: Sequence[Query], signatures: ArrayLike) -> Candidates:

@@ -1,5 +1,5 @@
 """Abstention: confidences, risk-coverage metrics and certified thresholds."""
 
-import lazy_loader
+from zsl_jax.exports import from_stub
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = from_stub(__file__)

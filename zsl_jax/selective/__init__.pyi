@@ -1,10 +1,10 @@
-from .certificate import (
+from zsl_jax.selective.certificate import (
     Certificate as Certificate,
     Estimate as Estimate,
     certify as certify,
     estimate_threshold as estimate_threshold,
 )
-from .metrics import (
+from zsl_jax.selective.metrics import (
     augrc as augrc,
     aurcc as aurcc,
     calibration_error as calibration_error,
@@ -16,5 +16,5 @@ from .metrics import (
     risk as risk,
     risk_coverage_curve as risk_coverage_curve,
 )
-from .shortlists import shortlist_cutoff as shortlist_cutoff
-from .smooth import cross_entropy as cross_entropy, smooth_aurcc as smooth_aurcc
+from zsl_jax.selective.shortlists import shortlist_cutoff as shortlist_cutoff
+from zsl_jax.selective.smooth import cross_entropy as cross_entropy, smooth_aurcc as smooth_aurcc

@@ -55,7 +55,7 @@ def plan(method: Method, grid: Grid) -> dict[str, Stage]:
     return {f"{label(method)}-{number}": stage for number, stage in enumerate(stages, 1)}
 
 
-def merged(stages: dict[str, Stage]) -> dict[str, Stage]:
+def merge_stages(stages: dict[str, Stage]) -> dict[str, Stage]:
     """Each run of stages that share a metric as one stage, under the last one's label."""
     joined = {}
     for metric, run in itertools.groupby(stages, lambda name: stages[name].metric):

@@ -20,7 +20,6 @@ from zsl_jax.threads import run_all
 from zsl_jax.tuning import devices
 from zsl_jax.tuning.preparing import accumulate, view_features, with_classes
 from zsl_jax.tuning.weighing import on_scale, rank_scale, weighed
-from zsl_jax.words.grounding import attribute_phrases
 
 T = TypeVar("T")
 
@@ -168,5 +167,7 @@ class TrainingSet:
         return BatchSource(labels=labels, order=rows, table=jax.device_put(self._read(rows)))
 
     def _phrases(self, subject: str) -> Phrases:
+        from zsl_jax.words.grounding import attribute_phrases
+
         vectors, group = attribute_phrases(self.data, subject)
         return Phrases(*jax.device_put((vectors.astype(self.dtype), group)))

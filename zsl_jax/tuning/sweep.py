@@ -17,7 +17,7 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import PathLike
 from zsl_jax.methods.registry import as_method
-from zsl_jax.report import pages
+from zsl_jax.notebooks import html_table
 from zsl_jax.tuning import gradient, grids
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.folds import Folds
@@ -70,7 +70,7 @@ class Sweep:
     def _repr_html_(self) -> str:
         rows = [*self.method.settings().items(), *self.validation.items()]
         title = f"{label(self.method)}: the best of {len(self.trials):,} trials"
-        return pages.table(title, ("setting or metric", "value"), rows)
+        return html_table(title, ("setting or metric", "value"), rows)
 
 
 def sweep(
@@ -209,7 +209,9 @@ def _run_rounds(method: Method, grid: Grid, setup: Setup) -> _Tuned:
         outcomes, num_fits = list(before.outcomes), before.num_fits
         starts = outcomes[-1].fold_params
     stages, descends = grids.plan(method, grid), setup.search == "gradient"
-    for index, (name, stage) in enumerate((grids.merged(stages) if descends else stages).items()):
+    for index, (name, stage) in enumerate(
+        (grids.merge_stages(stages) if descends else stages).items()
+    ):
         if descends:
             stage, steps = gradient.descend(setup, name, stage, method, starts)
             num_fits += steps

@@ -1,8 +1,5 @@
-"""Names as words: tokens, word vectors, augmented attributes and search queries. NumPy only."""
+"""Names as words: tokens, word vectors and augmented attributes."""
 
-from zsl_jax.words.augmented import AugmentedAttributes, augment
-from zsl_jax.words.queries.query import Query, parse_query
-from zsl_jax.words.tokens import tokenise
-from zsl_jax.words.vectors import word_vectors
+from zsl_jax.exports import from_stub
 
-__all__ = ["AugmentedAttributes", "Query", "augment", "parse_query", "tokenise", "word_vectors"]
+__getattr__, __dir__, __all__ = from_stub(__file__)

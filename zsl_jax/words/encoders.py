@@ -6,10 +6,10 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from zsl_jax.data.photos.hub import has_text_tower, transformers_module
-from zsl_jax.data.photos.identity import Identity, Part, parts_of, place_of, recalled
+from zsl_jax.data.backbones import Identity, Part, parts_of, place_of, recalled
 from zsl_jax.data.rows import unit_rows
-from zsl_jax.words.text_model import TextModel
+from zsl_jax.networks.hub import has_text_tower, transformers_module
+from zsl_jax.networks.text_model import TextModel
 from zsl_jax.words.tokens import split_words
 from zsl_jax.words.vectors import NGRAMS, word_vectors
 

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from zsl_jax.data.backbones import parts_of
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.legend import TEXTS, Legend, source_of
 from zsl_jax.data.names import NOT_FOUND, in_words, positions
-from zsl_jax.data.photos.identity import parts_of
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.words import encoders
 

@@ -13,7 +13,7 @@ import numpy as np
 from zsl_jax.errors import InputError
 from zsl_jax.words.tokens import canonical
 
-SUFFIXES = (".bin", ".gz", ".txt", ".vec")
+VECTOR_SUFFIXES = (".bin", ".gz", ".txt", ".vec")
 _MAX_RECORD_BYTES = 1 << 20
 _MAX_WIDTH = 1 << 15
 _HEADER = re.compile(r"(\d{1,12}) ([1-9]\d{0,11})\s*", re.ASCII)

@@ -10,8 +10,8 @@ import numpy as np
 
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike
-from zsl_jax.words.text_model import TextModel
-from zsl_jax.words.vector_files import SUFFIXES, read_vectors
+from zsl_jax.networks.text_model import TextModel
+from zsl_jax.words.vector_files import VECTOR_SUFFIXES, read_vectors
 
 NGRAMS = "ngrams"
 _NGRAM_WIDTH = 256
@@ -40,7 +40,7 @@ def word_vectors(source: PathLike, words: Iterable[str]) -> dict[str, np.ndarray
     path = Path(name).expanduser()
     if path.is_dir():
         return _model_vectors(str(path), wanted)
-    if path.exists() or path.suffix.lower() in SUFFIXES:
+    if path.exists() or path.suffix.lower() in VECTOR_SUFFIXES:
         return read_vectors(path, wanted)
     if _HUB_NAME.fullmatch(name):
         return _model_vectors(name, wanted)

@@ -13,8 +13,8 @@ from zsl_jax.core.decision import decide
 from zsl_jax.core.explanation import Explanation, explain_pairs
 from zsl_jax.core.fitted import Fitted, bound
 from zsl_jax.core.method import Method, Params
+from zsl_jax.data.class_table import ClassTable, form_rows
 from zsl_jax.data.rows import Matrix
-from zsl_jax.data.tables.classes import ClassTable, form_rows
 from zsl_jax.world.judge import Panel, Verdict, best_forms
 
 UNUSUAL = 0.05

@@ -12,7 +12,7 @@ from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.regression import Regression
-from zsl_jax.data.tables.classes import ClassTable
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.linalg.basics import cosine
 from zsl_jax.selective.certificate import Estimate
 from zsl_jax.tuning.folds import Folds

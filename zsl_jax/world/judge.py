@@ -7,8 +7,8 @@ import numpy as np
 
 from zsl_jax.core.explanation import Explanation
 from zsl_jax.core.fitted import Fitted
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.rows import Matrix
-from zsl_jax.data.tables.classes import ClassTable
 
 
 class Verdict(NamedTuple):

@@ -12,9 +12,9 @@ from zsl_jax.compiling import hastily
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
+from zsl_jax.data.class_table import ClassTable, form_rows
 from zsl_jax.data.names import NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
-from zsl_jax.data.tables.classes import ClassTable, form_rows
 from zsl_jax.world.adapting import adapted
 from zsl_jax.world.clusters import Compass, centres
 from zsl_jax.world.cues import Weights, deciding_attributes, known_of, logits

@@ -9,9 +9,9 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import Explanation, explain_pairs
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.wrappers.photo_text import SHARPNESS, TextAlone
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.names import positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
-from zsl_jax.data.tables.classes import ClassTable
 from zsl_jax.world.examples import sample_hashes
 from zsl_jax.world.judge import Panel, Verdict
 from zsl_jax.world.ledger import Teachable

@@ -14,10 +14,9 @@ from zsl_jax.data.benchmarks.mat import MatFile, from_one
 from zsl_jax.data.benchmarks.splits import Splits
 from zsl_jax.data.benchmarks.text import read_lines
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.folders import FEATURES, find_table
 from zsl_jax.data.names import NOT_FOUND, positions, some
-from zsl_jax.data.tables import layout as tables
-from zsl_jax.data.tables.record import RECORD, read_record
-from zsl_jax.data.tables.sheet import Problems, Sheet
+from zsl_jax.data.record import RECORD, read_record
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, expanded, naming
 
@@ -107,13 +106,12 @@ class Release:
 
 def find_features(folder: Path) -> Features:
     """The features in features.npy or res101.mat."""
-    if (path := folder / tables.FEATURES).exists():
+    if (path := folder / FEATURES).exists():
         values, files = npy.map_features(path), None
-        if table := tables.find_table(folder, "samples"):
-            problems = Problems()
-            sheet = Sheet(table, None, ("id",), problems)
-            files = sheet.columns[sheet.require("id")]
-            problems.check()
+        if table := find_table(folder, "samples"):
+            from zsl_jax.io.tables.layout import read_ids
+
+            files = read_ids(table)
             if (count := len(files)) != len(values):
                 raise InputError(f"{table}: has {count} samples, but {path.name} {len(values)}.")
         return Features(path, values, files, read_record(folder / RECORD).backbone)
@@ -122,7 +120,7 @@ def find_features(folder: Path) -> Features:
         files = mat.texts("image_files")
         return Features(path, mat.rows("features", len(files), "image files"), files)
     raise InputError(
-        f"{folder}: holds annotations but no features. Add {tables.FEATURES}, with a samples.csv "
+        f"{folder}: holds annotations but no features. Add {FEATURES}, with a samples.csv "
         f"whose id column names each row's photo, or xlsa17's {xlsa17.FEATURES}."
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from zsl_jax.data import limits
-from zsl_jax.data.tables.cells import read_text
+from zsl_jax.data.folders import read_text
 from zsl_jax.errors import InputError
 
 

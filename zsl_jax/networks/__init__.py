@@ -1,0 +1,1 @@
+"""Pretrained Hugging Face networks, which turn pictures and texts into vectors."""

@@ -1,0 +1,1 @@
+"""Searching a gallery by everyday words: the queries, the searcher and the index."""
