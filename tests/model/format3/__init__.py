@@ -9,7 +9,10 @@ from pathlib import Path
 import numpy as np
 
 FOLDER = Path(__file__).parent
-MODELS = "adapted", "sensors", "names_alone", "wide", "profiles", "fdat"
+MODELS = (
+    *("adapted", "sensors", "names_alone", "wide", "profiles", "fdat"),
+    *("adapted_taught", "certified", "names_certified"),
+)
 
 
 def answers(model, features):
