@@ -71,13 +71,11 @@ def test_a_random_state_may_be_an_object():
     assert classifier.fit(TRAIN, Y).score(TEST, Y) > 0.6
 
 
-@pytest.mark.parametrize("numbered", [True, False])
-def test_an_ensemble_that_renumbers_the_classes_is_refused(numbered):
-    classes, y = (CLASSES.reset_index(drop=True), DATA.labels) if numbered else (CLASSES, Y)
-    member = ZeroShotClassifier(classes)
+def test_an_ensemble_that_renumbers_named_classes_is_refused():
+    member = ZeroShotClassifier(CLASSES)
     for ensemble in (VotingClassifier([("z", member)], voting="soft"), BaggingClassifier(member)):
         with pytest.raises(zsl.InputError, match="ensembles renumber the classes"):
-            ensemble.fit(TRAIN, y[DATA.train])
+            ensemble.fit(TRAIN, Y[DATA.train])
 
 
 def test_a_pipeline_is_searched_over_folds_of_classes():

@@ -20,7 +20,7 @@ from zsl_jax.io import datasets
 from zsl_jax.io.photos import album_data, embedding
 from zsl_jax.io.tables.cells import OTHER_SHEETS
 from zsl_jax.io.tables.classes import read_beside
-from zsl_jax.io.tables.kinds import KINDS
+from zsl_jax.io.tables.kinds import COLUMN_KINDS
 from zsl_jax.report import inspecting
 
 app = App(
@@ -34,7 +34,7 @@ app = App(
 )
 
 _SAMPLES = "a .npy file or a table of features, a photo or a folder of photos"
-_COLUMNS = f"NAME=KIND reads a column as one of: {', '.join(KINDS)}. May be repeated."
+_COLUMNS = f"NAME=KIND reads a column as one of: {', '.join(COLUMN_KINDS)}. May be repeated."
 _SPLIT = (
     "For a release: paper, proposed, att_splits.mat or a list of unseen classes. For xlsa17 files: "
     "another file of splits, or att_splits.mat:att to choose its table."
@@ -132,8 +132,16 @@ def embed(
         backbone: A Hugging Face image model's name or folder, or two as A,B.
         frame: What the backbone sees: by default the whole photo, or else its makers' crop.
     """
-    options: Any = {"frame": frame, "boxes": boxes, "events": events, "columns": _kinds(column)}
-    dataset = album_data.embed(photos, out, backbone, classes=classes, **options)
+    dataset = album_data.embed(
+        photos,
+        out,
+        backbone,
+        classes=classes,
+        columns=_kinds(column),
+        frame=frame,
+        boxes=boxes,
+        events=events,
+    )
     print(*dataset.notes, f"Wrote {out}: {dataset}", sep="\n")
 
 

@@ -1,6 +1,5 @@
 """The error and the warning that are meant for users."""
 
-import difflib
 import re
 import warnings
 from collections.abc import Iterable
@@ -36,8 +35,16 @@ def check_version(name: str, found: str, least: str, mend: str) -> None:
         raise InputError(f"This needs {name} {least} or later, but {found} is installed. {mend}")
 
 
+def nearest_spelling(word: str, known: Iterable[str], least: float) -> str | None:
+    """The known word that is most like this one, if their likeness from 0 to 1 reaches `least`."""
+    from rapidfuzz import fuzz, process  # Only a misspelling needs it.
+
+    found = process.extractOne(word, list(known), scorer=fuzz.ratio, score_cutoff=100 * least)
+    return found[0] if found else None
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Returns " Did you mean 'x'?" for the known name nearest to `name`, or "" if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    nearest = nearest_spelling(name.casefold(), by_folded, 0.6)
+    return f" Did you mean {by_folded[nearest]!r}?" if nearest else ""

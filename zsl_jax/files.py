@@ -5,7 +5,8 @@ import csv
 import os
 import re
 import shutil
-import tempfile
+import sys
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -34,13 +35,12 @@ def atomic(path: PathLike, folder: bool = False) -> Iterator[Path]:
     target = expanded(path).resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Only the user may enter it, so nothing is readable before it has its permissions.
-        with tempfile.TemporaryDirectory(".partial", ".", target.parent) as private:
-            scratch = Path(private, target.name)
+        with _scratch_folder(target.parent) as private:
+            scratch = private / target.name
             if folder:
                 scratch.mkdir()
             yield scratch
-            for file in filter(Path.is_file, Path(private).rglob("*")):
+            for file in filter(Path.is_file, private.rglob("*")):
                 with file.open("rb+") as written:
                     os.fsync(written.fileno())
             if target.exists():
@@ -50,6 +50,21 @@ def atomic(path: PathLike, folder: bool = False) -> Iterator[Path]:
             scratch.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error}).") from error
+
+
+@contextlib.contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """A folder that hides its files until they have their permissions, and is then removed.
+
+    On Windows a file would keep a private folder's rights when it is moved out, so there the
+    folder has those of its parent.
+    """
+    folder = parent / f".{uuid.uuid4().hex[:12]}.partial"
+    folder.mkdir(0o777 if sys.platform == "win32" else 0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def atomic_folder(path: PathLike) -> contextlib.AbstractContextManager[Path]:

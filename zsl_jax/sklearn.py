@@ -2,7 +2,6 @@
 
 import dataclasses
 import numbers
-import traceback
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +30,6 @@ check_version("scikit-learn", sklearn.__version__, "1.6", "Run pip install -U sc
 __all__ = ["ZeroShotClassifier"]
 
 _FEWEST_TO_TUNE = 4
-_ENSEMBLES = "sklearn.ensemble", "sklearn.multiclass"
 _TYPES = [np.float64, np.float32]
 
 
@@ -90,7 +88,6 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         table = self.classes
         if not isinstance(table, ClassTable):
             table, _ = read_beside(table, None, frames.names_in(np.unique(y)))
-        _check_not_renumbered(y, table)
         rows = _rows(y, table)
         seen = np.isin(np.arange(len(table.class_names)), rows)
         data = Dataset(X, rows, table, seen)
@@ -157,21 +154,12 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         return names.astype(y.dtype if y.dtype.kind in "iufO" else str)
 
 
-def _check_not_renumbered(y: np.ndarray, table: ClassTable) -> None:
-    """Nothing in `y` shows that an ensemble has renumbered it, so only the caller can tell."""
-    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    is_member = any(name.startswith(_ENSEMBLES) for name in callers)
-    if is_member and set(frames.names_in(np.unique(y))) != set(table.class_names):
-        raise InputError(
-            "scikit-learn's ensembles renumber the classes in y and can answer only with those, "
-            "but a ZeroShotClassifier answers with other classes. Fit each one by itself, and "
-            "average their predict_proba."
-        )
-
-
 def _rows(labels: Any, table: ClassTable) -> np.ndarray:
     names = frames.names_in(labels)
     rows = class_positions(names, table.class_names)
     if lost := sorted({name for name, row in zip(names, rows, strict=True) if row == NOT_FOUND}):
-        raise InputError(f"The table of classes lacks {some(lost)}. Its index must name them.")
+        raise InputError(
+            f"The table of classes lacks {some(lost)}. Its index must name them. scikit-learn's "
+            "ensembles renumber the classes: average several classifiers' predict_proba instead."
+        )
     return rows

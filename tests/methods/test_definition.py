@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import pytest
 
 from zsl_jax import InputError, Method, Preparation, get_method, static
-from zsl_jax.core.method import REGISTRY, explicit_settings
+from zsl_jax.core.method import REGISTRY, changed_settings
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -85,6 +85,6 @@ def test_a_base_built_from_fields_pins_only_what_the_caller_gave():
         def base(self):
             return get_method("eszsl", feature_ridge=self.ridge)
 
-    assert not explicit_settings(Built())
-    assert explicit_settings(Built(ridge=5.0)) == {"ridge": 5.0, "feature_ridge": 5.0}
+    assert not changed_settings(Built())
+    assert changed_settings(Built(ridge=5.0)) == {"ridge": 5.0, "feature_ridge": 5.0}
     assert Built().replace(**vars(Built(ridge=5.0))) == Built(ridge=5.0)

@@ -1,4 +1,3 @@
-import copy
 import dataclasses
 
 import jax
@@ -156,15 +155,11 @@ def test_a_changed_setting_stays_fixed_unless_the_grid_names_it():
     assert overridden.method.feature_ridge == 2
 
 
-def test_a_setting_given_at_its_default_stays_fixed():
-    nov = get_method("nov")
-    for method in (get_method("nov", feature_ridge=1.0), type(nov)(feature_ridge=1.0)):
-        assert method == nov
-        assert pinned_default(copy.deepcopy(method))["feature_ridge"] == (1.0,)
-    assert fit_closed(DATA, nov).method.feature_ridge != 1.0
-    assert fit_closed(DATA, nov.replace(feature_ridge=1.0)).method.feature_ridge == 1.0
-    szsc = get_method("szsc", latent_weight=0.1)
-    assert pinned_default(szsc) == szsc.default_grid() | {"latent_weight": (0.1,)}
+def test_equal_methods_tune_alike_and_a_grid_pins_a_default():
+    nov, spelt_out = get_method("nov"), get_method("nov", feature_ridge=1.0)
+    assert spelt_out == nov
+    assert fit_closed(DATA, spelt_out).method == fit_closed(DATA, nov).method != nov
+    assert fit_closed(DATA, nov, grid={"feature_ridge": 1.0}).method.feature_ridge == 1.0
 
 
 def test_only_changed_settings_are_pinned_also_in_a_base():

@@ -6,7 +6,7 @@ import pytest
 from tests.sensors import make_sensors
 from zsl_jax import Dataset, InputError
 from zsl_jax.core import scalings
-from zsl_jax.core.scalings import KINDS, FeatureScaling
+from zsl_jax.core.scalings import SCALINGS, FeatureScaling
 
 DATA = make_sensors()
 each_kind = pytest.mark.parametrize("kind", ["standardised", "compressed", "spread"])
@@ -23,7 +23,7 @@ def test_the_formulas_use_the_training_samples_alone():
     spread = np.log1p(np.abs(X - median) / np.median(np.abs(train - median), axis=0))
     standardised = (X - train.mean(0)) / train.std(0)
     wanted = X, standardised, np.sign(X - median) * spread, spread
-    for kind, values in zip(list(KINDS)[:4], wanted, strict=True):
+    for kind, values in zip(list(SCALINGS)[:4], wanted, strict=True):
         np.testing.assert_allclose(scaled(kind, X), values, rtol=1e-6)
 
 

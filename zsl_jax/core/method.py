@@ -121,8 +121,6 @@ class Method(Struct):
     feature_params: ClassVar[tuple[str, ...]] = ("projection",)
     transductive: ClassVar[bool] = False
     upgrades: ClassVar[tuple[Upgrade, ...]] = ()
-    # The fields that a caller named. It is no part of the pytree, nor of equality.
-    _given: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -131,11 +129,6 @@ class Method(Struct):
         check_definition(cls)
         if "name" in vars(cls):
             _register(cls)
-
-    def __new__(cls, **settings: Any) -> Self:
-        method = super().__new__(cls)
-        vars(method)["_given"] = frozenset(settings)
-        return method
 
     def __post_init__(self) -> None:
         check_values(self)
@@ -280,13 +273,11 @@ class Method(Struct):
             **changes: the new values, by setting.
 
         Returns:
-            A copy with those values, which `zsl_jax.fit` keeps fixed.
+            A copy with those values. `zsl_jax.fit` keeps fixed those that are not the defaults.
         """
-        changes.pop("_given", None)  # It comes along with vars(method).
         base, fields = self.base(), field_values(self)
         own = {name: value for name, value in changes.items() if name in fields or base is None}
         method = super().replace(**own)
-        vars(method)["_given"] = self._given | own.keys()
         inherited = {name: value for name, value in changes.items() if name not in own}
         if inherited and (base := method.base()):
             return method.with_base(base.replace(**inherited))
@@ -332,18 +323,15 @@ def label(method: Method) -> str:
     return vars(type(method)).get("name", type(method).__name__).removeprefix("+")
 
 
-def explicit_settings(method: Method) -> dict[str, Any]:
-    """The settings that a caller gave, even at their defaults, or that differ from those."""
-    explicit: dict[str, bool] = {}
-    held = [method]
-    for each in lineage(method):
-        # A base that no field holds is built anew each time, so no caller gave its settings.
-        given = each._given if any(each is other for other in held) else ()
-        held += field_values(each).values()
-        for field in dataclasses.fields(each):
-            at_default = np.array_equal(getattr(each, field.name), field.default)  # type: ignore[arg-type]
-            explicit.setdefault(field.name, field.name in given or not at_default)
-    return {name: value for name, value in method.settings().items() if explicit[name]}
+def changed_settings(method: Method) -> dict[str, Any]:
+    """The settings that differ from their defaults."""
+    defaults = {
+        field.name: field.default
+        for each in reversed(lineage(method))
+        for field in dataclasses.fields(each)
+    }
+    settings = method.settings()
+    return {n: value for n, value in settings.items() if not np.array_equal(value, defaults[n])}  # type: ignore[arg-type]
 
 
 def _register(kind: type[Method]) -> None:

@@ -10,7 +10,7 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.rows import Matrix, Rows, unit_rows
 from zsl_jax.errors import InputError, suggestion
 
-KINDS = {
+SCALINGS = {
     "none": "as they are",
     "standardised": "each has mean 0 and deviation 1",
     "compressed": "each is the logarithm of its distance from its median, with the sign",
@@ -40,10 +40,10 @@ class FeatureScaling:
     cuts: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS:
+        if self.kind not in SCALINGS:
             raise InputError(
-                f"There is no feature scaling {self.kind!r}.{suggestion(self.kind, KINDS)} "
-                f"The scalings are {', '.join(KINDS)}."
+                f"There is no feature scaling {self.kind!r}.{suggestion(self.kind, SCALINGS)} "
+                f"The scalings are {', '.join(SCALINGS)}."
             )
         alike = self.centre.ndim == 1 and self.centre.shape == self.factor.shape
         if not (alike and np.isfinite([self.centre, self.factor]).all()):

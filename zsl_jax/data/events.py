@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import scipy
@@ -61,12 +62,20 @@ def event_numbers(
     links = [np.column_stack([np.arange(len(features)), first_of_event(named, len(features))])]
     classes = np.unique(np.asarray(labels), return_inverse=True)[1]
     for own in np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1]):
-        for start in range(0, len(own), _BLOCK):
-            unit = unit_rows(features[rows := own[start : start + _BLOCK]])
-            links.append(rows[np.argwhere(2 - 2 * unit @ unit.T < spacing.limit(len(rows)))])
+        # Blocks overlap by a sample, so that a long run of copies is one event.
+        for start in range(0, len(own) - 1, _BLOCK - 1):
+            rows = own[start : start + _BLOCK]
+            unit = unit_rows(features[rows])
+            groups = _components(2 - 2 * unit @ unit.T < spacing.limit(len(rows)))
+            firsts = np.unique(groups, return_index=True)[1]
+            links.append(np.column_stack([rows, rows[firsts[groups]]]))
     pairs = np.concatenate(links)
-    graph = scipy.sparse.coo_array((np.ones(len(pairs)), pairs.T), (len(features),) * 2)
-    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
+    return _components(scipy.sparse.coo_array((np.ones(len(pairs)), pairs.T), (len(features),) * 2))
+
+
+def _components(graph: Any) -> np.ndarray:
+    linked = scipy.sparse.csr_array(graph)
+    return scipy.sparse.csgraph.connected_components(linked, directed=False)[1]
 
 
 def first_of_event(named: Iterable[str] | None, count: int) -> np.ndarray:

@@ -7,6 +7,7 @@ so the digest of each output is noted in the user's data folder.
 import contextlib
 import hashlib
 import os
+import stat
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,6 +42,8 @@ def check_output(out: PathLike, kind: str) -> None:
     folder = next(parent for parent in path.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{out}: cannot be written, because {folder} is not a writable folder.")
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise InputError(f"{out}: is read-only, so it is not replaced. {mend}")
     # Even a new file of such a name would change how the folder is read.
     is_read = is_own_name(path.name) and folder == path.parent
     if is_read and (holds_data(folder) or find_table(folder, "classes")):

@@ -13,7 +13,7 @@ from tabulate import tabulate
 from zsl_jax.data import frames
 from zsl_jax.data.names import NOT_FOUND, positions, some
 
-KINDS = "trained", "described", "taught", "stranger"
+CLASS_KINDS = "trained", "described", "taught", "stranger"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -146,12 +146,12 @@ def by_class(
             key = (label, "stranger") if row == NOT_FOUND else (candidates[row], str(kinds[row]))
             counts[key] += 1, accepted[sample], accepted[sample] and predicted[sample] != row
     groups = [Group(*key, *found.tolist()) for key, found in counts.items()]
-    return tuple(sorted(groups, key=lambda group: (KINDS.index(group.kind), group.name)))
+    return tuple(sorted(groups, key=lambda group: (CLASS_KINDS.index(group.kind), group.name)))
 
 
 def by_kind(classes: Sequence[Group]) -> tuple[Group, ...]:
     """The classes added up by kind, and last the whole."""
-    members = {kind: [each for each in classes if each.kind == kind] for kind in KINDS}
+    members = {kind: [each for each in classes if each.kind == kind] for kind in CLASS_KINDS}
     return tuple(
         Group(kind, "", *np.sum([(g.samples, g.accepted, g.errors) for g in found], 0).tolist())
         for kind, found in (members | {"all": list(classes)}).items()

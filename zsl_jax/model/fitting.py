@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.compiling import hastily
-from zsl_jax.core.method import Grid, Method, explicit_settings, label
+from zsl_jax.core.method import Grid, Method, changed_settings, label
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.auditing import audit
 from zsl_jax.data.class_sets import (
@@ -276,5 +276,5 @@ def _expectation(found: OutOfFold) -> Expectation:
 
 def pinned_default(method: Method) -> Grid:
     """The default grid, with each explicit setting held fixed."""
-    grid, explicit = method.default_grid(), explicit_settings(method)
+    grid, explicit = method.default_grid(), changed_settings(method)
     return grid | {name: (value,) for name, value in explicit.items() if name in grid}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from zsl_jax.core.method import label
-from zsl_jax.core.scalings import KINDS
+from zsl_jax.core.scalings import SCALINGS
 from zsl_jax.data.backbones import is_tuned
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
@@ -112,7 +112,7 @@ def _near_chance(expectation: Expectation, was_auto: bool) -> str:
 
 def _choice(model: State) -> Iterator[str]:
     if model.scaling.kind != "none":
-        yield f"Features    {model.scaling.kind}: {KINDS[model.scaling.kind]}"
+        yield f"Features    {model.scaling.kind}: {SCALINGS[model.scaling.kind]}"
     if model.compared:
         yield "Chosen by   accuracy on held-out classes, before tuning:"
         yield from (f"{'':<14}{each}" for each in model.compared)

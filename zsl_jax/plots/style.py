@@ -15,7 +15,7 @@ from zsl_jax.files import PathLike
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", ":", "-.")
-_SETTINGS: Any = {
+_SETTINGS: dict[Any, object] = {
     "axes.grid": True,
     "axes.spines.right": False,
     "axes.spines.top": False,

@@ -1,6 +1,7 @@
 """The ways in which a result is written."""
 
 import abc
+import io
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -9,6 +10,7 @@ from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, write_csv
 
 MAX_ROWS = 1_048_576  # Excel's limit
+_LONGEST_CELL = 32_767
 _WIDEST = 360  # pixels
 
 
@@ -42,7 +44,8 @@ class Result(abc.ABC):
                 f"{path}: {count:,} rows is past a sheet's {MAX_ROWS:,}. Write a .csv."
             )
         table = [list(columns), *zip(*columns.values(), strict=True)]
-        with output(path, f"table of {self.name}") as scratch, xlsxwriter.Workbook(scratch) as book:
+        content = io.BytesIO()  # Left to write files, the library has errors of its own.
+        with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
             bold = book.add_format({"bold": True})
             for title, rows in ((self.name, table), ("summary", self.summary())):
                 sheet = book.add_worksheet(title)
@@ -51,6 +54,8 @@ class Result(abc.ABC):
                     sheet.write_row(number, 0, row, None if number else bold)
                 sheet.freeze_panes(1, 0)
                 sheet.autofit(_WIDEST)
+        with output(path, f"table of {self.name}") as scratch:
+            scratch.write_bytes(content.getbuffer())
 
     def _write_page(self, path: PathLike, page: str) -> None:
         with output(path, f"page of {self.name}") as scratch:
@@ -63,4 +68,6 @@ def _as_text(cell: object) -> object:
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> int:
     """Left to itself, the library would make formulas and links of users' text."""
+    if len(text) > _LONGEST_CELL:  # The library would drop the rest of the row.
+        text = text[: _LONGEST_CELL - 1] + "…"
     return sheet.write_string(row, column, text, style) if text else 0

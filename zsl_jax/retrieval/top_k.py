@@ -86,11 +86,9 @@ def _scan(fitted: Fitted, gallery: Any, queries: Candidates, top: int) -> _Items
 
     def best_of(starts: range) -> _Items:
         # Placeholders are numbered past every real block, so they lose even a tie at −inf.
-        best: Any = _Blocks(
-            np.full((count, top), math.ceil(len(gallery) / block), np.int32),  # type: ignore[arg-type]
-            np.full((count, top), -np.inf, dtype),  # type: ignore[arg-type]
-            np.full((count, top, block), -np.inf, dtype),  # type: ignore[arg-type]
-        )
+        numbers = np.full((count, top), math.ceil(len(gallery) / block), np.int32)
+        scores = np.full((count, top, block), -np.inf, dtype)
+        best = _Blocks(*jax.device_put((numbers, scores[..., 0], scores)))
         for start in starts:
             chunk, filled = _read(gallery, start, size, dtype), min(size, len(gallery) - start)
             # Waiting for the last chunk keeps unread ones from piling up in memory.

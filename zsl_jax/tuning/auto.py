@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from zsl_jax.core.method import Grid
+from zsl_jax.core.method import Grid, Method
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError
@@ -71,9 +71,10 @@ def choose(
     make_folds: Callable[[Dataset], Folds],
     *,
     pairs: Sequence[Pair] = PAIRS,
+    grid_for: Callable[[Method], Grid] = Method.default_grid,
     progress: bool = True,
 ) -> Choice:
-    """Compares the pairs on the same folds, and tunes the winner's remaining settings.
+    """Compares the pairs on the same folds, and tunes the winner on what `grid_for` gives.
 
     Only that last step may warn. Named features may be in any units, so they are always scaled.
     """
@@ -82,40 +83,23 @@ def choose(
     training = dataset.training_set()
     kinds = dict.fromkeys(pair.scaling for pair in pairs)
     scalings = {kind: FeatureScaling.learn(kind, training) for kind in kinds}
-    deals = _count_deals(training)
-    tables: list[list[list[float]]] = [[] for _ in pairs]
-    bar = tqdm(total=deals * len(pairs), desc="auto", unit="sweep", disable=not progress)
-    with bar, warnings.catch_warnings(action="ignore"):
-        for deal in range(deals):
-            dealt = _shuffled(training, deal)
-            for pair, table in zip(pairs, tables, strict=True):
-                table.append(_accuracies(pair, make_folds(scalings[pair.scaling].dataset(dealt))))
-                bar.update()
+    folds = {kind: make_folds(scaling.dataset(dataset)) for kind, scaling in scalings.items()}
+    samples, width = training.features.shape
+    work = width**2 * (samples + 10 * width)  # The Gram matrix and its eigenbasis.
+    most_deals = min(_MOST_DEALS, _MOST_WORK // work)
+    with warnings.catch_warnings(action="ignore"):
+        tables = [
+            [_accuracies(pair, dealt) for dealt in folds[pair.scaling].deals(_HELD_OUT, most_deals)]
+            for pair in tqdm(pairs, "auto", unit="method", disable=not progress)
+        ]
     compared, settings = zip(*map(_best, pairs, tables), strict=True)
     accuracies = np.array([-1.0 if each.accuracy is None else each.accuracy for each in compared])
     accuracies[0] += LEAD
     winner = int(accuracies.argmax())
-    method, scaling = get_method(pairs[winner].method), scalings[pairs[winner].scaling]
-    grid = method.default_grid() | {name: (value,) for name, value in settings[winner].items()}
-    tuned = sweep(method, make_folds(scaling.dataset(dataset)), grid, progress=progress)
-    return Choice(tuned, scaling, compared, deals)
-
-
-def _count_deals(training: Dataset) -> int:
-    samples, width = training.features.shape
-    work = width**2 * (samples + 10 * width)  # The Gram matrix and its eigenbasis.
-    wanted = math.ceil(_HELD_OUT / len(training.class_names))
-    return max(1, min(wanted, _MOST_DEALS, _MOST_WORK // work))
-
-
-def _shuffled(training: Dataset, deal: int) -> Dataset:
-    """`Folds` deals classes in the order of their first samples, so a new order deals anew."""
-    if deal == 0:
-        return training
-    places = np.random.default_rng(deal).permutation(len(training.class_names))
-    first_rows = np.unique(training.labels, return_index=True)[1]
-    place_of_class = places[first_rows.argsort().argsort()]  # Whatever the classes' numbering.
-    return training.select(place_of_class[training.labels].argsort(kind="stable"))
+    best, method = pairs[winner], get_method(pairs[winner].method)
+    grid = {**grid_for(method), **{name: (value,) for name, value in settings[winner].items()}}
+    tuned = sweep(method, folds[best.scaling], grid, progress=progress)
+    return Choice(tuned, scalings[best.scaling], compared, len(tables[winner]))
 
 
 def _accuracies(pair: Pair, folds: Folds) -> list[float]:

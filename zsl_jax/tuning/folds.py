@@ -1,6 +1,8 @@
 """Cross-validation folds that hold out whole classes."""
 
+import math
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -36,6 +38,7 @@ class Folds(TrainingSet):
             The final fit uses the whole spectrum.
         max_validation: a fold validates on at most this many samples, drawn from all its classes.
         dtype: of all arithmetic. float64 needs JAX's x64 mode.
+        deal: which of the seed's ways to deal the classes into folds.
     """
 
     def __init__(
@@ -49,9 +52,11 @@ class Folds(TrainingSet):
         max_rank: int | None = None,
         max_validation: int = 10_000,
         dtype: DTypeLike = np.float32,
+        deal: int = 0,
     ) -> None:
         super().__init__(data, sample_attributes, max_rank, dtype)
         self.seed, self.reserve, self.max_validation = seed, reserve, max_validation
+        self.deal = deal
         self._check(num_folds)
         classes = len(self.data.class_names)
         self.num_folds = min(num_folds, classes // 2)
@@ -61,8 +66,11 @@ class Folds(TrainingSet):
         random, labels = np.random.default_rng(seed), self.data.labels
         # Classes are dealt in the order of their first samples, so their numbering is irrelevant.
         first_rows = np.unique(labels, return_index=True)[1]
+        order = first_rows.argsort()
+        if deal:
+            order = order[np.random.default_rng(deal).permutation(classes).argsort()]
         self._fold_of_class = np.empty(classes, int)
-        self._fold_of_class[first_rows.argsort()] = random.permutation(classes) % self.num_folds
+        self._fold_of_class[order] = random.permutation(classes) % self.num_folds
         self._rank = _random_rank_in_class(labels, random)
         reserved = self._rank < (reserve * np.bincount(labels)).astype(int)[labels]
         if self.data.events is not None:
@@ -73,6 +81,22 @@ class Folds(TrainingSet):
 
     def __len__(self) -> int:
         return self.num_folds
+
+    def deals(self, held_out: int, most: int) -> Iterator["Folds"]:
+        """These folds, and then up to `most` deals in all, until so many classes were held out."""
+        yield self
+        for deal in range(1, min(math.ceil(held_out / len(self.data.class_names)), most)):
+            yield Folds(
+                self.data,
+                self.num_folds,
+                seed=self.seed,
+                sample_attributes=self.sample_attributes,
+                reserve=self.reserve,
+                max_rank=self.max_rank,
+                max_validation=self.max_validation,
+                dtype=self.dtype,
+                deal=deal,
+            )
 
     def held_out_classes(self, fold: int) -> np.ndarray:
         """The classes that a fold validates on.
@@ -118,6 +142,8 @@ class Folds(TrainingSet):
         options = "num_folds", "seed", "sample_attributes", "reserve", "max_rank", "max_validation"
         digest = self.once("fingerprint", fingerprint, self.data).data
         found = {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
+        if self.deal:
+            found["deal"] = self.deal
         if self.data.legend.is_typed:
             found["columns"] = [[each.name, each.kind] for each in self.data.legend.sources]
         return found

@@ -11,7 +11,7 @@ import numpy as np
 
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted, checked_unrotated
-from zsl_jax.core.method import Grid, Info, Method, Params, explicit_settings, label, lineage
+from zsl_jax.core.method import Grid, Info, Method, Params, changed_settings, label, lineage
 from zsl_jax.data import frames
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.errors import InputError, ZslWarning
@@ -95,7 +95,7 @@ def sweep(
         folds: the training set. A dataset gets the default `Folds`.
         grid: values to try, by setting. It is the whole grid, whereas `fit`'s replaces single
             axes. By default `method.default_grid()`. An axis overrides the method's own value,
-            with a warning if that was given explicitly.
+            with a warning if that is not the default.
         task: None to tune for classification, or a `Retrieval` to tune for search.
         search: `grid` tries every point. `gradient` moves each continuous setting between the ends
             of its axis, by gradient steps on the held-out classes' loss. It suits classification.
@@ -118,7 +118,7 @@ def sweep(
     if not isinstance(seeds, int | np.integer) or seeds < 1:
         raise InputError(f"seeds must be a whole number of at least 1, not {seeds!r}.")
     check_plan(method, grid, task, search)
-    for name, value in explicit_settings(method).items():
+    for name, value in changed_settings(method).items():
         if grid.get(name, (value,)) != (value,):
             mend = f"To keep it, give the grid {name!r}: {value!r}."
             _warn(method, f"the grid overrides the setting {name} = {value!r}. {mend}")

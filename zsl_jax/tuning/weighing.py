@@ -1,7 +1,6 @@
 """Learning a typed table's scale: ranks for measurements, and a weight for each column."""
 
-from typing import Any
-
+import jax
 import numpy as np
 import scipy
 
@@ -20,15 +19,17 @@ _values = jit(ColumnScale.values)
 def rank_scale(legend: Legend, signatures: np.ndarray, dtype: np.dtype) -> ColumnScale:
     """Unweighted. A measurement becomes its rank among these classes, and the rest stay shares."""
     width = signatures.shape[1] - sum(legend.vectors.values())
-    parts: Any = {"column": _column_numbers(legend, width)}
+    scale = ColumnScale(column=jax.device_put(_column_numbers(legend, width)))
     if legend.is_typed:
-        parts["knots"], parts["levels"] = _lines(legend, signatures[:, :width], dtype)
+        knots, levels = _lines(legend, signatures[:, :width], dtype)
+        scale = scale.replace(knots=knots, levels=levels)
     if legend.vectors:
-        parts["text_mean"] = np.nan_to_num(mean_signature(signatures[:, width:])).astype(dtype)
+        text_mean = np.nan_to_num(mean_signature(signatures[:, width:]))
+        scale = scale.replace(text_mean=text_mean.astype(dtype))
     if legend.vectors and not legend.is_typed:
         # Shares do best under a root, but a method's own root would distort the texts beside them.
-        parts["power"] = np.array(0.5, dtype)
-    return ColumnScale(**parts)
+        scale = scale.replace(power=np.array(0.5, dtype))
+    return scale
 
 
 def _lines(

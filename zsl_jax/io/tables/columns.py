@@ -3,13 +3,13 @@
 import dataclasses
 import re
 import shlex
+import typing
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from zsl_jax.data import limits
-from zsl_jax.data.legend import Column, Legend, source_of
+from zsl_jax.data.legend import Column, Kind, Legend, source_of
 from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.io.tables import values
@@ -29,10 +29,10 @@ def read_new(
     """Reads the columns not yet taken, as they look or as the user says. A row has a class."""
     names, columns, free = sheet.take_rest(), {}, []
     for place, name in names.items():
-        given: Any = sheet.kinds.get(place, stored.get(name))
+        given = sheet.kinds.get(place, stored.get(name))
         cells = _without_codes(sheet, place, name, signed=bool(given))
         kind = "ignore" if given in ROLES else given or kind_of(name, cells, classes)
-        columns[place] = column_of(name, kind, cells)
+        columns[place] = column_of(name, typing.cast(Kind, kind), cells)
         if not given and kind == "number" and "%" not in "".join(cells):
             free.append(place)
         elif not given and kind == "categories":

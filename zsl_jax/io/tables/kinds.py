@@ -12,7 +12,7 @@ from zsl_jax.io.tables.measurements import parse, usual_unit
 from zsl_jax.io.tables.values import NO, UNKNOWN, is_number, listed
 
 ROLES = "class", "id", "event"
-KINDS = (*typing.get_args(Kind), *ROLES)
+COLUMN_KINDS = (*typing.get_args(Kind), *ROLES)
 _TEXTS = ("note", "remark", "comment", "description", "name")
 _ROW_NUMBERS = ("no.", "no", "nr", "nr.", "id", "#", "index", "row", "unnamed: 0")
 _LEAST_REPEATING = 0.1  # A few namesakes do not make a label a category.
@@ -25,10 +25,10 @@ class Overrides:
     def __init__(self, given: Mapping[str, str] | None):
         self.given, self._names = dict(given or {}), list[str]()
         for name, kind in self.given.items():
-            if kind not in KINDS:
+            if kind not in COLUMN_KINDS:
                 raise InputError(
                     f"The column {quoted(name)} cannot be read as {kind!r}. The kinds are "
-                    f"{', '.join(KINDS)}.{suggestion(str(kind), KINDS)}"
+                    f"{', '.join(COLUMN_KINDS)}.{suggestion(str(kind), COLUMN_KINDS)}"
                 )
 
     def of(self, header: Mapping[int, str]) -> dict[int, str]:

@@ -1,11 +1,11 @@
 """Joining by values: headers differ from tool to tool, but classes' names and ids do not."""
 
-import collections
 import functools
 import itertools
 import re
 import urllib.parse
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def together(columns: Columns, places: Places, role: str) -> list[str]:
 def _rows(cells: list[str], known: Sequence[str], role: str) -> np.ndarray:
     if role == "class":
         return class_positions(cells, known)
-    return np.array([min(rows, default=NOT_FOUND) for rows in id_matches(cells, known)])
+    return np.array([rows[0] if rows else NOT_FOUND for rows in id_matches(cells, known)])
 
 
 def _pairs(columns: Columns, known: Sequence[str]) -> list[Places]:
@@ -90,31 +90,38 @@ def id_matches(cells: Sequence[str], ids: Sequence[str]) -> list[list[int]]:
     [[0], [0, 1], []]
     """
     exact = {name: row for row, name in enumerate(ids)}
-    by_name = _by_name(tuple(ids)) if set(cells) - exact.keys() else {}
+    paths = _paths(tuple(ids)) if set(cells) - exact.keys() else _Paths({}, {})
 
     def matches(cell: str) -> list[int]:
         *folders, name = _parts(cell)
-        if name not in by_name and (upload := _UPLOAD.match(name)):
+        if (name,) not in paths.by_ending and (upload := _UPLOAD.match(name)):
             folders, name = [], name[upload.end() :]  # Its folder is the tool's own.
-        depths = {}
-        for row in by_name.get(name, ()):
-            pairs = list(zip(folders[::-1], _parts(ids[row])[-2::-1], strict=False))
-            if all(own == other for own, other in pairs):
-                depths[row] = len(pairs)
-        return [row for row, depth in depths.items() if depth == max(depths.values())]
+        path = (*folders, name)
+        # Else the id is the shorter of the two, and the longest such one is meant.
+        shorter = (paths.by_whole.get(path[start:]) for start in range(1, len(path)))
+        return paths.by_ending.get(path) or next(filter(None, shorter), [])
 
     return [[exact[cell]] if cell in exact else matches(cell) if cell else [] for cell in cells]
 
 
+class _Paths(NamedTuple):
+    """The rows of the ids that end in some parts of a path, and of those that are just these."""
+
+    by_ending: dict[tuple[str, ...], list[int]]
+    by_whole: dict[tuple[str, ...], list[int]]
+
+
 @functools.lru_cache(maxsize=1)  # Each column of a table is tried in turn.
-def _by_name(ids: tuple[str, ...]) -> dict[str, list[int]]:
-    found = collections.defaultdict(list)
-    for row, name in enumerate(_parts(each)[-1] for each in ids):
-        found[name].append(row)
-        stem = name.rpartition(".")[0]
-        if stem and not stem.isdecimal():  # A tool's own 7 is not 7.jpg.
-            found[stem].append(row)
-    return found
+def _paths(ids: tuple[str, ...]) -> _Paths:
+    paths = _Paths({}, {})
+    for row, (*folders, file) in enumerate(map(_parts, ids)):
+        stem = file.rpartition(".")[0]
+        # A tool's own 7 is not 7.jpg.
+        for name in (file, stem) if stem and not stem.isdecimal() else (file,):
+            paths.by_whole.setdefault((*folders, name), []).append(row)
+            for start in range(len(folders) + 1):
+                paths.by_ending.setdefault((*folders[start:], name), []).append(row)
+    return paths
 
 
 def _parts(path: str) -> list[str]:

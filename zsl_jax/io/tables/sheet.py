@@ -244,9 +244,9 @@ class Sheet:
         names, matches = self.columns[column], id_matches(self.columns[column], ids)
         for row, (name, rows) in enumerate(zip(names, matches, strict=True)):
             if len(rows) > 1:
-                cause = f"{quoted(name)} fits the samples {some(ids[at] for at in rows)}."
+                cause = f"{quoted(name)} fits the samples {some(ids[at] for at in rows[:5])}."
                 self.complain(row, column, f"{cause} Give its folder too.")
-        found = np.array([min(rows, default=NOT_FOUND) for rows in matches])
+        found = np.array([rows[0] if rows else NOT_FOUND for rows in matches])
         return found if others else self.join(column, ids, "the samples", lambda *_: found)
 
     def split(self, words: Mapping[str, bool], expected: str) -> np.ndarray | None:

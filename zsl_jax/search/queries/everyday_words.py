@@ -32,9 +32,9 @@ SYNONYMS = [
     )
 ]
 # What a sample may be called without saying anything of it.
-KINDS = {"animal", "bird", "fish", "flower", "insect", "letter", "plant"}
+COMMON_SUBJECTS = {"animal", "bird", "fish", "flower", "insect", "letter", "plant"}
 NOUNS = {
-    *KINDS,
+    *COMMON_SUBJECTS,
     *("creature", "image", "kind", "object", "one", "photo", "picture", "sample", "something"),
     *("species", "specimen", "thing"),
 }

@@ -1,12 +1,12 @@
 """The words that a model knows, and the attributes and classes that a run of them names."""
 
-import difflib
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from zsl_jax.data.legend import Legend
+from zsl_jax.errors import nearest_spelling
 from zsl_jax.search.queries.everyday_words import GENERAL, NEGATION, NOUNS, SOFT, SYNONYMS
 from zsl_jax.search.queries.phrases import comparatives
 from zsl_jax.search.queries.terms import Term, any_of
@@ -112,7 +112,7 @@ class Lexicon:
         if len(word) < 4 or not word.isalpha() or self.knows(word):
             return word
         near = [w for w in self._spellings if w[0] == word[0] and abs(len(w) - len(word)) < 2]
-        return next(iter(difflib.get_close_matches(word, near, 1, 0.8)), word)
+        return nearest_spelling(word, sorted(near), 0.8) or word
 
     def are_alternatives(self, *words: str) -> bool:
         """Whether each is a value of one and the same column, as two colours are."""

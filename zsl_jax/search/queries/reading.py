@@ -11,7 +11,7 @@ from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import some
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.search.queries.comparisons import comparison, without_links
-from zsl_jax.search.queries.everyday_words import KINDS, NOUNS, PREPOSITIONS
+from zsl_jax.search.queries.everyday_words import COMMON_SUBJECTS, NOUNS, PREPOSITIONS
 from zsl_jax.search.queries.grammar import Phrase, phrases
 from zsl_jax.search.queries.lexicon import Lexicon, Match, stem
 from zsl_jax.search.queries.rewording import reworded
@@ -50,7 +50,7 @@ class QueryReader:
 
     def __post_init__(self) -> None:
         self._lexicon = Lexicon(self.attributes, self.legend, self.classes, self.aliases)
-        nouns = NOUNS - KINDS if self.subject else NOUNS  # A bird's fish is no bird.
+        nouns = NOUNS - COMMON_SUBJECTS if self.subject else NOUNS  # A bird's fish is no bird.
         self._nouns = set(map(stem, [*nouns, *tokenise(self.subject)]))
 
     def __call__(self, text: str) -> Reading:

@@ -1,9 +1,9 @@
 """Other ways to say "not" and "or", put into the few that the grammar has."""
 
-import difflib
 import re
 from collections.abc import Callable
 
+from zsl_jax.errors import nearest_spelling
 from zsl_jax.search.queries.lexicon import Lexicon
 
 _WITHOUT = (
@@ -38,8 +38,7 @@ def reworded(text: str, lexicon: Lexicon) -> str:
         )
 
     def slip(found: re.Match[str]) -> str:
-        is_slip = difflib.get_close_matches(found[0].lower(), ["without"], 1, 0.85)
-        return "without" if is_slip else found[0]
+        return nearest_spelling(found[0].lower(), ["without"], 0.85) or found[0]
 
     def affixed(found: re.Match[str]) -> str:
         """A stripeless breast lacks one attribute, but a valveless pump is still a pump."""
