@@ -17,8 +17,9 @@ import zsl_jax
 from experiments.field import DOMAINS, Domain, split
 from experiments.stream import Stream
 from zsl_jax import Dataset, InputError, Model
-from zsl_jax.model.reviewing import agenda
-from zsl_jax.model.sourcing import gathered
+from zsl_jax.io.training_data import read_data
+from zsl_jax.model.asking import agenda
+from zsl_jax.model.inputs import read_for
 
 LABELS = 0, 5, 10, 20
 
@@ -29,7 +30,7 @@ def curves(model: Model, stream: Stream, seed: int) -> dict[str, np.ndarray]:
     They are of the page's random batch, from which no rule may take a label.
     """
     found = model.predict(stream.features)
-    plan = agenda(model, model.read(stream.features, training=False), found.probabilities)
+    plan = agenda(model, read_for(model, stream.features), found.probabilities)
     tested, free = stream.select(plan.random[: plan.batch]), plan.random[plan.batch :]
     orders = {
         "The page's": plan.teaching,
@@ -71,7 +72,7 @@ def _main(words: Sequence[str]) -> None:
         if len(words) < 2 or not DOMAINS.keys() >= {*words[2:]}:
             raise InputError(f"Name the datasets' folder, and any of {', '.join(DOMAINS)}.")
         for name in words[2:] or ("few-birds", "mammals-dinov2"):
-            data = gathered(Path(words[1], DOMAINS[name].folder))
+            data = read_data(Path(words[1], DOMAINS[name].folder))
             assert isinstance(data, Dataset)
             rows = run(data, DOMAINS[name], flags.FLAGS.first_seed)
             print(name, tabulate(rows, "keys", "github", disable_numparse=True), sep="\n")

@@ -19,7 +19,7 @@ from experiments import adapting
 from experiments.stream import Stream
 from zsl_jax import Dataset, InputError, Model
 from zsl_jax.errors import suggestion
-from zsl_jax.model.sourcing import gathered
+from zsl_jax.io.training_data import read_data
 from zsl_jax.selective import per_class_accuracy
 
 _AIM, _OVER = 0.1, 0.15
@@ -117,7 +117,7 @@ def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> tuple[Tabl
     """A row for each domain, and then one for each domain and inbox that a model adapts to."""
     rows, adapted = [], []
     for name, domain in domains.items():
-        data, splits, studies = gathered(folder / domain.folder), [], []
+        data, splits, studies = read_data(folder / domain.folder), [], []
         assert isinstance(data, Dataset)
         for seed in tqdm(range(first_seed, first_seed + domain.splits), name, unit="split"):
             stream = split(data, domain, seed)

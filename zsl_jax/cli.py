@@ -265,11 +265,9 @@ def update(
     if input is not None:
         options = {"classes": classes, "boxes": boxes, "columns": _kinds(column)}
         before, after = after, after.update(input, labels, new=new or (), **options)
-        added = after.judge.ledger.labels[len(before.judge.ledger.labels) :]
-        lines += [
-            f"Learnt from {len(added):,} new samples.",
-            *after.judge.ledger.lines()[-1:][: len(added)],
-        ]
+        ledger = after.judge.ledger
+        lines.append(f"Learnt from {ledger.count_new(before.judge.ledger):,} new samples.")
+        lines += ledger.lines()[len(before.judge.ledger.lines()) :]
     after.save(out)
     print(*lines, f"Wrote {out}", sep="\n")
 
@@ -291,7 +289,7 @@ def adapt(
     before = _load(model, backbone)
     after = before.adapt(input, events=events, boxes=boxes, columns=_kinds(column))
     after.save(out)
-    print(*([] if after is before else after.inbox.lines()), f"Wrote {out}", sep="\n")
+    print(*([] if after is before else after.judge.inbox.lines()), f"Wrote {out}", sep="\n")
 
 
 @app.command
@@ -332,13 +330,15 @@ def predict(
 
 
 @app.command
-def index(model: Model, gallery: Whole, /, *, out: str, backbone: Moved = None) -> None:
+def index(
+    model: Model, gallery: Whole, /, *, out: str, boxes: Boxes = None, backbone: Moved = None
+) -> None:
     """Embed a gallery once, for search. The same command adds what is new, or resumes.
 
     Args:
         out: A new folder, or an index to add to.
     """
-    print(f"Wrote {out}: {len(_load(model, backbone).index(gallery, out)):,} items")
+    print(f"Wrote {out}: {len(_load(model, backbone).index(gallery, out, boxes=boxes)):,} items")
 
 
 @app.command
@@ -351,6 +351,7 @@ def search(
     top: int = 20,
     out: NewTable = None,
     html: Text = None,
+    boxes: Boxes = None,
     photos: Photos = None,
     backbone: Moved = None,
 ) -> None:
@@ -363,7 +364,7 @@ def search(
     """
     _check_outputs("hits", out, html)
     samples = gallery if photos is None else datasets.load(gallery, photos=photos)
-    _report(_load(model, backbone).search(samples, query, top), out, html)
+    _report(_load(model, backbone).search(samples, query, top, boxes=boxes), out, html)
 
 
 def _load(path: str, backbone: Text) -> Any:

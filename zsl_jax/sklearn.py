@@ -22,7 +22,7 @@ from zsl_jax.errors import InputError, check_version
 from zsl_jax.io.tables.classes import read_beside
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model.fitting import fit
-from zsl_jax.model.untrained import untuned
+from zsl_jax.model.untrained import fit_defaults
 from zsl_jax.world.judge import Verdict
 
 check_version("scikit-learn", sklearn.__version__, "1.6", "Run pip install -U scikit-learn.")
@@ -92,7 +92,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         seen = np.isin(np.arange(len(table.class_names)), rows)
         data = Dataset(X, rows, table, seen)
         if seen.sum() < _FEWEST_TO_TUNE:
-            model = untuned(data, as_method(self.method))
+            model = fit_defaults(data, as_method(self.method))
         else:
             options: dict[str, Any] = {"risk": self.risk, "num_folds": self.num_folds}
             options |= {"world": "closed", "grid": self.grid, "seed": self._seed()}
@@ -135,7 +135,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):
         if names and is_frame(X) and set(names) <= set(X.columns):
             X = X[list(names)]
         features = validation.validate_data(self, X, reset=False, dtype=_TYPES)
-        return self.model_.panel.verdict(self.model_.scaling(features))
+        return self.model_.classifier.verdict(self.model_.scaling(features))
 
     def _chosen(self, table: ClassTable, seen: np.ndarray) -> np.ndarray:
         if not isinstance(self.candidates, str):

@@ -5,7 +5,7 @@ import concurrent.futures
 import contextvars
 import os
 from collections.abc import Callable, Generator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import threadpoolctl
 
@@ -49,6 +49,13 @@ def run_all(function: Callable[[T], R], jobs: Sequence[T]) -> Generator[R, None,
     # LAPACK's own threads would spin against XLA's.
     with threadpoolctl.threadpool_limits(max(1, cores() // threads), "blas"):
         yield from in_order(run, jobs, threads)
+
+
+def run_both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """Runs two jobs as `run_all` does."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = run_all(lambda job: job(), jobs)
+    return one, other
 
 
 def in_order(

@@ -10,7 +10,8 @@ from zsl_jax.data import embed, load
 from zsl_jax.data.names import photo_id
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.io.photos import embedding
-from zsl_jax.io.photos.boxes import read_boxes, square_round
+from zsl_jax.io.photos.boxes import square_round, with_boxes, write_answers
+from zsl_jax.io.photos.photo_samples import list_photos
 
 LEFT, RIGHT = [0, 0, 0.5, 1], [0.5, 0, 0.5, 1]
 
@@ -28,17 +29,21 @@ def written(folder, entries, **more):
     return folder / "boxes.json"
 
 
+def read_boxes(path, files):
+    return with_boxes(list_photos(files, None), path)
+
+
 def test_things_are_sorted_by_kind_and_confidence(tmp_path):
     things = [seen(0.3), seen(0.19), seen(0.5, category="2"), seen(0.8, RIGHT), seen(category="3")]
     path = written(tmp_path, {"a.jpg": things, "b.jpg": [seen(0.1)], "c.jpg": "No access"})
     a, b, c, d = files = [tmp_path / f"{name}.jpg" for name in "abcd"]
     with pytest.warns(ZslWarning, match="Skipped 2 files"):
         boxes = read_boxes(path, files)
-    assert [each.kind for each in boxes.found[a]] == ["vehicle", "animal", "person", "animal"]
-    assert [(e.id_in("a"), e.confidence) for e in boxes.animals] == [("a", 0.8), ("a#2", 0.3)]
+    assert boxes.ids == [str(a), f"{a}#2", str(b), str(c), str(d)]
+    assert [each.confidence for each in boxes.animals[:2]] == [0.8, 0.3]
     assert photo_id("x#1/a.jpg#2") == photo_id("x#1/a.jpg") == "x#1/a.jpg"
-    assert boxes.found[b] == []
-    assert "No access" in boxes.failed[c] and "does not list" in boxes.failed[d]
+    assert [each and each.kind for each in boxes.faults] == [None, None, "empty", *["skipped"] * 2]
+    assert "No access" in str(boxes.faults[3]) and "does not list" in str(boxes.faults[4])
 
 
 @pytest.mark.parametrize("form", ["{}/1.jpg", "D:\\survey\\{}\\1.jpg", "/mnt/card/{}/1.jpg"])
@@ -47,7 +52,10 @@ def test_paths_are_matched_by_their_endings(tmp_path, form):
     files = [tmp_path / camera / "1.jpg" for camera in ("north", "west", "east")]
     with pytest.warns(ZslWarning, match="no result"):
         boxes = read_boxes(path, files)
-    assert [(e.file, e.confidence) for e in boxes.animals] == [(files[1], 0.6), (files[2], 0.4)]
+    assert [(e.file, e.confidence) for e in boxes.animals if e] == [
+        (files[1], 0.6),
+        (files[2], 0.4),
+    ]
     with pytest.raises(InputError, match="cannot tell"):
         read_boxes(path, files[:1])
 
@@ -58,7 +66,10 @@ def test_a_deleted_photos_boxes_do_not_go_to_another_camera(tmp_path):
         ["east/1.jpg", "west/2.jpg"],
     )
     with pytest.warns(ZslWarning, match="no result"):
-        assert list(read_boxes(path, list(map(Path, files))).failed) == [Path("west/2.jpg")]
+        assert read_boxes(path, list(map(Path, files))).has_fault("skipped").tolist() == [
+            False,
+            True,
+        ]
 
 
 def test_one_entry_does_not_serve_two_photos(tmp_path):
@@ -84,7 +95,11 @@ def test_answers_are_written_back_and_the_rest_is_kept(tmp_path):
     path = written(tmp_path, entries, info={"by": "me"}, classification_categories={"0": "cat"})
     boxes, expected = read_boxes(path, [Path("a.jpg")]), json.loads(path.read_text())
     (animal,) = boxes.animals
-    boxes.write(tmp_path / "out.json", [(animal, "ox", np.float32(0.2)), (animal, "elk", 0.7)])
+    write_answers(
+        tmp_path / "out.json",
+        boxes.detections,
+        [(animal, "ox", np.float32(0.2)), (animal, "elk", 0.7)],
+    )
     expected["classification_categories"] = {"0": "ox", "1": "elk"}
     classified = seen(track=4, classifications=[["1", 0.7], ["0", 0.2]])
     expected["images"][0]["detections"] = [seen(0.1), classified]

@@ -8,9 +8,14 @@ from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, load
 from zsl_jax.data import save
 from zsl_jax.data.events import Spacing, event_numbers
-from zsl_jax.io.tables.layout import read_events
+from zsl_jax.data.samples import Samples
+from zsl_jax.io.events import with_events
 
 DATA = make_dataset(per_class=30, features=48)
+
+
+def named(*ids):
+    return Samples(features=np.eye(len(ids)), ids=ids)
 
 
 def bursts(features, copies, seed=0):
@@ -52,6 +57,6 @@ def test_a_saved_dataset_keeps_its_events(tmp_path):
 
 def test_a_table_of_events_is_joined_by_id(tmp_path):
     (path := tmp_path / "events.csv").write_text("Event;note;ID\nx;;c\ny;;elsewhere\nx;;a\n")
-    assert read_events(path, ["a", "b", "c"]) == ["x", "", "x"]
+    assert with_events(named("a", "b", "c"), path).events.tolist() == ["x", "", "x"]
     with pytest.raises(InputError, match="has none of the samples' ids"):
-        read_events(path, ["0", "1"])
+        with_events(named("0", "1"), path)

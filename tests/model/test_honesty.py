@@ -12,7 +12,7 @@ from tests.synthetic import make_dataset
 from zsl_jax import Dataset, InputError, ZslWarning
 from zsl_jax.model import Expectation
 from zsl_jax.world.confusion import Confusion, Contest
-from zsl_jax.world.threshold import Weighted
+from zsl_jax.world.threshold import WeightedOutcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
@@ -66,7 +66,7 @@ def test_the_forecasts_interval_holds_in_simulation():
 def test_tilting_keeps_the_total_and_gives_the_accuracy(seed, accuracy):
     random = np.random.default_rng(seed)
     confidence, chosen = random.random(300), np.arange(300) < 200
-    before = Weighted(
+    before = WeightedOutcomes(
         confidence, random.random(300) < confidence, np.ones(300), np.arange(300) % 20
     )
     after = before.tilted(chosen, accuracy)
@@ -117,7 +117,7 @@ def test_it_calibrates_on_any_samples_with_labels_but_cannot_be_updated(model):
 
 def test_a_few_lucky_answers_set_no_threshold():
     rank = np.arange(5000)
-    lucky = Weighted(1 - rank / 5000, rank < 10, np.ones(5000), rank % 50)
+    lucky = WeightedOutcomes(1 - rank / 5000, rank < 10, np.ones(5000), rank % 50)
     assert lucky.estimate(0.1, 5000).threshold is None
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from zsl_jax import InputError, ZslWarning
+from zsl_jax.data.samples import Samples
+from zsl_jax.io.labels import for_certifying, for_teaching, listed_classes
 from zsl_jax.io.tables.kinds import Overrides
-from zsl_jax.model.labels import for_certifying, for_teaching, listed_classes
-from zsl_jax.model.samples import Samples
 
 CLASSES = "Parus major", "Parus minor", "Pica pica"
 IDS = "east/a 1.jpg", "east/2.jpg", "west/2.jpg", "west/3.jpg"

@@ -8,7 +8,7 @@ from tests.model.models import ATTRIBUTES, BACKBONE, DATA, answers, fit_closed
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import InputError, Model, ZslWarning, get_method, method_names, with_transduction
 from zsl_jax.data import ClassTable
-from zsl_jax.model.fitting import pinned_default
+from zsl_jax.model.fitting import pin_changed
 from zsl_jax.selective import certify
 
 pytestmark = pytest.mark.filterwarnings(
@@ -164,9 +164,11 @@ def test_equal_methods_tune_alike_and_a_grid_pins_a_default():
 
 def test_only_changed_settings_are_pinned_also_in_a_base():
     for name in method_names():
-        assert pinned_default(get_method(name)) == get_method(name).default_grid()
+        assert pin_changed(grid := get_method(name).default_grid(), get_method(name)) == grid
     wrapped = with_transduction(get_method("prototypes", shrinkage=3.0), "adapt")
-    assert pinned_default(wrapped) == wrapped.default_grid() | {"shrinkage": (3.0,)}
+    assert pin_changed(wrapped.default_grid(), wrapped) == wrapped.default_grid() | {
+        "shrinkage": (3.0,)
+    }
 
 
 def test_every_grid_point_failing_is_refused():

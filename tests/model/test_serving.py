@@ -17,7 +17,7 @@ import zsl_jax as zsl
 from tests.data.test_photos import tiny_model
 from tests.model.models import DATA, answers
 from tests.world.worlds import GRID, STREAM, open_model
-from zsl_jax.model import inputs, reasons, state
+from zsl_jax.model import explaining as reasons, inputs, state
 from zsl_jax.networks.backbone import Backbone
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")

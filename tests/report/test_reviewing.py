@@ -5,14 +5,15 @@ import pytest
 
 from experiments import asking
 from tests.world.worlds import STREAM, open_model
-from zsl_jax.model import reviewing
+from zsl_jax.model.asking import agenda as plan_of
+from zsl_jax.model.inputs import read_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
 
 def agenda(model, features):
-    samples = model.read(features, training=False)
-    return reviewing.agenda(model, samples, model.predict(features).probabilities)
+    samples = read_for(model, features)
+    return plan_of(model, samples, model.predict(features).probabilities)
 
 
 def test_the_first_cards_stand_for_the_doubtful_clusters_of_classes_without_samples():
@@ -27,7 +28,7 @@ def test_the_first_cards_stand_for_the_doubtful_clusters_of_classes_without_samp
     for row, cluster in enumerate(clusters):
         column, share = beliefs[cluster]
         probabilities[row, [column, -1]] = share, 1 - share
-    plan = reviewing.agenda(model, model.read(features, training=False), probabilities)
+    plan = plan_of(model, read_for(model, features), probabilities)
     assert clusters[plan.teaching[:3]].tolist() == [0, 1, 2]
 
 

@@ -14,8 +14,8 @@ from zsl_jax import InputError, Model, ZslWarning
 from zsl_jax.cli import run
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.model import adapting
-from zsl_jax.world.adapting import stranger_shift
-from zsl_jax.world.clusters import Compass
+from zsl_jax.world.clusters import ClusterSpace
+from zsl_jax.world.homes import stranger_shift
 
 FEATURES = STREAM.features
 
@@ -85,7 +85,9 @@ def test_a_large_inbox_is_sampled_and_drift_is_told(monkeypatch):
     monkeypatch.setattr(adapting, "MOST_KEPT", 300)
     inbox = np.vstack([FEATURES, np.zeros((80, FEATURES.shape[1]))])
     model = open_model().adapt(inbox)
-    assert len(model.inbox.features) < 300 and "blank, broken or of another kind" in str(model)
+    assert len(model.judge.inbox.features) < 300 and "blank, broken or of another kind" in str(
+        model
+    )
 
 
 def test_the_command_writes_a_model_whose_answers_have_groups(tmp_path, monkeypatch, capsys):
@@ -104,7 +106,7 @@ def test_the_command_writes_a_model_whose_answers_have_groups(tmp_path, monkeypa
 def test_clusters_are_classes_whatever_their_size(size):
     random, labels = np.random.default_rng(0), np.arange(6 * size) % 6
     points = unit_rows(random.normal(size=(6, 40))[labels] + random.normal(size=(6 * size, 40)))
-    widest = Compass(np.zeros(40), np.eye(40), 1.0).clustered(points)[-1]
+    widest = ClusterSpace(np.zeros(40), np.eye(40), 1.0).cluster(points)[-1]
     assert adjusted_rand_score(labels, widest) > 0.95
 
 

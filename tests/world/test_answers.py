@@ -12,8 +12,8 @@ from zsl_jax import InputError, Model, ZslWarning, fit, get_method, with_transdu
 from zsl_jax.data import ClassTable
 from zsl_jax.data.class_sets import rows_of
 from zsl_jax.data.names import positions
-from zsl_jax.model.labels import near_misses
-from zsl_jax.world.open_world import standing
+from zsl_jax.io.labels import near_misses
+from zsl_jax.world.open_world import judged_confidence
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 FEATURES, ANSWERS = STREAM.features, STREAM.answers()
@@ -94,7 +94,7 @@ def test_a_certificate_counts_every_sample_and_strangers_as_errors(model):
 def test_false_certificates_stay_within_their_bound(model):
     """The stream is the population, so each threshold's true risk is known."""
     found = model.predict(FEATURES)
-    confidence, right = standing(found.probabilities), STREAM.outcomes(found)[1]
+    confidence, right = judged_confidence(found.probabilities), STREAM.outcomes(found)[1]
     random, false = np.random.default_rng(0), []
     for _ in range(60):
         drawn = STREAM.select(random.integers(len(FEATURES), size=250))
@@ -176,8 +176,8 @@ def test_a_sample_counts_once_under_its_latest_label(model):
     ):
         np.testing.assert_allclose(probabilities(again), probabilities(once), atol=1e-4)
     assert once.update(samples, labels) is once
-    gained = model.update(samples_of(TRAINED, 3), [TRAINED] * 3).examples
-    assert gained.counts[0] == model.examples.counts[0] + 3
+    gained = model.update(samples_of(TRAINED, 3), [TRAINED] * 3).judge.examples
+    assert gained.counts[0] == model.judge.examples.counts[0] + 3
 
 
 def test_calibration_knows_what_the_model_has_learnt_from(model):
@@ -247,10 +247,10 @@ def test_a_saved_world_answers_the_same(model, tmp_path):
     loaded = Model.load(path)
     assert (str(loaded), loaded.calibration) == (str(taught), taught.calibration)
     np.testing.assert_equal(answers(loaded.predict(FEATURES)), answers(taught.predict(FEATURES)))
-    assert loaded.examples.knows(FEATURES[:4])[1].tolist() == [True, True, True, False]
+    assert loaded.judge.examples.knows(FEATURES[:4])[1].tolist() == [True, True, True, False]
     for name in (name for name in members(path) if name.startswith("judge/")):
         with pytest.raises(InputError, match="not a whole model file"):
-            Model.load(rewritten(path, {name: npy(np.ones(()))}))
+            Model.load(rewritten(path, {name: npy(np.ones((1, 1, 1)))}))
 
 
 def test_an_explanation_is_of_the_decision_that_was_made(model):

@@ -1,6 +1,5 @@
 """The world's numerics against plain float64 NumPy, optimality conditions and MAPIE."""
 
-import jax
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -10,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from tests.world.worlds import STREAM, open_model
 from zsl_jax import Candidates
-from zsl_jax.core.regression import Regression
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.linalg.softmax import Choices, fit_softmax
+from zsl_jax.methods.prototypes import Prototypes
 from zsl_jax.selective import shortlist_cutoff
-from zsl_jax.world.cues import known_of, logits
+from zsl_jax.world.cues import CueInputs, class_terms, logits
 from zsl_jax.world.open_world import class_shares
 
 TRAINING = STREAM.known.training_set()
@@ -30,24 +29,33 @@ def kernel(rows, others):
 
 def predicted(signatures, kept):
     known = TRAINING.attributes[kept]
-    system = kernel(known, known) + 0.03 * np.eye(len(known))
+    system = kernel(known, known) + 0.09 * np.eye(len(known))
     return kernel(signatures, known) @ np.linalg.solve(system, MEANS[kept] - UNIT.mean(axis=0))
 
 
-def shrunken(covariance):
-    return 0.7 * covariance + 0.3 * np.trace(covariance) / len(covariance) * np.eye(len(covariance))
+def shrunken(within, total, shrinkage=0.3):
+    """Plus the root of the total scatter, in units of its mean eigenvalue, and a sphere."""
+    values, vectors = np.linalg.eigh(total)
+    added = shrinkage * np.sqrt(values / values.mean() + 1e-3) + 1e-4
+    both = within + values.mean() * (vectors * added) @ vectors.T
+    return (0.7 * both / np.trace(both) + 0.3 * np.eye(len(both)) / len(both)) * np.trace(within)
 
 
 def test_misses_equal_leaving_each_class_out():
     left_out = [predicted(TRAINING.attributes[[c]], np.arange(30) != c)[0] for c in range(30)]
     centred = MEANS - UNIT.mean(axis=0)
-    found = Regression.of(Candidates.of(TRAINING.attributes)).misses(centred.astype("f"))
+    found = (
+        Prototypes(kernel_ridge=0.3)
+        .regression(Candidates.of(TRAINING.attributes))
+        .misses(centred.astype("f"))
+    )
     np.testing.assert_allclose(found, centred - left_out, atol=1e-4)
 
 
 def test_the_space_whitens_the_scatter_within_classes():
     residuals, projection = UNIT - MEANS[TRAINING.labels], open_model().judge.space.projection
-    within = shrunken(residuals.T @ residuals / (len(UNIT) - 30))
+    centred = UNIT - UNIT.mean(axis=0)
+    within = shrunken(residuals.T @ residuals, centred.T @ centred) / (len(UNIT) - 30)
     np.testing.assert_allclose(projection.T @ within @ projection, np.eye(32), atol=2e-3)
 
 
@@ -57,7 +65,7 @@ def test_a_described_class_follows_bayes_rule():
     row, world = model.candidates.class_names.index(name), model.judge
     space, updated = world.space, model.update(samples, [name] * 3).judge
     prior, posterior = (
-        space.beliefs(each.lineup(model.candidates, np.arange(36) < 30))
+        space.beliefs(each.evidence(model.candidates, np.arange(36) < 30))
         for each in (world, updated)
     )
     wanted = predicted(model.candidates.attributes[[row]], np.arange(30) >= 0) @ space.projection
@@ -72,13 +80,9 @@ def test_a_described_class_follows_bayes_rule():
 def test_the_logits_lower_for_accelerators_at_full_precision():
     model = open_model()
     world, features = model.judge, STREAM.features[:4].astype("f")
-    space, fitted, lineup = (
-        world.space,
-        model.fitted,
-        world.lineup(model.candidates, np.arange(36) < 30),
-    )
-    arguments = space, world.weights, fitted, lineup, known_of(space, fitted, lineup), features
-    traced = known_of.trace(space, fitted, lineup), logits.trace(*jax.device_put(arguments))
+    arguments = world.space, model.fitted, world.evidence(model.candidates, np.arange(36) < 30)
+    inputs = CueInputs.of(*arguments)
+    traced = class_terms.trace(*arguments), logits.trace(inputs, world.weights, features)
     for platform in ("cuda", "tpu"):
         text = "\n".join(each.lower(lowering_platforms=(platform,)).as_text() for each in traced)
         products = [line for line in text.splitlines() if "dot_general" in line]

@@ -6,18 +6,19 @@ from jax import Array
 from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.column_scale import ColumnScale
-from zsl_jax.linalg.basics import filled_with_mean, signed_power
+from zsl_jax.linalg.basics import filled_with_mean, signed_power, unit_length
 from zsl_jax.linalg.ridge import cosine_kernel, kernel_inverse, left_out_errors
-from zsl_jax.struct import Struct, static
+from zsl_jax.struct import Struct
 
 
 class Regression(Struct):
-    """Writes any class as a blend of the training classes. Its settings are those of `Prototypes`.
+    """Writes any class as a blend of the training classes.
 
     Attributes:
         signatures, valid: the training classes' raw signatures, and which rows are not held out.
         typical, centre: the mean signature, and the mean of the powered ones.
         inverse: of the training classes' kernel with its ridge.
+        power, decay, ridge: of the signatures, of the kernel, and on its diagonal.
         columns: the scale of a typed table.
     """
 
@@ -26,26 +27,36 @@ class Regression(Struct):
     typical: Array
     centre: Array
     inverse: Array
+    power: Array
+    decay: Array
+    ridge: Array
     columns: ColumnScale | None = None
-    power: float = static(default=0.5)
-    decay: float = static(default=0.3)
-    ridge: float = static(default=0.03)
 
     @classmethod
     @precise
-    def of(cls, classes: Candidates, columns: ColumnScale | None = None) -> "Regression":
-        """From raw signatures, of which only the valid rows are read."""
+    def of(
+        cls,
+        classes: Candidates,
+        columns: ColumnScale | None,
+        power: float,
+        decay: float,
+        ridge: float,
+    ) -> "Regression":
+        """Fits it to raw signatures, of which only the valid rows are read."""
         valid = classes.valid
         signatures, typical = filled_with_mean(classes.attributes, classes.known & valid[:, None])
-        powered = _powered(signatures, columns, cls.power)
+        powered = _powered(signatures, columns, power)
         centre = powered.mean(axis=0, where=valid[:, None])
-        kernel = cosine_kernel(powered - centre, powered - centre, cls.decay)
+        kernel = cosine_kernel(powered - centre, powered - centre, decay)
         return cls(
             signatures=signatures,
             valid=valid,
             typical=typical,
             centre=centre,
-            inverse=kernel_inverse(kernel, valid, cls.ridge),
+            inverse=kernel_inverse(kernel, valid, ridge),
+            power=jnp.asarray(power, centre.dtype),
+            decay=jnp.asarray(decay, centre.dtype),
+            ridge=jnp.asarray(ridge, centre.dtype),
             columns=columns,
         )
 
@@ -53,8 +64,13 @@ class Regression(Struct):
     def kernel(self, candidates: Candidates) -> Array:
         """[c, training classes] how alike their signatures are."""
         filled = jnp.where(candidates.known, candidates.attributes, self.typical)
-        rows, anchors = (_powered(x, self.columns, self.power) for x in (filled, self.signatures))
-        return self.valid * cosine_kernel(rows - self.centre, anchors - self.centre, self.decay)
+        rows = _powered(filled, self.columns, self.power) - self.centre
+        return self.valid * cosine_kernel(rows, self.anchors, self.decay)
+
+    @property
+    def anchors(self) -> Array:
+        """The training classes' signatures as the kernel compares them."""
+        return unit_length(_powered(self.signatures, self.columns, self.power) - self.centre)
 
     @precise
     def blend(self, candidates: Candidates) -> tuple[Array, Array]:
@@ -69,8 +85,5 @@ class Regression(Struct):
         return left_out_errors(self.inverse, targets)
 
 
-def _powered(signatures: Array, columns: ColumnScale | None, power: float) -> Array:
-    if columns is None:
-        return signed_power(signatures, power)
-    taken = 1 if columns.power is None else columns.power
-    return signed_power(columns.values(signatures), power / taken)
+def _powered(signatures: Array, columns: ColumnScale | None, power: Array | float) -> Array:
+    return signed_power(signatures if columns is None else columns.values(signatures), power)

@@ -51,18 +51,24 @@ class FeatureScaling:
 
     @classmethod
     def learn(cls, kind: str, data: Dataset) -> "FeatureScaling":
-        """From the training samples alone, or a fixed draw of them if they are many.
+        """Learns it from the training samples alone, or a fixed draw of them if they are many.
 
         Several backbones' features are never left as they are, but balanced.
         """
         cuts = np.array([part.columns.start for part in parts_of(data.backbone)[1:]], np.int64)
         if kind == "none" and not cuts.size:
             return cls()
-        values = _draw(data.training_set().features)
-        if kind in ("none", "balanced"):
-            parts = [unit_rows(part) for part in np.hsplit(values, cuts)]
-            factors = [np.full(p.shape[1], 1 / (np.sqrt(p.var(axis=0).sum()) or 1)) for p in parts]
-            return cls("balanced", np.zeros(values.shape[1]), np.concatenate(factors), cuts)
+        features = data.training_set().features
+        if kind not in ("none", "balanced"):
+            return cls.of(kind, features)
+        parts = [unit_rows(part) for part in np.hsplit(_draw(features), cuts)]
+        factors = [np.full(p.shape[1], 1 / (np.sqrt(p.var(axis=0).sum()) or 1)) for p in parts]
+        return cls("balanced", np.zeros(features.shape[1]), np.concatenate(factors), cuts)
+
+    @classmethod
+    def of(cls, kind: str, features: Matrix) -> "FeatureScaling":
+        """Measures each feature's centre and spread, for a kind that scales them one by one."""
+        values = _draw(features)
         centre = values.mean(axis=0) if kind == "standardised" else np.median(values, axis=0)
         gaps = np.abs(values - centre)
         gaps[gaps <= 1e-12 * np.abs(centre)] = 0  # Mere rounding must not set a unit.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
+from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import UNLABELLED, Dataset, fingerprint
 from zsl_jax.data.names import quoted, some
 from zsl_jax.data.rows import Matrix, batches
@@ -135,6 +136,11 @@ def _class_warnings(dataset: Dataset, num_folds: int) -> Iterator[str]:
     yield from _named("Seen classes have only one training sample", names, counts == 1)
     empty = ~dataset.seen & ~np.isin(np.arange(len(names)), dataset.labels)
     yield from _named("Unseen classes have no samples, so are predicted untested", names, empty)
+
+
+def alike_warnings(table: ClassTable) -> Iterator[str]:
+    """Tells of classes that their signatures hardly tell apart."""
+    return signature_warnings(table.class_names, table.legend.comparable(table.attributes))
 
 
 def signature_warnings(names: tuple[str, ...], signatures: np.ndarray) -> Iterator[str]:

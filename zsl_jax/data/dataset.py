@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,12 +16,13 @@ from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.rows import Matrix, Rows, batches
+from zsl_jax.data.samples import Samples, column, event_column
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 
 UNLABELLED = -1
 
 
-class Dataset:
+class Dataset(Samples):
     """Samples, their classes and the classes' attributes, checked on construction.
 
     DataFrames and Series are joined by their index and their columns' names, which also give the
@@ -48,13 +49,20 @@ class Dataset:
         standardise: whether `fit` brings named features to mean 0 and deviation 1, as it does
             unless only a DataFrame names them.
         events: [n] names, equal for samples that are not independent, such as the frames of one
-            trigger. A sample with None or "" is an event of its own.
+            trigger. A sample with None, "" or a word such as "NA" is an event of its own.
+        guessed_events: whether a camera's clock suggested the events, and nobody named them.
+        boxed: whether the features are of a detector's boxes, and not of whole frames.
+        faults: internal. Why some samples can have no answer.
 
     Examples:
         >>> Dataset([[0.1], [0.9]], ["wren", "jay"], [[0], [1]], [True, False],
         ...         class_names=["wren", "jay"])
         Dataset(2 samples of 1 features, 1 seen and 1 unseen classes, 1 attributes)
     """
+
+    columns = "labels", "train", "sample_attributes", "pictures", "events", "faults"
+    ids: tuple[str, ...]
+    train: np.ndarray
 
     def __init__(
         self,
@@ -76,6 +84,9 @@ class Dataset:
         marked: bool = False,
         standardise: bool | None = None,
         events: ArrayLike | None = None,
+        guessed_events: bool = False,
+        boxed: bool = False,
+        faults: np.ndarray | None = None,
     ) -> None:
         if isinstance(attributes, ClassTable):
             class_names, attribute_names = attributes.class_names, attributes.attribute_names
@@ -112,6 +123,7 @@ class Dataset:
         if self.legend.columns and self.legend.attribute_names != own:
             raise InputError("The legend is of other attributes than attribute_names.")
         self.labels = _labels(labels, self.ids, self.class_names, attributes)
+        self.classes = column([*self.class_names, ""])[self.labels]
         of_seen_class = (self.labels != UNLABELLED) & self.seen[self.labels]
         self.train = as_flags(
             "train", of_seen_class if train is None else train, samples, "samples"
@@ -132,15 +144,13 @@ class Dataset:
             raise InputError(f"There are {len(self.pictures)} pictures for {samples} samples.")
         self.events = None
         if events is not None:
-            self.events = np.array(frames.names_in(frames.joined("events", events, by_sample)))
+            self.events = event_column(frames.joined("events", events, by_sample))
             if len(self.events) != samples:
                 raise InputError(f"There are {len(self.events)} events for {samples} samples.")
+        self.guessed_events, self.boxed, self.faults = guessed_events, boxed, faults
         self._check_training_labels(of_seen_class)
         if not isinstance(self.features, Rows):  # Rows select from features already checked.
             check_features(self.features, self.ids)
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
     def __repr__(self) -> str:
         return (
@@ -149,9 +159,12 @@ class Dataset:
             f"{len(self.attribute_names)} attributes)"
         )
 
-    def replace(self, **changes: Any) -> "Dataset":
+    def replace(self, **changes: Any) -> Self:
         """A copy with some of the constructor's arguments changed."""
         kept = dict(vars(self))
+        del kept["classes"]  # They follow from the labels.
+        if "events" in changes:
+            kept["guessed_events"] = False
         if "attribute_names" in changes:
             kept["legend"] = None
         features = as_matrix("features", changes.get("features", self.features))
@@ -159,18 +172,7 @@ class Dataset:
             kept["feature_names"] = None
         if "feature_names" in changes:
             kept["standardise"] = None
-        return Dataset(**kept | changes)
-
-    def select(self, samples: ArrayLike) -> "Dataset":
-        """The given samples (a mask or indices) with all classes. Features are not copied."""
-        chosen = np.asarray(samples)
-        rows = np.arange(len(self))[chosen if chosen.size else slice(0)]  # [] has type float.
-        per_sample = ("labels", "train", "sample_attributes", "pictures", "events")
-        return self.replace(
-            features=Rows(self.features, rows),
-            ids=[self.ids[row] for row in rows],
-            **{name: vars(self)[name][rows] for name in per_sample if vars(self)[name] is not None},
-        )
+        return type(self)(**kept | changes)
 
     def training_set(self) -> "Dataset":
         """All that fitting and tuning may know: the training samples and their classes alone."""

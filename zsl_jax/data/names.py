@@ -9,6 +9,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 NOT_FOUND = -1
+NONE = "(none)"  # The label of a sample that is of no listed class.
+# What people and programs write for a value that is missing.
+DASHES = {"-", "–", "—", "−", "--", "---"}
+UNKNOWN = {
+    *("", "?", "??", "???", ".", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", *DASHES),
+    *("nd", "n/d", "n.d.", "no data", "unknown", "unk", "unsure", "unclear", "undetermined", "tbd"),
+    *("not known", "not recorded", "not available", "missing", "varies", "variable", "various"),
+}
 _SERIAL = re.compile(r"\d+[.\- ]+(?=[^\W\d])")
 _BETWEEN_WORDS = re.compile(r"(?<=\w)[.\-'’ ]+(?=[^\W\d])")
 

@@ -12,7 +12,7 @@ from zsl_jax.errors import InputError
 from zsl_jax.files import naming
 
 RECORD = "dataset.json"
-_UPGRADES = (None,)  # Format 2 only adds `columns`.
+_UPGRADES = None, None  # Formats 2 and 3 only add fields.
 FORMAT = formats.newest(_UPGRADES)
 
 
@@ -23,7 +23,7 @@ class Record(msgspec.Struct, omit_defaults=True):
         photos: the folder in which each id is its picture's path.
         columns: the kinds of the class table's columns.
         features: the names of the columns of features.npy.
-        standardise: as for `Dataset`.
+        standardise, guessed_events, boxed: as for `Dataset`.
     """
 
     format: int
@@ -32,6 +32,8 @@ class Record(msgspec.Struct, omit_defaults=True):
     columns: dict[str, Kind] | None = None
     features: tuple[str, ...] | None = None
     standardise: bool | None = None
+    guessed_events: bool = False
+    boxed: bool = False
 
 
 def read_record(path: Path) -> Record:

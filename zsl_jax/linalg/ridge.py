@@ -59,7 +59,7 @@ def ridge_coder(atoms: Array, strength: Array | float, size: Array | None = None
     return factor.solve_positive(with_ridge(atoms @ atoms.T, strength, size), atoms).T
 
 
-def cosine_kernel(rows: Array, others: Array, decay: float) -> Array:
+def cosine_kernel(rows: Array, others: Array, decay: Array | float) -> Array:
     """exp(−decay·‖a − b‖²) for every pair, each at unit length."""
     return jnp.exp(2 * decay * (cosine(rows, others) - 1))
 

@@ -5,9 +5,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from zsl_jax.core.candidates import Candidates
+from zsl_jax.core.column_scale import ColumnScale
 from zsl_jax.core.method import Info, Method, Params, Stage, Upgrade
 from zsl_jax.core.preprocessing import Preparation
 from zsl_jax.core.problem import Problem
+from zsl_jax.core.regression import Regression
 from zsl_jax.core.scores import margins
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import (
@@ -16,9 +18,8 @@ from zsl_jax.linalg.basics import (
     inner,
     power_where,
     signed_power,
-    unit_length,
 )
-from zsl_jax.linalg.ridge import cosine_kernel, kernel_inverse, left_out_errors
+from zsl_jax.linalg.ridge import cosine_kernel
 from zsl_jax.struct import static
 
 _HUBNESS = {"hubness": (0.0, 0.25, 0.5, 0.75, 1.0)}
@@ -68,26 +69,27 @@ class Prototypes(Method):
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         projection, seen = self._discriminants(problem), problem.classes.valid
-        means, powered = problem.class_means @ projection, self._powered(problem.classes)
-        centre = powered.mean(axis=0, where=seen[:, None])
-        params = {"centre": centre, "anchors": unit_length(powered - centre), "seen_mask": seen}
-        ridge = self.kernel_ridge * self.kernel_decay
-        inverse = kernel_inverse(self._kernel(params, problem.classes), seen, ridge)
-        errors = left_out_errors(inverse, means)
+        means, regression = problem.class_means @ projection, self.regression(problem.classes)
+        errors = regression.misses(means)
         # The mean error variance, over the directions that the seen means span.
         rank = jnp.any(projection != 0, axis=0).sum(dtype=errors.dtype)
         spread = self.error_weight * inner(errors, errors) * rank / jnp.sum(errors**2)
         metric = factor.cholesky(factor.invert_positive(add_diagonal(spread, 1.0)))
-        params |= {
+        params = {
+            "centre": regression.centre,
+            "anchors": regression.anchors,
+            "seen_mask": seen,
             "projection": projection @ metric,
-            "coefficients": inverse @ means @ metric,
+            "coefficients": regression.inverse @ means @ metric,
             "seen_means": means @ metric,
         }
         return params, Info.of(params)
 
     def embed_candidates(self, params: Params, candidates: Candidates) -> Array:
         """The predicted mean, and in one more column the penalty for being a hub."""
-        means = self._kernel(params, candidates) @ params["coefficients"]
+        centred = signed_power(candidates.attributes, self.attribute_power) - params["centre"]
+        kernel = cosine_kernel(centred, params["anchors"], self.kernel_decay)
+        means = kernel @ params["coefficients"]
         nearness = self.hub_sharpness * cosine(means, params["seen_means"])
         nearest = jax.nn.logsumexp(nearness, axis=1, where=params["seen_mask"])
         nearest -= jnp.log(params["seen_mask"].sum(dtype=means.dtype))
@@ -102,13 +104,22 @@ class Prototypes(Method):
         """The margin, which tells errors far better than the top score does."""
         return {"confidence": margins(scores)}
 
+    def regression(self, classes: Candidates, columns: ColumnScale | None = None) -> Regression:
+        """The regression from these training classes' signatures, on the scale of `columns`."""
+        ridge = self.kernel_ridge * self.kernel_decay
+        return Regression.of(classes, columns, self.attribute_power, self.kernel_decay, ridge)
+
+    def shrunken_spectrum(self, problem: Problem) -> Array:
+        """[d] the total scatter with its shrinkage, in units of the mean eigenvalue."""
+        relative = problem.gram / problem.mean_eigenvalue
+        return relative + self.shrinkage * jnp.sqrt(relative + 1e-3)
+
     def _discriminants(self, problem: Problem) -> Array:
         """[d, e]: whitens the shrunken within-class covariance, and keeps the means' span.
 
         That covariance is the diagonal total less a term of low rank, so no d × d matrix is needed.
         """
-        relative = problem.gram / problem.mean_eigenvalue
-        total = relative + self.shrinkage * jnp.sqrt(relative + 1e-3)
+        total = self.shrunken_spectrum(problem)
         weights = jnp.sqrt(problem.counts) / jnp.sqrt(problem.mean_eigenvalue)
         between = problem.class_means * weights[:, None]
         # The between-class shares of variance, from the smaller of the two Gram matrices.
@@ -123,9 +134,8 @@ class Prototypes(Method):
         within = variances * jnp.maximum(1 - shares, 1e-6)
         return directions * power_where(shares > 1e-5 * shares[0], within, -0.5)
 
-    def _powered(self, candidates: Candidates) -> Array:
-        return signed_power(candidates.attributes, self.attribute_power)
 
-    def _kernel(self, params: Params, candidates: Candidates) -> Array:
-        centred = self._powered(candidates) - params["centre"]
-        return cosine_kernel(centred, params["anchors"], self.kernel_decay)
+def untuned_prototypes(columns: ColumnScale | None) -> Prototypes:
+    """The default settings, with no second root of attributes that the columns' scale roots."""
+    taken = 1.0 if columns is None or columns.power is None else float(columns.power)
+    return Prototypes(attribute_power=Prototypes.attribute_power / taken)

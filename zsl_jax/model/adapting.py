@@ -1,26 +1,20 @@
 """Learning from an unlabelled inbox: its clusters, its groups of strangers and its drift."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 import scipy
 
 from zsl_jax.data.events import event_numbers, first_of_event
 from zsl_jax.data.names import some
-from zsl_jax.data.rows import Matrix, Rows
+from zsl_jax.data.samples import Samples
 from zsl_jax.errors import warn
-from zsl_jax.model.reasons import in_words
-from zsl_jax.model.samples import Samples
+from zsl_jax.model.explaining import in_words
 from zsl_jax.model.state import M, State
-from zsl_jax.model.updating import open_world
 from zsl_jax.search.queries.phrases import phrase
 from zsl_jax.world import clusters
-from zsl_jax.world.adapting import stranger_shift
-from zsl_jax.world.clusters import Compass
-from zsl_jax.world.judge import Verdict
-from zsl_jax.world.ledger import Inbox
-from zsl_jax.world.open_world import OpenWorld
+from zsl_jax.world.judge import TOO_FEW_CLASSES, CannotAdaptError, Verdict
+from zsl_jax.world.ledger import Inbox, StrangerGroup
 
 MOST_KEPT = 6000
 _LEAST_SAMPLES, _LEAST_A_CLASS = 30, 4
@@ -29,76 +23,72 @@ _LEAST_GROUP, _STRANGE = 4, 0.4
 _DIFFERENCES, _LEAST_DIFFERENCE = 2, 0.25
 
 
-def adapted(model: M, samples: Samples) -> M:
+def adapt(model: M, samples: Samples) -> M:
     """The model with this inbox in place of any earlier one, or itself if that cannot help."""
-    world = open_world(model)
-    if not isinstance(world, OpenWorld) or model.estimate is None:
-        return _unchanged(model, "A model needs samples of at least 4 classes to adapt.")
-    if model.estimate.coverage < _LEAST_COVERAGE:
-        return _unchanged(model, "The model's folds found too few of its answers sure enough.")
     plain = _with_inbox(model, None)
-    features, before, unknown = _evidence(plain, samples)
-    named = len(np.unique(before.scores.argmax(axis=1)))
-    if len(features) < (needed := max(_LEAST_SAMPLES, _LEAST_A_CLASS * named)):
-        cause = f"The inbox has too few samples to form clusters: {len(features):,} of {needed:,}"
-        return _unchanged(model, f"{cause} or so, where a burst counts once.")
+    try:
+        features, unknown = _evidence(plain, samples)
+        judge = plain.judge.learner().adapt(
+            features, lambda each: dataclasses.replace(model, judge=each).classifier
+        )
+    except CannotAdaptError as error:
+        warn(f"Adapting cannot help, so the model is unchanged. {error}")
+        return model
+    return describe_inbox(dataclasses.replace(model, judge=judge), unknown)
 
-    compass = Compass.of(world.space)
-    inbox = Inbox(world.ledger.next_lesson, features, compass.clustered(compass.points(features)))
-    unfamiliar = _with_inbox(model, inbox).panel.verdict(features).probabilities[:, -1]
-    inbox = dataclasses.replace(inbox, stranger_shift=stranger_shift(unfamiliar, world.strangers))
-    changed = _with_inbox(model, inbox)
-    after = changed.panel.verdict(features)
-    groups = _groups(changed, inbox, before, after)
-    drift = _drift(model, before, after, unknown)
+
+def describe_inbox(model: M, unknown: float = 0.0) -> M:
+    """The model with its inbox's groups of strangers, and with words on its drift.
+
+    Args:
+        unknown: the share of the inbox that was left out as faulty or of another kind.
+    """
+    inbox = model.judge.inbox
+    assert inbox is not None
+    before, after = (
+        each.classifier.verdict(inbox.features) for each in (_with_inbox(model, None), model)
+    )
+    groups, drift = _groups(model, inbox, before, after), _drift(model, before, after, unknown)
     return _with_inbox(model, dataclasses.replace(inbox, groups=groups, drift=drift))
 
 
-def groups_of(model: State, features: Matrix, accepted: np.ndarray) -> tuple[str, ...] | None:
-    """Each refused sample's group of strangers, or "". None for a model that has not adapted."""
-    if not isinstance(world := model.judge, OpenWorld) or (inbox := model.inbox) is None:
-        return None
-    names = dict(zip((cluster for cluster, _, _ in inbox.groups), inbox.descriptions, strict=True))
-    found = np.where(accepted, -1, world.widest_clusters(features))
-    return tuple(names.get(cluster, "") for cluster in found.tolist())
-
-
-def _unchanged(model: M, cause: str) -> M:
-    warn(f"Adapting cannot help, so the model is unchanged. {cause}")
-    return model
-
-
 def _with_inbox(model: M, inbox: Inbox | None) -> M:
-    world: Any = open_world(model)
-    ledger = dataclasses.replace(world.ledger, inbox=inbox)
-    return dataclasses.replace(model, judge=dataclasses.replace(world, ledger=ledger))
+    return dataclasses.replace(model, judge=model.judge.learner().with_inbox(inbox))
 
 
-def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, Verdict, float]:
-    """A sample of each event, its verdict, and the share that is faulty or of another kind."""
-    events = np.unique(first_of_event(samples.answered_together(), len(samples.ids)))
-    rows = np.sort(np.random.default_rng(0).permutation(events)[:MOST_KEPT])
-    features = np.asarray(Rows(samples.features, rows), np.float32)
-    found = model.panel.verdict(features)
-    usable = (found.confidence > 0) & (np.array(samples.faults)[rows] == "")
-    copies = event_numbers(features, found.scores.argmax(axis=1), None, model.spacing)
+def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:
+    """The features of one sample of each event, and the share that is faulty or of another kind."""
+    if model.estimate is None:
+        raise CannotAdaptError(TOO_FEW_CLASSES)
+    if model.estimate.coverage < _LEAST_COVERAGE:
+        raise CannotAdaptError("The model's folds found too few of its answers sure enough.")
+    events = np.unique(first_of_event(samples.answered_together(), len(samples)))
+    drawn = samples.select(np.sort(np.random.default_rng(0).permutation(events)[:MOST_KEPT]))
+    features = np.asarray(model.scaling(drawn.features), np.float32)
+    found = model.classifier.verdict(features)
+    usable, best = (found.confidence > 0) & ~drawn.has_fault(), found.scores.argmax(axis=1)
+    copies = event_numbers(features, best, None, model.spacing)
     kept = np.flatnonzero(usable)[np.unique(copies[usable], return_index=True)[1]]
-    return features[kept], found.select(kept), 1 - usable.mean()
+    if len(kept) < (needed := max(_LEAST_SAMPLES, _LEAST_A_CLASS * len(set(best[kept])))):
+        raise CannotAdaptError(
+            f"The inbox has too few samples to form clusters: {len(kept):,} of {needed:,} or so, "
+            "where a burst counts once."
+        )
+    return features[kept], 1 - usable.mean()
 
 
 def _groups(
     model: State, inbox: Inbox, before: Verdict, after: Verdict
-) -> tuple[tuple[int, int, str], ...]:
+) -> tuple[StrangerGroup, ...]:
     """The widest clusters that are of strangers, by the number of their refused samples."""
     own = inbox.clusters[-1]
     is_strange = clusters.means(after.probabilities, own)[:, -1] > _STRANGE
-    assert isinstance(model.judge, OpenWorld)
-    members = model.judge.widest_clusters(inbox.features)[~_accepted(model, after)]
+    members = model.judge.learner().widest_clusters(inbox.features)[~_accepted(model, after)]
     sizes = np.bincount(members[members >= 0], minlength=len(is_strange))
     chosen = np.flatnonzero(is_strange & (np.bincount(own) >= _LEAST_GROUP) & (sizes > 0))
     likes = clusters.means(before.scores, own).argmax(axis=1)
     return tuple(
-        (at, int(sizes[at]), _description(model, inbox.features[own == at], likes[at]))
+        StrangerGroup(at, int(sizes[at]), _description(model, inbox.features[own == at], likes[at]))
         for at in sorted(chosen.tolist(), key=lambda at: -sizes[at])
     )
 
@@ -123,7 +113,7 @@ def _description(model: State, features: np.ndarray, like: int) -> str:
 
 
 def _accepted(model: State, found: Verdict) -> np.ndarray:
-    """At the estimated threshold, since adapting voids a certificate."""
+    """Which samples pass the estimated threshold, since adapting voids a certificate."""
     assert model.estimate is not None
     return found.eligible & model.estimate.accepts(found.confidence)
 
@@ -136,7 +126,7 @@ def _drift(model: State, before: Verdict, after: Verdict, unknown: float) -> tup
     lines = [
         f"About {shares[:-1][is_trained].sum():.0%} are of trained classes, "
         f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} look "
-        f"like strangers, of which it expected {open_world(model).strangers:.0%}.",
+        f"like strangers, of which it expected {model.judge.strangers:.0%}.",
         f"It accepts {now:.0%} of them. Before adapting it accepted {was:.0%}, and its folds led "
         f"it to expect {model.estimate.coverage:.0%}.",
     ]

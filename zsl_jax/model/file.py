@@ -1,13 +1,18 @@
 """The model file, as docs/data.md describes it: a zip of one JSON record and its arrays."""
 
+import contextlib
 import dataclasses
 import functools
+import hashlib
 import io
 import json
+import typing
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
 import jax
 import msgspec
 import numpy as np
@@ -20,7 +25,7 @@ from zsl_jax.data import limits
 from zsl_jax.data.backbones import portable
 from zsl_jax.data.outputs import MODEL, MODEL_RECORD, check_output
 from zsl_jax.errors import InputError
-from zsl_jax.files import atomic, naming
+from zsl_jax.files import atomic, naming, user_folder
 from zsl_jax.model import method_record
 from zsl_jax.model.state import M, State
 from zsl_jax.model.upgrades import UPGRADES
@@ -28,11 +33,11 @@ from zsl_jax.world.closed_world import ClosedWorld
 from zsl_jax.world.open_world import OpenWorld
 from zsl_jax.world.text_world import TextWorld
 
-_JUDGES = {"open": OpenWorld, "closed": ClosedWorld, "text": TextWorld}
+_JUDGES = {kind.stored_as: kind for kind in (OpenWorld, ClosedWorld, TextWorld)}
 
 
 def write(path: Path, model: State) -> None:
-    """The same model gives the same bytes."""
+    """Writes a model. The same one gives the same bytes."""
     check_output(path, MODEL)
     sources = model.sources
     model = dataclasses.replace(
@@ -43,9 +48,12 @@ def write(path: Path, model: State) -> None:
     )
     arrays: dict[str, np.ndarray] = {}
     header = {"format": formats.newest(UPGRADES), "written_by": f"zsl-jax {formats.RELEASE}"}
-    world = next(name for name, kind in _JUDGES.items() if isinstance(model.judge, kind))
-    record = header | {"world": world} | _recorded(model, "", arrays)
-    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    record = header | {"world": model.judge.stored_as} | _recorded(model, "", arrays)
+    with (
+        _unchanged_since_read(path, model),
+        atomic(path) as scratch,
+        zipfile.ZipFile(scratch, "w") as archive,
+    ):
         archive.writestr(zipfile.ZipInfo(MODEL_RECORD), json.dumps(record, indent=1))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
@@ -58,6 +66,7 @@ def read(path: Path, kind: type[M]) -> M:
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Name the file that `zsl-jax fit` wrote.")
     limits.check_file(path, limits.MODEL_BYTES)
+    version = _digest(path)  # Taken first, so that a change while it is read counts as a change.
     try:
         with zipfile.ZipFile(path) as archive:
             _check_sizes(path, archive)
@@ -66,10 +75,12 @@ def read(path: Path, kind: type[M]) -> M:
             # Each is read whole, so that its checksum is tested whatever its header declares.
             arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
         with naming(path):
+            record = _restored(record, arrays)
             for upgrade in formats.pending(UPGRADES, record["format"]):
                 record = upgrade(record, arrays)
-            model = _typed(_restored(record, arrays), kind)
+            model = _typed(record, kind)
         _try_out(model)
+        model.origins[path.resolve()] = version
         return model
     except InputError:
         raise
@@ -80,15 +91,38 @@ def read(path: Path, kind: type[M]) -> M:
         ) from error
 
 
+@contextlib.contextmanager
+def _unchanged_since_read(path: Path, model: State) -> Iterator[None]:
+    """Refuses to replace the model's own file if another run has changed it meanwhile."""
+    if (place := path.resolve()) not in model.origins:
+        yield
+        return
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # Without the lock, only a moment is left unguarded.
+            stack.enter_context(filelock.FileLock(user_folder() / "saving.lock"))
+        if place.exists() and _digest(place) != model.origins[place]:
+            raise InputError(
+                f"{path}: another run has changed it since this model was read, and its work would "
+                "be lost. Run this again on the new file, or name another file to write."
+            )
+        yield
+        model.origins[place] = _digest(place)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _recorded(value: Any, place: str, arrays: dict[str, np.ndarray]) -> Any:
-    """As JSON values. An array goes to `arrays`, and leaves its name and shape in its place."""
+    """Turns it into JSON values. An array goes to `arrays`, and leaves its name and shape."""
     if isinstance(value, Method):
         return method_record.encode(value)
     if isinstance(value, np.ndarray | jax.Array):
         arrays[f"{place[1:]}.npy"] = np.asarray(value, order="C")
         return {"array": place[1:], "shape": value.shape}
     if dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        value = {field.name: getattr(value, field.name) for field in _stored_fields(value)}
     if isinstance(value, dict):
         return {name: _recorded(part, f"{place}/{name}", arrays) for name, part in value.items()}
     return msgspec.to_builtins(value, enc_hook=np.generic.item)
@@ -106,14 +140,19 @@ def _restored(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def _typed(record: dict[str, Any], kind: type[M]) -> M:
-    """A method and a judge are of the types that the record names, and the rest as annotated."""
+    """Builds the model. A method and a judge are of the types that the record names,."""
     convert = functools.partial(msgspec.convert, dec_hook=_placed)
     stored = record["fitted"]
     method, params = method_record.decode(stored["method"], stored["params"])
     preprocessing = convert(stored["preprocessing"], Preprocessing)
     fitted = Fitted(method=method, params=params, preprocessing=preprocessing)
-    judge = convert(record["judge"], _JUDGES[record["world"]])
-    return convert(record | {"fitted": fitted, "judge": judge}, kind)
+    types = typing.get_type_hints(kind) | {"judge": _JUDGES[record["world"]]}
+    names = [field.name for field in _stored_fields(kind) if field.name != "fitted"]
+    return kind(fitted=fitted, **{n: convert(record[n], types[n]) for n in names if n in record})
+
+
+def _stored_fields(kind: Any) -> list[dataclasses.Field]:
+    return [field for field in dataclasses.fields(kind) if field.metadata.get("stored", True)]
 
 
 def _placed(kind: type, value: Any) -> Any:
@@ -121,12 +160,14 @@ def _placed(kind: type, value: Any) -> Any:
 
 
 def _try_out(model: State) -> None:
-    """Answering samples finds missing params and wrong shapes, and compiles for later ones."""
+    """Answers two samples, which finds missing params and wrong shapes, and compiles."""
     try:
-        samples = model.scaling(np.ones((2, model.read.width)))
+        samples = model.scaling(np.ones((2, model.spec.width)))
         model.searcher.log_odds(samples, np.arange(len(model.table.attribute_names)))
-        panel = model.panel if model.candidates.class_names else model.among(model.table)
-        panel.verdict(samples)
+        has_candidates = bool(model.candidates.class_names)
+        (model.classifier if has_candidates else model.classifier_among(model.table)).verdict(
+            samples
+        )
         for finding in (model.expectation, model.estimate, model.certificate, model.calibration):
             str(finding)  # Putting it into words uses its numbers.
     except InputError as error:

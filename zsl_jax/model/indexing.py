@@ -13,35 +13,35 @@ from tqdm import tqdm
 
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.layouts import holds_data
+from zsl_jax.data.names import photo_id
 from zsl_jax.data.rows import Matrix, Rows, batches
+from zsl_jax.data.samples import Samples
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
-from zsl_jax.io.photos.embedding import NoPhotoError
-from zsl_jax.model.inputs import Album, listed
+from zsl_jax.io.photos.embedding import NoPhotoError, printable
+from zsl_jax.io.reading import as_list, embed_album, find_album
+from zsl_jax.model.inputs import conform, read_for, without_faults
 from zsl_jax.model.state import State
 from zsl_jax.search.index import Index, Item, is_index
 
+_BOX = " "  # In an item's digest, it comes between those of the photo and of its box.
 _PHOTOS = 64  # that a kill can lose
 
 
-def indexed(model: State, gallery: Any, out: PathLike | None) -> Index:
+def index(model: State, gallery: Any, out: PathLike | None, boxes: PathLike | None) -> Index:
     """The index at `out`, with the gallery's new items added and its vanished ones left out."""
-    gallery = listed(gallery)
+    gallery = as_list(gallery)
     is_path = isinstance(gallery, str | os.PathLike) and gallery != "glyphs"
     source = str(expanded(gallery).resolve()) if is_path else ""
     if is_index(gallery) or (source and out and expanded(out).resolve().is_relative_to(source)):
         raise InputError(f"{out}: an index needs a folder of its own, outside the gallery.")
-    found = model.read.album(gallery) or model.read(gallery, training=True).sound()
-    index = _opened(model, out)
-    with index.writing():
-        if isinstance(found, Album):
-            _add_photos(model, index, found, source)
-            return index
-        digests = map("{:x}".format, row_hashes(found.features).tolist())
-        items = list(map(Item, found.ids, digests, found.classes, map(_file, found.pictures)))
-        new = np.array(index.refresh(items, source), int)
-        _add(model, index, [items[row] for row in new], source, Rows(found.features, new))
-    return index
+    photos = find_album(gallery, boxes)
+    samples = without_faults(read_for(model, gallery, boxes) if photos is None else photos)
+    opened = _opened(model, out)
+    with opened.writing(), opened.filling(source, len(samples)):
+        add = _add_features if photos is None else _add_photos
+        add(model, opened, samples, source)
+    return opened
 
 
 def checked(model: State, index: Index) -> Index:
@@ -59,8 +59,8 @@ def is_stale(item: Item, gallery: str) -> bool:
     if gallery:  # A dataset's pictures serve only for display.
         was_embedded = place.is_file() or (place.is_dir() and not holds_data(place))
     else:
-        was_embedded = photo == Path(item.id).absolute() and photo.parent.is_dir()
-    return was_embedded and _content(photo) != item.digest
+        was_embedded = photo == Path(photo_id(item.id)).absolute() and photo.parent.is_dir()
+    return was_embedded and _content(photo) != item.digest.partition(_BOX)[0]
 
 
 def _opened(model: State, out: PathLike | None) -> Index:
@@ -72,19 +72,42 @@ def _opened(model: State, out: PathLike | None) -> Index:
     return index
 
 
-def _add_photos(model: State, index: Index, album: Album, source: str) -> None:
-    files = list(dict.fromkeys(album.files))
-    items = [Item(_text(album.id_of(file)), _content(file), "", _file(file)) for file in files]
-    new = index.refresh(items, source)
+def _add_features(model: State, index: Index, samples: Samples, source: str) -> None:
+    features = model.scaling(samples.features)
+    digests = map("{:x}".format, row_hashes(features).tolist())
+    files = map(_file, samples.listed("pictures"))
+    items = list(map(Item, samples.ids, digests, samples.listed("classes", ""), files))
+    new = np.array(index.refresh(items, source), int)
+    _add(model, index, [items[row] for row in new], source, Rows(features, new))
+
+
+def _add_photos(model: State, index: Index, photos: Samples, source: str) -> None:
+    """Embeds only the new photos, a few at a time."""
+    photos = photos.select(sorted(np.unique(photos.ids, return_index=True)[1]))
+    boxes = [f"{_BOX}{each.box}" if each else "" for each in photos.listed("animals")]
+    items = [
+        Item(printable(id_), _content(file) + box, "", _file(file))
+        for id_, file, box in zip(photos.ids, photos.listed("pictures"), boxes, strict=True)
+    ]
+    by_id, new = dict(zip(photos.ids, items, strict=True)), index.refresh(items, source)
     with tqdm(total=len(new), desc="Indexing", unit="photo", disable=len(new) < 2) as bar:
         for start in range(0, len(new), _PHOTOS):
-            batch = {files[row]: items[row] for row in new[start : start + _PHOTOS]}
+            batch = photos.select(new[start : start + _PHOTOS])
             try:
-                found = model.read.photos(Album(list(batch), album.root), whole=False)
+                found = conform(
+                    model, embed_album(batch, model.spec, progress=False), "The gallery"
+                )
             except NoPhotoError as error:
                 warn(f"Skipped {len(batch)} unreadable files. {error}")
             else:
-                _add(model, index, [batch[file] for file in found.pictures], source, found.features)
+                found = found.select(~found.has_fault())
+                _add(
+                    model,
+                    index,
+                    [by_id[id_] for id_ in found.ids],
+                    source,
+                    model.scaling(found.features),
+                )
             bar.update(len(batch))
 
 
@@ -103,9 +126,4 @@ def _content(file: Path) -> str:
 
 
 def _file(picture: Any) -> str | None:
-    return _text(str(Path(picture).absolute())) if isinstance(picture, str | Path) else None
-
-
-def _text(name: str) -> str:
-    """A file's name may be invalid as text. Such a photo is skipped when it is read."""
-    return name.encode(errors="replace").decode()
+    return printable(str(Path(picture).absolute())) if isinstance(picture, str | Path) else None

@@ -28,7 +28,7 @@ class Matches:
     log_odds: Callable[[np.ndarray], np.ndarray]
 
     def log_probabilities(self, reading: Reading) -> np.ndarray:
-        """[n]"""
+        """[n] the log-probability that each sample matches the whole query."""
         traits = [term for term in reading.terms if term.kind in ("attributes", "measurement")]
         wanted = np.unique([index for term in traits for index in term.among]).astype(int)
         values = self.log_odds(wanted).T if traits else ()  # One pass serves all terms.
@@ -70,7 +70,7 @@ class Matches:
         return above(term.bounds[0]) - above(term.bounds[1])
 
     def _words(self, text: str) -> np.ndarray:
-        """Set against a photo of anything, so that only the words themselves count."""
+        """[n] log-odds of free words. They are set against a photo of anything."""
         model, thing = self.model, self.model.subject
         first = text.lower().split()[0]
         if thing and thing.lower() not in text.lower():
@@ -81,7 +81,7 @@ class Matches:
         return _WORDS_SLOPE * model.searcher.deviations(self.features, own - plain) + _WORDS_OFFSET
 
     def _classes(self, term: Term) -> np.ndarray:
-        verdict = self.model.among(self.model.all_classes).verdict
+        verdict = self.model.classifier_among(self.model.all_classes).verdict
         chances = (verdict(block).probabilities for _, block in batches(self.features))
         return np.concatenate([block[:, list(term.among)].sum(axis=1) for block in chances])
 

@@ -1,6 +1,7 @@
 """The model: predict, calibrate, update, adapt, search, save and load."""
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -9,21 +10,35 @@ import numpy as np
 
 from zsl_jax.core.method import label
 from zsl_jax.data.backbones import moved
-from zsl_jax.data.class_sets import are_the_same
+from zsl_jax.data.class_sets import are_the_same, rows_of
 from zsl_jax.data.class_table import Classes, ClassTable
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.names import NOT_FOUND, positions
+from zsl_jax.data.samples import Samples
 from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike, expanded
-from zsl_jax.model import choosing, classes as checks, file, indexing, searching, summary, updating
-from zsl_jax.model.adapting import adapted
-from zsl_jax.model.calibrating import calibrated
-from zsl_jax.model.choosing import Names
-from zsl_jax.model.inputs import Source
-from zsl_jax.model.labels import Labels, for_teaching
-from zsl_jax.model.predictions import Predictions
-from zsl_jax.model.samples import Events, Samples
+from zsl_jax.io.events import Events, with_events
+from zsl_jax.io.labels import Labels, for_teaching
+from zsl_jax.io.reading import Source
+from zsl_jax.io.tables.kinds import Overrides
+from zsl_jax.model import (
+    adapting,
+    calibrating,
+    file,
+    forgetting,
+    indexing,
+    predicting,
+    searching,
+    summary,
+    updating,
+)
+from zsl_jax.model.candidates import Names, choose_candidates
+from zsl_jax.model.inputs import read_for, without_training
 from zsl_jax.model.state import State
+from zsl_jax.model.table_checks import unused_classes
 from zsl_jax.notebooks import html_table
 from zsl_jax.report.hits import Hits
+from zsl_jax.report.predictions import Predictions
 from zsl_jax.search.index import Index
 from zsl_jax.tuning.weighing import column_weights
 
@@ -63,7 +78,7 @@ class Model(State):
             place: the folder or the name. For two backbones, give both places as "A,B".
         """
         model = dataclasses.replace(self, backbone=moved(self.backbone, place))
-        model.read.networks  # noqa: B018 (loading checks the weights)
+        model.spec.networks(place)  # Loading them checks the weights.
         return model
 
     def with_classes(self, classes: Classes | None = None, only: Names | None = None) -> Self:
@@ -77,12 +92,19 @@ class Model(State):
         """
         if classes is None and only is None:
             return self
-        chosen, sources = choosing.candidates(self, classes, only)
+        chosen, sources = choose_candidates(self, classes, only)
         after = chosen if sources is None else sources.extend(chosen)
         if are_the_same(after, self.signatures(self.candidates)):
             return self
-        cause = "The candidates differ from those calibrated on"
-        return self._voided(cause, candidates=chosen, sources=sources, forecast=None)
+        # A class that a table now describes no longer depends on its samples.
+        described = rows_of(chosen, ~np.isnan(chosen.attributes).all(axis=1)).class_names
+        made = itertools.compress(
+            self.made_classes, positions(self.made_classes, described) == NOT_FOUND
+        )
+        changed = dataclasses.replace(
+            self, candidates=chosen, sources=sources, forecast=None, made_classes=tuple(made)
+        )
+        return changed._void("The candidates differ from those calibrated on")
 
     def predict(
         self,
@@ -109,13 +131,14 @@ class Model(State):
         Returns:
             An answer for each sample, in their order. An unreadable photo's file has none.
         """
-        model, found = self._prepare(samples, classes, only, boxes, columns)
-        found = found.with_events(events)
-        found.overrides.check_used()
-        examples = model.examples
-        if examples and any(found.classes) and (known := np.sum(examples.knows(found.features))):
+        model, overrides = self._among(classes, only), Overrides(columns)
+        found = self._read_tested(samples, classes, boxes, overrides)
+        found = with_events(found, events, overrides)
+        overrides.check_used()
+        has_labels = found.classes is not None and found.classes.any()
+        if has_labels and (known := model.judge.has_learnt(model.scaling(found.features)).sum()):
             warn(f"The model has learnt from {known:,} of these samples, which flatters it.")
-        return Predictions(model, found)
+        return predicting.predict(model, found)
 
     def calibrate(
         self,
@@ -156,12 +179,16 @@ class Model(State):
                 "A transductive model cannot be certified, because its predictions depend on one "
                 "another. Fit the method that it wraps."
             )
-        # An open world knows its training samples by their hashes, so labels may name any sample.
+        model, overrides = self._among(classes, only), Overrides(columns)
         by_id = isinstance(labels, str | os.PathLike) or hasattr(labels, "items")
-        training = by_id and bool(self.examples)
-        model, found = self._prepare(data, classes, only, boxes, columns, training)
-        found = found.with_events(events)
-        return calibrated(model, found, labels, risk, round(1 - confidence, 15), coverage)
+        if by_id and self.judge.knows_its_samples:  # Then the labels may name any sample.
+            found = read_for(self, data, boxes, overrides)
+        else:
+            found = self._read_tested(data, classes, boxes, overrides)
+        aims = calibrating.Aims(risk, round(1 - confidence, 15), coverage)
+        return calibrating.calibrate(
+            model, with_events(found, events, overrides), labels, overrides, aims
+        )
 
     def update(
         self,
@@ -188,13 +215,15 @@ class Model(State):
         Returns:
             A model that has learnt from the samples, and so has no certificate.
         """
-        updating.open_world(self)
+        self.judge.learner()  # Refuses before the samples are read.
         model, new = self.with_classes(classes), [new] if isinstance(new, str) else new
-        found = self.read(samples, training=True, boxes=boxes, columns=columns)
+        found = read_for(self, samples, boxes, overrides := Overrides(columns))
         names = model.all_classes.class_names
-        given = for_teaching(found, labels, [*names, *(n for n in new if n not in names)])
-        after = updating.taught(model, found, given, new)
-        return model if after is model else after._voided("The model has changed")
+        given = for_teaching(
+            found, labels, [*names, *(n for n in new if n not in names)], overrides
+        )
+        after = updating.update(model, found, given, new)
+        return model if after is model else after._void("The model has changed")
 
     def adapt(
         self,
@@ -215,11 +244,13 @@ class Model(State):
         Returns:
             That copy; or, with a warning, the model itself where adapting cannot help.
         """
-        updating.open_world(self)
-        found = self.read(samples, training=False, boxes=boxes, columns=columns).with_events(events)
-        found.overrides.check_used()
-        after = adapted(self, found)
-        return self if after is self else after._voided("The model has changed")
+        self.judge.learner()  # Refuses before the samples are read.
+        overrides = Overrides(columns)
+        found = without_training(self, read_for(self, samples, boxes, overrides), samples)
+        found = with_events(found, events, overrides)
+        overrides.check_used()
+        after = adapting.adapt(self, found)
+        return self if after is self else after._void("The model has changed")
 
     def forget(self, what: str | int) -> Self:
         """A copy of an open world without something that it was taught, and with no certificate.
@@ -228,33 +259,39 @@ class Model(State):
             what: a lesson's number, as the model prints it; or a class, to forget all samples
                 that were taught with that label.
         """
-        return updating.forgotten(self, what)._voided("The model has changed")
+        return forgetting.forget(self, what)._void("The model has changed")
 
-    def search(self, gallery: Source | Index, query: str, top: int = 20) -> Hits:
+    def search(
+        self, gallery: Source | Index, query: str, top: int = 20, *, boxes: PathLike | None = None
+    ) -> Hits:
         """The samples that best suit everyday words, such as "red crown, no long bill".
 
         Args:
             gallery: samples or an index. Of a dataset, all its samples.
             query: the words, as docs/search.md describes.
             top: how many to return.
+            boxes: as for `predict`. Frames with no animal are left out.
 
         Returns:
             The hits, best first, with how the query was read.
         """
-        return searching.search(self, gallery, query, top)
+        return searching.search(self, gallery, query, top, boxes)
 
-    def index(self, gallery: Source, out: PathLike | None = None) -> Index:
+    def index(
+        self, gallery: Source, out: PathLike | None = None, *, boxes: PathLike | None = None
+    ) -> Index:
         """Embeds a gallery once, for `search` to take in its place.
 
         Args:
             gallery: the samples.
             out: the index's folder. One that holds an index gains the gallery's new items. By
                 default it is a temporary one.
+            boxes: as for `search`.
 
         Returns:
             The index, whose `path` serves `search` as well.
         """
-        return indexing.indexed(self, gallery, out)
+        return indexing.index(self, gallery, out, boxes)
 
     def __repr__(self) -> str:
         return f"Model({label(self.method)}, {len(self.candidates.class_names)} candidates)"
@@ -265,31 +302,28 @@ class Model(State):
     def _repr_html_(self) -> str:
         return html_table(str(self), (), ())
 
-    def _prepare(
-        self,
-        source: Source,
-        classes: Classes | None,
-        only: Names | None,
-        boxes: PathLike | None,
-        columns: Mapping[str, str] | None,
-        training: bool = False,
-    ) -> tuple[Self, Samples]:
-        """The model to apply, and the samples. `training`: whether a dataset's own are wanted."""
+    def _among(self, classes: Classes | None, only: Names | None) -> Self:
+        """The model with the candidates to use, of which there must be some."""
         model = self.with_classes(classes, only)
         if not model.candidates.class_names:
             raise InputError(
                 "The model has no candidates, because its data had no unseen class. "
                 "Give it a table of classes (--classes)."
             )
-        found = self.read(source, training=training, boxes=boxes, columns=columns)
         warn(*model.doubts)
-        if classes is None and found.data is not None:
-            warn(*checks.unused(ClassTable.of(found.data), self.candidates))
-        return model, found
+        return model
 
-    def _voided(self, cause: str, **changes: object) -> Self:
-        """A changed copy, which has no certificate."""
+    def _read_tested(
+        self, source: Source, classes: Classes | None, boxes: PathLike | None, overrides: Overrides
+    ) -> Samples:
+        """Reads a source's test samples, and warns of classes in its table that go unused."""
+        found = without_training(self, read_for(self, source, boxes, overrides), source)
+        if classes is None and isinstance(found, Dataset):
+            warn(*unused_classes(ClassTable.of(found), self.candidates))
+        return found
+
+    def _void(self, cause: str) -> Self:
+        """A copy with no certificate."""
         if self.certificate is not None:
             warn(f"{cause}, so the certificate is void. Calibrate again.")
-        changes |= {"certificate": None, "calibration": None, "uncovered": ()}
-        return dataclasses.replace(self, **changes)  # type: ignore[arg-type]
+        return dataclasses.replace(self, certificate=None, calibration=None, uncovered=())

@@ -1,101 +1,73 @@
-"""Which samples the review page asks about first, and which it keeps for a certificate."""
+"""What a model shows of its answers on the review page."""
 
-import hashlib
-from pathlib import Path
-from typing import NamedTuple
+import collections
+from typing import Any
 
 import numpy as np
 
-from zsl_jax.data.events import SAME, nearest
-from zsl_jax.data.names import photo_id, positions
-from zsl_jax.data.rows import batches, unit_rows
-from zsl_jax.model.samples import Samples
+from zsl_jax.data.names import NONE
+from zsl_jax.data.samples import Samples
+from zsl_jax.model import explaining
+from zsl_jax.model.asking import agenda
 from zsl_jax.model.state import State
-from zsl_jax.model.updating import open_world
+from zsl_jax.report.predictions import Predictions
+from zsl_jax.report.review import Review
+from zsl_jax.world.judge import Verdict
 
-_USUAL_BATCH = 200
-_MOST_COMPARED, _MOST_CHOSEN = 2000, 100
-
-
-class Agenda(NamedTuple):
-    """What to label. The first two have an entry for each sample.
-
-    Attributes:
-        marks: the same for a sample whatever its name and the model, so that labels can follow it.
-        learnt: whether the model was fitted on it or taught it.
-        teaching: all rows, those whose labels teach most first.
-        random: the rows that are not learnt, in an order that depends on their marks alone.
-        batch: how many of those make the usual random batch, which comes late in `teaching`.
-    """
-
-    marks: list[str]
-    learnt: np.ndarray
-    teaching: np.ndarray
-    random: np.ndarray
-    batch: int
+_LEAST_OPTIONS, _MOST_OPTIONS = 3, 6  # on a card
 
 
-def agenda(model: State, samples: Samples, probabilities: np.ndarray) -> Agenda:
-    """A closed world learns nothing, so its most doubtful samples come first."""
-    marks = _marks(samples)
-    shuffled = np.argsort(marks, kind="stable")
-    if model.world != "open":
-        order = np.argsort(probabilities[:, :-1].max(axis=1), kind="stable")
-        batch = min(_USUAL_BATCH, len(marks))
-        return Agenda(marks, np.zeros(len(marks), bool), order, shuffled, batch)
-    learnt = _learnt(model, samples)
-    random = shuffled[~learnt[shuffled]]
-    batch = min(_USUAL_BATCH, len(marks) // 2, len(random))
-    need, compared = _need(model, probabilities), random[:_MOST_COMPARED]
-    chosen = compared[_covering(samples.features[compared], need[compared], batch)]
-    rest = np.setdiff1d(random[batch:], chosen)
-    rest = rest[np.argsort(-need[rest], kind="stable")]
-    teaching = np.concatenate([chosen, rest, random[:batch], np.flatnonzero(learnt)])
-    return Agenda(marks, learnt, teaching, random, batch)
+def review(model: State, samples: Samples, found: Predictions, verdict: Verdict) -> Review:
+    """A card for each sample, and the order in which to ask about them."""
+    plan = agenda(model, samples, verdict.probabilities)
+    cards = {
+        "id": found.ids,
+        "mark": plan.marks,
+        "learnt": plan.learnt.tolist(),
+        "predicted": [name or NONE for name in found.predicted],
+        "outcome": found.outcomes,
+        "reason": found.reason,
+        "options": [_options(found, verdict, [row]) for row in range(len(found))],
+        "rival": found.runner_up,
+        "why": [list(map(explaining.in_words, own)) for own in found.deciding_attributes],
+        "given": found.labels,
+        "picture": samples.listed("pictures"),
+        "box": [each and each.box for each in samples.listed("animals")],
+        "readings": explaining.unusual_readings(model, samples),
+    }
+    data = {
+        "classes": (*found.candidates, NONE),
+        "teachable": model.judge.learns,
+        "groups": _group_cards(found, verdict),
+        "order": plan.teaching.tolist(),
+        "random": plan.random.tolist(),
+        "usualBatch": plan.batch,
+    }
+    return Review(cards, data)
 
 
-def _need(model: State, probabilities: np.ndarray) -> np.ndarray:
-    """High for a doubtful sample that may be of a class with few samples; 0 for a sure stranger."""
-    examples, listed = open_world(model).examples, probabilities[:, :-1]
-    counts = np.append(examples.counts, 0)[positions(model.candidates.class_names, examples.names)]
-    return (1 - listed.max(axis=1)) * (listed @ (1 / (1 + counts)))
+def _options(found: Predictions, verdict: Verdict, rows: list[int]) -> list[tuple[int, float]]:
+    """Some samples' likeliest answers. A thing of another kind gets its nearest classes too."""
+    chances, none = verdict.probabilities[rows].mean(axis=0), len(found.candidates)
+    ranking = np.argsort(-verdict.scores[rows], axis=1, kind="stable")[:, :_MOST_OPTIONS]
+    places = [*dict.fromkeys(ranking.ravel().tolist())] + [none] * bool(chances[-1])
+    length = np.clip(len(found.shortlist[rows[0]]), _LEAST_OPTIONS, _MOST_OPTIONS)
+    places = sorted(places, key=lambda place: -chances[place])[:length]
+    return [(place, round(float(chances[place]), 3)) for place in places]
 
 
-def _covering(features: np.ndarray, need: np.ndarray, reserved: int) -> list[int]:
-    """Each next row is the most like the needy rows that no earlier one is like.
-
-    The first `reserved` rows count as needy, but are not chosen.
-    """
-    is_free = (np.arange(len(need)) >= reserved) & (need > 0)
-    if not is_free.any():
-        return []
-    unit = unit_rows(features)
-    unit = unit_rows(unit - unit.mean(axis=0)).astype(np.float32)
-    likeness, need = np.maximum(unit @ unit.T, 0) ** 2, need.astype(np.float32)
-    chosen, covered = [], np.zeros_like(need)
-    for _ in range(min(_MOST_CHOSEN, is_free.sum())):
-        gains = np.maximum(likeness - covered, 0) @ need
-        chosen.append(row := int(np.where(is_free, gains, -1).argmax()))
-        is_free[row], covered = False, np.maximum(covered, likeness[row])
-    return chosen
-
-
-def _learnt(model: State, samples: Samples) -> np.ndarray:
-    world = open_world(model)
-    known = world.ledger.features
-    is_taught = nearest(samples.features, known, SAME * model.spacing.limit(len(known))) >= 0
-    is_fitted = world.base.was_fitted_on(samples.features, model.spacing)
-    return is_taught | is_fitted | world.base.knows(samples.features)[1]
-
-
-def _marks(samples: Samples) -> list[str]:
-    """Of a photo's file, since its features vary by machine. Of any other sample, its values."""
-    rows = (row for _, block in batches(samples.measured) for row in block.astype(np.float32))
-    marks = []
-    for name, picture, row in zip(samples.ids, samples.pictures, rows, strict=True):
-        contents = row.tobytes()
-        if isinstance(picture, str | Path) and Path(picture).is_file():
-            animal = name.removeprefix(photo_id(name))
-            contents = Path(picture).read_bytes() + animal.encode()
-        marks.append(hashlib.sha256(contents).hexdigest()[:16])
-    return marks
+def _group_cards(found: Predictions, verdict: Verdict) -> list[dict[str, Any]]:
+    """A card for each group of strangers, the largest first."""
+    members = collections.defaultdict(list)
+    for row, name in enumerate(found.group or ()):
+        members[name].append(row)
+    return [
+        {
+            "id": name,
+            "about": found.groups[name],
+            "members": own,
+            "options": _options(found, verdict, own),
+        }
+        for name, own in sorted(members.items(), key=lambda pair: -len(pair[1]))
+        if name
+    ]

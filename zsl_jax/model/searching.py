@@ -13,9 +13,11 @@ from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import in_words, some
 from zsl_jax.data.rows import Matrix, Rows
-from zsl_jax.errors import InputError
+from zsl_jax.errors import InputError, warn
+from zsl_jax.files import PathLike
 from zsl_jax.methods.grounded import Grounded
 from zsl_jax.model import indexing
+from zsl_jax.model.inputs import read_for, without_faults
 from zsl_jax.model.matches import Matches
 from zsl_jax.model.state import State
 from zsl_jax.report.hits import Hits
@@ -42,13 +44,14 @@ class _Gallery(NamedTuple):
     features: Matrix
     describe: Callable[[np.ndarray], list[_Item]]
     log_odds: Callable[[np.ndarray], np.ndarray] | None = None  # of some attributes, if stored
+    notes: tuple[str, ...] = ()
 
 
-def search(model: State, source: Any, query: str, top: int) -> Hits:
-    """The query is read first, since the gallery may take long."""
+def search(model: State, source: Any, query: str, top: int, boxes: PathLike | None) -> Hits:
+    """Finds the best samples. The query is read first, since the gallery may take long."""
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}.")
-    reading, gallery = _reader(model)(query), _gallery(model, source)
+    reading, gallery = _reader(model)(query), _gallery(model, source, boxes)
     log_odds = gallery.log_odds or functools.partial(model.searcher.log_odds, gallery.features)
     logs = Matches(model, gallery.features, log_odds).log_probabilities(reading)
     traits = [term for term in reading.terms if term.kind in ("attributes", "measurement")]
@@ -65,7 +68,7 @@ def search(model: State, source: Any, query: str, top: int) -> Hits:
         rows, scores = rank(count := min(top + 4 * count, len(logs)))
         items = gallery.describe(rows)
     kept = np.flatnonzero([not item.is_stale for item in items])[:top]
-    notes = reading.respelt
+    notes = reading.respelt + gallery.notes
     if stale := [item.id for item in items if item.is_stale]:
         cause = f"Left out {some(stale, 3)}, changed or deleted since they were indexed."
         notes += (f"{cause} Run `zsl-jax index` again.",)
@@ -143,20 +146,25 @@ def _by_own_method(
     return rows, scores
 
 
-def _gallery(model: State, source: Any) -> _Gallery:
+def _gallery(model: State, source: Any, boxes: PathLike | None) -> _Gallery:
     if isinstance(source, Index) or is_index(source):
+        if boxes is not None:
+            raise InputError("An index holds its features already. Give --boxes to `index`.")
         return _of_index(indexing.checked(model, Index(getattr(source, "path", source))))
-    found = model.read(source, training=True).sound()
+    found = without_faults(read_for(model, source, boxes))
+    classes, pictures = found.listed("classes", ""), found.listed("pictures")
     return _Gallery(
-        found.features,
-        lambda rows: [_Item(found.ids[at], found.classes[at], found.pictures[at]) for at in rows],
+        model.scaling(found.features),
+        lambda rows: [_Item(found.ids[at], classes[at], pictures[at]) for at in rows],
     )
 
 
 def _of_index(index: Index) -> _Gallery:
     kept, places = index.rows(), list(filter(None, index.galleries()))
     if not kept.size:
-        raise InputError(f"{index.path}: the index is empty, so there is nothing to search.")
+        raise InputError(
+            f"{index.path}: the index is empty or unfinished, so there is nothing to search."
+        )
     columns = slice(len(kept)) if kept[-1] < len(kept) else kept  # A slice copies nothing.
 
     def describe(rows: np.ndarray) -> list[_Item]:
@@ -176,4 +184,17 @@ def _of_index(index: Index) -> _Gallery:
     def log_odds(attributes: np.ndarray) -> np.ndarray:
         return index.log_odds(attributes)[:, columns].T
 
-    return _Gallery(Rows(index.features(), kept), describe, log_odds if index.attributes else None)
+    notes = _unfinished(index)
+    warn(*notes)
+    return _Gallery(
+        Rows(index.features(), kept), describe, log_odds if index.attributes else None, notes
+    )
+
+
+def _unfinished(index: Index) -> tuple[str, ...]:
+    if not (wanted := index.unfinished()):
+        return ()
+    return (
+        f"The index is incomplete: indexing {wanted:,} items was interrupted or is still going on, "
+        f"and only {len(index):,} were searched. Run the same `zsl-jax index` again to finish it.",
+    )

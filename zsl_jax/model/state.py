@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-import itertools
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -12,25 +12,22 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Method
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.core.wrappers.wrapper import unwrapped
-from zsl_jax.data.class_sets import merged, rows_of, without
+from zsl_jax.data.class_sets import merged, without
 from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.events import Spacing, first_of_event
-from zsl_jax.data.names import NOT_FOUND, positions
-from zsl_jax.model import classes
+from zsl_jax.data.names import NONE, NOT_FOUND, positions
+from zsl_jax.data.samples import Samples
+from zsl_jax.io.reading import FeatureSpec
 from zsl_jax.model.families import Broader
-from zsl_jax.model.findings import Calibration, Expectation
-from zsl_jax.model.inputs import Reader
-from zsl_jax.model.readings import Ranges
-from zsl_jax.model.samples import Samples
+from zsl_jax.model.sensor_ranges import SensorRanges
+from zsl_jax.report.calibration import Calibration
 from zsl_jax.search.index import model_key
 from zsl_jax.search.searcher import Searcher
 from zsl_jax.selective.certificate import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
 from zsl_jax.words.sources import Sources
-from zsl_jax.world.examples import NONE, Examples
-from zsl_jax.world.forecasting import Forecast
-from zsl_jax.world.judge import Judge, Panel, Verdict
-from zsl_jax.world.ledger import Inbox, Teachable
+from zsl_jax.world.expectation import Expectation, Forecast
+from zsl_jax.world.judge import Classifier, Judge, Verdict
 
 _BLOCK = 1 << 21  # probabilities that are held at once
 
@@ -61,7 +58,10 @@ class State:
         spacing: how near two samples must be to count as copies.
         ranges: what its sensors have read, if its features are such.
         broader: how it names a refused sample's family, if it does.
+        boxed: whether it was fitted on a detector's boxes.
+        made_classes: those that an update made from samples alone.
         key: by which an index knows its model. Calibrating and updating keep it.
+        origins: the digest of the file that it was read from, which its later copies share.
     """
 
     fitted: Fitted
@@ -83,9 +83,12 @@ class State:
     sources: Sources | None = None
     subject: str = ""
     spacing: Spacing = dataclasses.field(default_factory=Spacing)
-    ranges: Ranges | None = None
+    ranges: SensorRanges | None = None
     broader: Broader | None = None
+    boxed: bool = False
+    made_classes: tuple[str, ...] = ()
     key: str = ""
+    origins: dict[Path, str] = dataclasses.field(default_factory=dict, metadata={"stored": False})
 
     def __post_init__(self) -> None:
         if not self.key:
@@ -104,16 +107,6 @@ class State:
         return self.judge.world
 
     @property
-    def examples(self) -> Examples | None:
-        """What an open world keeps of labelled samples."""
-        return self.judge.examples if isinstance(self.judge, Teachable) else None
-
-    @property
-    def inbox(self) -> Inbox | None:
-        """What it has adapted to."""
-        return self.judge.ledger.inbox if isinstance(self.judge, Teachable) else None
-
-    @property
     def threshold(self) -> float | None:
         """The least confidence that is accepted; None if none is."""
         limit = self.certificate or self.estimate
@@ -128,57 +121,51 @@ class State:
         return np.array([found.hard.get(name, found.cutoff) for name in names])
 
     def verdict(self, samples: Samples) -> Verdict:
-        """The judge's, with no answer for a faulty sample, and one for all of an event."""
-        found = self.panel.verdict(samples.features)
-        if any(samples.faults):
-            found = found.refusing(np.array(samples.faults) != "")
-        if any(samples.events):
-            found = found.pooled(first_of_event(samples.answered_together(), len(samples.ids)))
+        """The judge's verdict, with no answer for a faulty sample, and one for all of an event."""
+        found = self.classifier.verdict(self.scaling(samples.features))
+        if samples.faults is not None:
+            found = found.refuse(samples.has_fault())
+        if samples.events is not None:
+            found = found.pool(first_of_event(samples.answered_together(), len(samples)))
         return found
 
     def verdicts(self, samples: Samples) -> Iterator[tuple[np.ndarray, Verdict]]:
         """As `verdict`, for a block of rows at a time. A block holds whole events."""
-        count, size = len(samples.ids), _BLOCK // len(self.cutoffs) + 1
+        count, size = len(samples), _BLOCK // len(self.cutoffs) + 1
         if count <= size or self.fitted.method.transductive:
             yield np.arange(count), self.verdict(samples)
             return
-        events = first_of_event(samples.events, count)
+        events = first_of_event(samples.listed("events", ""), count)
         order = events.argsort(kind="stable")
         starts = np.unique(events[order].searchsorted(events[order[::size]]))
         for rows in np.split(order, starts[1:]):
             yield rows, self.verdict(samples.select(rows))
 
     def signatures(self, table: ClassTable) -> ClassTable:
-        """Its classes as `fitted` takes them, with any text vectors after the attributes."""
+        """The table's classes as `fitted` takes them: any text vectors follow the attributes."""
         return table if self.sources is None else self.sources.extend(table)
 
-    def among(self, table: ClassTable) -> Panel:
+    def classifier_among(self, table: ClassTable) -> Classifier:
         """Its judge, ready for these classes."""
-        return self.judge.among(self.fitted, self.signatures(table), self._are_trained(table))
+        return self.judge.classifier(self.fitted, self.signatures(table), self._are_trained(table))
 
     @functools.cached_property
-    def panel(self) -> Panel:
+    def classifier(self) -> Classifier:
         """Its judge, ready for the candidates."""
-        return self.among(self.candidates)
+        return self.classifier_among(self.candidates)
 
     @functools.cached_property
     def kinds(self) -> np.ndarray:
         """How each candidate is known: as `trained`, `described` or `taught`."""
-        sampled = self.examples.names if self.examples else ()
-        has_samples = positions(self.candidates.class_names, sampled) != NOT_FOUND
-        is_blank = np.isnan(self.signatures(self.candidates).attributes).all(axis=1)
-        conditions = [self._are_trained(self.candidates), has_samples & is_blank]
-        return np.select(conditions, ["trained", "taught"], "described")
+        is_made = positions(self.candidates.class_names, self.made_classes) != NOT_FOUND
+        return np.select(
+            [self._are_trained(self.candidates), is_made], ["trained", "taught"], "described"
+        )
 
     @functools.cached_property
     def doubts(self) -> list[str]:
         """What may spoil predictions among the candidates."""
-        is_closed = self.world == "closed"
-        doubts = list(classes.closed_doubts(self.kinds == "trained")) if is_closed else []
-        if self.sources is None:  # Texts tell apart classes of equal attributes.
-            described = rows_of(self.candidates, (self.kinds == "described") | is_closed)
-            doubts += classes.alike(described)
-        return doubts
+        return self.judge.doubts(self.candidates, self.kinds, has_texts=self.sources is not None)
 
     @functools.cached_property
     def all_classes(self) -> ClassTable:
@@ -186,23 +173,23 @@ class State:
         return merged(self.candidates, without(self.table, self.candidates))
 
     @functools.cached_property
-    def read(self) -> Reader:
-        """Turns any input into samples."""
-        width, names = len(self.fitted.preprocessing.features.shift), self.all_classes.class_names
-        trained = frozenset(self._trained_names)
-        ranges = self.ranges and self.ranges.among(self.candidates.class_names)
-        return Reader(
-            self.backbone, width, self.feature_names, names, trained, self.scaling, ranges
-        )
+    def spec(self) -> FeatureSpec:
+        """The features that it takes."""
+        width = len(self.fitted.preprocessing.features.shift)
+        return FeatureSpec(self.backbone, width, self.feature_names, self.ranges is not None)
+
+    @functools.cached_property
+    def sensor_ranges(self) -> SensorRanges | None:
+        """What its sensors may read, with the readings of the candidates' taught samples."""
+        return self.ranges and self.ranges.widened(self.candidates.class_names)
 
     @property
-    def _trained_names(self) -> tuple[str, ...]:
-        if self.examples:
-            return self.examples.names[: self.examples.trained]
-        return tuple(itertools.compress(self.table.class_names, np.asarray(self.table.seen)))
+    def trained_names(self) -> tuple[str, ...]:
+        """The classes that it was trained on."""
+        return self.judge.trained_names(self.table)
 
     def _are_trained(self, table: ClassTable) -> np.ndarray:
-        return positions(table.class_names, self._trained_names) != NOT_FOUND
+        return positions(table.class_names, self.trained_names) != NOT_FOUND
 
 
 M = TypeVar("M", bound=State)

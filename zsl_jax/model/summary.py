@@ -10,13 +10,9 @@ from zsl_jax.core.scalings import SCALINGS
 from zsl_jax.data.backbones import is_tuned
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
-from zsl_jax.model.findings import Expectation
 from zsl_jax.model.state import State
-from zsl_jax.world.ledger import Teachable
+from zsl_jax.world.expectation import Expectation
 
-_FOLDS_FLATTER = (
-    "Expect less on new classes, and much less if they are more numerous or more alike."
-)
 _LITTLE = 0.25
 _WHAT_HELPS = (
     "More seen classes would let it accept more, and so would attributes that tell look-alikes "
@@ -31,14 +27,14 @@ _TUNING_FLATTERS = (
 def summary(model: State, column_weights: dict[str, float]) -> str:
     """What it is, and what to expect of it."""
     names = model.candidates.class_names
-    settings = (model.fitted.method.base() or model.method).settings()
+    settings = model.judge.settings(model.fitted)
     lines = [
         f"Method      {label(model.method)}",
         f"Settings    {', '.join(f'{name}={value}' for name, value in settings.items())}",
         *_choice(model),
         f"Backbone    {model.backbone or 'not recorded'}",
         f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",
-        *_world(model),
+        *model.judge.describe(model.kinds),
         *_columns(model, column_weights),
         *_broader(model),
         *_outlook(model),
@@ -63,8 +59,7 @@ def basis(model: State) -> str:
         return " ".join([*parts, "Nothing is accepted."])
     if model.uncovered:
         parts.append(caveat(model.uncovered))
-    if model.world == "closed":
-        parts.append("This holds only if every sample is of a candidate.")
+    parts += model.judge.caveats()
     return " ".join([*parts, *(model.calibration.shortlists if model.calibration else ())])
 
 
@@ -87,14 +82,9 @@ def _broader(model: State) -> Iterator[str]:
 def _outlook(model: State) -> Iterator[str]:
     if (expectation := model.expectation) is None:
         return
-    if model.world == "closed":  # The folds' figure is of held-out classes among themselves.
-        yield str(expectation)
     if expectation.is_near_chance or expectation.may_be_chance:
         yield _near_chance(expectation, bool(model.compared))
-    if model.forecast and not expectation.is_near_chance:  # It would then be of noise.
-        yield str(model.forecast)
-    elif model.world == "closed" and not expectation.is_near_chance:
-        yield _FOLDS_FLATTER
+    yield from model.judge.outlook(expectation, model.forecast)
 
 
 def _near_chance(expectation: Expectation, was_auto: bool) -> str:
@@ -144,21 +134,3 @@ def _wrapped(heading: str, items: list[str]) -> str:
         100, f"{heading:<12}", " " * 12, break_long_words=False, break_on_hyphens=False
     )
     return wrapper.fill(text).replace("\0", " ")
-
-
-def _world(model: State) -> Iterator[str]:
-    if not isinstance(world := model.judge, Teachable):
-        yield "World       closed: every sample is taken to be of a candidate"
-        return
-    kinds, counts = np.unique(model.kinds, return_counts=True)
-    known = ", ".join(
-        f"{count:,} {kind}" for kind, count in zip(kinds[::-1], counts[::-1], strict=True)
-    )
-    yield f"World       open: {known}; {world.strangers:.0%} of samples expected to be strangers"
-    if earlier := len(world.base.hashes) - world.base.fitted:
-        yield f"Taught      {earlier:,} samples before lessons were recorded"
-    yield from world.ledger.lines()
-    if world.ledger.inbox:
-        yield from world.ledger.inbox.lines()
-    if model.estimate and (earlier or world.ledger.numbers):
-        yield "The forecast and the estimate are from before any teaching."

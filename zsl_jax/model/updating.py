@@ -1,116 +1,85 @@
-"""Teaching an open world with a few labelled samples, and taking a lesson back."""
+"""Teaching a model with a few labelled samples."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from zsl_jax.data.class_sets import blank_rows, merged, rows_of, without
+from zsl_jax.data.class_sets import blank_rows, merged, without
 from zsl_jax.data.class_table import ClassTable
-from zsl_jax.data.events import SAME, nearest
-from zsl_jax.data.limits import check_limit
-from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.data.names import NONE, NOT_FOUND, folded, positions, some
 from zsl_jax.data.rows import Rows, unit_rows
-from zsl_jax.errors import InputError, suggestion, warn
-from zsl_jax.model.labels import near_misses, refuse_near_misses
-from zsl_jax.model.samples import Samples
+from zsl_jax.data.samples import Samples, column
+from zsl_jax.errors import InputError, warn
+from zsl_jax.io.labels import near_misses, refuse_near_misses
 from zsl_jax.model.state import M, State
-from zsl_jax.world.examples import NONE, sample_hashes
-from zsl_jax.world.ledger import Teachable
-from zsl_jax.world.text_world import MOST_TAUGHT, TextWorld
+from zsl_jax.world.judge import Judge, Lesson, Verdict
 
 _SURE = 0.5
 _MOST_COMPARED = 2000
 _LEAST_CONTRADICTED, _LEAST_CLASSES = 5, 3
 
 
-def taught(model: M, samples: Samples, labels: list[str], new: Sequence[str]) -> M:
+def update(model: M, samples: Samples, labels: list[str], new: Sequence[str]) -> M:
     """The model with one more lesson, or itself if the samples hold nothing new."""
-    world, candidates = open_world(model), _with_new_classes(model.candidates, new, labels)
-    if not (rows := np.flatnonzero([bool(label) for label in labels])).size:
+    candidates = _with_new_classes(model.candidates, new, labels)
+    rows = _teaching_rows(model, samples, labels)
+    given = _resolve([labels[row] for row in rows], candidates.class_names)
+    lesson, truth = samples.select(rows), positions(given, model.candidates.class_names)
+    features = np.asarray(model.scaling(lesson.features), np.float32)
+    found = model.classifier.verdict(features)
+    surprised = found.scores.argmax(axis=1) != truth
+    judge = model.judge.learner().teach(
+        Lesson(features, given, list(lesson.ids), surprised), model.spacing
+    )
+    if judge is model.judge:
+        return model
+    _check_fit(model, samples, rows, truth, found)
+
+    ranges, sources = model.ranges, model.sources
+    if ranges and (is_far := lesson.has_fault()).any():
+        ranges = ranges.add(
+            list(itertools.compress(given, is_far)), np.asarray(lesson.features)[is_far]
+        )
+    if sources and judge.reads_new_names:
+        sources = sources.including(candidates, model.backbone, model.subject)
+    made = (*model.made_classes, *without(candidates, model.all_classes).class_names)
+    changed = dataclasses.replace(
+        model,
+        candidates=candidates,
+        made_classes=tuple(dict.fromkeys(made)),
+        ranges=ranges,
+        sources=sources,
+    )
+    return with_judge(changed, judge)
+
+
+def with_judge(model: M, judge: Judge) -> M:
+    """The model with this judge. A class made from samples is a candidate while it has some."""
+    made = column(model.made_classes)
+    had, has = (each.sample_counts(model.made_classes) > 0 for each in (model.judge, judge))
+    regained = without(blank_rows(made[has & ~had].tolist(), model.candidates), model.candidates)
+    candidates = without(
+        merged(model.candidates, regained), blank_rows(made[~has].tolist(), model.candidates)
+    )
+    return dataclasses.replace(model, judge=judge, candidates=candidates)
+
+
+def _teaching_rows(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
+    """The labelled samples, less those whose fault leaves nothing to learn."""
+    if not (labelled := column(labels) != "").any():
         raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
     # A class that no table has may lie out of range. For any other, the sensor is at fault.
-    faults, own = np.array(samples.faults)[rows], [labels[row] for row in rows]
-    is_novel = positions(own, (*model.table.class_names, NONE)) == NOT_FOUND
-    vouched = is_novel & np.char.startswith(faults, "broken")
-    useless, far = (faults != "") & ~vouched, rows[vouched]
+    is_novel = positions(labels, (*model.table.class_names, NONE)) == NOT_FOUND
+    useless = labelled & samples.has_fault() & ~(is_novel & samples.has_fault("broken reading"))
     if useless.any():
-        ids = some(samples.ids[row] for row in rows[useless].tolist())
+        ids = some(itertools.compress(samples.ids, useless))
         cause = f"Blank samples and broken or missing readings teach nothing: {ids}."
-        if useless.all():
+        if useless[labelled].all():
             raise InputError(cause)
         warn(f"{cause} They are left out.")
-        rows = rows[~useless]
-    given = _resolved([labels[row] for row in rows], candidates.class_names, world.examples.names)
-    features = _as_first_taught(np.asarray(samples.features[rows], np.float32), model)
-    distinct = _distinct(features, given, [samples.ids[row] for row in rows.tolist()])
-    known = world.examples.labels_of(features)
-    if not (fresh := [place for place in distinct if known[place] != given[place]]):
-        return model
-
-    truth = positions(given, model.candidates.class_names)
-    found = model.panel.verdict(features)
-    _check_fit(model, samples, rows, truth, found.scores, found.confidence > _SURE)
-    surprised = (found.scores.argmax(axis=1) != truth)[fresh].tolist()
-    ledger = world.ledger.with_lesson(features[fresh], [given[at] for at in fresh], surprised)
-    ranges = model.ranges
-    if ranges and far.size:
-        names = [given[at] for at in rows.searchsorted(far)]
-        ranges = ranges.including(names, np.asarray(samples.measured[far]))
-    sources = model.sources
-    if sources and isinstance(world, TextWorld):  # There a new class is known by its name too.
-        check_limit("The lessons", len(ledger.labels), MOST_TAUGHT, "samples")
-        sources = sources.including(candidates, model.backbone, model.subject)
-    model = dataclasses.replace(model, candidates=candidates, ranges=ranges, sources=sources)
-    return _with_world(model, dataclasses.replace(world, ledger=ledger))
-
-
-def forgotten(model: M, what: str | int) -> M:
-    """The model without a lesson of this number, or without all that it was taught of a class."""
-    world = open_world(model)
-    ledger, base = world.ledger, world.base
-    names = list(dict.fromkeys((*ledger.labels, *base.names[base.trained :])))
-    text = folded(str(what))
-    row = positions(
-        [text, text.removeprefix("class ")], names if isinstance(what, str) else ()
-    ).max()
-    is_lesson = (number := text.removeprefix("lesson ")) in map(str, ledger.numbers)
-    if row != NOT_FOUND and is_lesson:
-        raise InputError(
-            f"{text} is a class and a lesson. Write 'class {text}' or 'lesson {text}'."
-        )
-    if row != NOT_FOUND:
-        ledger = ledger.keeping(np.array(ledger.labels, object) != names[row])
-        base = base.without(names[row])
-    elif is_lesson:
-        ledger = ledger.without(int(number))
-    else:
-        raise InputError(
-            f"The model was taught no class or lesson {str(what)!r}.{suggestion(str(what), names)} "
-            "`zsl-jax inspect` lists its lessons."
-        )
-    return _with_world(model, dataclasses.replace(world, base=base, ledger=ledger))
-
-
-def open_world(model: State) -> Teachable:
-    """Its judge, if that can be taught."""
-    if not isinstance(model.judge, Teachable):
-        raise InputError("Only an open world learns from samples. Fit without --world=closed.")
-    return model.judge
-
-
-def _with_world(model: M, world: Any) -> M:
-    """A class made from samples alone is a candidate for just as long as it has some."""
-    examples, candidates = world.examples, model.candidates
-    sampled = examples.with_samples()
-    regained = set(sampled) - {NONE, *open_world(model).examples.with_samples()}
-    restored = without(blank_rows(sorted(regained), candidates), model.all_classes)
-    candidates = merged(candidates, restored)
-    was_taught = positions(candidates.class_names, model.table.class_names) == NOT_FOUND
-    is_blank = np.isnan(model.signatures(candidates).attributes).all(axis=1)
-    emptied = was_taught & is_blank & (positions(candidates.class_names, sampled) == NOT_FOUND)
-    return dataclasses.replace(model, judge=world, candidates=rows_of(candidates, ~emptied))
+    return np.flatnonzero(labelled & ~useless)
 
 
 def _with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[str]) -> ClassTable:
@@ -124,8 +93,8 @@ def _with_new_classes(candidates: ClassTable, new: Sequence[str], labels: list[s
     return merged(candidates, without(blank_rows(new, candidates), candidates))
 
 
-def _resolved(labels: list[str], names: Sequence[str], sampled: Sequence[str]) -> list[str]:
-    """Each label in the spelling under which its class's samples are kept."""
+def _resolve(labels: list[str], names: Sequence[str]) -> list[str]:
+    """Each label as its class is spelt. One that is no class is refused."""
     known = (*names, NONE)
     rows = positions(labels, known)
     refuse_near_misses(near_misses(labels, names))
@@ -134,28 +103,7 @@ def _resolved(labels: list[str], names: Sequence[str], sampled: Sequence[str]) -
             f"The labels {some(dict.fromkeys(unknown))} are not among the model's classes. Write "
             f"{NONE} for a stranger, or make a class from its samples with --new=NAME."
         )
-    kept = positions(known, sampled)
-    return [known[row] if kept[row] == NOT_FOUND else sampled[kept[row]] for row in rows]
-
-
-def _as_first_taught(features: np.ndarray, model: State) -> np.ndarray:
-    """A taught sample that has since been rounded or saved again gets its former features."""
-    known = open_world(model).ledger.features
-    rows = nearest(features, known, SAME * model.spacing.limit(len(known)))
-    return np.array(
-        [own if row < 0 else known[row] for own, row in zip(features, rows, strict=True)]
-    )
-
-
-def _distinct(features: np.ndarray, labels: list[str], ids: list[str]) -> list[int]:
-    first: dict[int, int] = {}
-    for row, key in enumerate(sample_hashes(features).tolist()):
-        if labels[twin := first.setdefault(key, row)] != labels[row]:
-            raise InputError(
-                f"The samples {quoted(ids[twin])} and {quoted(ids[row])} are the same, but one is "
-                f"labelled {quoted(labels[twin])} and the other {quoted(labels[row])}."
-            )
-    return list(first.values())
+    return [known[row] for row in rows]
 
 
 def _check_fit(
@@ -163,27 +111,27 @@ def _check_fit(
     samples: Samples,
     rows: np.ndarray,
     truth: np.ndarray,
-    scores: np.ndarray,
-    is_sure: np.ndarray,
+    found: Verdict,
 ) -> None:
     """Refuses labels that are mostly far from the answers of which the model is sure.
 
     True corrections are near: a model that errs still ranks the true class high.
     """
-    is_sure = is_sure & (truth != NOT_FOUND)
+    scores, features = found.scores, model.scaling(samples.features)
+    is_sure = (found.confidence > _SURE) & (truth != NOT_FOUND)
     ranks = np.sum(scores > scores[np.arange(len(truth)), truth][:, None], axis=1)
     far = is_sure & (ranks >= max(2, scores.shape[1] / 5))
     is_wholesale = far.sum() >= max(_LEAST_CONTRADICTED, is_sure.sum() / 2)
     if not is_wholesale or len(set(truth[far])) < _LEAST_CLASSES:
         return
-    unit = unit_rows(np.asarray(samples.features[rows[far][:_MOST_COMPARED]]))
+    unit = unit_rows(np.asarray(features[rows[far][:_MOST_COMPARED]]))
     neighbours = np.argmax(unit @ unit.T - 3 * np.eye(len(unit)), axis=1)
     if np.mean(truth[far][neighbours] == truth[far][: len(unit)]) > 0.5:
         return  # Like samples have like labels, so it is the model that errs.
     cause = "Are they the labels of other samples, or were the rows sorted since?"
     for shift, side in ((-1, "after"), (1, "before")):
-        others = Rows(samples.features, np.clip(rows + shift, 0, len(samples.ids) - 1))
-        if np.mean(model.panel.verdict(others).scores.argmax(axis=1) == truth) > 0.5:
+        others = Rows(features, np.clip(rows + shift, 0, len(samples) - 1))
+        if np.mean(model.classifier.verdict(others).scores.argmax(axis=1) == truth) > 0.5:
             cause = (
                 f"Their ids are shifted by one: each names the row {side} its sample. Without a "
                 "column id, rows count from 0."

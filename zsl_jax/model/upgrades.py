@@ -1,5 +1,6 @@
 """The steps from each released format of the model file to the next."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ import scipy
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.legend import mean_signature
+from zsl_jax.data.names import NONE
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
 from zsl_jax.model import method_record
@@ -171,4 +173,41 @@ def _under(arrays: Arrays, folder: str) -> dict[str, Any]:
     return {name.removeprefix(f"{folder}/"): arrays[name] for name in inside}
 
 
-UPGRADES: tuple[Callable[[Record, Arrays], Record], ...] = _to_format_2, _to_format_3
+def _to_format_4(record: Record, arrays: Arrays) -> Record:
+    """An open world names its settings, and a model names the classes that it made from samples."""
+    judge = record["judge"]
+    if record["world"] == "open":
+        regression = judge["space"]["regression"]
+        # The regression used to undo a root that the columns' scale had taken.
+        taken = (regression["columns"] or {}).get("power")
+        regression["power"] /= 1.0 if taken is None else float(taken)
+        judge["space"] |= {"caution": 1.0, "hub_penalty": 0.0}
+        judge["asks_method"] = True
+        judge["fitted_with"] = {
+            "attribute_power": regression["power"],
+            "kernel_decay": regression["decay"],
+            "kernel_ridge": round(regression["ridge"] / regression["decay"], 6),
+        }
+    if record["world"] != "closed":
+        record["made_classes"] = _made_classes(record)
+    return record
+
+
+def _made_classes(record: Record) -> list[str]:
+    """The taught classes that no table describes. One of names alone did get its name's text."""
+    judge, candidates = record["judge"], record["candidates"]
+    base, has_attributes = judge["base"], ~np.isnan(candidates["attributes"]).all(axis=1)
+    described = {
+        *record["table"]["class_names"],
+        *itertools.compress(candidates["class_names"], has_attributes),
+    }
+    if record["world"] == "open" and record["sources"]:
+        described |= set(record["sources"]["classes"])
+    taught = [
+        *itertools.compress(base["names"], base["counts"]),
+        *judge.get("ledger", {}).get("labels", ()),
+    ]
+    return [name for name in dict.fromkeys(taught) if name not in {*described, NONE}]
+
+
+UPGRADES: tuple[Callable[[Record, Arrays], Record], ...] = _to_format_2, _to_format_3, _to_format_4

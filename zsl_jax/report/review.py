@@ -4,7 +4,7 @@ import collections
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ MAX_SAMPLES = 50_000
 _PIXELS = 4e8  # Thumbnails shrink as they grow in number, to keep the file small.
 _SMALLEST, _LARGEST, _EXAMPLE_SIDE = 128, 800, 200
 _LEADING, _EXAMPLES = 3, 3
+
+
+class Review(NamedTuple):
+    """What a model contributes to the page."""
+
+    cards: dict[str, Any]  # by column, a value for each sample
+    data: dict[str, Any]  # all else for the script
 
 
 def review_page(

@@ -15,7 +15,9 @@ from zsl_jax.linalg.softmax import fit_logistic
 from zsl_jax.search.searcher import Searcher
 from zsl_jax.tuning.folds import Folds
 
-PREPARATION = Preparation(attributes="raw")  # The default method's, whose eigenbases it shares.
+SEARCH_PREPARATION = Preparation(
+    attributes="raw"
+)  # The default method's, whose eigenbases it shares.
 _RIDGES = 0.01, 0.1, 1.0, 10.0
 _VALUES = 1 << 19  # that each fold validates on
 _DIRECTIONS = 32
@@ -43,7 +45,7 @@ def fit_searcher(folds: Folds, table: Dataset) -> Searcher:
         own = _shares(table.sample_attributes[rows], table.attributes, measured) - usual
         return np.where(np.isnan(own), of_class, own.astype(np.float32)) * centred.any(axis=0)
 
-    *problems, whole = folds.problems(PREPARATION)
+    *problems, whole = folds.problems(SEARCH_PREPARATION)
     within = _within_classes(folds, table, centred, targets)
     predicted, truth = [], []
     for fold, problem in enumerate(problems):
@@ -94,7 +96,7 @@ def _within_classes(
     """For each fold's classes, Xᵀ(the samples' attributes less their class's) over all samples."""
     if table.sample_attributes is None:
         return []
-    crosses, whole = [], folds.problem(PREPARATION)
+    crosses, whole = [], folds.problem(SEARCH_PREPARATION)
     mean = np.asarray(whole.preprocessing.features.shift)
     for fold in range(len(folds)):
         rows = np.flatnonzero(np.isin(table.labels, folds.held_out_classes(fold)))

@@ -16,11 +16,12 @@ from zsl_jax import formats
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.backbones import fingerprint
 from zsl_jax.errors import InputError, check_version
-from zsl_jax.files import PathLike, atomic_folder, expanded, naming
+from zsl_jax.files import PathLike, atomic_folder, expanded, naming, write_text
 
 CATALOGUE, *_MATRICES = "index.sqlite", "features.f32", "log_odds.f32"
 # Log-odds are stored by attribute in pages of this many items, so a query reads only its own.
 _PAGE = 4096
+_UNFINISHED = "unfinished-"
 _UPGRADES = ()
 _GALLERIES = "SELECT DISTINCT source FROM holders"
 _SCHEMA = """
@@ -90,7 +91,7 @@ class Index:
         return self._matrices(self._size())[0]
 
     def log_odds(self, attributes: np.ndarray) -> np.ndarray:
-        """[attributes, rows]"""
+        """The stored log-odds of these attributes, as [attributes, rows]."""
         by_attribute = self._matrices(count := self._size())[1].swapaxes(0, 1)[attributes]
         return by_attribute.reshape(len(attributes), -1)[:, :count]
 
@@ -118,6 +119,18 @@ class Index:
                 yield
         except filelock.Timeout as error:
             raise InputError(f"{self.path}: another run is adding to this index.") from error
+
+    @contextlib.contextmanager
+    def filling(self, source: str, count: int) -> Iterator[None]:
+        """Marks the index as lacking some of a gallery's items, until the block succeeds."""
+        mark = self.path / f"{_UNFINISHED}{hashlib.sha256(os.fsencode(source)).hexdigest()[:16]}"
+        write_text(mark, str(count))
+        yield
+        mark.unlink()
+
+    def unfinished(self) -> int:
+        """How many items the galleries have whose indexing did not end."""
+        return sum(int(mark.read_text("utf-8")) for mark in self.path.glob(f"{_UNFINISHED}*"))
 
     def refresh(self, items: Sequence[Item], source: str) -> list[int]:
         """Notes that a source now holds just these items, and tells which of them are new."""

@@ -71,7 +71,7 @@ def choose(
     make_folds: Callable[[Dataset], Folds],
     *,
     pairs: Sequence[Pair] = PAIRS,
-    grid_for: Callable[[Method], Grid] = Method.default_grid,
+    grid_for: Callable[[Method, Folds], Grid] = lambda method, _: method.default_grid(),
     progress: bool = True,
 ) -> Choice:
     """Compares the pairs on the same folds, and tunes the winner on what `grid_for` gives.
@@ -97,7 +97,10 @@ def choose(
     accuracies[0] += LEAD
     winner = int(accuracies.argmax())
     best, method = pairs[winner], get_method(pairs[winner].method)
-    grid = {**grid_for(method), **{name: (value,) for name, value in settings[winner].items()}}
+    grid = {
+        **grid_for(method, folds[best.scaling]),
+        **{name: (value,) for name, value in settings[winner].items()},
+    }
     tuned = sweep(method, folds[best.scaling], grid, progress=progress)
     return Choice(tuned, scalings[best.scaling], compared, len(tables[winner]))
 

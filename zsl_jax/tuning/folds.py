@@ -71,6 +71,7 @@ class Folds(TrainingSet):
             order = order[np.random.default_rng(deal).permutation(classes).argsort()]
         self._fold_of_class = np.empty(classes, int)
         self._fold_of_class[order] = random.permutation(classes) % self.num_folds
+        random = np.random.default_rng([seed, deal]) if deal else random  # To reserve other rows.
         self._rank = _random_rank_in_class(labels, random)
         reserved = self._rank < (reserve * np.bincount(labels)).astype(int)[labels]
         if self.data.events is not None:

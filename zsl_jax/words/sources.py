@@ -1,6 +1,7 @@
 """Names and descriptions as sources of what a class is, beside its attributes."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import Self
 
@@ -81,6 +82,18 @@ class Sources:
             vectors[source] = np.array([known[text] if text else blank for text in texts[source]])
         classes = (*(self.classes[row] for row in kept), *table.class_names)
         return dataclasses.replace(self, classes=classes, texts=texts, vectors=vectors)
+
+    def without(self, names: Sequence[str]) -> Self:
+        """A copy that keeps nothing of these classes."""
+        kept = positions(self.classes, names) == NOT_FOUND
+        return dataclasses.replace(
+            self,
+            classes=tuple(itertools.compress(self.classes, kept)),
+            texts={
+                source: tuple(itertools.compress(own, kept)) for source, own in self.texts.items()
+            },
+            vectors={source: own[kept] for source, own in self.vectors.items()},
+        )
 
     def extend(self, table: ClassTable) -> ClassTable:
         """The table with its classes' text vectors after their attributes; NaN if unknown."""

@@ -1,8 +1,9 @@
 """The judge that the papers measure: a method's own scores, with a learned confidence."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import scipy
@@ -13,29 +14,37 @@ from zsl_jax.core.decision import decide
 from zsl_jax.core.explanation import Explanation, explain_pairs
 from zsl_jax.core.fitted import Fitted, bound
 from zsl_jax.core.method import Method, Params
+from zsl_jax.data.auditing import alike_warnings
+from zsl_jax.data.class_sets import unseen_rows
 from zsl_jax.data.class_table import ClassTable, form_rows
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.rows import Matrix
-from zsl_jax.world.judge import Panel, Verdict, best_forms
+from zsl_jax.errors import InputError
+from zsl_jax.world.expectation import Expectation, Forecast
+from zsl_jax.world.judge import Classifier, Judge, LabelledBatch, Verdict, best_forms
 
 UNUSUAL = 0.05
+_FOLDS_FLATTER = (
+    "Expect less on new classes, and much less if they are more numerous or more alike."
+)
 _STEPS = 30
 _LOG_RANGE = 16.0
 
 
-@dataclasses.dataclass(frozen=True)
-class ClosedWorld:
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ClosedWorld(Judge):
     """Takes every sample to be of a candidate, so "none of these" has no probability.
 
     Attributes:
         least_usual_score: on the folds, the share `UNUSUAL` of the top scores were below it.
     """
 
-    world: ClassVar[str] = "closed"
-    cutoff: ClassVar[float] = 0.1
+    world = stored_as = "closed"
 
     least_usual_score: float | None = None
 
-    def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
+    def classifier(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Classifier:
         """A class scores as its best form does. A lone class has no rival, so it stays whole."""
         count = len(classes.class_names)
         forms, owner = form_rows(classes, whole=np.full(count, count == 1))
@@ -55,7 +64,73 @@ class ClosedWorld:
                 pairs = best_forms(score(features)[0], owner, pairs)
             return explain_pairs(fitted, features, candidates, pairs, top)
 
-        return Panel(verdict, explain)
+        return Classifier(verdict, explain)
+
+    def candidates(self, table: ClassTable, earlier: ClassTable | None = None) -> ClassTable:
+        """The unseen classes. A later table that marks none so gives all of its own."""
+        if earlier is not None and (table.seen is None or table.seen.all()):
+            return table
+        return unseen_rows(table)
+
+    def trained_names(self, table: ClassTable) -> tuple[str, ...]:
+        return tuple(itertools.compress(table.class_names, np.asarray(table.seen)))
+
+    def doubts(self, candidates: ClassTable, kinds: np.ndarray, has_texts: bool) -> list[str]:
+        found, trained = [], kinds == "trained"
+        if len(kinds) == 1:
+            found.append(
+                "There is one candidate, so every sample is given that class, with confidence 1."
+            )
+        if trained.any() and not trained.all():
+            found.append(
+                "Some candidates are seen classes, which a closed world favours over the new ones."
+            )
+        return found if has_texts else [*found, *alike_warnings(candidates)]
+
+    def unusable(self, batch: LabelledBatch) -> dict[str, np.ndarray]:
+        is_outside, samples = batch.truth == NOT_FOUND, batch.samples
+        if isinstance(samples, Dataset):
+            self._check_held_out(samples.select(~is_outside & (samples.labels >= 0)), batch.table)
+        outsiders = dict.fromkeys(itertools.compress(batch.labels, batch.labelled & is_outside))
+        cause = [
+            f"that are not of a candidate ({some(outsiders)}).",
+            "The certificate says nothing of such samples.",
+        ]
+        questions = [
+            f"Is {label!r} meant to be {name!r}?" for label, name in batch.near_misses().items()
+        ]
+        return {" ".join(cause + questions[:5]): is_outside}
+
+    def calibration_doubts(self, batch: LabelledBatch) -> list[str]:
+        has_trained = np.any(positions(batch.candidates, self.trained_names(batch.table)) >= 0)
+        if batch.are_users_labels and has_trained:
+            return [
+                "A closed world cannot recognise its training samples. Be sure that these are new."
+            ]
+        return []
+
+    def describe(self, kinds: np.ndarray) -> list[str]:
+        return ["World       closed: every sample is taken to be of a candidate"]
+
+    def outlook(self, expectation: Expectation, forecast: Forecast | None) -> list[str]:
+        """The folds' own figure too, since it is of held-out classes among themselves."""
+        if expectation.is_near_chance:  # A forecast would be of noise.
+            return [str(expectation)]
+        return [str(expectation), str(forecast) if forecast else _FOLDS_FLATTER]
+
+    def caveats(self) -> list[str]:
+        return ["This holds only if every sample is of a candidate."]
+
+    def _check_held_out(self, data: Dataset, table: ClassTable) -> None:
+        """Refuses samples that are test samples only because their class is now marked unseen."""
+        names = [data.class_names[row] for row in np.unique(data.labels) if not data.seen[row]]
+        rows = positions(names, self.trained_names(table))
+        if trained := list(itertools.compress(names, rows != NOT_FOUND)):
+            raise InputError(
+                f"The data marks {some(trained)} unseen, but the model was fitted on them, so "
+                "these may be its training samples. Refit, or give new samples, marked as test "
+                "samples of seen classes."
+            )
 
     def _unusual(self, fitted: Fitted, scores: np.ndarray) -> int:
         if self.least_usual_score is None:
@@ -64,8 +139,8 @@ class ClosedWorld:
         return int(np.sum(scores.max(axis=1) < least))
 
 
-def doubts(unusual: int, samples: int) -> tuple[str, ...]:
-    """What to tell of a verdict that found so many of its samples unusual."""
+def unusual_doubts(unusual: int, samples: int) -> tuple[str, ...]:
+    """The warning about a verdict that found so many of its samples unusual."""
     if unusual < max(10, 5 * UNUSUAL * samples):
         return ()
     return (

@@ -17,7 +17,7 @@ _SHARPNESS = 30
 _OUTSIDE = 0.65  # A sample with this gap to every cluster is as likely to be in none.
 
 
-class Compass(NamedTuple):
+class ClusterSpace(NamedTuple):
     """A world's space, in which a gap is 1 less a cosine."""
 
     shift: np.ndarray
@@ -31,16 +31,16 @@ class Compass(NamedTuple):
         return cls(np.asarray(space.shift), np.asarray(space.projection), stretch)
 
     def points(self, features: Matrix) -> np.ndarray:
-        """At unit length."""
+        """[n, r] the samples in this space, at unit length."""
         parts = [(unit_rows(rows) - self.shift) @ self.projection for _, rows in batches(features)]
         return unit_rows(np.concatenate(parts)).astype(np.float32)
 
     def gaps(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """About 1 between unrelated points, and never much more."""
+        """The gap of each pair: about 1 between unrelated points, and never much more."""
         gaps = 1 - points @ others.T
         return np.minimum(self.stretch * gaps, np.maximum(gaps, 1))
 
-    def clustered(self, points: np.ndarray) -> np.ndarray:
+    def cluster(self, points: np.ndarray) -> np.ndarray:
         """[3, n] each point's cluster at three heights of Ward's tree, the finest first."""
         gaps = scipy.spatial.distance.squareform(1 - points @ points.T, checks=False)
         tree = scipy.cluster.hierarchy.ward(np.sqrt(2 * self.stretch * np.maximum(gaps, 0)))
@@ -56,12 +56,12 @@ class Compass(NamedTuple):
 
 
 def means(rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """[k, width] of each cluster's rows."""
+    """[k, width] the mean of each cluster's rows."""
     sums = np.zeros((clusters.max() + 1, rows.shape[1]), rows.dtype)
     np.add.at(sums, clusters, rows)
     return sums / np.bincount(clusters)[:, None].astype(rows.dtype)
 
 
 def centres(points: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """[k, r] at unit length."""
+    """[k, r] each cluster's mean direction."""
     return unit_rows(means(points, clusters)).astype(np.float32)

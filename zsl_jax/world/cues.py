@@ -1,6 +1,6 @@
 """The evidence that a sample is of a class, or of none, and the logits that weigh it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +13,7 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.wrappers.wrapper import innermost, scores_by_embeddings
 from zsl_jax.linalg.basics import unit_length
 from zsl_jax.struct import Struct
-from zsl_jax.world.space import Lineup, Space
+from zsl_jax.world.space import ClassEvidence, Space
 
 # Model files store the weights in this order, so a change here needs an upgrade.
 CLASS_CUES = (
@@ -36,87 +36,99 @@ class Cues(NamedTuple):
 
 
 class Weights(Struct):
-    """Those of the cues."""
+    """How much each cue counts in a logit."""
 
     of_classes: Array  # [STATES, CLASS_CUES]
     of_none: Array  # [NONE_CUES]
 
 
-class Known(NamedTuple):
-    """What the cues need of a lineup. It costs the square of the classes, so it is made once."""
+class ClassTerms(NamedTuple):
+    """The part of the cues that no sample changes. It costs the square of the classes."""
 
     means: Array  # [c, e]
     variances: Array
     hubness: Array  # [c]
     vagueness: Array
     sides: dict[str, Array]  # each class's side of the cues that follow from those Gaussians
-    signatures: Candidates  # the training classes' and then the lineup's, ready for the method
+    signatures: Candidates | None  # the training classes' and then these, ready for the method
+
+
+class CueInputs(NamedTuple):
+    """All that the cues need, beside the samples."""
+
+    space: Space
+    scorer: Fitted | None  # whose scores are the cue "method_score", in place of the space's own
+    classes: ClassEvidence
+    terms: ClassTerms
+
+    @classmethod
+    def of(cls, space: Space, scorer: Fitted | None, classes: ClassEvidence) -> Self:
+        """Puts them on the device, and computes the terms."""
+        space, scorer, classes = jax.device_put((space, scorer, classes))
+        return cls(space, scorer, classes, class_terms(space, scorer, classes))
 
 
 @jit(compiler_options=UNOPTIMISED)
-def known_of(space: Space, fitted: Fitted, lineup: Lineup) -> Known:
-    (means, variances), regression = space.beliefs(lineup), space.regression
-    known, valid = jnp.ones_like(regression.signatures, bool), regression.valid
-    training = Candidates(attributes=regression.signatures, known=known, seen=valid, valid=valid)
-    both = jax.tree.map(lambda *rows: jnp.concatenate(rows), training, lineup.signatures)
-    both = fitted.preprocessing.candidates(both)
-    if scores_by_embeddings(method := innermost(fitted.method)):
-        both = both.replace(trained=method.train_for(fitted.params, both))
+def class_terms(space: Space, scorer: Fitted | None, classes: ClassEvidence) -> ClassTerms:
+    """Computes each class's belief, and what follows from it."""
+    means, variances = space.beliefs(classes)
     sides = _sides(space, means, variances)
-    hubness = _hubness(sides["wary_cosine"].T, lineup.trained)
-    return Known(means, variances, hubness, jnp.log1p(variances).mean(axis=1), sides, both)
+    return ClassTerms(
+        means=means,
+        variances=variances,
+        hubness=_hubness(sides["wary_cosine"].T, classes.trained),
+        vagueness=jnp.log1p(variances).mean(axis=1),
+        sides=sides,
+        signatures=None if scorer is None else _for_scorer(space, scorer, classes.signatures),
+    )
 
 
 @precise
-def cues(space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array) -> Cues:
-    """For [n, d] raw features."""
+def cues(inputs: CueInputs, features: Array) -> Cues:
+    """Computes the cues of [n, d] raw features."""
+    space, _, classes, terms = inputs
     samples = space.samples(features)
     oddness = _log_mean_square(samples * jax.lax.rsqrt(1 + space.spread))[:, None]
-    named, states = _by_means(space, known.sides, samples), _states(lineup)
+    named, states = _by_means(space, terms.sides, samples), _states(classes)
     unsampled = states[:, STATES.index("described")]
     named |= {name: named[name] - oddness for name in _DISTANCES} | {
         "bias": jnp.ones((), samples.dtype),
-        "method_score": unsampled * _method_scores(space, fitted, known.signatures, features),
-        "hubness": known.hubness,
-        "vagueness": known.vagueness,
+        "method_score": unsampled * _method_scores(inputs, features, named["wary_cosine"]),
+        "hubness": terms.hubness,
+        "vagueness": terms.vagueness,
         "sample_length": _log_mean_square(samples)[:, None],
         "oddness": oddness,
         "telling_length": _log_mean_square(samples * _views(space)["telling_cosine"])[:, None],
     }
-    of_trained = [jnp.where(lineup.trained, named[name], -1) for name in ("cosine", "wary_cosine")]
+    of_trained = [jnp.where(classes.trained, named[name], -1) for name in ("cosine", "wary_cosine")]
     of_none = jnp.hstack([jax.lax.top_k(each, 2)[0] for each in of_trained])
     return Cues([named[name] for name in CLASS_CUES], states, of_none)
 
 
 @jit
-def logits(
-    space: Space, weights: Weights, fitted: Fitted, lineup: Lineup, known: Known, features: Array
-) -> Array:
-    """[n, c + 1] those of the classes with their priors, and last a stranger's without its own."""
-    found = cues(space, fitted, lineup, known, features)
+def logits(inputs: CueInputs, weights: Weights, features: Array) -> Array:
+    """[n, c + 1] the classes' logits with their priors, and last a stranger's without its own."""
+    found = cues(inputs, features)
     by_cue = (found.states @ weights.of_classes).T
     of_classes = sum(cue * weight for cue, weight in zip(found.of_classes, by_cue, strict=True))
-    return jnp.column_stack([of_classes + lineup.log_prior, found.of_none @ weights.of_none])
+    return jnp.column_stack(
+        [of_classes + inputs.classes.log_prior, found.of_none @ weights.of_none]
+    )
 
 
 @jit(static_argnames="top")
 def deciding_attributes(
-    space: Space,
-    weights: Weights,
-    lineup: Lineup,
-    known: Known,
-    features: Array,
-    pairs: Array,
-    top: int,
+    inputs: CueInputs, weights: Weights, features: Array, pairs: Array, top: int
 ) -> tuple[Array, Array, Array]:
     """The attributes behind each sample's lead of one row over another, of [n, 2] such pairs.
 
     Swapping an attribute moves each class's mean as the regression predicts, and that costs the
     world's own logits some of their lead.
     """
-    rows, samples = pairs.T.ravel(), space.samples(features)
-    lineup, means, variances = jax.tree.map(lambda array: array[rows], (lineup, *known[:2]))
-    by_cue = _states(lineup) @ weights.of_classes
+    space, rows = inputs.space, pairs.T.ravel()
+    samples, classes = space.samples(features), jax.tree.map(lambda x: x[rows], inputs.classes)
+    means, variances = inputs.terms.means[rows], inputs.terms.variances[rows]
+    by_cue = _states(classes) @ weights.of_classes
 
     def lead(means: Array) -> Array:
         moved = _by_means(space, _sides(space, means, variances), samples)
@@ -128,12 +140,12 @@ def deciding_attributes(
     def margin(both: Candidates) -> Array:
         return jnp.sum(space.regression.kernel(both) * slopes, axis=1).reshape(2, -1).sum(axis=0)
 
-    return swap_attributes(margin, lineup.signatures, space.regression.columns, top)
+    return swap_attributes(margin, classes.signatures, space.regression.columns, top)
 
 
-def _states(lineup: Lineup) -> Array:
-    unsampled = jnp.where(lineup.described, 1 / (1 + lineup.counts), 0)
-    few = jnp.where(lineup.described, 0, 1 / jnp.maximum(lineup.counts, 1))
+def _states(classes: ClassEvidence) -> Array:
+    unsampled = jnp.where(classes.described, 1 / (1 + classes.counts), 0)
+    few = jnp.where(classes.described, 0, 1 / jnp.maximum(classes.counts, 1))
     return jnp.column_stack([1 - unsampled, unsampled, 4 * unsampled * (1 - unsampled), few])
 
 
@@ -151,7 +163,8 @@ def _views(space: Space) -> dict[str, Array]:
     """How each cosine stretches the directions."""
     return {
         "cosine": jnp.ones_like(space.miss),
-        "wary_cosine": jax.lax.rsqrt(1 + space.miss),  # Discounts those in which predictions miss.
+        # It discounts the directions in which predictions miss.
+        "wary_cosine": jax.lax.rsqrt(1 + space.caution * space.miss),
         "telling_cosine": jnp.sqrt(space.spread / (1 + space.spread)),  # In these, classes differ.
     }
 
@@ -165,11 +178,30 @@ def _sides(space: Space, means: Array, variances: Array) -> dict[str, Array]:
     }
 
 
-def _method_scores(space: Space, fitted: Fitted, signatures: Candidates, features: Array) -> Array:
-    """In deviations of the sample's scores for the training classes, so that any scale serves."""
-    samples, valid = fitted.preprocessing.samples(features), space.regression.valid
-    scores = fitted.method.score(fitted.params, samples, signatures)
-    usual, own = jnp.where(valid, scores[:, : len(valid)], 0), scores[:, len(valid) :]
+def _for_scorer(space: Space, scorer: Fitted, signatures: Candidates) -> Candidates:
+    regression = space.regression
+    known, valid = jnp.ones_like(regression.signatures, bool), regression.valid
+    training = Candidates(attributes=regression.signatures, known=known, seen=valid, valid=valid)
+    both = jax.tree.map(lambda *rows: jnp.concatenate(rows), training, signatures)
+    both = scorer.preprocessing.candidates(both)
+    if scores_by_embeddings(method := innermost(scorer.method)):
+        return both.replace(trained=method.train_for(scorer.params, both))
+    return both
+
+
+def _method_scores(inputs: CueInputs, features: Array, wary_cosines: Array) -> Array:
+    """[n, c] in deviations of the sample's scores for the training classes, so any scale serves.
+
+    Without a scorer they are those of `Prototypes`: the wary cosine, less a penalty for hubs.
+    """
+    space, scorer, classes, terms = inputs
+    if scorer is None or terms.signatures is None:
+        usual = own = wary_cosines - space.hub_penalty * terms.hubness
+        valid = classes.trained
+    else:
+        samples, valid = scorer.preprocessing.samples(features), space.regression.valid
+        scores = scorer.method.score(scorer.params, samples, terms.signatures)
+        usual, own = jnp.where(valid, scores[:, : len(valid)], 0), scores[:, len(valid) :]
     deviation = usual.std(axis=1, where=valid, keepdims=True)
     standard = (own - usual.mean(axis=1, where=valid, keepdims=True)) / deviation
     return jnp.clip(jnp.nan_to_num(standard), -10, 10)

@@ -1,7 +1,6 @@
 """All that a world keeps of labelled samples: their sums by class, and a fingerprint of each."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from typing import Self
 
@@ -10,11 +9,10 @@ import numpy as np
 from zsl_jax.data.auditing import row_hashes
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.events import SAME, Spacing, nearest
-from zsl_jax.data.names import NOT_FOUND, positions
+from zsl_jax.data.names import NONE, NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
 from zsl_jax.errors import InputError
 
-NONE = "(none)"
 MAX_STRANGERS = 5000
 _SKETCH = 32
 _LEAST_SKETCHED = 4 * _SKETCH  # A sketch of fewer features would give the sample away.
@@ -42,17 +40,24 @@ class Examples:
 
     @classmethod
     def of(cls, training: Dataset, sums: np.ndarray) -> Self:
-        """Of a training set, whose class sums are at hand."""
+        """Records a training set, whose class sums are at hand."""
         names, labels = training.class_names, training.labels
         hashes, first = np.unique(sample_hashes(training.features), return_index=True)
-        arrays = sums.astype(np.float64), np.bincount(labels), hashes, labels[first]
         is_wide = training.features.shape[1] >= _LEAST_SKETCHED
-        sketches = _sketches(training.features) if is_wide else None
-        return cls(names, len(names), len(hashes), *arrays, sketches)
+        return cls(
+            names=names,
+            trained=len(names),
+            fitted=len(hashes),
+            sums=sums.astype(np.float64),
+            counts=np.bincount(labels),
+            hashes=hashes,
+            rows=labels[first],
+            sketches=_sketches(training.features) if is_wide else None,
+        )
 
     @classmethod
-    def none(cls, width: int) -> Self:
-        """With no samples, of so many features."""
+    def empty(cls, width: int) -> Self:
+        """Makes a record of no samples, for features of this width."""
         empty = np.zeros(0, np.int64)
         return cls((), 0, 0, np.zeros((0, width)), empty, empty.astype(np.uint64), empty)
 
@@ -72,22 +77,27 @@ class Examples:
     def labels_of(self, features: Matrix) -> list[str]:
         """Under which class it has each of these samples; "" if it lacks one."""
         rows = dict(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))
-        return [(*self.names, "")[rows.get(key, -1)] for key in sample_hashes(features).tolist()]
-
-    def with_samples(self) -> list[str]:
-        """The classes that still have some."""
-        return list(itertools.compress(self.names, self.counts))
+        names = (*self.names, "")
+        return [names[rows.get(key, -1)] for key in sample_hashes(features).tolist()]
 
     def without(self, name: str) -> Self:
-        """Less the samples of a class that was not trained on."""
+        """A copy without the name and the samples of a class that was not trained on."""
         kept = (np.array(self.names, object) != name) | (np.arange(len(self.names)) < self.trained)
         # A sample of the fit stays known, even if it was moved to that class.
         known = kept[self.rows] | (np.arange(len(self.rows)) < self.fitted)
-        arrays = {"sums": self.sums * kept[:, None], "counts": self.counts * kept}
-        return dataclasses.replace(self, **arrays, hashes=self.hashes[known], rows=self.rows[known])
+        return dataclasses.replace(
+            self,
+            names=tuple(
+                own if stays else NONE for own, stays in zip(self.names, kept, strict=True)
+            ),
+            sums=self.sums * kept[:, None],
+            counts=self.counts * kept,
+            hashes=self.hashes[known],
+            rows=self.rows[known],
+        )
 
-    def taught(self, features: Matrix, labels: Sequence[str]) -> Self:
-        """With these samples too, in order. One that it has under another label changes class."""
+    def add(self, features: Matrix, labels: Sequence[str]) -> Self:
+        """Adds these samples, in order. One that it has under another label changes class."""
         fresh = [label for label in dict.fromkeys(labels) if label not in (*self.names, NONE)]
         names = [*self.names, *fresh]
         known = dict(zip(self.hashes.tolist(), self.rows.tolist(), strict=True))

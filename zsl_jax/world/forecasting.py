@@ -1,8 +1,6 @@
-"""From the folds' answers to a forecast and a threshold for the user's own table."""
+"""From the folds' answers to a forecast for the user's own table."""
 
-import dataclasses
 import functools
-from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -11,109 +9,38 @@ from jax import Array
 from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.problem import Problem
-from zsl_jax.core.regression import Regression
 from zsl_jax.data.class_table import ClassTable
 from zsl_jax.linalg.basics import cosine
-from zsl_jax.selective.certificate import Estimate
+from zsl_jax.methods.prototypes import Prototypes
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.world.confusion import Confusion, Contest
-from zsl_jax.world.imitation import DESCRIBED, Rehearsal, sample_weights
-from zsl_jax.world.threshold import Weighted
+from zsl_jax.world.expectation import Forecast
+from zsl_jax.world.fold_streams import FoldPredictions
 
 _PAIRS = 10
-_VAGUEST = 0.25  # Where the accuracy may lie this far below its forecast, the user is told why.
 _MOST_CLASSES = 5000  # Each is compared with every other.
 _LEAST_RATE = 0.02
 
 
-@dataclasses.dataclass(frozen=True)
-class Forecast:
-    """What to expect on the described classes, judged from their signatures alone.
-
-    Attributes:
-        accuracy: the mean of their accuracies.
-        low, high: its 90% interval, which allows for how classes vary.
-        pairs: (class, rival, the share of the class's samples that go to the rival), worst first.
-    """
-
-    accuracy: float
-    low: float
-    high: float
-    pairs: tuple[tuple[str, str, float], ...]
-
-    def __str__(self) -> str:
-        lines = [
-            f"Expect a per-class accuracy of {self.accuracy:.0%} on the described classes "
-            f"(90% interval: {self.low:.0%} to {self.high:.0%})."
-        ]
-        if self.accuracy - self.low > _VAGUEST:
-            lines.append("The folds hold too few classes or errors to say more exactly.")
-        if self.pairs:
-            lines.append(
-                "Expect these confusions. An attribute that tells a pair apart would help."
-            )
-        lines += [f"  {rate:4.0%} of {own} taken for {rival}" for own, rival, rate in self.pairs]
-        return "\n".join(lines)
-
-
-class Outlook(NamedTuple):
-    """A forecast, if any class is described, and the threshold that goes with it."""
-
-    forecast: Forecast | None
-    estimate: Estimate
-
-
-def outlook(
+def make_forecast(
     tuned: Sweep,
-    rehearsals: list[Rehearsal],
+    means: Prototypes,
+    predictions: list[FoldPredictions],
     described: ClassTable,
-    shares: np.ndarray,
-    risk: float,
     *,
-    is_open: bool,
-) -> Outlook:
-    """`shares` are the stream's: of trained, described and strange samples."""
-    kinds, outcomes = (
-        np.concatenate([each.kinds for each in rehearsals]),
-        _pooled(rehearsals, shares),
-    )
-    forecast = None
-    sizes = len(described.class_names), len(tuned.folds.data.class_names)
-    if min(sizes) > 0 and max(sizes) <= _MOST_CLASSES:
-        forecast = _forecast(tuned, rehearsals, described, is_open)
-        # A table that looks easier than the folds earns no laxer threshold.
-        accuracy = min(forecast.accuracy, outcomes.correct[kinds == DESCRIBED].mean())
-        outcomes = outcomes.tilted(kinds == DESCRIBED, accuracy)
-    samples = sum(len(tuned.folds.held_out_rows(fold)) for fold in range(len(tuned.folds)))
-    return Outlook(forecast, outcomes.estimate(risk, samples))
+    among_trained: bool,
+) -> Forecast | None:
+    """The forecast for the described classes, unless there are none or too many.
 
-
-def broader_threshold(
-    rehearsals: list[Rehearsal], broader: list[Rehearsal], shares: np.ndarray, limit: Estimate
-) -> float | None:
-    """The least probability of a family that keeps to the aim, among the refused samples."""
-    classes, families = _pooled(rehearsals, shares), _pooled(broader, shares)
-    weight = classes.weight * ~limit.accepts(classes.confidence)
-    if not weight.any():
-        return None
-    outcomes = families._replace(weight=weight, classes=classes.classes)
-    threshold = outcomes.estimate(limit.risk, limit.samples).threshold
-    # Refused samples are often strangers, of which the folds have few. So each answer must be sure.
-    return threshold and max(threshold, 1 - limit.risk)
-
-
-def _pooled(rehearsals: list[Rehearsal], shares: np.ndarray) -> Weighted:
-    columns = zip(*(each[-4:] for each in rehearsals), strict=True)
-    kinds, labels, predicted, confidence = map(np.concatenate, columns)
-    weight = sample_weights(kinds, shares)
-    return Weighted(confidence.astype(np.float64), predicted == labels, weight, labels)
-
-
-def _forecast(
-    tuned: Sweep, rehearsals: list[Rehearsal], described: ClassTable, is_open: bool
-) -> Forecast:
+    Args:
+        means: whose regression predicts where each class lies.
+        among_trained: whether the trained classes are their rivals too.
+    """
     folds, contests = tuned.folds, []
+    sizes = len(described.class_names), len(folds.data.class_names)
+    if min(sizes) == 0 or max(sizes) > _MOST_CLASSES:
+        return None
     everyone = Candidates.of(folds.data.attributes, dtype=folds.dtype)
 
     def distances(
@@ -121,11 +48,11 @@ def _forecast(
     ) -> tuple[np.ndarray, np.ndarray]:
         problem = folds.problem(tuned.method.preparation, fold)
         training = folds.raw_classes(problem)
-        found = np.asarray(_distances(problem, training, candidates), float)
-        return found, np.flatnonzero(np.asarray(training.valid) & is_open)
+        found = np.asarray(_distances(means, problem, training, candidates), float)
+        return found, np.flatnonzero(np.asarray(training.valid) & among_trained)
 
     of_fold = functools.lru_cache(1)(functools.partial(distances, candidates=everyone))
-    for each in rehearsals:
+    for each in predictions:
         found, trained = of_fold(each.folds, each.fold)
         columns = np.concatenate([each.described, len(found) + trained])
         counts = np.zeros((len(found), len(found)))
@@ -143,12 +70,14 @@ def _forecast(
 
 
 @jit(compiler_options=UNOPTIMISED)
-def _distances(problem: Problem, training: Candidates, candidates: Candidates) -> Array:
+def _distances(
+    method: Prototypes, problem: Problem, training: Candidates, candidates: Candidates
+) -> Array:
     """1 − cosine of the candidates' predicted means with each other, then with trained means."""
     means, valid = problem.class_means, training.valid[:, None]
     columns = problem.preprocessing.columns
     means = (means - means.mean(axis=0, where=valid)) * valid
-    predicted = Regression.of(training, columns).blend(candidates)[0] @ means
+    predicted = method.regression(training, columns).blend(candidates)[0] @ means
     return 1 - cosine(predicted, jnp.concatenate([predicted, means]))
 
 

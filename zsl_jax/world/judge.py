@@ -1,18 +1,30 @@
-"""What a model asks of its judge, which is an open world or a closed one."""
+"""What a model asks of its judge, which turns samples into probabilities."""
 
-from collections.abc import Callable
-from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
+import abc
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from zsl_jax.core.explanation import Explanation
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.class_table import ClassTable
-from zsl_jax.data.rows import Matrix
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.events import Spacing
+from zsl_jax.data.names import positions
+from zsl_jax.data.rows import Matrix, Rows
+from zsl_jax.data.samples import Samples
+from zsl_jax.errors import InputError
+from zsl_jax.io.labels import near_misses
+from zsl_jax.world.expectation import Expectation, Forecast
+from zsl_jax.world.ledger import Inbox, Ledger
+
+TOO_FEW_CLASSES = "A model needs samples of at least 4 classes to adapt."
 
 
 class Verdict(NamedTuple):
-    """A row a sample.
+    """A judge's probabilities, a row a sample.
 
     Attributes:
         scores: [n, classes], which order the classes even for a thing of another kind.
@@ -28,24 +40,24 @@ class Verdict(NamedTuple):
 
     @property
     def eligible(self) -> np.ndarray:
-        """No threshold accepts a sample that is likelier to be none of these."""
+        """Which samples a threshold may accept: those less likely to be none of these."""
         return self.confidence > self.probabilities[:, -1]
 
     def select(self, rows: np.ndarray) -> "Verdict":
-        """Of these rows, with the count of unusual ones left as it is."""
+        """The verdict on these rows, with the count of unusual ones left as it is."""
         arrays = self.scores[rows], self.probabilities[rows], self.confidence[rows]
         return Verdict(*arrays, self.unusual)
 
-    def refusing(self, rows: np.ndarray) -> "Verdict":
-        """With the samples of a mask as things of another kind."""
+    def refuse(self, rows: np.ndarray) -> "Verdict":
+        """Makes the samples of a mask things of another kind."""
         if not rows.any():
             return self
         probabilities = self.probabilities.copy()
         probabilities[rows] = np.arange(probabilities.shape[1]) == self.scores.shape[1]
         return self._replace(probabilities=probabilities, confidence=self.confidence * ~rows)
 
-    def pooled(self, events: np.ndarray) -> "Verdict":
-        """Samples with the same number get their mean, which leaves out any of another kind."""
+    def pool(self, events: np.ndarray) -> "Verdict":
+        """Gives samples with the same number their mean, which leaves out any of another kind."""
         events = np.where(self.confidence > 0, events, -1 - np.arange(len(events)))
         _, places, sizes = np.unique(events, return_inverse=True, return_counts=True)
         sums = np.zeros((len(sizes), self.probabilities.shape[1]))
@@ -56,7 +68,7 @@ class Verdict(NamedTuple):
         return Verdict(scores, means, confidence, self.unusual)
 
 
-class Panel(NamedTuple):
+class Classifier(NamedTuple):
     """A judge that is ready for one set of classes.
 
     Attributes:
@@ -69,18 +81,188 @@ class Panel(NamedTuple):
     explain: Callable[[Matrix, np.ndarray, int], Explanation]
 
 
-@runtime_checkable
-class Judge(Protocol):
-    """Everything after it is the same in both worlds: threshold, certificate and reports."""
+class LabelledBatch(NamedTuple):
+    """Samples for a certificate, with what a judge needs to know of its model."""
 
-    world: ClassVar[str]
+    samples: Samples  # whose `classes` are still their source's own
+    features: Matrix  # as the judge takes them
+    labels: list[str]
+    are_users_labels: bool  # and not those of the samples' source
+    candidates: tuple[str, ...]
+    classifier: Classifier
+    table: ClassTable  # of the fit
+    spacing: Spacing
+
+    def select(self, rows: np.ndarray) -> "LabelledBatch":
+        """The batch of these rows."""
+        return self._replace(
+            samples=self.samples.select(rows),
+            features=Rows(self.features, rows),
+            labels=[self.labels[row] for row in rows],
+        )
 
     @property
-    def cutoff(self) -> float:
-        """The least probability that is shortlisted, until calibration sets one."""
+    def truth(self) -> np.ndarray:
+        """Each label's row of the candidates, or NOT_FOUND."""
+        return positions(self.labels, self.candidates)
 
-    def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
+    @property
+    def labelled(self) -> np.ndarray:
+        """Which samples have a label."""
+        return np.array(list(map(bool, self.labels)), bool)
+
+    def near_misses(self) -> dict[str, str]:
+        """The labels that are nearly a candidate's name, unless their own table lists both."""
+        own = set(self.samples.class_names if isinstance(self.samples, Dataset) else ())
+        misses = near_misses(self.labels, self.candidates)
+        return {label: name for label, name in misses.items() if not {label, name} <= own}
+
+
+class Lesson(NamedTuple):
+    """Labelled samples to learn from."""
+
+    features: np.ndarray  # [n, d] as the judge takes them
+    labels: list[str]
+    ids: list[str]
+    surprised: np.ndarray  # [n] whether the model would have given another name
+
+
+class CannotAdaptError(Exception):
+    """Says why an inbox would not help."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Judge(abc.ABC):
+    """All in which an open world and a closed one differ. By default it learns nothing.
+
+    Attributes:
+        world: "open" or "closed", as users call it.
+        stored_as: what model files call its type.
+        learns: whether labels can teach it.
+        knows_its_samples: whether it recognises those that it was fitted on.
+        reads_new_names: whether a class that is made from samples is known by its name too.
+        cutoff: the least probability that is shortlisted, until calibration sets one.
+        strangers: the share of samples that is expected to be of no listed class.
+    """
+
+    world: ClassVar[str]
+    stored_as: ClassVar[str]
+    learns: ClassVar[bool] = False
+    knows_its_samples: ClassVar[bool] = False
+    reads_new_names: ClassVar[bool] = False
+
+    cutoff: float = 0.1
+    strangers: float = 0.0
+
+    @abc.abstractmethod
+    def classifier(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Classifier:
         """Readies it for these classes, of which some were `trained` on."""
+
+    @abc.abstractmethod
+    def candidates(self, table: ClassTable, earlier: ClassTable | None = None) -> ClassTable:
+        """The classes to choose among, given a fit's table or one that follows `earlier` ones."""
+
+    @abc.abstractmethod
+    def trained_names(self, table: ClassTable) -> tuple[str, ...]:
+        """The classes of the fit's table that it was trained on."""
+
+    @abc.abstractmethod
+    def doubts(self, candidates: ClassTable, kinds: np.ndarray, has_texts: bool) -> list[str]:
+        """Tells what may spoil its answers among these candidates."""
+
+    @abc.abstractmethod
+    def unusable(self, batch: LabelledBatch) -> dict[str, np.ndarray]:
+        """Masks of the samples that cannot back a certificate, by the words that say why."""
+
+    @abc.abstractmethod
+    def calibration_doubts(self, batch: LabelledBatch) -> list[str]:
+        """Tells what a certificate from these usable samples takes for granted."""
+
+    @abc.abstractmethod
+    def describe(self, kinds: np.ndarray) -> list[str]:
+        """Lines on what it is and what it has learnt, given the candidates' kinds."""
+
+    @abc.abstractmethod
+    def outlook(self, expectation: Expectation, forecast: Forecast | None) -> list[str]:
+        """Lines on the accuracy to expect."""
+
+    def settings(self, fitted: Fitted) -> dict[str, Any]:
+        """The settings that decide its answers."""
+        return (fitted.method.base() or fitted.method).settings()
+
+    def caveats(self) -> list[str]:
+        """What its threshold takes for granted."""
+        return []
+
+    def sample_counts(self, names: Sequence[str]) -> np.ndarray:
+        """How many labelled samples it keeps of each of these classes."""
+        return np.zeros(len(names), int)
+
+    def has_learnt(self, features: Matrix, spacing: Spacing | None = None) -> np.ndarray:
+        """Which of these samples it knows. With a `spacing`, also after they were rounded."""
+        return np.zeros(len(features), bool)
+
+    def needs(self, probabilities: np.ndarray, names: Sequence[str]) -> np.ndarray | None:
+        """How much each sample's label would teach it. None if it learns nothing."""
+        return None
+
+    def groups(self, features: Matrix) -> np.ndarray | None:
+        """The name of each sample's group of strangers, or "". None unless it has adapted."""
+        return None
+
+    @property
+    def inbox(self) -> Inbox | None:
+        """What it has adapted to."""
+        return None
+
+    def learner(self) -> "Learner":
+        """Itself as a judge that learns, or an error that says why it is none."""
+        raise InputError("Only an open world learns from samples. Fit without --world=closed.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Learner(Judge):
+    """A judge that can be taught, and can adapt. Each change returns a new one.
+
+    Attributes:
+        ledger: the lessons that it has had.
+    """
+
+    learns = True
+
+    ledger: Ledger = dataclasses.field(default_factory=Ledger)
+
+    def learner(self) -> Self:
+        return self
+
+    @property
+    def inbox(self) -> Inbox | None:
+        return self.ledger.inbox
+
+    def with_inbox(self, inbox: Inbox | None) -> Self:
+        """A copy with this inbox in place of any earlier one."""
+        return dataclasses.replace(self, ledger=dataclasses.replace(self.ledger, inbox=inbox))
+
+    @abc.abstractmethod
+    def teach(self, lesson: Lesson, spacing: Spacing) -> Self:
+        """Learns from labelled samples. Returns itself if they hold nothing new."""
+
+    @abc.abstractmethod
+    def forget(self, what: str | int) -> Self:
+        """Takes back a lesson by its number, or all that was taught of a class."""
+
+    def widest_clusters(self, features: Matrix) -> np.ndarray:
+        """Each sample's cluster of the inbox, or −1 if it is in none."""
+        return np.full(len(features), -1)
+
+    def adapt(self, features: np.ndarray, classify: Callable[["Judge"], Classifier]) -> Self:
+        """Learns from an inbox, or raises `CannotAdaptError`.
+
+        Args:
+            features: of one sample for each event.
+            classify: readies a judge for the model's candidates.
+        """
+        raise CannotAdaptError(TOO_FEW_CLASSES)
 
 
 def best_forms(scores: np.ndarray, owner: np.ndarray, pairs: np.ndarray) -> np.ndarray:

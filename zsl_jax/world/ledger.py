@@ -2,16 +2,23 @@
 
 import collections
 import dataclasses
-import functools
 import itertools
-from typing import Any, ClassVar, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from zsl_jax.data.names import some
-from zsl_jax.world.examples import Examples
+from zsl_jax.world.examples import sample_hashes
 
 _SHOWN_GROUPS = 10
+
+
+class StrangerGroup(NamedTuple):
+    """Like samples of the inbox that seem to be of no listed class."""
+
+    cluster: int  # at the last height
+    size: int
+    description: str
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,7 +30,7 @@ class Inbox:
         features: [n, d] as the world takes them, of one sample for each event.
         clusters: [3, n] each sample's cluster at three heights, the finest first.
         stranger_shift: added to a stranger's log-odds, to suit their share in the inbox.
-        groups: of strangers. Each has its cluster at the last height, its size and a description.
+        groups: of strangers, the largest first.
         drift: sentences on how the inbox differs from what was expected.
     """
 
@@ -31,20 +38,19 @@ class Inbox:
     features: np.ndarray
     clusters: np.ndarray
     stranger_shift: float = 0.0
-    groups: tuple[tuple[int, int, str], ...] = ()
+    groups: tuple[StrangerGroup, ...] = ()
     drift: tuple[str, ...] = ()
 
     @property
-    def descriptions(self) -> dict[str, str]:
-        """By the groups' names."""
-        return {f"group {number}": text for number, (*_, text) in enumerate(self.groups, 1)}
+    def named_groups(self) -> dict[str, StrangerGroup]:
+        """The groups by the names that users see."""
+        return {f"group {number}": group for number, group in enumerate(self.groups, 1)}
 
     def lines(self) -> list[str]:
         """The lesson in words."""
-        sizes = (size for _, size, _ in self.groups)
         groups = [
-            f"{name} ({size:,} samples): {text}"
-            for size, (name, text) in zip(sizes, self.descriptions.items(), strict=True)
+            f"{name} ({group.size:,} samples): {group.description}"
+            for name, group in self.named_groups.items()
         ]
         if len(groups) > _SHOWN_GROUPS:
             groups[_SHOWN_GROUPS:] = [f"and {len(groups) - _SHOWN_GROUPS:,} smaller groups"]
@@ -71,34 +77,49 @@ class Ledger:
 
     @property
     def numbers(self) -> set[int]:
-        """Of all lessons."""
+        """The numbers of all lessons."""
         return {*self.lessons, *([self.inbox.lesson] if self.inbox else [])}
 
     @property
     def next_lesson(self) -> int:
         return max(self.numbers, default=0) + 1
 
+    @property
+    def latest(self) -> dict[int, int]:
+        """Each sample's last entry, by its hash."""
+        hashes = sample_hashes(self.features).tolist() if self.labels else []
+        return {key: entry for entry, key in enumerate(hashes)}
+
     def with_lesson(self, features: np.ndarray, labels: list[str], surprised: list[bool]) -> Self:
-        """With one more update's samples."""
-        return type(self)(
-            np.array([*self.features, *features], np.float32),
-            (*self.labels, *labels),
-            self.lessons + (self.next_lesson,) * len(labels),
-            (*self.surprised, *surprised),
-            self.inbox,
+        """A copy with one more update's samples."""
+        return dataclasses.replace(
+            self,
+            features=np.array([*self.features, *features], np.float32),
+            labels=(*self.labels, *labels),
+            lessons=self.lessons + (self.next_lesson,) * len(labels),
+            surprised=(*self.surprised, *surprised),
         )
 
-    def keeping(self, kept: np.ndarray) -> Self:
-        """The entries of a mask."""
-        names = "labels", "lessons", "surprised"
-        columns: Any = {name: tuple(itertools.compress(vars(self)[name], kept)) for name in names}
-        return dataclasses.replace(self, features=self.features[kept], **columns)
+    def select(self, kept: np.ndarray) -> Self:
+        """A copy with the entries of a mask."""
+        return dataclasses.replace(
+            self,
+            features=self.features[kept],
+            labels=tuple(itertools.compress(self.labels, kept)),
+            lessons=tuple(itertools.compress(self.lessons, kept)),
+            surprised=tuple(itertools.compress(self.surprised, kept)),
+        )
+
+    def count_new(self, earlier: "Ledger") -> int:
+        """How many samples have a label that the earlier ledger did not give them."""
+        before = {key: earlier.labels[entry] for key, entry in earlier.latest.items()}
+        return sum(before.get(key) != self.labels[entry] for key, entry in self.latest.items())
 
     def without(self, lesson: int) -> Self:
-        """Less the lesson of this number."""
+        """A copy without the lesson of this number."""
         if self.inbox and self.inbox.lesson == lesson:
             return dataclasses.replace(self, inbox=None)
-        return self.keeping(np.array(self.lessons) != lesson)
+        return self.select(np.array(self.lessons) != lesson)
 
     def lines(self) -> list[str]:
         """Each lesson of labels in words."""
@@ -109,28 +130,3 @@ class Ledger:
             f"Lesson {number:<5}{len(labels):,} labelled {some(dict.fromkeys(labels))}"
             for number, labels in by_lesson.items()
         ]
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Teachable:
-    """What the open worlds share.
-
-    Attributes:
-        base, ledger: the samples of the fit, and those that were taught since.
-        strangers: the share of samples that is expected to be of no named class.
-        cutoff: the least probability that is shortlisted, until calibration sets one.
-    """
-
-    world: ClassVar[str] = "open"
-
-    base: Examples
-    strangers: float
-    cutoff: float
-    ledger: Ledger = dataclasses.field(default_factory=Ledger)
-
-    @functools.cached_property
-    def examples(self) -> Examples:
-        """Its labelled samples, with all lessons applied."""
-        if not self.ledger.labels:
-            return self.base
-        return self.base.taught(self.ledger.features, self.ledger.labels)

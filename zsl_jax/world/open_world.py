@@ -3,9 +3,8 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
-import jax
 import numpy as np
 
 from zsl_jax.compiling import hastily
@@ -13,16 +12,17 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.class_table import ClassTable, form_rows
-from zsl_jax.data.names import NOT_FOUND, positions
+from zsl_jax.data.names import NONE, NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
-from zsl_jax.world.adapting import adapted
-from zsl_jax.world.clusters import Compass, centres
-from zsl_jax.world.cues import Weights, deciding_attributes, known_of, logits
-from zsl_jax.world.examples import NONE
+from zsl_jax.data.samples import column
+from zsl_jax.world.clusters import ClusterSpace, centres
+from zsl_jax.world.cues import CueInputs, Weights, deciding_attributes, logits
 from zsl_jax.world.foreign import resemblance
-from zsl_jax.world.judge import Panel, Verdict, best_forms
-from zsl_jax.world.ledger import Teachable
-from zsl_jax.world.space import Lineup, Space
+from zsl_jax.world.homes import correction_by_homes, stranger_shift
+from zsl_jax.world.judge import Classifier, Judge, Verdict, best_forms
+from zsl_jax.world.ledger import Inbox
+from zsl_jax.world.open_judge import OpenJudge
+from zsl_jax.world.space import ClassEvidence, Space
 
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
 _LEAST_KIND = 0.1
@@ -31,23 +31,31 @@ _FEW = 16  # So few samples are explained in a small batch.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class OpenWorld(Teachable):
+class OpenWorld(OpenJudge):
     """Gives each sample a probability for each named class, and one for none of them.
 
     Attributes:
         least_resemblance: below this a sample is of another kind.
+        fitted_with: the settings of the space, and of any texts' scores.
+        asks_method: whether the fitted method's scores are a cue, as they are where it reads texts.
     """
+
+    stored_as = "open"
 
     space: Space
     weights: Weights
     least_resemblance: float
+    fitted_with: dict[str, float]
+    asks_method: bool
 
-    def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
+    def classifier(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Classifier:
         """A class has the probability of all its forms."""
         _, owner = form_rows(classes, whole=trained)
         named = len(classes.class_names)
-        parts = readied(self.space, self.weights, fitted, self.lineup(classes, trained))
-        logits_of, starts = evidence(parts), owner.searchsorted(range(named + 1))
+        scorer = fitted if self.asks_method else None
+        inputs = CueInputs.of(self.space, scorer, self.evidence(classes, trained))
+        logits_of = batched_logits(inputs, self.weights, fitted)
+        starts = owner.searchsorted(range(named + 1))
         familiar = unit_rows(self.examples.sums[np.array(self.examples.names, object) != NONE])
 
         def of_forms(features: Matrix) -> np.ndarray:
@@ -56,42 +64,58 @@ class OpenWorld(Teachable):
         def probabilities(features: Matrix) -> np.ndarray:
             return np.add.reduceat(of_forms(features), starts, axis=1)
 
-        if inbox := self.ledger.inbox:
+        if inbox := self.inbox:
             on_inbox = probabilities(inbox.features)
-            improved = adapted(inbox, Compass.of(self.space), on_inbox, trained)
+            corrected = correction_by_homes(inbox, ClusterSpace.of(self.space), on_inbox, trained)
 
         def verdict(features: Matrix) -> Verdict:
             found = probabilities(features)
             if inbox:
-                found = improved(features, found)
+                found = corrected(features, found)
             is_foreign = resemblance(features, familiar) < self.least_resemblance
-            return Verdict(found[:, :-1], found, found[:, :-1].max(axis=1)).refusing(is_foreign)
+            return Verdict(found[:, :-1], found, found[:, :-1].max(axis=1)).refuse(is_foreign)
 
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > named:
                 pairs = best_forms(of_forms(features)[:, : len(owner)], owner, pairs)
-            kernel = functools.partial(deciding_attributes, *parts[:2], *parts[3:], top=top)
+            kernel = functools.partial(deciding_attributes, inputs, self.weights, top=top)
             size = _FEW if len(features) <= _FEW else BATCH
             return Explanation(*fitted.in_batches(kernel, size, features, pairs))
 
-        return Panel(verdict, explain)
+        return Classifier(verdict, explain)
+
+    def settings(self, fitted: Fitted) -> dict[str, Any]:
+        return self.fitted_with
+
+    def adapt(self, features: np.ndarray, classify: Callable[[Judge], Classifier]) -> Self:
+        space = ClusterSpace.of(self.space)
+        inbox = Inbox(self.ledger.next_lesson, features, space.cluster(space.points(features)))
+        unfamiliar = classify(self.with_inbox(inbox)).verdict(features).probabilities[:, -1]
+        shift = stranger_shift(unfamiliar, self.strangers)
+        return self.with_inbox(dataclasses.replace(inbox, stranger_shift=shift))
+
+    def groups(self, features: Matrix) -> np.ndarray | None:
+        if self.inbox is None:
+            return None
+        names = {group.cluster: name for name, group in self.inbox.named_groups.items()}
+        return column(names.get(cluster, "") for cluster in self.widest_clusters(features).tolist())
 
     def widest_clusters(self, features: Matrix) -> np.ndarray:
         """Each sample's cluster of the inbox, or −1 if it is in none."""
-        compass, found = Compass.of(self.space), []
+        space, found = ClusterSpace.of(self.space), []
         for _, block in batches(features, len(self._widest_centres)):
-            shares = compass.memberships(compass.points(block), self._widest_centres)
+            shares = space.memberships(space.points(block), self._widest_centres)
             found.append(np.where(shares.max(axis=1) > 0.5, shares.argmax(axis=1), -1))
         return np.concatenate(found)
 
     @functools.cached_property
     def _widest_centres(self) -> np.ndarray:
-        inbox = self.ledger.inbox
+        inbox = self.inbox
         assert inbox is not None
-        return centres(Compass.of(self.space).points(inbox.features), inbox.clusters[-1])
+        return centres(ClusterSpace.of(self.space).points(inbox.features), inbox.clusters[-1])
 
-    def lineup(self, classes: ClassTable, is_trained: np.ndarray) -> Lineup:
-        """These classes' forms, then all else that has samples, which counts as none of them."""
+    def evidence(self, classes: ClassTable, is_trained: np.ndarray) -> ClassEvidence:
+        """Rows for these classes' forms, then for all else with samples, which is none of them."""
         examples, dtype = self.examples, self.space.shift.dtype
         forms, owner = form_rows(classes, whole=is_trained)
         named = positions(classes.class_names, examples.names)[owner]
@@ -108,21 +132,16 @@ class OpenWorld(Teachable):
         with np.errstate(divide="ignore"):
             log_prior = np.log(np.concatenate([shares, of_others]))
         has_signature = ~np.isnan(signatures).all(axis=1)
-        return Lineup(
+        return ClassEvidence.of(
             signatures=Candidates.of(signatures, seen=trained, dtype=dtype),
-            **jax.device_put(
-                {
-                    "sums": (sampled[:, None] * examples.sums[rows]).astype(dtype),
-                    "counts": counts.astype(dtype),
-                    "described": (has_signature & ~trained) | (counts == 0),
-                    "trained": trained,
-                    "log_prior": log_prior.astype(dtype),
-                }
-            ),
+            sums=sampled[:, None] * examples.sums[rows],
+            counts=counts,
+            described=(has_signature & ~trained) | (counts == 0),
+            log_prior=log_prior,
         )
 
 
-def standing(probabilities: np.ndarray) -> np.ndarray:
+def judged_confidence(probabilities: np.ndarray) -> np.ndarray:
     """What a threshold judges: the best class's probability, or 0 if none of these is likelier."""
     best = probabilities[:, :-1].max(axis=1)
     return np.where(best > probabilities[:, -1], best, 0)
@@ -135,15 +154,11 @@ def class_shares(trained: np.ndarray) -> np.ndarray:
     return shares / shares.sum()
 
 
-def readied(space: Space, weights: Weights, fitted: Fitted, lineup: Lineup) -> tuple[Any, ...]:
-    """The arguments of `logits` but the features, on the device."""
-    space, weights, fitted, lineup = jax.device_put((space, weights, fitted, lineup))
-    return space, weights, fitted, lineup, known_of(space, fitted, lineup)
-
-
-def evidence(parts: tuple[Any, ...]) -> Callable[[Matrix], np.ndarray]:
-    """The `logits` of a `readied` lineup, as a function of any number of rows."""
-    kernel, fitted = logits.partial(*parts), parts[2]
+def batched_logits(
+    inputs: CueInputs, weights: Weights, fitted: Fitted
+) -> Callable[[Matrix], np.ndarray]:
+    """`logits` as a function of any number of rows."""
+    kernel = logits.partial(inputs, weights)
 
     def logits_of(features: Matrix) -> np.ndarray:
         if len(features) == 1:
@@ -155,7 +170,7 @@ def evidence(parts: tuple[Any, ...]) -> Callable[[Matrix], np.ndarray]:
 
 
 def distribution(found: np.ndarray, strangers: float) -> np.ndarray:
-    """From `logits` to the probabilities of a lineup's rows, and then of a stranger."""
+    """Turns `logits` into the probabilities of the classes' rows, and then of a stranger."""
     odds = found.astype(np.float64)  # It keeps near-certainties apart.
     odds[:, -1] += np.log(strangers) if strangers else -np.inf
     odds = np.exp(odds - odds.max(axis=1, keepdims=True))

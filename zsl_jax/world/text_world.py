@@ -1,6 +1,7 @@
 """An open world of names alone: a text tower's own odds, bent near any taught samples."""
 
 import dataclasses
+from typing import Self
 
 import numpy as np
 import scipy
@@ -10,11 +11,12 @@ from zsl_jax.core.explanation import Explanation, explain_pairs
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.wrappers.photo_text import SHARPNESS, TextAlone
 from zsl_jax.data.class_table import ClassTable
+from zsl_jax.data.events import Spacing
+from zsl_jax.data.limits import check_limit
 from zsl_jax.data.names import positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
-from zsl_jax.world.examples import sample_hashes
-from zsl_jax.world.judge import Panel, Verdict
-from zsl_jax.world.ledger import Teachable
+from zsl_jax.world.judge import Classifier, Lesson, Verdict
+from zsl_jax.world.open_judge import OpenJudge
 
 ANYTHING = "a photo of something."
 MOST_TAUGHT = 5000
@@ -24,17 +26,24 @@ _PULL, _REACH = 10.0, 0.1
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class TextWorld(Teachable):
+class TextWorld(OpenJudge):
     """None of these wins where a text that names nothing suits the photo better than any class's.
 
     Attributes:
         anything: the vector of that text.
     """
 
-    anything: np.ndarray
-    cutoff: float = 0.1
+    stored_as = "text"
+    reads_new_names = True
 
-    def among(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Panel:
+    anything: np.ndarray
+
+    def teach(self, lesson: Lesson, spacing: Spacing) -> Self:
+        taught = super().teach(lesson, spacing)
+        check_limit("The lessons", len(taught.ledger.latest), MOST_TAUGHT, "samples")
+        return taught
+
+    def classifier(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Classifier:
         """A class is known by its name, or if it has none by its description."""
         method, width = fitted.method, len(self.anything)
         assert isinstance(method, TextAlone)
@@ -44,7 +53,7 @@ class TextWorld(Teachable):
         odds = max(self.strangers, 1e-3) / (1 - self.strangers) / _USUAL_ODDS
         prior = np.log([*np.ones(len(trained)), odds])
 
-        def seen(features: np.ndarray) -> np.ndarray:
+        def in_tower(features: np.ndarray) -> np.ndarray:
             return unit_rows(features[:, method.first_feature :][:, :width])
 
         def by_text(photos: np.ndarray) -> np.ndarray:
@@ -52,15 +61,14 @@ class TextWorld(Teachable):
 
         taught, pulls = np.zeros((0, width)), np.zeros((0, len(texts)))
         if self.ledger.labels:
-            latest = {key: row for row, key in enumerate(sample_hashes(self.ledger.features))}
-            rows = list(latest.values())
-            taught = seen(self.ledger.features[rows])
+            rows = list(self.ledger.latest.values())
+            taught = in_tower(self.ledger.features[rows])
             # A label that is no candidate is NOT_FOUND, which picks none of these.
             truth = positions(self.ledger.labels, classes.class_names)[rows]
             pulls = _pulls(by_text(taught), _kernel(taught, taught), truth)
 
         def verdict(features: Matrix) -> Verdict:
-            photos = (seen(block) for _, block in batches(features))
+            photos = (in_tower(block) for _, block in batches(features))
             logits = np.vstack([by_text(own) + _kernel(own, taught) @ pulls for own in photos])
             found = scipy.special.softmax(logits, axis=1)
             return Verdict(logits[:, :-1], found, found[:, :-1].max(axis=1))
@@ -68,7 +76,7 @@ class TextWorld(Teachable):
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             return explain_pairs(fitted, features, Candidates.of(classes.attributes), pairs, top)
 
-        return Panel(verdict, explain)
+        return Classifier(verdict, explain)
 
 
 def _kernel(photos: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -76,7 +84,7 @@ def _kernel(photos: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _pulls(logits: np.ndarray, kernel: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Kernel softmax regression on top of the logits. A sample pulls as hard as it is wrong."""
+    """Fits a kernel softmax regression on the logits. A sample pulls as hard as it is wrong."""
     root = np.linalg.cholesky(kernel + 1e-6 * np.eye(len(kernel)))
     wanted = np.eye(logits.shape[1])[truth]
 

@@ -14,7 +14,7 @@ _CAUTION = 0.8
 _LEAST_COVERAGE = 0.01  # Below this, a run of right answers is luck.
 
 
-class Weighted(NamedTuple):
+class WeightedOutcomes(NamedTuple):
     """Predictions for held-out classes, each standing for a share of the stream to come."""
 
     confidence: np.ndarray
@@ -22,15 +22,17 @@ class Weighted(NamedTuple):
     weight: np.ndarray
     classes: np.ndarray  # the true ones, as numbers from 0
 
-    def tilted(self, chosen: np.ndarray, accuracy: float) -> "Weighted":
-        """With the chosen ones' weight shared out anew, so that they have this accuracy."""
+    def tilt(self, chosen: np.ndarray, accuracy: float) -> "WeightedOutcomes":
+        """Shares out the chosen ones' weight anew, so that they have this accuracy."""
         total, extra = self.weight[chosen].sum(), (0, len(_UNSEEN_ERRORS))
         weight = np.pad(self.weight, extra, constant_values=self.weight[chosen].mean() / extra[1])
         correct, chosen = np.pad(self.correct, extra), np.pad(chosen, extra, constant_values=True)
         for side, share in ((chosen & correct, accuracy), (chosen & ~correct, 1 - accuracy)):
             weight[side] *= share * total / (weight[side].sum() or 1)
         classes = np.pad(self.classes, extra, constant_values=self.classes.max() + 1)
-        return Weighted(np.append(self.confidence, _UNSEEN_ERRORS), correct, weight, classes)
+        return WeightedOutcomes(
+            np.append(self.confidence, _UNSEEN_ERRORS), correct, weight, classes
+        )
 
     def estimate(self, risk: float, samples: int) -> Estimate:
         """The lowest threshold that keeps to `risk` in 80% of random reweightings of the classes.

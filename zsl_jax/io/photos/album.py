@@ -10,6 +10,7 @@ from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, some
 from zsl_jax.errors import InputError, ZslWarning, suggestion
+from zsl_jax.io.photos.photo_samples import photo_root
 from zsl_jax.io.tables.classes import gather_classes
 from zsl_jax.io.tables.joining import under_split
 from zsl_jax.io.tables.kinds import Overrides
@@ -18,16 +19,6 @@ from zsl_jax.io.tables.sheet import Problems
 
 _TRAINING = ("train", "training")
 _HELD_OUT = ("test", "testing", "val", "valid", "validation")
-
-
-def photo_root(album: Path) -> Path:
-    """The folder from which photos' ids start: images/ in any letter case, else the album."""
-    found = [path for path in album.iterdir() if path.name.lower() == "images" and path.is_dir()]
-    if album / "images" in found:
-        return album / "images"
-    if len(found) > 1:
-        raise InputError(f"{album}: holds {some(path.name for path in found)}. Keep only one.")
-    return found[0] if found else album
 
 
 def with_photos(dataset: Dataset, album: Path) -> Dataset:

@@ -1,9 +1,9 @@
 """MegaDetector's batch output: where the animals, people and vehicles are in each photo."""
 
 import collections
-import dataclasses
 import json
 import re
+import typing
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -14,6 +14,8 @@ from PIL import Image
 
 from zsl_jax.data import limits
 from zsl_jax.data.names import some
+from zsl_jax.data.refusals import Kind, Refusal
+from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded, write_text
 
@@ -63,65 +65,61 @@ class Found(NamedTuple):
         return photo_id if self.number == 1 else f"{photo_id}#{self.number}"
 
 
-@dataclasses.dataclass(frozen=True)
-class Boxes:
-    """What a detector says of some photos.
+def with_boxes(photos: Samples, path: PathLike) -> Samples:
+    """A sample for each animal in the photos, and one with a fault for each frame that has none.
 
-    Attributes:
-        found: by photo, its things. An empty frame has none.
-        failed: why the detector says nothing of each other photo.
-        source: the JSON file's contents.
+    Each photo gets the entry whose path has the longest ending in common with its own.
     """
-
-    found: dict[Path, list[Found]]
-    failed: dict[Path, str]
-    source: bytes = dataclasses.field(repr=False)
-
-    @property
-    def animals(self) -> list[Found]:
-        """Of all the photos, in their order."""
-        return [each for own in self.found.values() for each in own if each.kind == "animal"]
-
-    def write(self, path: PathLike, answers: Iterable[tuple[Found, str, float]]) -> None:
-        """Writes the file again, with these classes and confidences in place of any that it had."""
-        output = json.loads(self.source)
-        output.pop("classification_category_descriptions", None)  # They go by the former numbers.
-        for entry in output["images"]:
-            for detection in entry.get("detections") or ():
-                detection.pop("classifications", None)
-        numbers: dict[str, str] = {}
-        for found, name, confidence in answers:
-            detection = output["images"][found.place[0]]["detections"][found.place[1]]
-            pair = numbers.setdefault(name, str(len(numbers))), round(float(confidence), 4)
-            detection.setdefault("classifications", []).append(pair)
-            detection["classifications"].sort(key=lambda pair: -pair[1])
-        output["classification_categories"] = {number: name for name, number in numbers.items()}
-        write_text(path, json.dumps(output, indent=1) + "\n")
-
-
-def read_boxes(path: PathLike, files: Sequence[Path]) -> Boxes:
-    """Each photo gets the entry whose path has the longest ending in common with its own."""
     limits.check_file(path := expanded(path), limits.TABLE_BYTES)
     try:
         source = path.read_bytes()
         output = msgspec.convert(json.loads(source), _Output)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{path}: is not MegaDetector's batch output ({error}).") from error
-    rows = _matched(files, [entry.file for entry in output.images], path)
-    found, failed = {}, {}
-    for file in files:
-        if file not in rows:
-            failed[file] = f"{file}: {path.name} does not list it."
-        elif (entry := output.images[rows[file]]).failure or entry.detections is None:
-            failed[file] = f"{file}: the detector failed ({entry.failure or 'with no reason'})."
-        else:
-            found[file] = _things(file, rows[file], output, path)
-    if not found:
+    files = photos.listed("pictures")
+    entries = _matched(files, [entry.file for entry in output.images], path)
+    found = [
+        (row, each)
+        for row, file in enumerate(files)
+        for each in _contents(file, entries.get(file), output, path)
+    ]
+    rows, contents = zip(*found, strict=True)
+    frames = photos.select(rows)
+    animals = column(each if isinstance(each, Found) else None for each in contents)
+    samples = frames.replace(
+        ids=[
+            each.id_in(id_) if each else id_ for each, id_ in zip(animals, frames.ids, strict=True)
+        ],
+        animals=animals,
+        faults=column(each if isinstance(each, Refusal) else None for each in contents),
+        boxed=True,
+        detections=source,
+    )
+    if (failed := samples.has_fault("skipped")).all():
         raise InputError(f"{path}: has a result for none of the photos, such as {files[0]}.")
-    if failed:
-        names = some(file.name for file in failed)
-        warn(f"Skipped {len(failed)} files for which {path.name} has no result: {names}.")
-    return Boxes(found, failed, source)
+    if failed.any():
+        names = some(file.name for file in samples.select(failed).listed("pictures"))
+        warn(f"Skipped {failed.sum()} files for which {path.name} has no result: {names}.")
+    return samples
+
+
+def write_answers(
+    path: PathLike, source: bytes, answers: Iterable[tuple[Found, str, float]]
+) -> None:
+    """Writes a detector's file again, with these classes and confidences in place of any others."""
+    output = json.loads(source)
+    output.pop("classification_category_descriptions", None)  # They go by the former numbers.
+    for entry in output["images"]:
+        for detection in entry.get("detections") or ():
+            detection.pop("classifications", None)
+    numbers: dict[str, str] = {}
+    for found, name, confidence in answers:
+        detection = output["images"][found.place[0]]["detections"][found.place[1]]
+        pair = numbers.setdefault(name, str(len(numbers))), round(float(confidence), 4)
+        detection.setdefault("classifications", []).append(pair)
+        detection["classifications"].sort(key=lambda pair: -pair[1])
+    output["classification_categories"] = {number: name for name, number in numbers.items()}
+    write_text(path, json.dumps(output, indent=1) + "\n")
 
 
 def square_round(image: Image.Image, box: Box) -> Image.Image:
@@ -132,6 +130,20 @@ def square_round(image: Image.Image, box: Box) -> Image.Image:
     left = min(max(round(x + (width - across) / 2), 0), image.width - across)
     top = min(max(round(y + (height - down) / 2), 0), image.height - down)
     return image.crop((left, top, left + across, top + down))
+
+
+def _contents(
+    file: Path, row: int | None, output: _Output, path: Path
+) -> Sequence[Found | Refusal]:
+    """A photo's animals, or else why it has none."""
+    if row is None:
+        return [Refusal("skipped", (f"{file}: {path.name} does not list it.",))]
+    if (entry := output.images[row]).failure or entry.detections is None:
+        cause = f"{file}: the detector failed ({entry.failure or 'with no reason'})."
+        return [Refusal("skipped", (cause,))]
+    things = _things(file, row, output, path)
+    animals = [each for each in things if each.kind == "animal"]
+    return animals or [Refusal(typing.cast(Kind, things[0].kind) if things else "empty")]
 
 
 def _things(file: Path, row: int, output: _Output, path: Path) -> list[Found]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from zsl_jax.data import limits
 from zsl_jax.data.legend import Column, Kind, Legend, source_of
-from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.data.names import DASHES, NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.io.tables import values
 from zsl_jax.io.tables.kinds import ROLES, column_of, kind_of
@@ -164,7 +164,7 @@ def _numbers(
         words = {cell.casefold() for cell in set(cells)} - values.UNKNOWN
         faults |= _doubts(numbers, words, has_ticks=bool(all_words & values.TICKS))
         if (words or all_words) <= values.YES:  # Among marks a dash says no, or else a blank does.
-            numbers |= dict.fromkeys(values.DASHES.intersection(cells) or [""], 0)
+            numbers |= dict.fromkeys(DASHES.intersection(cells) or [""], 0)
     return np.array([numbers.get(cell, np.nan) for cell in cells], float), faults
 
 
@@ -176,7 +176,7 @@ def _doubts(numbers: dict[str, float], words: set[str], has_ticks: bool) -> dict
         doubts = dict.fromkeys(bare, "has no percent sign. Use it in all of a column or none")
     if has_ticks:
         # Then x is surely a mark only in a column that says no in another way.
-        says_no = words & values.NO or numbers.keys() & {"", *values.DASHES}
+        says_no = words & values.NO or numbers.keys() & {"", *DASHES}
         is_mark = says_no and not words & values.TICKS
         crosses = (c for c in numbers if c.casefold() in ({"×"} if is_mark else values.CROSSES))
         doubts |= dict.fromkeys(crosses, "may mean yes or no beside ticks. Write yes or no")

@@ -9,11 +9,36 @@ from zsl_jax.data.class_sets import with_attributes
 from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
+from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.io.tables.classes import read_beside
 
 
-def class_fields(
+def as_dataset(
+    samples: Samples,
+    table: ClassTable,
+    labels: np.ndarray,
+    notes: tuple[str, ...] = (),
+    sample_attributes: np.ndarray | None = None,
+    standardise: bool | None = None,
+) -> Dataset:
+    """Adds classes to samples. The `labels` are rows of the table."""
+    return Dataset(
+        samples.features,
+        ids=samples.ids,
+        backbone=samples.backbone,
+        pictures=None if samples.pictures is None else column(map(str, samples.pictures)),
+        feature_names=samples.feature_names,
+        events=samples.events,
+        guessed_events=samples.guessed_events,
+        boxed=samples.boxed,
+        sample_attributes=sample_attributes,
+        standardise=standardise,
+        **_class_fields(table, labels, samples.train, notes),
+    )
+
+
+def _class_fields(
     table: ClassTable, labels: np.ndarray, train: np.ndarray | None, notes: tuple[str, ...] = ()
 ) -> dict[str, Any]:
     """A `Dataset`'s arguments for samples whose `labels` are rows of the table.
@@ -74,6 +99,6 @@ def reclassed(
         near = suggestion(lost[0], table.class_names)
         raise InputError(f"The class table lacks {some(lost)}, which have samples.{near}")
     labels = np.append(rows, UNLABELLED)[dataset.labels]
-    fields = class_fields(table, labels, under_split(table, labels, own_split(dataset)), (*notes,))
+    fields = _class_fields(table, labels, under_split(table, labels, own_split(dataset)), (*notes,))
     same = table.attribute_names == dataset.attribute_names
     return dataset.replace(**fields, sample_attributes=dataset.sample_attributes if same else None)

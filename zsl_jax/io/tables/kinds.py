@@ -6,10 +6,10 @@ import typing
 from collections.abc import Mapping, Sequence
 
 from zsl_jax.data.legend import Column, Kind
-from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
+from zsl_jax.data.names import NOT_FOUND, UNKNOWN, folded, positions, quoted, some
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.io.tables.measurements import parse, usual_unit
-from zsl_jax.io.tables.values import NO, UNKNOWN, is_number, listed
+from zsl_jax.io.tables.values import NO, is_number, listed
 
 ROLES = "class", "id", "event"
 COLUMN_KINDS = (*typing.get_args(Kind), *ROLES)

@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,33 +15,21 @@ from zsl_jax.data.class_table import Classes, ClassTable, class_cells
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.folders import FEATURES, find_table, require_table
 from zsl_jax.data.legend import Column, Legend
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, photo_id, some
+from zsl_jax.data.names import NOT_FOUND, UNKNOWN, class_positions, folded, photo_id, some
 from zsl_jax.data.record import FORMAT, RECORD, Record, read_record
 from zsl_jax.data.rows import is_mapped
+from zsl_jax.data.samples import Samples, column, event_column, row_numbers
 from zsl_jax.errors import InputError, warn
-from zsl_jax.files import PathLike, expanded, naming, unescape_formula, write_csv, write_text
+from zsl_jax.files import expanded, naming, unescape_formula, write_csv, write_text
 from zsl_jax.io.tables.classes import gather_classes
 from zsl_jax.io.tables.columns import read_known, take_known
-from zsl_jax.io.tables.joining import class_fields, own_split, under_split
+from zsl_jax.io.tables.joining import as_dataset, own_split, under_split
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.samples import feature_values, find_features, take_split
 from zsl_jax.io.tables.sheet import CLASS, Problems, Sheet
-from zsl_jax.io.tables.values import UNKNOWN, is_number
+from zsl_jax.io.tables.values import is_number
 
 _MOST_GAPS = 0.5
-
-
-class Loose(NamedTuple):
-    """Samples without a class table, a row each. A class is "" where there is none."""
-
-    features: np.ndarray
-    feature_names: Sequence[str] | None
-    ids: list[str]
-    classes: list[str]
-    train: np.ndarray | None
-    backbone: str | None
-    pictures: np.ndarray | None
-    events: list[str] | None
 
 
 def read_folder(
@@ -64,16 +51,18 @@ def read(folder: Path, classes: Classes | None, overrides: Overrides) -> Dataset
     """
     problems, record, is_own = Problems(), read_record(folder / RECORD), classes is None
     stored = (record.columns or {}) if (folder / RECORD).exists() else None
-    table: Any = require_table(folder, "classes") if is_own else classes
-    where = table.name if isinstance(table, Path) else "the class table"
+    source = require_table(folder, "classes") if is_own else classes
+    where = source.name if isinstance(source, Path) else "the class table"
     sheet = Sheet(require_table(folder, "samples"), None, (*CLASS, "id"), problems, overrides)
     place = sheet.take(*CLASS)
-    if not isinstance(table, ClassTable):
+    if isinstance(source, ClassTable):
+        table = source
+    else:
         # If no column of the samples is called class, any column of words may hold the classes.
         worded = (cells for cells in sheet.columns.values() if not is_number(cells[0]))
         named = itertools.chain(*worded) if place is None else sheet.columns[place]
         table = gather_classes(
-            table, problems, overrides, sorted({*named}), stored if is_own else None
+            source, problems, overrides, sorted({*named}), stored if is_own else None
         )
     if not (is_own or table.attribute_names) and (own := find_table(folder, "classes")):
         # A table of names and descriptions adds to the data's own.
@@ -90,25 +79,17 @@ def read(folder: Path, classes: Classes | None, overrides: Overrides) -> Dataset
     per_sample = _sample_attributes(folder, samples.ids, table, problems, is_own)
     problems.check()
     train = samples.train if is_own else under_split(table, labels, samples.train)
-    features, has_gap = samples.features, np.zeros(len(labels), bool)
+    features, gaps = samples.features, np.zeros((len(labels), 0), bool)
     if not is_mapped(features):
-        features, has_gap = np.nan_to_num(features), np.isnan(features).any(axis=1)
+        features, gaps = np.nan_to_num(features), np.isnan(np.asarray(features))
     with naming(folder):
-        dataset = Dataset(
-            features,
-            **class_fields(table, labels, train, (*problems.notes,)),
-            ids=samples.ids,
-            sample_attributes=per_sample,
-            backbone=samples.backbone,
-            pictures=samples.pictures,
-            feature_names=samples.feature_names,
-            standardise=record.standardise,
-            events=samples.events,
-        )
+        filled = samples.replace(features=features, train=train)
+        notes = tuple(problems.notes)
+        dataset = as_dataset(filled, table, labels, notes, per_sample, record.standardise)
+    has_gap = np.count_nonzero(gaps, axis=1) > 0
     if not has_gap.any():
         return dataset
-    gaps = np.isnan(samples.features).any(axis=0)
-    lacked = some(itertools.compress(samples.feature_names or (), gaps))
+    lacked = some(itertools.compress(samples.feature_names or (), np.count_nonzero(gaps, axis=0)))
     if has_gap.mean() > _MOST_GAPS:
         raise InputError(
             f"{sheet.path}: {has_gap.sum():,} of {len(has_gap):,} samples lack a reading of "
@@ -119,9 +100,9 @@ def read(folder: Path, classes: Classes | None, overrides: Overrides) -> Dataset
     return dataset.select(~has_gap)
 
 
-def read_loose(
+def read_sample_table(
     table: Path, folder: Path | None, names: Sequence[str] | None, overrides: Overrides
-) -> Loose:
+) -> Samples:
     """Reads a data folder's samples, or with no folder a table that holds the features `names`."""
     if names is None and not (folder and (folder / FEATURES).exists()):
         raise InputError(
@@ -134,11 +115,11 @@ def read_loose(
     return samples
 
 
-def _samples(sheet: Sheet, folder: Path | None, names: Sequence[str] | None = None) -> Loose:
+def _samples(sheet: Sheet, folder: Path | None, names: Sequence[str] | None = None) -> Samples:
     """The features are features.npy, or else the columns `names`, or else all that hold numbers."""
     record = read_record(folder / RECORD) if folder else Record(FORMAT)
     matrix = folder / FEATURES if folder and (folder / FEATURES).exists() else None
-    ids, pictures = list(map(str, range(len(sheet)))), None
+    ids, pictures = row_numbers(len(sheet)), None
     if (place := sheet.require("id") if matrix else sheet.take("id")) is not None:
         sheet.distinct(place, "id")
         ids = sheet.columns[place]
@@ -147,9 +128,9 @@ def _samples(sheet: Sheet, folder: Path | None, names: Sequence[str] | None = No
             files = [unescape_formula(row[place].strip()) for row in sheet.typed]
             pictures = pictures_in((folder / record.photos).absolute(), files)
     place = sheet.take(*CLASS)
-    classes = [""] * len(sheet) if place is None else sheet.columns[place]
+    classes = None if place is None else column(sheet.columns[place])
     place = None if "event" in map(folded, names or ()) else sheet.take("event")
-    events = None if place is None else sheet.columns[place]
+    events = None if place is None else event_column(sheet.columns[place])
     train = take_split(sheet) if folder else None
     if matrix:
         features, names = npy.map_features(matrix), record.features
@@ -165,7 +146,25 @@ def _samples(sheet: Sheet, folder: Path | None, names: Sequence[str] | None = No
     else:
         columns = find_features(sheet)
         features, names = feature_values(sheet, columns), [c.name for c in columns.values()]
-    return Loose(features, names, ids, classes, train, record.backbone, pictures, events)
+    return Samples(
+        features=features,
+        ids=ids,
+        classes=classes,
+        train=train,
+        pictures=pictures,
+        events=events,
+        backbone=record.backbone,
+        feature_names=None if names is None else tuple(names),
+        guessed_events=events is not None and _are_guessed(record, events, ids),
+        boxed=record.boxed,
+    )
+
+
+def _are_guessed(record: Record, events: np.ndarray, ids: Sequence[str]) -> bool:
+    """Before format 3, only their names show it: `embed` called an event by its first photo."""
+    if record.format >= 3:
+        return record.guessed_events
+    return record.photos is not None and set(events) <= {"", *ids}
 
 
 def read_ids(path: Path) -> list[str]:
@@ -174,22 +173,6 @@ def read_ids(path: Path) -> list[str]:
     ids = sheet.columns[sheet.require("id")]
     sheet.problems.check()
     return ids
-
-
-def read_events(
-    path: PathLike, ids: Sequence[str], overrides: Overrides | None = None
-) -> list[str]:
-    """Each sample's event, or "", from a table of id and event. It may list other samples too."""
-    sheet = Sheet(expanded(path), None, ("id", "event"), Problems(), overrides)
-    known = list(dict.fromkeys([*ids, *map(photo_id, ids)]))
-    place = sheet.take("event", "event id", "eventid", "sequence", "sequence id", "trigger", "run")
-    if (listed := sheet.find("id", known, rival=0.5)) is None:
-        raise InputError(f"{path}: has none of the samples' ids, such as {some(ids[:1])}.")
-    events = sheet.columns[sheet.require("event") if place is None else place]
-    pairs = zip(sheet.join_ids(listed, known, others=True), events, strict=True)
-    sheet.problems.check()
-    found = {known[row]: event for row, event in pairs if row != NOT_FOUND}
-    return [found.get(name, found.get(photo_id(name), "")) for name in ids]
 
 
 def pictures_in(photos: Path, ids: Sequence[str]) -> np.ndarray:
@@ -204,12 +187,12 @@ def _sample_attributes(
     if (path := find_table(folder, "sample_attributes")) is None:
         return None
     sheet = Sheet(path, None, ("id",), problems)
-    column, legend = sheet.require("id"), table.legend.spelled_out(table.attribute_names)
+    place, legend = sheet.require("id"), table.legend.spelled_out(table.attribute_names)
     wanted = {folded(each.name) for each in legend.sources}
     if not is_own and wanted != set(map(folded, sheet.header.values())):
         return None
-    sheet.distinct(column, "id")
-    rows = sheet.join(column, ids, "the samples' table")
+    sheet.distinct(place, "id")
+    rows = sheet.join(place, ids, "the samples' table")
     _, values = read_known(sheet, legend, table.attribute_names)
     matrix = np.full((len(ids), values.shape[1]), np.nan)
     matrix[rows[rows != NOT_FOUND]] = values[rows != NOT_FOUND]
@@ -236,7 +219,14 @@ def write(dataset: Dataset, folder: Path) -> None:
         write_csv(folder / "sample_attributes.csv", ["id", *next(rows)[1:]], rows)
     kinds, photos = {column.name: column.kind for column in columns}, _photos_folder(dataset)
     record = Record(
-        FORMAT, dataset.backbone, photos, kinds, dataset.feature_names, dataset.standardise
+        format=FORMAT,
+        backbone=dataset.backbone,
+        photos=photos,
+        columns=kinds,
+        features=dataset.feature_names,
+        standardise=dataset.standardise,
+        guessed_events=dataset.guessed_events,
+        boxed=dataset.boxed,
     )
     write_text(folder / RECORD, json.dumps(msgspec.to_builtins(record), indent=2) + "\n")
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from zsl_jax.data import limits
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, quoted
+from zsl_jax.data.names import NOT_FOUND, UNKNOWN, class_positions, folded, quoted
 from zsl_jax.errors import InputError
 from zsl_jax.io.tables.cells import (
     CORNERS,
@@ -18,7 +18,7 @@ from zsl_jax.io.tables.cells import (
 )
 from zsl_jax.io.tables.kinds import Overrides, is_row_number
 from zsl_jax.io.tables.sheet import CLASS, Problems, Sheet, read_cells
-from zsl_jax.io.tables.values import UNKNOWN, is_number
+from zsl_jax.io.tables.values import is_number
 
 _KEYS = (*CLASS, "split")
 _LIST_TITLES = *CLASS, "classes", "name", "names", "species", "label", "labels", "category"

@@ -5,14 +5,9 @@ import re
 from collections.abc import Collection, Iterable
 
 from zsl_jax.data.checks import MAX_MAGNITUDE
+from zsl_jax.data.names import UNKNOWN
 from zsl_jax.io.tables.measurements import parse, unit_factor
 
-DASHES = {"-", "–", "—", "−", "--", "---"}
-UNKNOWN = {
-    *("", "?", "??", "???", ".", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", *DASHES),
-    *("nd", "n/d", "n.d.", "no data", "unknown", "unk", "unsure", "unclear", "undetermined", "tbd"),
-    *("not known", "not recorded", "not available", "missing", "varies", "variable", "various"),
-}
 TICKS, CROSSES = {"✓", "✔", "✔️", "☑", "✅"}, {"x", "×"}
 YES, NO = {*TICKS, *CROSSES, "+", "yes", "y", "true"}, {"no", "n", "false", "☐", "✗", "✘", "❌"}
 _WORDS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0) | dict.fromkeys(UNKNOWN, math.nan)

@@ -131,7 +131,7 @@ def _unmerged(path: Path, grid: Cells, merges: list[_Merge], keys: Collection[st
     for rows, span, text in merges:
         if span := _within(used, span):
             clipped.append(_Merge(rows, span, text))
-        cells += len(span) * max(len(_within(numbers, rows)), 1)  # Ranges may overlap.
+        cells += len(span) * max(len(_within(numbers, rows)), 1)  # SensorRanges may overlap.
         limits.check_limit(path, cells, limits.TABLE_CELLS, "merged cells")
     levels = _header_levels(grid, header, clipped, keys, used)
 

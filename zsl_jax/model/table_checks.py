@@ -1,4 +1,4 @@
-"""Class tables: taking rows, merging and comparing them, and what in them may spoil answers."""
+"""Bringing a later class table into line with the first, and what in it may spoil answers."""
 
 import dataclasses
 import itertools
@@ -7,21 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from zsl_jax.data.auditing import signature_warnings
 from zsl_jax.data.class_sets import changed, unseen_rows
 from zsl_jax.data.class_table import ClassTable, class_cells
 from zsl_jax.data.legend import Legend
-from zsl_jax.data.names import NOT_FOUND, folded, positions, some
+from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.errors import InputError
 from zsl_jax.io.tables.cells import Cells
 from zsl_jax.io.tables.classes import read_like
-from zsl_jax.world.examples import NONE
-
-
-def check_names(table: ClassTable) -> None:
-    """Refuses a class that an open world could not tell from none of these."""
-    if NONE in map(folded, table.class_names):
-        raise InputError(f"In an open world {NONE} means none of the classes. Rename that class.")
 
 
 def aligned(table: ClassTable, first: ClassTable) -> ClassTable:
@@ -56,20 +48,7 @@ def blank_columns(table: ClassTable, known: ClassTable) -> Iterator[str]:
         )
 
 
-def alike(table: ClassTable) -> Iterator[str]:
-    """Tells of classes that their signatures hardly tell apart."""
-    return signature_warnings(table.class_names, table.legend.comparable(table.attributes))
-
-
-def closed_doubts(trained: np.ndarray) -> Iterator[str]:
-    """What may spoil a closed world's answers, given which candidates it was trained on."""
-    if len(trained) == 1:
-        yield "There is one candidate, so every sample is given that class, with confidence 1."
-    if trained.any() and not trained.all():
-        yield "Some candidates are seen classes, which a closed world favours over the new ones."
-
-
-def unused(table: ClassTable, candidates: ClassTable) -> Iterator[str]:
+def unused_classes(table: ClassTable, candidates: ClassTable) -> Iterator[str]:
     """Tells of unseen classes in some data's own table that the candidates do not have so."""
     offered = unseen_rows(table)
     if set(offered.attribute_names) == set(candidates.attribute_names):

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.data.folders import find_table
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded, quoted, some
+from zsl_jax.data.names import NONE, NOT_FOUND, UNKNOWN, class_positions, folded, quoted, some
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.io.tables.frame import source_of_cells
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.matching import fitting_columns, id_matches, together
 from zsl_jax.io.tables.sheet import CLASS, HEADER, Problems, Sheet, read_cells, tidy
-from zsl_jax.io.tables.values import UNKNOWN, YES
-from zsl_jax.world.examples import NONE
+from zsl_jax.io.tables.values import YES
 
 NO_LABEL = (UNKNOWN - {""}) | {
     *("not sure", "uncertain", "don't know", "dont know", "can't tell", "cannot tell", "idk"),

@@ -1,12 +1,14 @@
 """Telling a sensor that is broken or missing from one that shows something new."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.refusals import Refusal
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.io.tables.samples import MISSING_CODES
 
@@ -16,7 +18,7 @@ _DEAD_REACH = 0.25  # A reading of exactly 0 is suspect much sooner than any oth
 
 
 @dataclasses.dataclass(frozen=True)
-class Ranges:
+class SensorRanges:
     """What each named feature has read, in its own units.
 
     Attributes:
@@ -32,8 +34,8 @@ class Ranges:
     readings: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0)))
 
     @classmethod
-    def of(cls, training: Dataset) -> "Ranges":
-        """A new class may stray twice as far as any seen class does from all the others."""
+    def of(cls, training: Dataset) -> "SensorRanges":
+        """Measures them. A new class may stray twice as far as a seen one does from the rest."""
         lows, highs = [], []
         for label in range(len(training.class_names)):
             own = np.sort(training.features[np.flatnonzero(training.labels == label)], axis=0)
@@ -45,28 +47,34 @@ class Ranges:
         strayed = np.max(beyond[width > 0] / width[width > 0], initial=0)
         return cls(low, high, max(_LEAST_REACH, 2 * float(strayed)))
 
-    def including(self, labels: Sequence[str], readings: np.ndarray) -> "Ranges":
-        """With more taught samples."""
+    def add(self, labels: Sequence[str], readings: np.ndarray) -> "SensorRanges":
+        """A copy with more taught samples."""
         rows = np.array([*self.readings, *readings])
         return dataclasses.replace(self, taught=(*self.taught, *labels), readings=rows)
 
-    def among(self, names: Sequence[str]) -> "Ranges":
-        """Widened to the taught samples of these classes, so that a forgotten one has no part."""
+    def select(self, kept: np.ndarray) -> "SensorRanges":
+        """A copy with the taught samples of a mask."""
+        taught = tuple(itertools.compress(self.taught, kept))
+        return dataclasses.replace(self, taught=taught, readings=self.readings[kept])
+
+    def widened(self, names: Sequence[str]) -> "SensorRanges":
+        """The ranges that reach to the taught samples of these classes."""
         own = self.readings[np.isin(self.taught, names)]
         rows = np.array([self.low, self.high, *own])
-        return Ranges(rows.min(axis=0), rows.max(axis=0), self.reach)
+        return SensorRanges(rows.min(axis=0), rows.max(axis=0), self.reach)
 
-    def faults(self, measured: Matrix, names: Sequence[str]) -> list[str]:
-        """For each sample, which of its readings are missing or broken; "" if none is."""
+    def faults(self, measured: Matrix, names: Sequence[str]) -> list[Refusal | None]:
+        """For each sample, which of its readings are missing or broken; None if none is."""
         # A feature that never varied has no part in any answer.
         width = np.where(self.high > self.low, self.high - self.low, np.inf)
-        found = [""] * len(measured)
+        found: list[Refusal | None] = [None] * len(measured)
         for start, block in batches(measured):
             outside = np.maximum(self.low - block, block - self.high) / width
             missing = np.isnan(block) | (np.isin(block, MISSING_CODES) & (outside > 0))
             broken = outside > np.where(block == 0, _DEAD_REACH, self.reach)
-            for kind, cells in (("broken", broken), ("missing", missing)):
-                for row in np.flatnonzero(cells.any(axis=1)):
-                    faulty = np.flatnonzero(broken[row] | missing[row]).tolist()
-                    found[start + row] = f"{kind} reading: {', '.join(names[c] for c in faulty)}"
+            for row in np.flatnonzero((broken | missing).any(axis=1)):
+                faulty = tuple(itertools.compress(names, broken[row] | missing[row]))
+                found[start + row] = Refusal(
+                    "missing reading" if missing[row].any() else "broken reading", faulty
+                )
         return found

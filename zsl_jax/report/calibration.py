@@ -1,65 +1,17 @@
-"""What folds and labelled samples showed of a model. `str` gives each in words."""
+"""Risk and coverage on labelled samples, by class and by kind of class."""
 
 import collections
 import dataclasses
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import scipy
 from tabulate import tabulate
 
 from zsl_jax.data import frames
 from zsl_jax.data.names import NOT_FOUND, positions, some
 
 CLASS_KINDS = "trained", "described", "taught", "stranger"
-
-
-@dataclasses.dataclass(frozen=True)
-class Expectation:
-    """How the method did on the seen classes that each fold held out.
-
-    Attributes:
-        accuracies: each fold's per-class accuracy.
-        classes: the mean number of classes that a fold held out, and chose among.
-        aurcc: of the method's confidence. A closed world's was learned on the other folds.
-    """
-
-    accuracies: tuple[float, ...]
-    classes: float
-    aurcc: float
-
-    @property
-    def chance(self) -> float:
-        """Of guessing. Each fold holds out the mean number of classes, rounded up or down."""
-        fewest, larger = divmod(self.classes, 1)
-        return (1 - larger) / fewest + larger / (fewest + 1)
-
-    @property
-    def is_near_chance(self) -> bool:
-        """Whether it is under twice as good as guessing, and mends under a third of its errors."""
-        accuracy, chance = float(np.mean(self.accuracies)), self.chance
-        return accuracy < min(2 * chance, chance + (1 - chance) / 3)
-
-    @property
-    def may_be_chance(self) -> bool:
-        """Whether the 95% interval of the folds' mean reaches down to chance."""
-        folds = len(self.accuracies)
-        error = np.std(self.accuracies, ddof=1) / math.sqrt(folds)
-        return (
-            np.mean(self.accuracies) - scipy.special.stdtrit(folds - 1, 0.975) * error
-            <= self.chance
-        )
-
-    def __str__(self) -> str:
-        sizes = " or ".join(map(str, sorted({math.floor(self.classes), math.ceil(self.classes)})))
-        return (
-            f"Among {sizes} held-out classes, per-class accuracy was "
-            f"{np.mean(self.accuracies):.0%} ({min(self.accuracies):.0%} to "
-            f"{max(self.accuracies):.0%} over {len(self.accuracies)} folds; chance is "
-            f"{self.chance:.0%}) and AURCC {self.aurcc:.3f}."
-        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -118,7 +70,7 @@ class Calibration:
 
     @property
     def shortlists(self) -> list[str]:
-        """What is promised of them, if anything."""
+        """The promise about shortlists, if there is one."""
         if self.coverage is None:
             return []
         return [f"A shortlist holds the truth for {100 * self.coverage:g}% of samples, on average."]
@@ -126,7 +78,7 @@ class Calibration:
     def __str__(self) -> str:
         lines = []
         if any(group.accepted for group in self.classes):
-            lines += [table("Class", self.classes), "", table("Kind", self.kinds)]
+            lines += [group_table("Class", self.classes), "", group_table("Kind", self.kinds)]
         if strangers := [group.name for group in self.classes if group.kind == "stranger"]:
             lines.append(f"These labels were counted as strangers: {some(strangers)}.")
         return "\n".join(lines)
@@ -159,7 +111,7 @@ def by_kind(classes: Sequence[Group]) -> tuple[Group, ...]:
     )
 
 
-def table(heading: str, groups: Iterable[Group]) -> str:
+def group_table(heading: str, groups: Iterable[Group]) -> str:
     """Each group's risk and coverage."""
     rows = [
         (

@@ -12,7 +12,7 @@ import scipy
 
 from zsl_jax.data.rows import Matrix
 from zsl_jax.world import clusters
-from zsl_jax.world.clusters import Compass
+from zsl_jax.world.clusters import ClusterSpace
 from zsl_jax.world.ledger import Inbox
 
 # Fitted on the field benchmark's development splits, and shrunk until they did no harm there.
@@ -38,25 +38,25 @@ class Level(NamedTuple):
     claims: np.ndarray  # [columns] how surely that is its own
 
 
-def adapted(
-    inbox: Inbox, compass: Compass, on_inbox: np.ndarray, trained: np.ndarray
+def correction_by_homes(
+    inbox: Inbox, space: ClusterSpace, on_inbox: np.ndarray, trained: np.ndarray
 ) -> Callable[[Matrix, np.ndarray], np.ndarray]:
-    """Maps samples and their [n, classes + 1] probabilities to better ones.
+    """A map from samples and their [n, classes + 1] probabilities to better ones.
 
     Args:
         on_inbox: the probabilities of the inbox's samples.
-        trained: whether each class is.
+        trained: whether each class was trained on.
     """
-    points = compass.points(inbox.features)
-    levels = [_level(compass, points, own, on_inbox, trained) for own in inbox.clusters]
+    points = space.points(inbox.features)
+    levels = [_level(space, points, own, on_inbox, trained) for own in inbox.clusters]
 
     def improved(features: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        points, logs = compass.points(features), np.log(probabilities + 1e-6)
+        points, logs = space.points(features), np.log(probabilities + 1e-6)
         logits = logs.copy()
         for level in levels:
-            shares = compass.memberships(points, level.centres)
+            shares = space.memberships(points, level.centres)
             change = shares @ level.votes + _OWN * (shares @ level.trust)[:, None] * logs
-            change += _ODD * level.claims * compass.gaps(points, level.centres[level.homes])
+            change += _ODD * level.claims * space.gaps(points, level.centres[level.homes])
             logits += change / len(levels)
         logits[:, -1] += inbox.stranger_shift
         return scipy.special.softmax(logits, axis=1)
@@ -82,7 +82,11 @@ def stranger_shift(unfamiliar: np.ndarray, assumed: float) -> float:
 
 
 def _level(
-    compass: Compass, points: np.ndarray, own: np.ndarray, on_inbox: np.ndarray, trained: np.ndarray
+    space: ClusterSpace,
+    points: np.ndarray,
+    own: np.ndarray,
+    on_inbox: np.ndarray,
+    trained: np.ndarray,
 ) -> Level:
     centres, pooled = clusters.centres(points, own), clusters.means(on_inbox, own)
     others = np.bincount(own) - 1.0
@@ -90,7 +94,7 @@ def _level(
     bids = pooled * is_listed * (others / (others + 1))[:, None]
     homes, claims = bids.argmax(axis=0), bids.max(axis=0)
     at_home = (np.arange(len(centres))[:, None] == homes) & np.append(~trained, False)
-    of_home = _AT_HOME * at_home + _AWAY * compass.gaps(centres, centres[homes]) + _HOUSED
+    of_home = _AT_HOME * at_home + _AWAY * space.gaps(centres, centres[homes]) + _HOUSED
     votes = _POOLED * np.log(pooled + 1e-3) + _LISTED * is_listed + claims * of_home
     trust = others / (others + _HALF_TRUST)
     return Level(centres, trust, (trust[:, None] * votes).astype(np.float32), homes, claims)

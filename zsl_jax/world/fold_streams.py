@@ -16,12 +16,13 @@ from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.rows import unit_rows
-from zsl_jax.errors import InputError
 from zsl_jax.linalg.softmax import Choices
+from zsl_jax.methods.prototypes import Prototypes
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.world.cues import CLASS_CUES, Cues, Known, cues, known_of
-from zsl_jax.world.open_world import class_shares
-from zsl_jax.world.space import PREPARATION, Lineup, Space, fit_space, raw_sums
+from zsl_jax.world.cues import CLASS_CUES, CueInputs, Cues, cues
+from zsl_jax.world.judge import best_family
+from zsl_jax.world.open_world import class_shares, judged_confidence
+from zsl_jax.world.space import PREPARATION, ClassEvidence, fit_space, raw_sums
 
 RESERVE = 0.2
 # The weights are fitted at this share of strangers. Another share only shifts one logit.
@@ -31,36 +32,7 @@ _SHOTS = 1, 1, 2, 3, 5, 10
 _RIVALS = 5  # of each kind that a sample meets there: its nearest
 
 
-class Episode(NamedTuple):
-    """One casting of a fold's classes. Its lineup has a row for every class of the folds."""
-
-    folds: Folds
-    fold: int
-    space: Space
-    fitted: Fitted
-    lineup: Lineup
-    rows: np.ndarray  # the stream, as rows of the folds' data
-    kinds: np.ndarray  # each sample's
-
-    def choices(self, shuffled: np.ndarray, count: int) -> Choices:
-        """Its first samples in this order, with their nearest classes and none as options."""
-        picked, data = shuffled[:count], self.folds.data
-        rows, kinds = np.resize(self.rows[picked], count), self.kinds[picked]
-        features, casting = np.asarray(data.features[rows], self.folds.dtype), self[2:5]
-        labels, log_prior = data.labels[rows], np.asarray(self.lineup.log_prior)
-        answer = _rivals(*casting, known_of(*casting), features, labels)
-        found, nearness, columns = jax.device_get(answer)
-        offsets = np.where(np.isfinite(nearness), log_prior[columns], -np.inf)
-        offsets = np.pad(offsets, ((0, 0), (0, 1)), constant_values=np.log(STRANGERS))
-        right = np.where(np.isfinite(log_prior[labels]), nearness.argmax(axis=1), columns.shape[1])
-        design, offsets, right = (
-            x[: len(kinds)] for x in (_design(found, columns), offsets, right)
-        )
-        shares = kind_shares(np.asarray(self.lineup.trained), np.exp(log_prior))
-        return Choices(design, offsets, right, sample_weights(kinds, shares))
-
-
-class Rehearsal(NamedTuple):
+class FoldPredictions(NamedTuple):
     """A fold's stream with its answers. Classes are the folds'."""
 
     folds: Folds
@@ -72,37 +44,76 @@ class Rehearsal(NamedTuple):
     confidence: np.ndarray
 
 
-def check_reserved(folds: Folds) -> None:
-    """Refuses classes so small that some fold has no samples to play the trained ones."""
-    if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
-        raise InputError(
-            "An open world holds back a fifth of each seen class's samples to test on, so several "
-            "seen classes need at least 5, from 2 events or more. Add samples. Or, if every sample "
-            "to come is of a class that has none, add --world=closed."
+class FoldStream(NamedTuple):
+    """One way to give a fold's classes their parts. `inputs` has a row for every class."""
+
+    folds: Folds
+    fold: int
+    inputs: CueInputs
+    rows: np.ndarray  # the stream, as rows of the folds' data
+    kinds: np.ndarray  # each sample's
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each sample's class."""
+        return self.folds.data.labels[self.rows]
+
+    def predictions(
+        self, probabilities: np.ndarray, families: np.ndarray | None = None
+    ) -> FoldPredictions:
+        """Its answers by class or, given each class's family, by family."""
+        if families is None:
+            labels, predicted = self.labels, probabilities[:, :-1].argmax(axis=1)
+            confidence = judged_confidence(probabilities)
+        else:
+            labels, (predicted, confidence) = (
+                families[self.labels],
+                best_family(probabilities, families),
+            )
+        described = np.flatnonzero(self.inputs.classes.described)
+        return FoldPredictions(
+            self.folds, self.fold, described, self.kinds, labels, predicted, confidence
         )
 
+    def choices(self, shuffled: np.ndarray, count: int) -> Choices:
+        """Its first samples in this order, with their nearest classes and none as options."""
+        picked, data, classes = shuffled[:count], self.folds.data, self.inputs.classes
+        rows, kinds = np.resize(self.rows[picked], count), self.kinds[picked]
+        features = np.asarray(data.features[rows], self.folds.dtype)
+        labels, log_prior = data.labels[rows], np.asarray(classes.log_prior)
+        answer = _rivals(self.inputs, features, labels)
+        found, nearness, columns = jax.device_get(answer)
+        offsets = np.where(np.isfinite(nearness), log_prior[columns], -np.inf)
+        offsets = np.pad(offsets, ((0, 0), (0, 1)), constant_values=np.log(STRANGERS))
+        right = np.where(np.isfinite(log_prior[labels]), nearness.argmax(axis=1), columns.shape[1])
+        design, offsets, right = (
+            x[: len(kinds)] for x in (_design(found, columns), offsets, right)
+        )
+        shares = kind_shares(np.asarray(classes.trained), np.exp(log_prior))
+        return Choices(design, offsets, right, sample_weights(kinds, shares))
 
-def episodes(
-    folds: Folds, fold: int, fitted: Fitted, random: np.random.Generator
-) -> Iterator[Episode]:
-    """Each casting with descriptions alone, and then each again after a few corrections.
 
-    The first ones have the same stream, and differ only in the classes that they list.
+def fold_streams(
+    folds: Folds, fold: int, method: Prototypes, scorer: Fitted | None, random: np.random.Generator
+) -> Iterator[FoldStream]:
+    """Yields each stream with descriptions alone, and then each again after a few corrections.
+
+    The first ones have the same samples, and differ only in the classes that they list.
     """
     reserved, held_out = folds.reserved_rows(fold), folds.held_out_rows(fold)
     problem, labels = folds.problem(PREPARATION, fold), folds.data.labels
-    space = fit_space(problem, folds.raw_classes(problem))
+    space = fit_space(method, problem, folds.raw_classes(problem))
     trained = np.asarray(problem.classes.valid)
     signatures = Candidates.of(folds.data.attributes, seen=trained, dtype=folds.dtype)
-    fitted, signatures, of_training = jax.device_put((fitted, signatures, raw_sums(problem)))
+    scorer, signatures, of_training = jax.device_put((scorer, signatures, raw_sums(problem)))
     order = random.permutation(folds.held_out_classes(fold))
     for corrected in (False, True):
         for strangers in np.array_split(order, min(3, len(order))):
-            cast = np.setdiff1d(order, strangers)
+            listed_rows = np.setdiff1d(order, strangers)
             sums, counts = np.array(of_training), np.array(problem.counts)
-            listed = np.isin(np.arange(len(trained)), cast)
+            listed = np.isin(np.arange(len(trained)), listed_rows)
             described, taught = listed.copy(), [reserved[:0]]
-            for each in cast if corrected else ():
+            for each in listed_rows if corrected else ():
                 own = held_out[labels[held_out] == each]
                 shots = own[: min(random.choice(_SHOTS), len(own) // 2)]
                 sums[each], counts[each] = unit_rows(folds.data.features[shots]).sum(0), len(shots)
@@ -112,12 +123,15 @@ def episodes(
             log_prior = np.full(len(trained), -np.inf, folds.dtype)
             named = trained | listed
             log_prior[named] = np.log((1 - STRANGERS) * class_shares(trained[named]))
-            arrays = {"sums": sums, "counts": counts, "described": described, "trained": trained}
-            lineup = Lineup(
-                signatures=signatures, **jax.device_put(arrays | {"log_prior": log_prior})
+            classes = ClassEvidence.of(
+                signatures=signatures,
+                sums=sums,
+                counts=counts,
+                described=described,
+                log_prior=log_prior,
             )
             kinds = np.select([trained, listed], [TRAINED, DESCRIBED], STRANGER)[labels[rows]]
-            yield Episode(folds, fold, space, fitted, lineup, rows, kinds)
+            yield FoldStream(folds, fold, CueInputs.of(space, scorer, classes), rows, kinds)
 
 
 def kind_shares(trained: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -131,17 +145,15 @@ def sample_weights(kinds: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 @jit
-def _rivals(
-    space: Space, fitted: Fitted, lineup: Lineup, known: Known, features: Array, labels: Array
-) -> tuple[Cues, Array, Array]:
+def _rivals(inputs: CueInputs, features: Array, labels: Array) -> tuple[Cues, Array, Array]:
     """The cues, and the nearness and rows of each sample's own class and its nearest others."""
-    found = cues(space, fitted, lineup, known, features)
-    is_own = labels[:, None] == jnp.arange(len(lineup.trained))
+    found, classes = cues(inputs, features), inputs.classes
+    is_own = labels[:, None] == jnp.arange(len(classes.trained))
     nearness = jnp.where(is_own, 2, found.of_classes[CLASS_CUES.index("cosine")])
-    listed = jnp.isfinite(lineup.log_prior)
+    listed = jnp.isfinite(classes.log_prior)
     tops = [
         jax.lax.top_k(jnp.where(kind, nearness, -jnp.inf), min(_RIVALS, len(listed)))
-        for kind in (lineup.trained, listed & ~lineup.trained)
+        for kind in (classes.trained, listed & ~classes.trained)
     ]
     nearest, columns = (jnp.hstack(parts) for parts in zip(*tops, strict=True))
     return found, nearest, columns

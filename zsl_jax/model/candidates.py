@@ -7,26 +7,26 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from zsl_jax.data.arrays import is_frame
-from zsl_jax.data.class_sets import merged, unseen_rows, with_attributes, without
+from zsl_jax.data.class_sets import merged, with_attributes, without
 from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, some
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, naming
+from zsl_jax.io.labels import listed_classes
 from zsl_jax.io.tables.classes import read_like
 from zsl_jax.io.tables.frame import source_of_cells
-from zsl_jax.model import classes as tables
-from zsl_jax.model.labels import listed_classes
 from zsl_jax.model.scale import check_scale
 from zsl_jax.model.state import State
+from zsl_jax.model.table_checks import aligned, blank_columns
 from zsl_jax.words.sources import Sources
 
 Names = PathLike | Collection[object]
 
 
-def candidates(
+def choose_candidates(
     model: State, classes: Classes | None, only: Names | None
 ) -> tuple[ClassTable, Sources | None]:
-    """As `Model.with_classes` describes them, and the model's texts with any new ones."""
+    """The candidates that `Model.with_classes` describes, and the texts with any new ones."""
     chosen, sources = model.candidates, model.sources
     if classes is not None:
         if isinstance(classes, Collection) and not (isinstance(classes, str) or is_frame(classes)):
@@ -36,11 +36,7 @@ def candidates(
         else:
             table, narrows = _read(model, classes), False
         sources = sources and sources.including(table, model.backbone, model.subject)
-        if model.world == "open" and not narrows:
-            tables.check_names(table)
-            chosen = merged(chosen, table)
-        else:
-            chosen = table if table.seen is None or table.seen.all() else unseen_rows(table)
+        chosen = table if narrows else model.judge.candidates(table, chosen)
     if only is not None:
         known = merged(model.all_classes, chosen)
         names = (
@@ -60,11 +56,11 @@ def _read(model: State, classes: Classes) -> ClassTable:
         table = read_like(model.table, path, grid, words_suffice=uses_text)
     if uses_text and not (table.attribute_names and model.table.attribute_names):
         return with_attributes(table, model.all_classes)
-    table = table if path else tables.aligned(table, model.table)
+    table = table if path else aligned(table, model.table)
     with naming(path) if path else contextlib.nullcontext():
         warn(*check_scale(table, model.table))
     if not uses_text:
-        warn(*tables.blank_columns(table, model.table))
+        warn(*blank_columns(table, model.table))
     return table
 
 

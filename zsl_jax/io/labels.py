@@ -10,22 +10,33 @@ from rapidfuzz.distance import LCSseq
 
 from zsl_jax.data.arrays import is_frame, is_series
 from zsl_jax.data.frames import counts_up
-from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, folded, positions, quoted, some
+from zsl_jax.data.names import (
+    NONE,
+    NOT_FOUND,
+    as_name,
+    class_positions,
+    folded,
+    positions,
+    quoted,
+    some,
+)
+from zsl_jax.data.samples import Samples
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
+from zsl_jax.io.label_files import NO_LABEL, NOTHING, folder_labels, read_labels, read_list
+from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.sheet import Problems
-from zsl_jax.model.label_files import NO_LABEL, NOTHING, folder_labels, read_labels, read_list
-from zsl_jax.model.samples import Samples
-from zsl_jax.world.examples import NONE
 
 _WORD = 10  # More letters than this make a name, and not a stem such as "fault".
 
 Labels = PathLike | Mapping[str, str] | Iterable[str]
 
 
-def for_teaching(samples: Samples, labels: Labels | None, classes: Sequence[str]) -> list[str]:
+def for_teaching(
+    samples: Samples, labels: Labels | None, classes: Sequence[str], overrides: Overrides
+) -> list[str]:
     """Each sample's label, or "". A random batch is kept back if there are other labels."""
-    found, random, left_out = _labels_of(samples, labels, classes)
+    found, random, left_out = _labels_of(samples, labels, classes, overrides)
     warn(*left_out)
     others = found if random is None else np.where(random, "", np.array(found, object)).tolist()
     if others == found or not any(others):
@@ -36,10 +47,10 @@ def for_teaching(samples: Samples, labels: Labels | None, classes: Sequence[str]
 
 
 def for_certifying(
-    samples: Samples, labels: Labels | None, classes: Sequence[str]
+    samples: Samples, labels: Labels | None, classes: Sequence[str], overrides: Overrides
 ) -> tuple[list[str], tuple[str, ...]]:
     """The labels that may back a certificate, and sentences on any others."""
-    found, random, left_out = _labels_of(samples, labels, classes)
+    found, random, left_out = _labels_of(samples, labels, classes, overrides)
     fair = found if random is None else np.where(random, np.array(found, object), "").tolist()
     if not (dropped := sum(map(bool, found)) - sum(map(bool, fair))):
         return found, left_out
@@ -52,7 +63,7 @@ def for_certifying(
 
 
 def _labels_of(
-    samples: Samples, labels: Any, classes: Sequence[str]
+    samples: Samples, labels: Any, classes: Sequence[str], overrides: Overrides
 ) -> tuple[list[str], np.ndarray | None, tuple[str, ...]]:
     """The labels, which of them were chosen at random, and a sentence on those that say nothing.
 
@@ -60,15 +71,17 @@ def _labels_of(
     """
     random = None
     if labels is None:
-        found = list(samples.classes)
-        found = found if any(found) else folder_labels(samples.ids, samples.pictures, classes)
+        found = samples.listed("classes", "")
+        found = (
+            found if any(found) else folder_labels(samples.ids, samples.listed("pictures"), classes)
+        )
     elif isinstance(labels, str | os.PathLike) or is_frame(labels):
-        found, random = read_labels(labels, samples.ids, classes, samples.overrides)
+        found, random = read_labels(labels, samples.ids, classes, overrides)
     elif hasattr(labels, "items"):  # A mapping or a Series.
         found = _by_id(labels, samples)
     elif len(found := list(labels)) != len(samples.ids):
         raise InputError(f"There are {len(found)} labels for {len(samples.ids)} samples.")
-    samples.overrides.check_used()
+    overrides.check_used()
     found = [label if as_name(label) else "" for label in found]  # Such as None or NaN.
     if wrong := [label for label in found if not isinstance(label, str)]:
         raise InputError(f'A label is a class\'s name, {NONE!r} or "", not {wrong[0]!r}.')

@@ -1,0 +1,161 @@
+"""From a model's verdict to its answers: which it accepts, and why not the others."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from zsl_jax.data.names import NONE, NOT_FOUND
+from zsl_jax.data.refusals import Refusal
+from zsl_jax.data.samples import Samples, column
+from zsl_jax.errors import warn
+from zsl_jax.model import explaining, reviewing, summary
+from zsl_jax.model.families import families
+from zsl_jax.model.state import State
+from zsl_jax.report.predictions import Predictions
+from zsl_jax.report.review import Review
+from zsl_jax.world.closed_world import unusual_doubts
+from zsl_jax.world.judge import Verdict, best_family
+
+
+class _Answers(NamedTuple):
+    """All that is kept of some samples' probabilities, a row a sample."""
+
+    pairs: np.ndarray  # [n, 2] the best class and the runner-up
+    confidence: np.ndarray
+    unfamiliar: np.ndarray
+    accepted: np.ndarray
+    refusals: np.ndarray
+    shortlists: np.ndarray
+    families: np.ndarray
+
+
+@dataclasses.dataclass(frozen=True)
+class _Details:
+    model: State
+    kept: Samples
+    pairs: np.ndarray
+    whole: Verdict | None  # if the samples were so few that it is cheaper to keep
+
+    def probabilities(self) -> np.ndarray:
+        if self.whole:
+            return self.whole.probabilities
+        probabilities = np.empty((len(self.kept), len(self.model.cutoffs)))
+        for rows, found in self.model.verdicts(self.kept):
+            probabilities[rows] = found.probabilities
+        return probabilities
+
+    def deciding_attributes(self) -> tuple[tuple[str, ...], ...]:
+        return explaining.deciding_attributes(
+            self.model, self.model.scaling(self.kept.features), self.pairs
+        )
+
+    def basis(self) -> str:
+        return summary.basis(self.model)
+
+    def samples(self) -> Samples:
+        return self.kept
+
+    def review(self, found: Predictions) -> Review:
+        return reviewing.review(
+            self.model, self.kept, found, self.whole or self.model.verdict(self.kept)
+        )
+
+
+def predict(model: State, samples: Samples) -> Predictions:
+    """Answers the samples a block at a time, so that few probabilities are held at once."""
+    blocks, places, unusual = [], [], 0
+    for rows, verdict in model.verdicts(samples):
+        blocks.append(_answer(model, verdict))
+        places.append(rows)
+        unusual += verdict.unusual
+    order = np.concatenate(places).argsort()
+    answers = _Answers._make(np.concatenate(parts)[order] for parts in zip(*blocks, strict=True))
+    doubts = unusual_doubts(unusual, len(samples))
+    warn(*doubts)
+
+    names, (best, rival) = column([*model.candidates.class_names, ""]), answers.pairs.T
+    faults, inbox = samples.listed("faults"), model.judge.inbox
+    group = model.judge.groups(model.scaling(samples.features))
+    return Predictions(
+        ids=tuple(samples.ids),
+        accepted=answers.accepted,
+        predicted=tuple(names[best]),
+        confidence=answers.confidence,
+        runner_up=tuple(np.where(rival == best, "", names[rival])),
+        candidates=model.candidates.class_names,
+        kinds=model.kinds,
+        labels=tuple(samples.listed("classes", "")),
+        unfamiliar=answers.unfamiliar,
+        refusals=tuple(fault or own for fault, own in zip(faults, answers.refusals, strict=True)),
+        shortlist=tuple(answers.shortlists),
+        broader=tuple(answers.families.tolist()) if model.broader else None,
+        events=tuple(samples.listed("events", "")),
+        group=None if group is None else tuple(np.where(answers.accepted, "", group)),
+        groups={name: each.description for name, each in inbox.named_groups.items()}
+        if inbox
+        else {},
+        doubts=(*model.doubts, *doubts),
+        index=samples.index,
+        details=_Details(model, samples.snapshot(), answers.pairs, None if blocks[1:] else verdict),
+    )
+
+
+def _answer(model: State, found: Verdict) -> _Answers:
+    names, threshold = model.candidates.class_names, model.threshold
+    least = np.float64(np.inf if threshold is None else threshold)
+    accepted, best = found.eligible & (found.confidence >= least), found.scores.argmax(axis=1)
+    rival = np.where(np.arange(len(names)) == best[:, None], -np.inf, found.scores).argmax(axis=1)
+    pairs = np.where(found.confidence > 0, (best, rival), NOT_FOUND).T
+    return _Answers(
+        pairs=pairs,
+        confidence=found.confidence,
+        unfamiliar=found.probabilities[:, -1].astype(float),
+        accepted=accepted,
+        refusals=column(_refusals(model, found, pairs, accepted)),
+        shortlists=column(shortlists(found.probabilities, names, model.cutoffs)),
+        families=_families(model, found.probabilities, accepted),
+    )
+
+
+def _refusals(
+    model: State, found: Verdict, pairs: np.ndarray, accepted: np.ndarray
+) -> Iterator[Refusal | None]:
+    """A sample is unfamiliar if none of these takes more from its best class than the rivals do."""
+    names, none = model.candidates.class_names, found.probabilities[:, -1]
+    unfamiliar, no_threshold = Refusal("unfamiliar"), Refusal("no threshold")
+    if model.threshold is None:
+        yield from (no_threshold if eligible else unfamiliar for eligible in found.eligible)
+        return
+    is_torn = (1 - none - found.confidence > none) | (none == 0)
+    for is_accepted, torn, (best, rival) in zip(accepted, is_torn, pairs.tolist(), strict=True):
+        if is_accepted:
+            yield None
+        else:
+            yield Refusal("torn", (names[best], names[rival])) if torn else unfamiliar
+
+
+def shortlists(
+    probabilities: np.ndarray, candidates: Sequence[str], cutoffs: np.ndarray
+) -> tuple[tuple[str, ...], ...]:
+    """Each sample's likely answers. The best is always listed, which only adds to the coverage."""
+    names = (*candidates, NONE)
+    listed = probabilities >= cutoffs
+    listed[np.arange(len(listed)), probabilities.argmax(axis=1)] = True
+    lists: list[list[str]] = [[] for _ in listed]
+    rows, columns = listed.nonzero()
+    for at in np.argsort(-probabilities[listed], kind="stable"):
+        lists[rows[at]].append(names[columns[at]])
+    return tuple(map(tuple, lists))
+
+
+def _families(model: State, probabilities: np.ndarray, accepted: np.ndarray) -> np.ndarray:
+    """The family of an accepted class, or of a refused sample where that keeps to the aim."""
+    if model.broader is None:
+        return np.full(len(accepted), "")
+    own = families(model.candidates, model.broader.column)
+    best, share = best_family(probabilities, own)
+    is_sure = share >= (np.inf if model.broader.threshold is None else model.broader.threshold)
+    of_answers = own[probabilities[:, :-1].argmax(axis=1)]
+    return np.select([accepted, is_sure], [of_answers, best], "")

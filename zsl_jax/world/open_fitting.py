@@ -1,0 +1,276 @@
+"""How an open world is fitted, on folds that imitate its stream."""
+
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+import jax
+import numpy as np
+from jax import Array
+
+from zsl_jax.compiling import jit
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import Grid, Method, label
+from zsl_jax.core.problem import Problem
+from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.core.wrappers.photo_text import PhotoText
+from zsl_jax.core.wrappers.wrapper import innermost
+from zsl_jax.data.class_sets import rows_of
+from zsl_jax.data.class_table import ClassTable
+from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.events import Spacing, event_numbers
+from zsl_jax.data.limits import check_limit
+from zsl_jax.data.rows import unit_rows
+from zsl_jax.errors import InputError
+from zsl_jax.linalg.softmax import Choices, fit_softmax
+from zsl_jax.methods.prototypes import Prototypes, untuned_prototypes
+from zsl_jax.threads import run_all
+from zsl_jax.tuning import auto
+from zsl_jax.tuning.folds import Folds
+from zsl_jax.tuning.sweep import Sweep
+from zsl_jax.words import encoders
+from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, CueInputs, Weights
+from zsl_jax.world.estimating import FoldResults, broader_threshold, estimate_threshold_for
+from zsl_jax.world.examples import Examples
+from zsl_jax.world.expectation import Expectation
+from zsl_jax.world.fold_streams import (
+    RESERVE,
+    STRANGER,
+    STRANGERS,
+    FoldStream,
+    fold_streams,
+    kind_shares,
+    sample_weights,
+)
+from zsl_jax.world.forecasting import make_forecast
+from zsl_jax.world.foreign import least_resemblance, resemblance
+from zsl_jax.world.judge import Judge
+from zsl_jax.world.ledger import Ledger
+from zsl_jax.world.open_judge import check_class_names
+from zsl_jax.world.open_world import (
+    OpenWorld,
+    batched_logits,
+    class_shares,
+    distribution,
+)
+from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
+from zsl_jax.world.text_world import ANYTHING, MOST_TAUGHT, TextWorld
+
+_SHRINKAGE = float(os.environ.get("SH", 0.3))
+_COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
+# Few classes are dealt into folds again, until this many were held out.
+_HELD_OUT, _MOST_DEALS = 80, 6
+_SAMPLES = 6000, 120, 18_000  # to which the weights are fitted: at least, a class, and at most
+# The few weights that even a handful of classes can set. The others are held near zero.
+_PLAIN = {
+    "sampled": ("bias", "cosine"),
+    "described": ("bias", "cosine", "hubness"),
+    "both": ("bias", "cosine"),
+    "few_samples": ("bias",),
+}
+_PLAIN_RIDGE = 0.01
+# The others' ridge is 1 at this many classes. It falls fast, as folds of few share their luck.
+_FEW_CLASSES = 28
+
+
+@dataclasses.dataclass(frozen=True)
+class OpenPlan:
+    """The steps of `fit` that are an open world's own."""
+
+    reserve: ClassVar[float] = RESERVE
+    pairs: ClassVar[Sequence[auto.Pair]] = auto.OPEN_PAIRS
+
+    strangers: float
+
+    def check_method(self, method: Method) -> None:
+        """Refuses one that is no model of class means."""
+        if label(method) != "prototypes":
+            raise InputError(
+                f"An open world compares samples with class means, so {label(method)} would "
+                "hardly change its answers. Leave --method out. Or add --world=closed, where the "
+                "method decides, but every sample is taken to be of an unseen class."
+            )
+
+    def prepare(self, dataset: Dataset, scaling: FeatureScaling) -> Dataset:
+        """Gives every training sample an event, which it shares with its near-copies."""
+        check_class_names(ClassTable.of(dataset))
+        training = scaling.dataset(dataset).training_set()
+        features, labels = training.features, training.labels
+        events = np.full(len(dataset), -1)
+        spacing = Spacing.of(features, labels)
+        events[dataset.train] = event_numbers(features, labels, training.events, spacing)
+        return dataset.replace(events=events)
+
+    def check_folds(self, folds: Folds) -> None:
+        """Refuses classes so small that some fold has no samples to play the trained ones."""
+        if not _all_reserve(folds):
+            raise InputError(
+                "An open world holds back a fifth of each seen class's samples to test on, so "
+                "several seen classes need at least 5, from 2 events or more. Add samples. Or, if "
+                "every sample to come is of a class that has none, add --world=closed."
+            )
+
+    def grid(self, method: Method, folds: Folds) -> Grid:
+        """One value for each setting of the space, since validation is flat round them.
+
+        Only the texts' weights are tuned.
+        """
+        usual = untuned_prototypes(folds.problem(PREPARATION).preprocessing.columns)
+        texts = {n: v for n, v in method.default_grid().items() if n not in usual.settings()}
+        return {
+            "shrinkage": (_SHRINKAGE,),
+            "error_weight": (float(os.environ.get("EW", 0.3)),),
+            "attribute_power": (usual.attribute_power,),
+            **texts,
+        }
+
+    def judge_of_texts(self, tower: str, width: int, data: Dataset | None) -> Judge:
+        """The judge for classes known by their texts. Any training samples are its first lesson."""
+        (anything,) = encoders.encode(tower, [ANYTHING])
+        ledger = Ledger()
+        if data is not None and data.train.any():
+            training = data.training_set()
+            check_limit(
+                "With under 4 classes, the data", len(training), MOST_TAUGHT, "training samples"
+            )
+            features, labels = np.asarray(training.features), training.listed("classes")
+            ledger = ledger.with_lesson(features, labels, [False] * len(labels))
+        return TextWorld(
+            anything=anything, base=Examples.empty(width), strangers=self.strangers, ledger=ledger
+        )
+
+    def fit(
+        self, tuned: Sweep, table: ClassTable, risk: float, families: np.ndarray | None
+    ) -> FoldResults:
+        """Fits the cues' weights on the folds' streams, and a threshold on their answers.
+
+        Args:
+            families: each class's, if a broader answer is wanted.
+        """
+        folds, random = tuned.folds, np.random.default_rng(tuned.folds.seed)
+        means, has_text = innermost(tuned.method), isinstance(tuned.method, PhotoText)
+        assert isinstance(means, Prototypes)
+        plain, corrected = [], []
+        for dealt in filter(_all_reserve, folds.deals(_HELD_OUT, _MOST_DEALS)):
+            for fold in range(len(dealt)):
+                problem = dealt.problem(tuned.method.preparation, fold)
+                scorer = (
+                    _fitted(tuned.method, np.uint32(folds.seed), problem).unrotated()
+                    if has_text
+                    else None
+                )
+                streams = list(fold_streams(dealt, fold, means, scorer, random))
+                plain += streams[: len(streams) // 2]
+                corrected += streams[len(streams) // 2 :]
+        weights = _fit_weights(plain + corrected, has_text, random)
+        answers = list(_answers(plain, weights, tuned.fitted, self.strangers))
+
+        trained = np.isin(table.class_names, folds.data.class_names)
+        shares = kind_shares(trained, (1 - self.strangers) * class_shares(trained))
+        predictions = [stream.predictions(found) for stream, found in answers]
+        forecast = make_forecast(
+            tuned, means, predictions, rows_of(table, ~trained), among_trained=True
+        )
+        estimate = estimate_threshold_for(predictions, shares, forecast, risk)
+        broader = None
+        if families is not None:
+            of_families = [
+                stream.predictions(found, families[trained]) for stream, found in answers
+            ]
+            broader = broader_threshold(predictions, of_families, shares, estimate)
+
+        whole, settings = folds.problem(PREPARATION), tuned.method.settings()
+        judge = OpenWorld(
+            space=jax.device_get(fit_space(means, whole, folds.raw_classes(whole))),
+            weights=weights,
+            base=Examples.of(folds.data, np.asarray(raw_sums(whole))),
+            strangers=self.strangers,
+            least_resemblance=_least_resemblance(folds),
+            cutoff=_cutoff(answers, shares),
+            fitted_with={name: float(settings[name]) for name in tuned.method.default_grid()},
+            asks_method=has_text,
+        )
+        expectation = Expectation.of(tuned.out_of_fold)
+        return FoldResults(tuned.fitted, judge, expectation, forecast, estimate, broader)
+
+
+def _all_reserve(folds: Folds) -> bool:
+    return all(len(folds.reserved_rows(fold)) for fold in range(len(folds)))
+
+
+def _cutoff(answers: list[tuple[FoldStream, np.ndarray]], shares: np.ndarray) -> float:
+    """The least probability to shortlist, so that shortlists hold the truth often enough."""
+    of_truth = [
+        found[np.arange(len(found)), np.where(stream.kinds == STRANGER, -1, stream.labels)]
+        for stream, found in answers
+    ]
+    weights = sample_weights(np.concatenate([stream.kinds for stream, _ in answers]), shares)
+    return float(
+        np.quantile(np.concatenate(of_truth), 1 - _COVERAGE, weights=weights, method="inverted_cdf")
+    )
+
+
+@jit
+def _fitted(method: Method, seed: Array, problem: Problem) -> Fitted:
+    """Fits the method with no validation, which would compile anew for each deal's shapes."""
+    params, _ = method.fit(jax.random.key(seed), problem)
+    return Fitted(method=method, params=params, preprocessing=problem.preprocessing)
+
+
+def _fit_weights(streams: list[FoldStream], has_text: bool, random: np.random.Generator) -> Weights:
+    """Fits the cues' weights. A class's samples share its luck, so each class counts once.
+
+    So does the prior, which says: the nearest class by cosine, or none if that is under a half.
+    So the judge is small with few classes, and grows with their number.
+    """
+    folds = streams[0].folds
+    classes = len(folds.data.class_names)
+    prior = np.zeros((len(STATES), len(CLASS_CUES)))
+    usual = (_FEW_CLASSES / classes) ** 2
+    ridge = prior + usual
+    for state, cues in _PLAIN.items():
+        ridge[STATES.index(state), [CLASS_CUES.index(cue) for cue in cues]] = _PLAIN_RIDGE
+    if has_text:  # The method's score is then evidence of another kind, and often the best.
+        ridge[:, CLASS_CUES.index("method_score")] = _PLAIN_RIDGE
+    for state in ("sampled", "described"):
+        prior[STATES.index(state), [CLASS_CUES.index("bias"), CLASS_CUES.index("cosine")]] = -5, 10
+    count = np.clip(_SAMPLES[1] * classes, _SAMPLES[0], _SAMPLES[2])
+    jobs = [(each, random.permutation(len(each.rows))) for each in streams]
+    parts = run_all(lambda job: FoldStream.choices(*job, math.ceil(count / len(jobs))), jobs)
+    choices = Choices(*map(np.concatenate, zip(*parts, strict=True)))
+    weight = choices.weight * classes / choices.weight.sum()
+    prior_of_all = np.pad(prior.ravel(), (0, len(NONE_CUES)))
+    ridge = np.pad(ridge.ravel(), (0, len(NONE_CUES)), constant_values=usual)
+    found = fit_softmax(choices._replace(weight=weight), prior_of_all, ridge).astype(folds.dtype)
+    of_classes, of_none = jax.device_put(
+        (found[: prior.size].reshape(prior.shape), found[prior.size :])
+    )
+    return Weights(of_classes=of_classes, of_none=of_none)
+
+
+def _answers(
+    plain: list[FoldStream], weights: Weights, fitted: Fitted, strangers: float
+) -> Iterator[tuple[FoldStream, np.ndarray]]:
+    """Yields each stream with its probabilities. Those of a fold share all but the priors."""
+    shift = np.log((1 - strangers) / (1 - STRANGERS))
+    for _, alike in itertools.groupby(plain, lambda each: (each.folds, each.fold)):
+        streams = list(alike)
+        first, (space, scorer, classes, _) = streams[0], streams[0].inputs
+        untrained, even = ~np.asarray(classes.trained), np.zeros_like(classes.log_prior)
+        inputs = CueInputs.of(space, scorer, classes.replace(described=untrained, log_prior=even))
+        found = batched_logits(inputs, weights, fitted)(first.folds.data.features[first.rows])
+        for each in streams:
+            log_prior = np.append(np.asarray(each.inputs.classes.log_prior) + shift, 0)
+            yield each, distribution(found + log_prior, strangers)
+
+
+def _least_resemblance(folds: Folds) -> float:
+    found = []
+    for fold in range(len(folds)):
+        problem = folds.problem(PREPARATION, fold)
+        sums = np.asarray(raw_sums(problem))[np.asarray(problem.classes.valid)]
+        found.append(resemblance(folds.data.features[folds.held_out_rows(fold)], unit_rows(sums)))
+    return least_resemblance(np.concatenate(found))
