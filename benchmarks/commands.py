@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.measure import Measurement, real_data, real_path
 from benchmarks.releases import Release, Spent, both_releases
-from experiments import field
+from experiments.studies import field
 from zsl_jax.data import save
 
 _RUNS = 3

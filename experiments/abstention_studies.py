@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from experiments.classification import Scored
-from experiments.stream import auroc
+from experiments.studies.stream import auroc
 from experiments.tables import Table
 from zsl_jax import Candidates, Dataset, Fitted, selective
 

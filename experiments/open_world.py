@@ -16,7 +16,7 @@ from ml_collections import ConfigDict
 from experiments import open_set, open_world_studies as studies, tuning
 from experiments.launch import launch
 from experiments.outputs import draw, write_results
-from experiments.stream import Stream
+from experiments.studies.stream import Stream
 from zsl_jax import Dataset, InputError, Method, Model, ZslWarning, fit
 from zsl_jax.data import ClassTable
 from zsl_jax.errors import check_rate

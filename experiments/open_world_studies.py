@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.stream import Stream, auroc
+from experiments.studies.stream import Stream, auroc
 from experiments.tables import Table
 from zsl_jax import Dataset, Model, selective
 from zsl_jax.model import Predictions

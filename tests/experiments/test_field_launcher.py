@@ -1,6 +1,6 @@
 import numpy as np
 
-from experiments import field
+from experiments.studies import field
 from tests.world.worlds import DATA
 from zsl_jax.data import save
 

@@ -5,7 +5,7 @@ import pytest
 
 from experiments import open_world, tuning
 from experiments.configs import custom
-from experiments.stream import Stream
+from experiments.studies.stream import Stream
 from tests.world.worlds import DATA, GRID
 from zsl_jax import InputError, load
 

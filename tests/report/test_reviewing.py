@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from experiments import asking
+from experiments.studies import asking
 from tests.world.worlds import STREAM, open_model
 from zsl_jax.model import reviewing
 

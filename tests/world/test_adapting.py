@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import adjusted_rand_score
 
-from experiments.adapting import measure
+from experiments.studies.adapting import measure
 from tests.world.worlds import STREAM, open_model
 from zsl_jax import InputError, Model, ZslWarning
 from zsl_jax.cli import run

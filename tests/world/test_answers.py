@@ -3,7 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
-from experiments.stream import auroc
+from experiments.studies.stream import auroc
 from tests.model.models import answers
 from tests.model.test_file import members, npy, rewritten
 from tests.synthetic import make_dataset

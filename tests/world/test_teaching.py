@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from experiments.field import harm
+from experiments.studies.field import harm
 from tests.model.models import answers
 from tests.synthetic import make_dataset
 from tests.world.worlds import DATA, STREAM, open_model, samples_of

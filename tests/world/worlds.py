@@ -3,7 +3,7 @@
 import functools
 import warnings
 
-from experiments.stream import Stream
+from experiments.studies.stream import Stream
 from tests.synthetic import make_dataset
 from zsl_jax import fit
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from experiments.stream import Stream, auroc
+from experiments.studies.stream import Stream, auroc
 from zsl_jax import Model
 
 _SMALL, _LONGEST_TAIL = 300, 40

@@ -1,0 +1,1 @@
+"""What the programs share: flags, workdirs, class splits, tuning, results, tables and plots."""

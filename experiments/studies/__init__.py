@@ -1,0 +1,1 @@
+"""The measurements that the programs make, apart from their flags and files."""
