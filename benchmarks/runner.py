@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from benchmarks.measure import Measurement, isolated, timed
-from experiments.tables import Table
+from experiments.harness.tables import Table
 from zsl_jax import InputError
 from zsl_jax.compiling import precise
 

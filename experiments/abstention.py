@@ -11,11 +11,12 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import abstention_studies as studies, tuning
-from experiments.classification import Scored
-from experiments.launch import launch
-from experiments.outputs import draw, tuning_record, write_results
-from experiments.workdir import output
+from experiments.harness import tuning
+from experiments.harness.classification import Scored
+from experiments.harness.launch import launch
+from experiments.harness.results import draw, tuning_record, write_results
+from experiments.harness.workdir import output
+from experiments.studies import abstention as studies
 from zsl_jax import (
     Dataset,
     Folds,

@@ -11,11 +11,12 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
-from experiments import comparison, tuning
-from experiments.classification import Evaluation, chosen_classifiers, evaluate
-from experiments.launch import launch
-from experiments.mixing import tune_mix
-from experiments.outputs import write_results
+from experiments.harness import tuning
+from experiments.harness.classification import Evaluation, chosen_classifiers, evaluate
+from experiments.harness.launch import launch
+from experiments.harness.results import write_results
+from experiments.studies import comparison
+from experiments.studies.mixing import tune_mix
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, selective
 from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
 

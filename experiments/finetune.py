@@ -15,13 +15,13 @@ import numpy as np
 from ml_collections import ConfigDict
 from tqdm import tqdm, trange
 
-from experiments import tuning
-from experiments.end_to_end import Training
-from experiments.last_blocks import LastBlocks, cache_tokens
-from experiments.launch import launch
-from experiments.outputs import tuning_record, write_results
-from experiments.tables import Table
-from experiments.workdir import check_own, output
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.results import tuning_record, write_results
+from experiments.harness.tables import Table
+from experiments.harness.workdir import check_own, output
+from experiments.studies.end_to_end import Training
+from experiments.studies.last_blocks import LastBlocks, cache_tokens
 from zsl_jax import Candidates, Dataset, Folds, InputError, Method, Sweep
 from zsl_jax.data import save
 from zsl_jax.data.backbones import Identity, parts_of

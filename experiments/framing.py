@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.tables import Table
+from experiments.harness.tables import Table
 from zsl_jax import Dataset, InputError, load
 from zsl_jax.data import joined
 from zsl_jax.data.names import photo_id

@@ -12,12 +12,13 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.classification import Scored
-from experiments.launch import launch
-from experiments.outputs import write_results
-from experiments.tables import Table
-from zsl_jax import Dataset, Folds, InputError, Method, Sweep, selective
+from experiments.harness import tuning
+from experiments.harness.classification import Scored
+from experiments.harness.launch import launch
+from experiments.harness.results import write_results
+from experiments.harness.tables import Table
+from zsl_jax import Candidates, Dataset, Folds, InputError, Method, Params, Sweep, selective
+from zsl_jax.compiling import jit
 from zsl_jax.tuning.tasks import held_out
 
 METHODS = ("prototypes", "lad")
@@ -56,11 +57,16 @@ def validation_loss(tuned: Sweep) -> float:
     losses = []
     for fold, fitted in enumerate(tuned.fold_fits):
         features, candidates, labels = held_out(tuned.folds, fold, tuned.method.preparation)
-        scores = jax.jit(type(tuned.method).score)(
-            tuned.method, fitted.params, features, candidates
-        )
+        scores = _score(tuned.method, fitted.params, features, candidates)
         losses.append(selective.cross_entropy(scores, labels))
     return float(np.mean(losses))
+
+
+@jit
+def _score(
+    method: Method, params: Params, features: jax.Array, candidates: Candidates
+) -> jax.Array:
+    return method.score(params, features, candidates)
 
 
 if __name__ == "__main__":

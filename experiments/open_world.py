@@ -13,9 +13,10 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import open_set, open_world_studies as studies, tuning
-from experiments.launch import launch
-from experiments.outputs import draw, write_results
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.results import draw, write_results
+from experiments.studies import open_set, open_world as studies
 from experiments.studies.stream import Stream
 from zsl_jax import Dataset, InputError, Method, Model, ZslWarning, fit
 from zsl_jax.data import ClassTable

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.launch import launch
-from experiments.outputs import write_results
-from experiments.tables import Table
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.results import write_results
+from experiments.harness.tables import Table
 from zsl_jax import Dataset, InputError, ZslWarning, fit
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.tuning.supervision import require_sample_attributes

@@ -6,23 +6,20 @@ python -m experiments.retrieval --config=cub --config.data.path=DIR --workdir=OU
 
 import dataclasses
 import time
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jax
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.launch import launch
-from experiments.outputs import draw, tuning_record, write_results
-from experiments.plots.retrieval import DIRECTIONS, plot_hit_rates
-from experiments.retrieval_setup import Setup, load_data
-from experiments.tables import Table
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.plots.retrieval import plot_hit_rates
+from experiments.harness.results import draw, tuning_record, write_results
+from experiments.studies.retrieval import Setup, hit_table, load_data
 from zsl_jax import Method, Retrieval, Sweep
 from zsl_jax.methods.liad.liad import LIAD
 from zsl_jax.methods.liad.shared_space import SharedSpace
-from zsl_jax.retrieval.hits import RANKS
 
 METHODS = ("liad", "nov", "cca")
 
@@ -71,22 +68,6 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
         f"Results and hit_rates.png are in {workdir}"
     )
     return results
-
-
-def hit_table(records: Mapping[str, Mapping[str, Any]]) -> Table:
-    """A row a method, one for LIAD's Cayley steps where they were tried, and one for chance."""
-    shown = {}
-    for name, record in records.items():
-        shown[name] = record
-        if "cayley" in record:
-            shown[f"{name}, cayley"] = record["cayley"]
-    shown["chance"] = dict.fromkeys(DIRECTIONS, record["chance"])
-    rows = [
-        (name, *(rates[way][rank] for way in DIRECTIONS for rank in RANKS))
-        for name, rates in shown.items()
-    ]
-    headings = [f"{way.upper()} {rank}" for way in DIRECTIONS for rank in RANKS]
-    return Table({"method": ""} | dict.fromkeys(headings, ".2%"), rows)
 
 
 def _record(setup: Setup, tuned: Sweep) -> dict[str, Any]:

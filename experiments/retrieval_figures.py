@@ -15,14 +15,13 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.launch import launch
-from experiments.outputs import draw, write_results
-from experiments.plots.retrieval import DIRECTIONS, Panel, plot_panels, plot_retrieved
-from experiments.retrieval import hit_table
-from experiments.retrieval_setup import Setup, load_data
-from experiments.tables import Table
-from experiments.workdir import output
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.plots.retrieval import DIRECTIONS, Panel, plot_panels, plot_retrieved
+from experiments.harness.results import draw, write_results
+from experiments.harness.tables import Table
+from experiments.harness.workdir import output
+from experiments.studies.retrieval import Setup, hit_table, load_data
 from zsl_jax import Dataset, Fitted, Method, Retrieval, get_method
 from zsl_jax.retrieval import HitRates, search
 

@@ -13,10 +13,10 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.launch import launch
-from experiments.outputs import write_results
-from experiments.tables import Table
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.results import write_results
+from experiments.harness.tables import Table
 from zsl_jax import Candidates, Dataset, InputError, ZslWarning, get_method, sweep
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.rows import Matrix

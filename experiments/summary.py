@@ -10,11 +10,11 @@ from pathlib import Path
 
 from absl import app, flags
 
-from experiments import summarising
-from experiments.outputs import FORMAT
-from experiments.splits import LAUNCHERS
-from experiments.tables import Table
-from experiments.workdir import locked
+from experiments.harness import summaries
+from experiments.harness.repeats import LAUNCHERS
+from experiments.harness.results import FORMAT
+from experiments.harness.tables import Table
+from experiments.harness.workdir import locked
 from zsl_jax import InputError
 from zsl_jax.files import expanded
 
@@ -29,20 +29,20 @@ def summarise(runs: Sequence[str], workdir: Path) -> Table:
         if (title := title or expanded(folder).resolve().name) in found:
             raise InputError(f"Two runs are called {title!r}. Give each as TITLE=RUN.")
         found[title] = _read(expanded(folder) / "results.json")
-    table = summarising.joined(found)
+    table = summaries.joined(found)
     with locked(workdir, 0):
-        summarising.write(table, workdir, "joined")
+        summaries.write(table, workdir, "joined")
     return table
 
 
-def _read(path: Path) -> summarising.Results:
+def _read(path: Path) -> summaries.Results:
     try:
         results = json.loads(path.read_bytes())
         if results["format"] > FORMAT:
             raise InputError("It is from a newer release.")
         if results["launcher"] not in LAUNCHERS:
             raise InputError(f"It is not of one of the launchers {', '.join(LAUNCHERS)}.")
-        summarising.joined({"": results})
+        summaries.joined({"": results})
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: cannot be summarised. {error}") from error
     return results

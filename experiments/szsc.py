@@ -9,12 +9,12 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.classification import chosen_classifiers, evaluate, label
-from experiments.launch import launch
-from experiments.outputs import draw, write_results
-from experiments.tables import Table
-from experiments.workdir import output
+from experiments.harness import tuning
+from experiments.harness.classification import chosen_classifiers, evaluate, label
+from experiments.harness.launch import launch
+from experiments.harness.results import draw, write_results
+from experiments.harness.tables import Table
+from experiments.harness.workdir import output
 from zsl_jax import Dataset, Folds, Method
 from zsl_jax.plots.figures import plot_risk_coverage
 

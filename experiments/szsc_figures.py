@@ -15,15 +15,16 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import compare, tuning
-from experiments.bootstrap import interval, paired_bootstrap
-from experiments.classification import Scored
-from experiments.comparison import Records, read_confidences
-from experiments.launch import launch
-from experiments.outputs import draw, write_results
-from experiments.plots.trends import plot_trends
-from experiments.tables import Table
-from experiments.workdir import output
+from experiments import compare
+from experiments.harness import tuning
+from experiments.harness.bootstrap import interval, paired_bootstrap
+from experiments.harness.classification import Scored
+from experiments.harness.launch import launch
+from experiments.harness.plots.trends import plot_trends
+from experiments.harness.results import draw, write_results
+from experiments.harness.tables import Table
+from experiments.harness.workdir import output
+from experiments.studies.comparison import Records, read_confidences
 from zsl_jax import Dataset, InputError, get_method, selective
 from zsl_jax.data.dataset import fingerprint
 from zsl_jax.plots.figures import plot_risk_coverage

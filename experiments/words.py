@@ -14,12 +14,11 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.launch import launch
-from experiments.outputs import write_results
-from experiments.retrieval import hit_table
-from experiments.retrieval_setup import Setup, load_data
-from experiments.workdir import output
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.results import write_results
+from experiments.harness.workdir import output
+from experiments.studies.retrieval import Setup, hit_table, load_data
 from zsl_jax import InputError, Method, Retrieval
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.retrieval import dominant_attributes

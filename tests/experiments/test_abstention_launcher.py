@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from experiments import abstention
-from experiments.abstention_studies import Trials, thresholds
 from experiments.configs import custom
+from experiments.studies.abstention import Trials, thresholds
 from tests.methods.linear import linear
 from tests.synthetic import make_dataset
 from zsl_jax import Dataset, InputError

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from experiments.bootstrap import _measure, interval, paired_bootstrap
+from experiments.harness.bootstrap import _measure, interval, paired_bootstrap
 from zsl_jax import InputError
 from zsl_jax.selective import aurcc, per_class_accuracy
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from experiments import compare, splits, szsc, szsc_figures
-from experiments.comparison import read_confidences
+from experiments import compare, szsc, szsc_figures
 from experiments.configs import custom
+from experiments.harness import repeats
+from experiments.studies.comparison import read_confidences
 from tests.synthetic import make_dataset
 from zsl_jax import InputError, selective
 from zsl_jax.data import save
@@ -105,7 +106,7 @@ def test_the_figures_refuse_another_runs_comparison(folder, comparison, tmp_path
 def test_several_seeds_are_summarised(folder, tmp_path):
     config = shrunken(folder, "sae")
     config.seeds = 2
-    splits.repeat(compare.run, "compare", config, tmp_path)
+    repeats.repeat(compare.run, "compare", config, tmp_path)
     record = json.loads((tmp_path / "results.json").read_text())["methods"]["sae"]
     first, second = record["seeds"]
     assert first["validation"] != second["validation"]

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import zsl_jax as zsl
-from experiments import finetune, tuning
+from experiments import finetune
 from experiments.configs import custom
-from experiments.workdir import check_spares, clear
+from experiments.harness import tuning
+from experiments.harness.workdir import check_spares, clear
 from tests.data.test_photos import tiny_model
 from tests.world.worlds import GRID
 from zsl_jax.data.rows import unit_rows

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from experiments.mixing import tune_mix
+from experiments.studies.mixing import tune_mix
 from zsl_jax import InputError
 from zsl_jax.tuning.tasks import OutOfFold
 

@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from experiments import open_world, tuning
+from experiments import open_world
 from experiments.configs import custom
+from experiments.harness import tuning
 from experiments.studies.stream import Stream
 from tests.world.worlds import DATA, GRID
 from zsl_jax import InputError, load

@@ -5,8 +5,9 @@ import sys
 import pytest
 from PIL import Image
 
-from experiments import retrieval, retrieval_figures, tuning, words
+from experiments import retrieval, retrieval_figures, words
 from experiments.configs import custom
+from experiments.harness import tuning
 from tests.retrieval.named import named_dataset
 from zsl_jax import InputError
 

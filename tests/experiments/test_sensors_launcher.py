@@ -1,7 +1,8 @@
 import pytest
 
-from experiments import sensors, tuning
+from experiments import sensors
 from experiments.configs import custom
+from experiments.harness import tuning
 from tests.sensors import make_sensors
 from zsl_jax import InputError
 from zsl_jax.tuning import auto

@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from experiments import compare, splits, summary
-from experiments.climbing import climb
+from experiments import compare, summary
 from experiments.configs import custom
-from experiments.resplitting import resplit
-from experiments.tables import Spread, Table
-from experiments.workdir import check_free, clear
+from experiments.harness import repeats
+from experiments.harness.climbing import climb
+from experiments.harness.splits import resplit
+from experiments.harness.tables import Spread, Table
+from experiments.harness.workdir import check_free, clear
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, get_method, sweep
 from zsl_jax.data import save
@@ -32,7 +33,7 @@ def run(tmp_path_factory):
     save(DATA, folder / "data", "tables")
     config.data.path, config.methods = str(folder / "data"), ("sae", "eszsl")
     config.splits, config.data.seen_test, config.compare.resamples = 2, 0.25, 10
-    splits.repeat(compare.run, "compare", config, folder / "out")
+    repeats.repeat(compare.run, "compare", config, folder / "out")
     return config, folder / "out", json.loads((folder / "out/results.json").read_text())
 
 
@@ -87,15 +88,15 @@ def test_runs_are_joined(run, tmp_path):
 
 def test_finished_splits_are_kept_until_the_run_is_cleared(run):
     config, workdir, results = run
-    splits.repeat(mock.Mock(side_effect=AssertionError), "compare", config, workdir)
+    repeats.repeat(mock.Mock(side_effect=AssertionError), "compare", config, workdir)
     with pytest.raises(InputError, match="another run"):
-        splits.repeat(compare.run, "szsc", config, workdir)
+        repeats.repeat(compare.run, "szsc", config, workdir)
     other = DATA.replace(features=2 * DATA.features)
     with (
-        mock.patch("experiments.tuning.load", return_value=other),
+        mock.patch("experiments.harness.tuning.load", return_value=other),
         pytest.raises(InputError, match="other data"),
     ):
-        splits.repeat(compare.run, "compare", config, workdir)
+        repeats.repeat(compare.run, "compare", config, workdir)
     assert json.loads((workdir / "results.json").read_text()) == results
     clear(workdir)
     assert not list(workdir.iterdir())
@@ -116,7 +117,7 @@ def test_splits_that_cannot_run_are_refused(launcher, count):
     config = custom.get_config()
     config.splits = count
     with pytest.raises(InputError, match="splits"):
-        splits.check(launcher, config)
+        repeats.check(launcher, config)
 
 
 def test_a_run_of_release_1_is_not_taken_for_one_with_splits(tmp_path):
@@ -195,7 +196,7 @@ def test_climbing_scales_the_features_of_a_base_too():
 def test_seeds_share_each_split_and_give_paired_intervals(run, tmp_path):
     config = copy.deepcopy(run[0])
     config.seeds = 2
-    splits.repeat(compare.run, "compare", config, tmp_path)
+    repeats.repeat(compare.run, "compare", config, tmp_path)
     paths = [[tmp_path / f"split-{n}-seed-{s}/results.json" for s in range(2)] for n in range(2)]
     own = [[json.loads(path.read_text()) for path in row] for row in paths]
     assert own[0][0]["hashes"] == own[0][1]["hashes"] != own[1][0]["hashes"]

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from experiments.configs import custom
-from experiments.launch import connect
-from experiments.tables import Table
-from experiments.workdir import locked
+from experiments.harness.launch import connect
+from experiments.harness.tables import Table
+from experiments.harness.workdir import locked
 from tests.synthetic import make_dataset
 from zsl_jax import selective
 from zsl_jax.data import save

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from experiments.configs import custom
-from experiments.workdir import check_free, clear, output, plain
+from experiments.harness.workdir import check_free, clear, output, plain
 from zsl_jax import InputError
 from zsl_jax.files import write_text
 

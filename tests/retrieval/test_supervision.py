@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from experiments.own_latents import OwnLatents
+from experiments.studies.own_latents import OwnLatents
 from tests.retrieval.named import named_dataset
 from zsl_jax import Folds, InputError, Retrieval, get_method, supervise, sweep
 from zsl_jax.retrieval import hit_rates

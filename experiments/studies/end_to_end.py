@@ -11,9 +11,9 @@ import optax
 from jax import Array
 from ml_collections import ConfigDict
 
-from experiments.last_blocks import LastBlocks
+from experiments.studies.last_blocks import LastBlocks
 from zsl_jax import Fitted, Params, Problem
-from zsl_jax.compiling import precise
+from zsl_jax.compiling import jit
 from zsl_jax.core.problem import Batch
 
 _HEAD = "projection", "drift"
@@ -62,8 +62,7 @@ class Training:
         return tokens[np.arange(count)[:, None], np.pad(kept, ((0, 0), (1, 0)))]
 
 
-@jax.jit
-@precise
+@jit
 def _step(
     head: Fitted, state: Any, problem: Problem, features: Array, labels: Array
 ) -> tuple[Array, Params, Any, Array]:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, special
 
-from experiments.open_world_studies import Fit
+from experiments.harness.tables import Table
+from experiments.studies.open_world import Fit
 from experiments.studies.stream import Stream, auroc
-from experiments.tables import Table
 from zsl_jax import Dataset, InputError, selective
 from zsl_jax.data.rows import unit_rows
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.outputs import tuning_record
+from experiments.harness import tuning
+from experiments.harness.results import tuning_record
 from zsl_jax import (
     Candidates,
     Dataset,

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from experiments.outputs import draw
-from experiments.plots.intervals import plot_intervals
-from experiments.tables import Spread, Table
-from experiments.workdir import output
+from experiments.harness.plots.intervals import plot_intervals
+from experiments.harness.results import draw
+from experiments.harness.tables import Spread, Table
+from experiments.harness.workdir import output
 from zsl_jax.files import write_text
 
 Results = Mapping[str, Any]

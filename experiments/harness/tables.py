@@ -7,7 +7,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from experiments.workdir import output
+from experiments.harness.workdir import output
 from zsl_jax.files import write_csv, write_text
 
 _LATEX = str.maketrans(

@@ -12,7 +12,7 @@ import jax
 from ml_collections import ConfigDict
 
 import zsl_jax
-from experiments.workdir import output, plain
+from experiments.harness.workdir import output, plain
 from zsl_jax import Dataset, Sweep
 from zsl_jax.data import audit
 from zsl_jax.data.dataset import fingerprint

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.bootstrap import interval, paired_bootstrap
-from experiments.classification import Evaluation, label
-from experiments.outputs import draw
-from experiments.plots.intervals import plot_intervals
-from experiments.tables import Table
-from experiments.workdir import output
+from experiments.harness.bootstrap import interval, paired_bootstrap
+from experiments.harness.classification import Evaluation, label
+from experiments.harness.plots.intervals import plot_intervals
+from experiments.harness.results import draw
+from experiments.harness.tables import Table
+from experiments.harness.workdir import output
 from zsl_jax import InputError
 from zsl_jax.files import write_csv
 from zsl_jax.plots.figures import plot_risk_coverage

@@ -1,7 +1,8 @@
-"""What the two retrieval launchers share: tuning under a supervision, and the test gallery."""
+"""What the retrieval launchers share: tuning under a supervision, and hit rates on a gallery."""
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,10 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import tuning
-from experiments.own_latents import OwnLatents
+from experiments.harness import tuning
+from experiments.harness.plots.retrieval import DIRECTIONS
+from experiments.harness.tables import Table
+from experiments.studies.own_latents import OwnLatents
 from zsl_jax import (
     Dataset,
     Fitted,
@@ -24,8 +27,10 @@ from zsl_jax import (
     Sweep,
     supervise,
 )
+from zsl_jax.compiling import jit
 from zsl_jax.methods.liad.liad import LIAD
 from zsl_jax.retrieval import HitRates, dominant_attributes, hit_rates
+from zsl_jax.retrieval.hits import RANKS
 from zsl_jax.tuning.supervision import Supervision, require_sample_attributes
 
 
@@ -130,6 +135,22 @@ class Setup:
         return hit_rates(fitted, features, described, labels, rows=~self.data.seen[labels])
 
 
-@jax.jit
+@jit
 def _fit(method: Method, key: jax.Array, problem: Problem) -> tuple[Params, Info]:
     return method.fit(key, problem)
+
+
+def hit_table(records: Mapping[str, Mapping[str, Any]]) -> Table:
+    """A row a method, one for LIAD's Cayley steps where they were tried, and one for chance."""
+    shown = {}
+    for name, record in records.items():
+        shown[name] = record
+        if "cayley" in record:
+            shown[f"{name}, cayley"] = record["cayley"]
+    shown["chance"] = dict.fromkeys(DIRECTIONS, record["chance"])
+    rows = [
+        (name, *(rates[way][rank] for way in DIRECTIONS for rank in RANKS))
+        for name, rates in shown.items()
+    ]
+    headings = [f"{way.upper()} {rank}" for way in DIRECTIONS for rank in RANKS]
+    return Table({"method": ""} | dict.fromkeys(headings, ".2%"), rows)

@@ -14,12 +14,12 @@ from absl import app, flags, logging
 from jax.experimental import multihost_utils
 from ml_collections import ConfigDict, config_flags
 
-from experiments import splits
-from experiments.workdir import check_free, check_spares, clear, locked
+from experiments.harness import repeats
+from experiments.harness.workdir import check_free, check_spares, clear, locked
 from zsl_jax import InputError
 from zsl_jax.files import cache_settings, expanded
 
-_CONFIGS = Path(__file__).parent / "configs"
+_CONFIGS = Path(__file__).parents[1] / "configs"
 _SEARCHING = "szsc", "compare", "abstention", "szsc_figures"
 
 
@@ -52,7 +52,7 @@ def launch(
                 raise InputError("--config.supervision applies to experiments.retrieval alone.")
             if config.value.tuning.search != "grid" and name not in _SEARCHING:
                 raise InputError(f"--config.tuning.search applies to {', '.join(_SEARCHING)}.")
-            splits.check(name, config.value)
+            repeats.check(name, config.value)
             with locked(folder := expanded(workdir.value), process.value or 0):
                 if coordinator.value:
                     connect(coordinator.value, processes.value, process.value)
@@ -63,7 +63,7 @@ def launch(
                     check_spares(folder, config.value.data.path)
                     _clear_together(folder, config.value.figures.comparison)
                 if config.value.splits or config.value.seeds > 1:
-                    splits.repeat(run, name, config.value, folder)
+                    repeats.repeat(run, name, config.value, folder)
                 else:
                     run(config.value, folder)
         except InputError as error:

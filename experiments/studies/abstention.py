@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from experiments.classification import Scored
+from experiments.harness.classification import Scored
+from experiments.harness.tables import Table
 from experiments.studies.stream import auroc
-from experiments.tables import Table
 from zsl_jax import Candidates, Dataset, Fitted, selective
 
 Outcomes = tuple[np.ndarray, np.ndarray]  # confidence, correct

@@ -10,9 +10,9 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import summarising, tuning
-from experiments.outputs import save_results
-from experiments.workdir import check_free, finished, output
+from experiments.harness import summaries, tuning
+from experiments.harness.results import save_results
+from experiments.harness.workdir import check_free, finished, output
 from zsl_jax import InputError
 from zsl_jax.data.dataset import fingerprint
 
@@ -53,7 +53,7 @@ def repeat(run: Run, launcher: str, config: ConfigDict, workdir: Path) -> None:
     if jax.process_index() == 0:
         results = _joined(runs, config)
         save_results(workdir, results)
-        summarising.report(results, workdir)
+        summaries.report(results, workdir)
 
 
 def _kept(folder: Path, config: ConfigDict) -> dict[str, Any] | None:

@@ -9,9 +9,9 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
-from experiments.climbing import climb
-from experiments.resplitting import resplit
-from experiments.workdir import output
+from experiments.harness.climbing import climb
+from experiments.harness.splits import resplit
+from experiments.harness.workdir import output
 from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, get_method, load, sweep
 from zsl_jax.core.method import Grid
 from zsl_jax.data import ClassTable

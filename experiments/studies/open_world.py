@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from experiments.harness.tables import Table
 from experiments.studies.stream import Stream, auroc
-from experiments.tables import Table
 from zsl_jax import Dataset, Model, selective
 from zsl_jax.model import Predictions
 
