@@ -90,8 +90,6 @@ def _study(
 
 def _check(config: ConfigDict) -> None:
     options = config.abstention
-    if config.transductive != "none":
-        raise InputError("This launcher runs every kind of transduction: drop config.transductive.")
     counts = np.array([options.halves, options.draws, *options.batch_sizes])
     if counts.dtype.kind != "i" or counts.min() < 1:
         raise InputError("abstention.halves, draws and batch_sizes must be whole numbers from 1.")

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 from tqdm import tqdm, trange
@@ -34,10 +33,6 @@ _COUNTS = "batch_size", "check_every", "patience"
 def prepare(config: ConfigDict) -> tuple[Method, Dataset, Folds]:
     """Reads and checks the inputs."""
     options = config.finetune
-    if config.methods or config.transductive != "none" or config.data.sample_attributes:
-        raise InputError("This launcher trains SCoRe alone, inductively, on class attributes.")
-    if jax.process_count() > 1 or config.data.use != "attributes":
-        raise InputError("This launcher runs as one process, and takes no --config.data.use.")
     if min(options[name] for name in _COUNTS) < 1 or options.learning_rate <= 0:
         raise InputError(f"finetune.learning_rate, {', '.join(_COUNTS)} must be positive.")
     if not 0 < options.patches <= 1:

@@ -17,7 +17,7 @@ from experiments.harness.classification import Scored
 from experiments.harness.launch import launch
 from experiments.harness.results import write_results
 from experiments.harness.tables import Table
-from zsl_jax import Candidates, Dataset, Folds, InputError, Method, Params, Sweep, selective
+from zsl_jax import Candidates, Dataset, Folds, Method, Params, Sweep, selective
 from zsl_jax.compiling import jit
 from zsl_jax.tuning.tasks import held_out
 
@@ -26,8 +26,6 @@ METHODS = ("prototypes", "lad")
 
 def prepare(config: ConfigDict) -> tuple[dict[str, Method], Dataset, Folds]:
     """Reads and checks the inputs."""
-    if config.transductive != "none" or jax.process_count() > 1:
-        raise InputError("This launcher is inductive, and runs as one process.")
     methods, data = tuning.chosen_methods(config, METHODS), tuning.load_data(config)
     return methods, data, tuning.make_folds(config, data)
 

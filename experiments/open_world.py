@@ -9,7 +9,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 
@@ -29,8 +28,6 @@ METHODS = ("prototypes",)
 def prepare(config: ConfigDict) -> tuple[dict[str, Method], Dataset, Stream]:
     """Reads and checks the inputs."""
     options = config.open_world
-    if config.transductive != "none" or jax.process_count() > 1:
-        raise InputError("An open world is inductive, and is measured by one process.")
     for rate in (options.strangers, options.risk, *options.aims):
         check_rate("Each of open_world.strangers, risk and aims", rate, strict=True)
     counts = np.array([options.splits + 1, options.draws, *options.shots])

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 
 from experiments.harness import tuning
 from experiments.harness.launch import launch
 from experiments.harness.results import write_results
+from experiments.harness.splits import draw_unseen, with_unseen
 from experiments.harness.tables import Table
 from zsl_jax import Candidates, Dataset, InputError, ZslWarning, get_method, sweep
 from zsl_jax.core.scalings import FeatureScaling
@@ -29,18 +29,13 @@ METHODS = ("auto", "fdat", "prototypes")
 
 def prepare(config: ConfigDict) -> tuple[Dataset, dict[str, list[Dataset]]]:
     """Reads and checks the inputs. Returns the data, and its named and its random splits."""
-    if config.transductive != "none" or jax.process_count() > 1:
-        raise InputError("This launcher is inductive, and runs as one process.")
-    if config.methods:
-        raise InputError(f"This launcher compares {', '.join(METHODS)}: drop --config.methods.")
     if config.sensors.splits < 0:
         raise InputError(f"sensors.splits must be 0 or more, not {config.sensors.splits}.")
-    data, random = tuning.load_data(config), np.random.default_rng(config.seed)
+    data = tuning.load_data(config)
     tuning.make_folds(config, data)
-    sampled, size = np.unique(data.labels[data.labels >= 0]), len(_unseen(data))
-    named = [_split(data, _numbers(data, names)) for names in config.sensors.named]
-    drawn = [random.choice(sampled, size, replace=False) for _ in range(config.sensors.splits)]
-    return data, {"named": named or [data], "random": [_split(data, each) for each in drawn]}
+    named = [with_unseen(data, _numbers(data, names)) for names in config.sensors.named]
+    drawn = draw_unseen(data, config.sensors.splits, config.seed)
+    return data, {"named": named or [data], "random": drawn}
 
 
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
@@ -87,19 +82,10 @@ def _measure(name: str, data: Dataset, config: ConfigDict) -> tuple[str, str, fl
     """The unseen classes, what was chosen, and the per-class accuracy."""
     with warnings.catch_warnings(action="ignore", category=ZslWarning):  # Once for every split.
         predict, chosen = _fit(name, data, config)
-    test, unseen = data.test_set(), _unseen(data)
-    names = [data.class_names[each] for each in unseen]
+    test = data.test_set()
+    names = [data.class_names[each] for each in np.unique(test.labels)]
     shown = ", ".join(names) if len(names) <= 5 else f"{len(names)} classes"
     return shown, chosen, per_class_accuracy(test.labels, predict(test.features))
-
-
-def _unseen(data: Dataset) -> np.ndarray:
-    return np.unique(data.test_set().labels)
-
-
-def _split(data: Dataset, unseen: np.ndarray) -> Dataset:
-    """All samples of the other classes train."""
-    return data.replace(seen=~np.isin(np.arange(len(data.seen)), unseen), train=None)
 
 
 def _numbers(data: Dataset, names: tuple[str, ...]) -> np.ndarray:

@@ -11,7 +11,7 @@ from pathlib import Path
 from absl import app, flags
 
 from experiments.harness import summaries
-from experiments.harness.repeats import LAUNCHERS
+from experiments.harness.options import readers
 from experiments.harness.results import FORMAT
 from experiments.harness.tables import Table
 from experiments.harness.workdir import locked
@@ -40,8 +40,8 @@ def _read(path: Path) -> summaries.Results:
         results = json.loads(path.read_bytes())
         if results["format"] > FORMAT:
             raise InputError("It is from a newer release.")
-        if results["launcher"] not in LAUNCHERS:
-            raise InputError(f"It is not of one of the launchers {', '.join(LAUNCHERS)}.")
+        if results["launcher"] not in (launchers := readers("splits")):
+            raise InputError(f"It is not of one of the launchers {', '.join(launchers)}.")
         summaries.joined({"": results})
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: cannot be summarised. {error}") from error

@@ -11,7 +11,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 
@@ -38,8 +37,6 @@ Curves = dict[str, tuple[np.ndarray, np.ndarray]]
 
 def prepare(config: ConfigDict) -> Dataset:
     """Reads and checks the inputs, a comparison to reuse among them."""
-    if config.transductive != "none" or jax.process_count() > 1:
-        raise InputError("The paper's figures are inductive, and are drawn by one process.")
     if config.methods and not set(config.methods) >= {"lad", *VARIANTS}:
         raise InputError("The figures need lad, szsc_minus and szsc among the methods.")
     for size in config.figures.residual_sizes:

@@ -10,7 +10,6 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 
@@ -19,15 +18,13 @@ from experiments.harness.launch import launch
 from experiments.harness.results import write_results
 from experiments.harness.workdir import output
 from experiments.studies.retrieval import Setup, hit_table, load_data
-from zsl_jax import InputError, Method, Retrieval
+from zsl_jax import Method, Retrieval
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.retrieval import dominant_attributes
 
 
 def prepare(config: ConfigDict) -> tuple[Method, Setup]:
     """Reads and checks the inputs, the word vectors among them."""
-    if config.methods or jax.process_count() > 1:
-        raise InputError("This launcher studies LIAD alone, and runs as one process.")
     method = tuning.chosen_methods(config, ("liad",), Retrieval("words"))["liad"]
     return method, Setup.of(config, load_data(config), "words")
 

@@ -1,7 +1,7 @@
 """What the launchers share: flags, JAX's set-up, and errors without tracebacks."""
 
 import ast
-import os
+import contextlib
 import re
 import sys
 import warnings
@@ -11,16 +11,16 @@ from typing import Any
 
 import jax
 from absl import app, flags, logging
-from jax.experimental import multihost_utils
 from ml_collections import ConfigDict, config_flags
 
-from experiments.harness import repeats
+from experiments.harness import options, repeats
+from experiments.harness.processes import joined
 from experiments.harness.workdir import check_free, check_spares, clear, locked
 from zsl_jax import InputError
 from zsl_jax.files import cache_settings, expanded
+from zsl_jax.tuning.devices import wait_for_processes
 
 _CONFIGS = Path(__file__).parents[1] / "configs"
-_SEARCHING = "szsc", "compare", "abstention", "szsc_figures"
 
 
 def launch(
@@ -29,6 +29,7 @@ def launch(
     """Parses the command line and calls `run(config, workdir)`.
 
     `prepare(config)` reads and checks the run's inputs. It must pass before a run is overwritten.
+    `options.READS[name]` lists the options that the launcher reads.
     """
     config = config_flags.DEFINE_config_file(
         "config", None, f"A file, or one of {', '.join(_packaged())}. The default is glyphs."
@@ -48,15 +49,17 @@ def launch(
                 raise InputError(f"Unexpected argument {extra[1]!r}. Write --flag=value.")
             if len({flag.value is None for flag in (coordinator, processes, process)}) > 1:
                 raise InputError("Give --coordinator, --num_processes and --process_id together.")
-            if config.value.supervision is not None and name != "retrieval":
-                raise InputError("--config.supervision applies to experiments.retrieval alone.")
-            if config.value.tuning.search != "grid" and name not in _SEARCHING:
-                raise InputError(f"--config.tuning.search applies to {', '.join(_SEARCHING)}.")
-            repeats.check(name, config.value)
-            with locked(folder := expanded(workdir.value), process.value or 0):
-                if coordinator.value:
-                    connect(coordinator.value, processes.value, process.value)
+            if coordinator.value and name not in options.DISTRIBUTED:
+                raise InputError(f"experiments.{name} runs as one process. Drop --coordinator.")
+            flagged = config_flags.get_override_values(flags.FLAGS["config"])
+            options.check(name, config.value, flagged)
+            repeats.check(config.value)
+            with contextlib.ExitStack() as stack:
+                stack.enter_context(locked(folder := expanded(workdir.value), process.value or 0))
                 _set_up_jax(config.value)
+                if coordinator.value:
+                    assert processes.value is not None and process.value is not None
+                    stack.enter_context(joined(coordinator.value, processes.value, process.value))
                 check_free(folder, name, config.value, overwrite.value)
                 if overwrite.value:
                     prepare(config.value)
@@ -75,22 +78,11 @@ def launch(
     app.run(main, flags_parser=_parse)
 
 
-def connect(coordinator: str, processes: int | None, process: int | None) -> None:
-    """Joins the other processes. One that has a machine to itself gets all its accelerators."""
-    # Left to detect Slurm, JAX gives each process one GPU.
-    tasks, machines = os.environ.get("SLURM_NTASKS"), os.environ.get("SLURM_STEP_NUM_NODES")
-    detection = "deactivate" if tasks and tasks == machines else None
-    jax.distributed.initialize(coordinator, processes, process, cluster_detection_method=detection)
-
-
 def _clear_together(folder: Path, reused: str | None) -> None:
     """Every process clears, as disks may not be shared: after all checks, and before any writes."""
-    several = jax.process_count() > 1
-    if several:
-        multihost_utils.sync_global_devices("checked")
+    wait_for_processes()
     clear(folder, reused)
-    if several:
-        multihost_utils.sync_global_devices("cleared")
+    wait_for_processes()
 
 
 def _packaged() -> list[str]:

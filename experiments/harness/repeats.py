@@ -1,6 +1,5 @@
 """A launcher's run on several random class splits, and from several seeds."""
 
-import copy
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +9,7 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.harness import summaries, tuning
+from experiments.harness import seeds, summaries, tuning
 from experiments.harness.results import save_results
 from experiments.harness.workdir import check_free, finished, output
 from zsl_jax import InputError
@@ -18,17 +17,14 @@ from zsl_jax.data.dataset import fingerprint
 
 Run = Callable[[ConfigDict, Path], Any]
 
-LAUNCHERS = "szsc", "compare", "retrieval", "abstention"
 _OF_ONE_RUN = "seeds", "hyperparameters", "intervals", "differences", "tables", "on_grid_edge"
 
 
-def check(launcher: str, config: ConfigDict) -> None:
+def check(config: ConfigDict) -> None:
     """Refuses splits and seeds that cannot be run."""
     for name, least in {"splits": 0, "seeds": 1}.items():
         if config[name] < least:
             raise InputError(f"{name} must be {least} or more, not {config[name]}.")
-        if config[name] > least and launcher not in LAUNCHERS:
-            raise InputError(f"--config.{name} applies to the launchers {', '.join(LAUNCHERS)}.")
     if config.splits and config.data.class_split is not None:
         raise InputError("Give --config.splits or --config.data.class_split, and not both.")
 
@@ -38,15 +34,12 @@ def repeat(run: Run, launcher: str, config: ConfigDict, workdir: Path) -> None:
     runs: list[list[dict[str, Any]]] = []
     for number in range(config.splits) or [None]:
         runs.append([])
-        for seed in range(config.seed, config.seed + config.seeds):
-            own, names = copy.deepcopy(config), []
-            own.splits, own.seeds, own.seed = 0, 1, seed
+        for seed, own in seeds.config_by_seed(config).items():
+            own.splits, names = 0, []
             if number is not None:
                 own.data.class_split, names = number, [f"split-{number}"]
-            if config.seeds > 1:  # All seeds meet the same test samples.
+            if config.seeds > 1:
                 names.append(f"seed-{seed}")
-                if own.data.split_seed is None:
-                    own.data.split_seed = config.seed
             folder = output(workdir, "-".join(names))
             check_free(folder, launcher, own, overwrite=False)
             runs[-1].append(_kept(folder, own) or run(own, folder))
@@ -70,11 +63,11 @@ def _joined(runs: list[list[dict[str, Any]]], config: ConfigDict) -> dict[str, A
     """Of [splits][seeds] results."""
     methods = {}
     for name in runs[0][0]["methods"]:
-        by_split = [[run["methods"][name] for run in seeds] for seeds in runs]
+        by_split = [[run["methods"][name] for run in by_seed] for by_seed in runs]
         records = [_over("seeds", each) if config.seeds > 1 else each[0] for each in by_split]
         methods[name] = _over("splits", records) if config.splits else records[0]
     shared = {key: runs[0][0][key] for key in ("format", "launcher", "versions", "device")}
-    splits = [{key: seeds[0][key] for key in ("hashes", "audit")} for seeds in runs]
+    splits = [{key: by_seed[0][key] for key in ("hashes", "audit")} for by_seed in runs]
     return shared | {"methods": methods, "splits": splits, "config": config.to_dict()}
 
 

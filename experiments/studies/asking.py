@@ -6,6 +6,7 @@ import numpy as np
 from tqdm import tqdm
 
 import zsl_jax
+from experiments.harness import seeds
 from experiments.studies.field import Domain, split
 from experiments.studies.stream import Stream
 from zsl_jax import Dataset, Model
@@ -43,7 +44,7 @@ def _shares(model: Model, lesson: Stream, tested: Stream) -> tuple[float, float]
 def run(data: Dataset, domain: Domain, first_seed: int) -> list[dict[str, str]]:
     """A row for each rule. Risk is pooled over the splits, and the last two columns are at 20."""
     splits = []
-    for seed in tqdm(range(first_seed, first_seed + domain.splits), unit="split"):
+    for seed in tqdm(seeds.consecutive(first_seed, domain.splits), unit="split"):
         stream = split(data, domain, seed)
         with warnings.catch_warnings(action="ignore", category=zsl_jax.ZslWarning):
             splits.append(curves(zsl_jax.fit(stream.known, progress=False), stream, seed))

@@ -9,6 +9,8 @@ import numpy as np
 from tqdm import tqdm
 
 import zsl_jax
+from experiments.harness import seeds
+from experiments.harness.splits import deal_classes
 from experiments.studies import adapting
 from experiments.studies.stream import Stream
 from zsl_jax import Dataset, Model
@@ -43,18 +45,16 @@ DOMAINS = {
 
 
 def split(data: Dataset, domain: Domain, seed: int) -> Stream:
-    """Shuffles the classes into their parts. Two thirds of the trained ones' events train."""
-    random, classes = np.random.default_rng(seed), np.arange(len(data.seen))
-    ends = np.cumsum([domain.trained, domain.described, domain.strangers])
-    trained, _, strangers, unused = np.split(random.permutation(classes), ends)
-    train = np.zeros(len(data), bool)
-    for label in trained:
-        rows = np.flatnonzero(data.labels == label)
-        events = np.arange(len(rows)) // domain.event_rows
-        count = events[-1] + 1
-        train[rows] = np.isin(events, random.permutation(count)[: round(2 * count / 3)])
-    cast = data.replace(seen=np.isin(classes, trained), train=train)
-    return Stream.of(cast.select(~np.isin(data.labels, unused)), np.append(strangers, unused))
+    """Deals the classes into the domain's parts."""
+    dealt, strangers = deal_classes(
+        data,
+        trained=domain.trained,
+        described=domain.described,
+        strangers=domain.strangers,
+        event_rows=domain.event_rows,
+        seed=seed,
+    )
+    return Stream.of(dealt, strangers)
 
 
 def measure(model: Model, stream: Stream) -> dict[str, float]:
@@ -112,7 +112,7 @@ def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> tuple[Tabl
     for name, domain in domains.items():
         data, splits, studies = gathered(folder / domain.folder), [], []
         assert isinstance(data, Dataset)
-        for seed in tqdm(range(first_seed, first_seed + domain.splits), name, unit="split"):
+        for seed in tqdm(seeds.consecutive(first_seed, domain.splits), name, unit="split"):
             stream = split(data, domain, seed)
             with warnings.catch_warnings(action="ignore", category=zsl_jax.ZslWarning):
                 model = zsl_jax.fit(stream.known, progress=False)

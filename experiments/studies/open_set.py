@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, special
 
+from experiments.harness.splits import with_unseen
 from experiments.harness.tables import Table
 from experiments.studies.open_world import Fit
 from experiments.studies.stream import Stream, auroc
@@ -32,7 +33,8 @@ def read_split(path: Path, data: Dataset) -> tuple[np.ndarray, dict[str, np.ndar
 def compare(fit: Fit, data: Dataset, path: Path, risk: float) -> Table:
     """The open world beside the two usual baselines, on the same features."""
     known, unknown = read_split(path, data)
-    stream = Stream.of(data.replace(seen=known, train=None), strangers=np.flatnonzero(~known))
+    strangers = np.flatnonzero(~known)
+    stream = Stream.of(with_unseen(data, strangers), strangers)
     training, names = stream.known, np.array(stream.known.class_names, object)
     samples, stored = unit_rows(stream.features), unit_rows(np.asarray(training.features))
     found = fit(training, "open", risk).predict(stream.features)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from experiments.harness.splits import shuffle_seen
 from experiments.harness.tables import Table
 from experiments.studies.stream import Stream, auroc
 from zsl_jax import Dataset, Model, selective
@@ -119,9 +120,8 @@ def foreign(model: Model, folder: Path) -> Table:
 
 def estimates(fit: Fit, data: Dataset, splits: int, aims: Sequence[float], seed: int) -> Table:
     """The estimated thresholds and the forecast, on random class splits of the data's own sizes."""
-    random, found = np.random.default_rng(seed), collections.defaultdict(list)
-    for _ in range(splits):
-        split = data.replace(seen=random.permutation(data.seen), train=None)
+    found = collections.defaultdict(list)
+    for split in shuffle_seen(data, splits, seed):
         mixed, plain = Stream.of(split), Stream.of(split, strangers=np.zeros(0, int))
         streams = {"open": mixed, "closed": plain.select(plain.kinds == "described")}
         for world, stream in streams.items():

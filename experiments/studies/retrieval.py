@@ -45,15 +45,6 @@ def load_data(config: ConfigDict) -> Dataset:
         raise InputError(
             "retrieval.max_attributes and retrieval.shorter take positive whole numbers."
         )
-    if config.data.use != "attributes":
-        raise InputError("Retrieval describes samples by attributes. Leave --config.data.use out.")
-    if config.transductive != "none":
-        raise InputError("Retrieval has no transductive form. Leave --config.transductive out.")
-    if config.data.sample_attributes:
-        raise InputError(
-            "Retrieval takes no --config.data.sample_attributes. To train on each sample's "
-            "attributes, give --config.supervision=instance."
-        )
     data = tuning.load_data(config)
     require_sample_attributes(data)
     return data

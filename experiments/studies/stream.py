@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from zsl_jax import Dataset, InputError, selective
+from experiments.harness.splits import alternate_strangers
+from zsl_jax import Dataset, selective
 from zsl_jax.model import Predictions
 
 _SHARES = {"trained": 0.4, "described": 0.4, "stranger": 0.2}
@@ -33,9 +34,7 @@ class Stream:
         Where the seen classes have no test samples, every fourth row of theirs becomes one.
         """
         if strangers is None:
-            if (~data.seen).sum() < 2:
-                raise InputError("A mixed stream needs at least 2 unseen classes.")
-            strangers = np.flatnonzero(~data.seen)[1::2]
+            strangers = alternate_strangers(data)
         train = data.train
         if not len(data.test_set(seen=True)):
             train = train & (np.arange(len(data)) % 4 != 0)

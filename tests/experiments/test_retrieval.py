@@ -75,8 +75,6 @@ def test_true_attribute_words_give_a_table_like_the_true_one(config, tmp_path):
         ({"retrieval.validation": "test"}, "classes or paper"),
         ({"retrieval.max_attributes": 0}, "positive whole numbers"),
         ({"retrieval.vectors": "absent.bin"}, "absent.bin"),
-        ({"transductive": "adapt"}, "no transductive form"),
-        ({"data.sample_attributes": True}, "supervision=instance"),
     ],
 )
 def test_a_bad_config_is_refused(config, tmp_path, change, message):

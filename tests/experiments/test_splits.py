@@ -16,7 +16,7 @@ from experiments.harness import repeats
 from experiments.harness.climbing import climb
 from experiments.harness.splits import resplit
 from experiments.harness.tables import Spread, Table
-from experiments.harness.workdir import check_free, clear
+from experiments.harness.workdir import check_free, clear, output
 from tests.synthetic import make_dataset
 from zsl_jax import Folds, InputError, get_method, sweep
 from zsl_jax.data import save
@@ -112,18 +112,17 @@ def test_the_best_cell_is_bold(tmp_path):
     assert r"a\|b" in table.markdown() and "**0.20**" in table.markdown()
 
 
-@pytest.mark.parametrize(("launcher", "count"), [("compare", -1), ("sensors", 2)])
-def test_splits_that_cannot_run_are_refused(launcher, count):
+def test_a_negative_number_of_splits_is_refused():
     config = custom.get_config()
-    config.splits = count
+    config.splits = -1
     with pytest.raises(InputError, match="splits"):
-        repeats.check(launcher, config)
+        repeats.check(config)
 
 
-def test_a_run_of_release_1_is_not_taken_for_one_with_splits(tmp_path):
+def test_a_run_from_before_splits_is_not_taken_for_one_with_them(tmp_path):
     config = custom.get_config()
     earlier = {"launcher": "compare", "config": {"seed": 0, "data": {"path": None}}}
-    (tmp_path / "results.json").write_text(json.dumps(earlier))
+    output(tmp_path, "results.json").write_text(json.dumps(earlier))
     check_free(tmp_path, "compare", config, overwrite=False)
     config.splits = 2
     with pytest.raises(InputError, match="another run"):

@@ -7,12 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import jax
 import numpy as np
 import pytest
 
 from experiments.configs import custom
-from experiments.harness.launch import connect
 from experiments.harness.tables import Table
 from experiments.harness.workdir import locked
 from tests.synthetic import make_dataset
@@ -107,6 +105,7 @@ def test_a_run_writes_outputs_that_agree_and_guards_its_workdir(folder):
         (["--config.data.path=nowhere"], "nowhere"),
         (["--num_processes=2"], "together"),
         (["--config.supervision=words"], "experiments.retrieval"),
+        (["--config.sensors.splits=3"], "experiments.sensors"),
     ],
 )
 def test_bad_input_names_its_cause_without_a_traceback(tmp_path, arguments, cause):
@@ -119,16 +118,6 @@ def test_a_second_launcher_in_one_workdir_is_refused(tmp_path):
     with locked(tmp_path / "out", 0):
         done = launch(tmp_path)
     assert done.returncode and "in use by another run" in done.stderr
-
-
-@pytest.mark.parametrize(("tasks", "detection"), [("2", "deactivate"), ("8", None)])
-def test_under_slurm_one_process_a_machine_keeps_all_its_devices(monkeypatch, tasks, detection):
-    calls = []
-    monkeypatch.setenv("SLURM_STEP_NUM_NODES", "2")
-    monkeypatch.setenv("SLURM_NTASKS", tasks)
-    monkeypatch.setattr(jax.distributed, "initialize", lambda *_, **options: calls.append(options))
-    connect("127.0.0.1:1", int(tasks), 0)
-    assert calls == [{"cluster_detection_method": detection}]
 
 
 def test_szsc_follows_lads_grid_until_it_is_set_apart():

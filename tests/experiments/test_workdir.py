@@ -14,9 +14,10 @@ def files(folder):
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
-def release_1_results(launcher):
+def earlier_results(launcher):
+    """Results from before some options and axes were added."""
     config = plain(custom.get_config().to_dict())
-    del config["grid"]["prototypes"]["hub_sharpness"]
+    del config["grid"]["prototypes"]["hub_sharpness"], config["climb"], config["tuning"]["search"]
     return json.dumps({"launcher": launcher, "config": config})
 
 
@@ -34,25 +35,40 @@ def test_clearing_removes_what_the_run_wrote_and_nothing_else(tmp_path):
     assert not part.exists()
 
 
-@pytest.mark.parametrize("resumed", [False, True])
-def test_a_run_of_release_1_is_cleared_too(tmp_path, resumed):
-    own = {"notes.txt", "predictions/mine.csv", "hit_rates.png", "words/results.json"}
-    own |= {f"{folder}/{name}" for folder in ("cub", "seed-best", "words") for name in CHECKPOINT}
-    written = {"predictions/lad.csv", "differences.tex", "intervals.png", *CHECKPOINT}
-    for name in own | written | {f"seed-2/{name}" for name in CHECKPOINT}:
+def test_a_run_that_kept_no_list_of_its_files_is_left_whole(tmp_path):
+    for name in ("notes.txt", "predictions/lad.csv", "differences.tex", *CHECKPOINT):
         write_text(tmp_path / name, "{}")
-    write_text(tmp_path / "results.json", release_1_results("compare"))
-    if resumed:
-        write_text(output(tmp_path, "table.csv"), "")
+    write_text(tmp_path / "results.json", earlier_results("compare"))
+    before = files(tmp_path)
+    for overwrite in (False, True):
+        with pytest.raises(InputError, match="change --workdir"):
+            check_free(tmp_path, "compare", custom.get_config(), overwrite)
     clear(tmp_path)
-    assert files(tmp_path) == own
+    assert files(tmp_path) == before
 
 
-def test_a_run_of_release_1_resumes_though_the_config_has_grown(tmp_path):
-    write_text(tmp_path / "results.json", release_1_results("szsc"))
+def test_an_earlier_run_resumes_though_the_config_has_grown(tmp_path):
+    write_text(output(tmp_path, "results.json"), earlier_results("szsc"))
     check_free(tmp_path, "szsc", custom.get_config(), overwrite=False)
     with pytest.raises(InputError, match="another run"):
         check_free(tmp_path, "compare", custom.get_config(), overwrite=False)
+
+
+@pytest.mark.parametrize("change", [{"climb": True}, {"tuning.search": "gradient"}, {"seed": 1}])
+def test_an_option_that_an_earlier_run_lacked_stood_at_its_default(tmp_path, change):
+    write_text(output(tmp_path, "results.json"), earlier_results("szsc"))
+    config = custom.get_config()
+    config.update_from_flattened_dict(change)
+    with pytest.raises(InputError, match="another run"):
+        check_free(tmp_path, "szsc", config, overwrite=False)
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"launcher": "szsc", "config": 1}'])
+def test_damaged_results_are_replaced_only_when_asked(tmp_path, text):
+    write_text(output(tmp_path, "results.json"), text)
+    with pytest.raises(InputError, match="--overwrite"):
+        check_free(tmp_path, "szsc", custom.get_config(), overwrite=False)
+    check_free(tmp_path, "szsc", custom.get_config(), overwrite=True)
 
 
 def test_a_users_own_results_file_is_never_replaced(tmp_path):
