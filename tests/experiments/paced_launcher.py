@@ -21,7 +21,7 @@ _initialize = jax.distributed.initialize
 
 def initialize_impatiently(address, *arguments, initialization_timeout=300, **options):
     options["shutdown_timeout_seconds"] = LIMIT
-    options["initialization_timeout"] = initialization_timeout // 300
+    options["initialization_timeout"] = initialization_timeout // 150
     _initialize(address, *arguments, coordinator_bind_address=address, **options)
 
 

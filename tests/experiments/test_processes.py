@@ -63,7 +63,7 @@ def end_input(process):
 def test_a_late_process_is_awaited_and_process_0_may_work_on_alone(pair, tmp_path):
     first, second = pair
     tell(first, "start", "add", "sleep", "add", "sleep")
-    time.sleep(LONGER)
+    time.sleep(2 * LONGER)  # JAX retries for some seconds past its limit.
     tell(second, "start", "sleep", "add", "add")
     for process in pair:
         end_input(process)
