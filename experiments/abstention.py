@@ -11,11 +11,12 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import abstention_studies as studies, tuning
-from experiments.classification import Scored
-from experiments.launch import launch
-from experiments.outputs import draw, tuning_record, write_results
-from experiments.workdir import output
+from experiments.harness import tuning
+from experiments.harness.classification import Scored
+from experiments.harness.launch import launch
+from experiments.harness.results import draw, tuning_record, write_results
+from experiments.harness.workdir import output
+from experiments.studies import abstention as studies
 from zsl_jax import (
     Dataset,
     Folds,
@@ -89,8 +90,6 @@ def _study(
 
 def _check(config: ConfigDict) -> None:
     options = config.abstention
-    if config.transductive != "none":
-        raise InputError("This launcher runs every kind of transduction: drop config.transductive.")
     counts = np.array([options.halves, options.draws, *options.batch_sizes])
     if counts.dtype.kind != "i" or counts.min() < 1:
         raise InputError("abstention.halves, draws and batch_sizes must be whole numbers from 1.")

@@ -9,14 +9,14 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments import open_set, open_world_studies as studies, tuning
-from experiments.launch import launch
-from experiments.outputs import draw, write_results
-from experiments.stream import Stream
+from experiments.harness import tuning
+from experiments.harness.launch import launch
+from experiments.harness.results import draw, write_results
+from experiments.studies import open_set, open_world as studies
+from experiments.studies.stream import Stream
 from zsl_jax import Dataset, InputError, Method, Model, ZslWarning, fit
 from zsl_jax.data import ClassTable
 from zsl_jax.errors import check_rate
@@ -28,8 +28,6 @@ METHODS = ("prototypes",)
 def prepare(config: ConfigDict) -> tuple[dict[str, Method], Dataset, Stream]:
     """Reads and checks the inputs."""
     options = config.open_world
-    if config.transductive != "none" or jax.process_count() > 1:
-        raise InputError("An open world is inductive, and is measured by one process.")
     for rate in (options.strangers, options.risk, *options.aims):
         check_rate("Each of open_world.strangers, risk and aims", rate, strict=True)
     counts = np.array([options.splits + 1, options.draws, *options.shots])
