@@ -22,7 +22,7 @@ class LastBlocks:
     """A trainable backbone, whose features are its class token after the final norm."""
 
     def __init__(self, name: str, count: int) -> None:
-        self.backbone = Backbone(name)
+        self.backbone = Backbone(name, private=True)
         self.backbone.bfloat16 = False  # The blocks are trained in float32.
         self._name, self._blocks = name, _blocks(self.backbone, count)
         self._norm = self.backbone.network.layernorm
@@ -76,7 +76,7 @@ class _Tap:
     """Gives the tokens that enter the last blocks. Each thread keeps those of its own photo."""
 
     def __init__(self, name: str, count: int) -> None:
-        self.backbone, self._latest = Backbone(name), threading.local()
+        self.backbone, self._latest = Backbone(name, private=True), threading.local()
         self.backbone.bfloat16 = False
         _blocks(self.backbone, count)[0].register_forward_pre_hook(self._keep)
 

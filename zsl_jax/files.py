@@ -100,6 +100,15 @@ def unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
+def version_of(file: Path) -> tuple[int, ...] | None:
+    """Numbers that change when a file is written or replaced. None if it is out of reach."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def user_folder() -> Path:
     """Where this machine keeps what must not travel with a model or a result."""
     return platformdirs.user_data_path("zsl_jax")

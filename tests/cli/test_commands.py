@@ -73,7 +73,9 @@ def test_a_contact_sheet_shows_arrays_and_survives_lost_files(zsl):
         assert (len(page("figure")), len(page("img"))) == (20, images)
 
 
-def test_photos_from_embedding_to_search(zsl):
+def test_photos_from_embedding_to_search(zsl, monkeypatch):
+    # The answers are compared to the last digit, which on an accelerator depends on the batch.
+    monkeypatch.setattr("zsl_jax.networks.devices._BATCH", 1)
     random, lines = np.random.default_rng(0), ["class,split,red,green,blue"]
     for number, colour in enumerate(random.integers(20, 235, (13, 3))):
         lines.append(

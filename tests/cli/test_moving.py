@@ -7,10 +7,11 @@ from PIL import Image
 
 from tests.cli.conftest import read_csv
 from tests.data.test_photos import tiny_model
+from zsl_jax.io.photos import cache
 from zsl_jax.model import inputs
 
 
-def test_a_moved_backbone_and_moved_photos_work_given_the_new_place(zsl):
+def test_a_moved_backbone_and_moved_photos_work_given_the_new_place(zsl, monkeypatch):
     tiny_model(Path("old/net"), 0)
     tiny_model(Path("other"), 1)
     for number in range(36):
@@ -23,6 +24,7 @@ def test_a_moved_backbone_and_moved_photos_work_given_the_new_place(zsl):
     zsl("predict kinds.zsl old/album --out=before.csv")
     shutil.move("old", "new")
     inputs._latest_backbones.cache_clear()  # As in a new process.
+    monkeypatch.setattr(cache, "user_folder", lambda: Path("new"))  # It has seen no photo.
 
     predict = "predict kinds.zsl new/album --out=after.csv"
     assert "give the new place with --backbone" in zsl(predict, status=1)

@@ -10,11 +10,12 @@ import pytest
 from PIL import Image
 
 from tests.data.test_decoding import FLAG, deep_png, ramp
-from tests.data.test_photos import tiny_model
+from tests.data.test_photos import assert_same_features, tiny_model
 from zsl_jax.data import embed_files, load
 from zsl_jax.data.backbones import SETTINGS, Identity, backbones_differ, moved
 from zsl_jax.errors import InputError, ZslWarning
-from zsl_jax.io.photos import embedding
+from zsl_jax.io.photos import embedding, store
+from zsl_jax.networks import weights
 from zsl_jax.networks.backbone import Backbone
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
@@ -53,7 +54,7 @@ def as_version_1(identity):
 def test_pooled_models_are_alike_in_both_versions(tmp_path, config):
     expected = saved(tmp_path, config).pooler_output.flatten()
     new = Backbone(str(tmp_path))
-    np.testing.assert_allclose(new(PICTURE), expected, atol=1e-6)
+    assert_same_features(new(PICTURE), expected, atol=1e-6)
     np.testing.assert_array_equal(Backbone(as_version_1(new.identity))(PICTURE), new(PICTURE))
 
 
@@ -177,10 +178,9 @@ def test_a_processor_that_needs_torchvision_says_so(tmp_path):
 def test_a_resumed_run_remembers_a_deep_photo(tmp_path):
     ramp(0, 1023).save(deep := tmp_path / "deep.png")
     backbone = Backbone(tiny_model(tmp_path / "model", 0))
-    with embedding.stores.opened(None) as store:
+    with store.opened(None) as kept:
         runs = [
-            embedding.embed_into([(deep, None)], [backbone], store, False).backbone
-            for _ in range(2)
+            embedding.embed_into([(deep, None)], [backbone], kept, False).backbone for _ in range(2)
         ]
     assert runs == [f"{backbone.identity}+deep"] * 2
 
@@ -246,6 +246,7 @@ def gap(found, expected):
 
 
 def test_bfloat16_needs_the_hardware_and_changes_no_record(tmp_path, monkeypatch):
+    monkeypatch.setattr(weights, "best_device", lambda: "cpu")
     config = transformers.Dinov2Config(**VISION | {"hidden_size": 320})
     expected = saved(tmp_path, config).pooler_output[0].numpy()
     backbones = []

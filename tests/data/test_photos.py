@@ -45,6 +45,26 @@ def test_limits(tmp_path, monkeypatch, size):
         read_image(tmp_path / "a.png")
 
 
+def rounds_alike_in_any_batch():
+    """Whether photos are embedded on a CPU, one by one. An accelerator's rounding varies."""
+    return not pytest.importorskip("torch").accelerator.is_available()
+
+
+def assert_same_features(found, expected, atol=0):
+    """To the bit on a CPU, or to `atol`. Elsewhere to the three digits that TF32 keeps."""
+    if not rounds_alike_in_any_batch():
+        atol = max(atol, 5e-3 * float(abs(expected).max()))
+    np.testing.assert_allclose(found, expected, rtol=0, atol=atol)
+
+
+def overwrite_in_disguise(file, content):
+    """Gives a file other bytes, with the same size and time."""
+    before = file.stat()
+    assert len(content) <= before.st_size
+    file.write_bytes(content.ljust(before.st_size, b"\0"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def tiny_model(folder, seed):
     """A classifier, whose checkpoint has no weights for the bare model's pooling layer."""
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
@@ -86,7 +106,7 @@ def test_rows_stay_aligned_and_a_photo_alone_embeds_alike(album, backbone, tmp_p
     assert data.labels.tolist() == [1, 0, 0, -1]
     assert "3.png" in (tmp_path / "out" / "skipped.csv").read_text()
     alone = embed_files([data.pictures[2]], data.backbone)
-    np.testing.assert_array_equal(alone.features[0], data.features[2])
+    assert_same_features(alone.features[0], data.features[2])
     assert alone.backbone == data.backbone
     with pytest.raises(InputError, match="already in use"):
         embed(album, tmp_path / "out", backbone)
@@ -122,10 +142,11 @@ def test_a_killed_run_resumes_all_but_changed_photos(album, backbone, tmp_path):
         subprocess.run([sys.executable, "-c", KILLED, album, out, whole.backbone]).returncode == 9
     )
     assert not out.exists()
-    os.utime(files[1], (0, 0))
+    os.utime(files[0], (0, 0))
+    overwrite_in_disguise(files[1], files[2].read_bytes())
     features = embed(album, out, backbone).features
     assert (features[0] == 1).all()
-    np.testing.assert_array_equal(features[1:], whole.features[1:])
+    assert_same_features(features[1:], whole.features[[2, 2, 3]])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["album", "out"]
 
 

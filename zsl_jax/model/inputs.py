@@ -31,7 +31,7 @@ from zsl_jax.files import PathLike, expanded, naming
 from zsl_jax.io.datasets import load
 from zsl_jax.io.photos.album import photo_root
 from zsl_jax.io.photos.boxes import Found, read_boxes
-from zsl_jax.io.photos.embedding import embed_crops, embed_uploads, load_backbones
+from zsl_jax.io.photos.embedding import LazyBackbone, embed_crops, embed_uploads, load_backbones
 from zsl_jax.io.photos.images import find_photos, is_in_memory
 from zsl_jax.io.photos.triggers import triggers
 from zsl_jax.io.tables import layout as tables
@@ -40,7 +40,6 @@ from zsl_jax.io.tables.layout import read_loose
 from zsl_jax.io.tables.sheet import CLASS
 from zsl_jax.model.readings import Ranges
 from zsl_jax.model.samples import Samples
-from zsl_jax.networks.backbone import Backbone
 from zsl_jax.search.index import is_index
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
@@ -292,13 +291,13 @@ class Reader:
         )
 
     @property
-    def networks(self) -> list[Backbone]:
+    def networks(self) -> list[LazyBackbone]:
         """Loaded when they are first needed, and shared with the model's later copies."""
         with _LOADING:
             return self._networks
 
     @functools.cached_property
-    def _networks(self) -> list[Backbone]:
+    def _networks(self) -> list[LazyBackbone]:
         assert self.backbone is not None
         return list(_latest_backbones(self.backbone))
 

@@ -63,7 +63,8 @@ class Model(State):
             place: the folder or the name. For two backbones, give both places as "A,B".
         """
         model = dataclasses.replace(self, backbone=moved(self.backbone, place))
-        model.read.networks  # noqa: B018 (loading checks the weights)
+        for network in model.read.networks:
+            network.load()
         return model
 
     def with_classes(self, classes: Classes | None = None, only: Names | None = None) -> Self:

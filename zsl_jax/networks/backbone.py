@@ -1,6 +1,7 @@
 """A Hugging Face image model that turns a picture into features."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import re
@@ -14,8 +15,10 @@ from PIL import Image
 
 from zsl_jax.data.backbones import SETTINGS, Frame, Identity, folder_of, place_of
 from zsl_jax.errors import InputError
-from zsl_jax.networks.hub import load_pretrained, reason, transformers_module
-from zsl_jax.threads import cores
+from zsl_jax.networks.devices import one_core, plan_for
+from zsl_jax.networks.hub import load_pretrained, quiet, reason, transformers_module
+from zsl_jax.networks.pixels import Pixels, Prepared
+from zsl_jax.networks.weights import Weights, load_weights, shared_weights
 
 _PREPROCESSING = (
     *("do_resize", "size", "resample", "do_center_crop", "crop_size", "crop_pct"),
@@ -23,12 +26,7 @@ _PREPROCESSING = (
 )
 _TUNED_ON = "zsl_jax_tuned_on"  # In a model's config, the classes that it was fine-tuned on.
 _CLASS_TOKEN = re.compile(r"cls_token|class_token|class_embedding")
-_MOST_WORKERS = 16  # Past this, they would wait for Python's lock.
-_BATCH = 16  # On an accelerator.
-_SMALL = 1_000_000  # With fewer weights, converting to bfloat16 costs more than it saves.
-_OVERSAMPLING = 2  # A JPEG decoded at this many times the model's size looks to it like the whole.
-_SETTING_THREADS = threading.Lock()
-_own_threads: list[int] = []  # The program's setting, once for each photo that is under way.
+_ACCELERATOR = threading.Lock()  # MPS is not safe from several threads.
 
 
 class Backbone:
@@ -36,20 +34,22 @@ class Backbone:
 
     Args:
         frame: None for that of the record, or else "whole".
+        private: whether to load a network of its own, which may be trained. Otherwise all users
+            of the same files share one.
 
     Attributes:
         identity: an `Identity` as text.
         settings: how its photos are decoded, framed and pooled.
         network: the model itself, whose text tower may be wanted.
-        workers: how many threads should call it at once.
-        batch: how many pictures `features` should get at once.
-        bfloat16: whether it multiplies in 16 bits, as it does where the CPU is built for that.
+        workers: how many threads should prepare pictures at once.
+        batch: how many pictures `features` should get at once. If 1, each worker calls it.
+        bfloat16: whether it multiplies in 16 bits, as it does where the device is built for that.
             This moves features by a percent or two, which one model bears, so `identity` omits it.
         least_side: the shorter side, in pixels, past which a picture shows the model nothing
             more. None if the model takes pictures at their own size.
     """
 
-    def __init__(self, backbone: str, frame: Frame | None = None) -> None:
+    def __init__(self, backbone: str, frame: Frame | None = None, private: bool = False) -> None:
         if frame not in (None, *get_args(Frame)):
             raise InputError(f"The frame must be 'whole' or 'centre', not {frame!r}.")
         recorded = Identity.parse(backbone)
@@ -60,28 +60,26 @@ class Backbone:
         usual = SETTINGS[version].framing
         own: Frame = "centre" if recorded and recorded.centre else usual
         self.settings = SETTINGS[version]._replace(framing=frame or own)
-        (self._processor, self.network, untrained), place = _find(self._name, bool(recorded))
+        (processor, weights), place = _find(self._name, bool(recorded), private)
+        self.network, untrained = weights.network, weights.untrained
         # Classifiers' checkpoints may lack the pooling layer, which is then random.
         self._pooled = not untrained
         if any("pooler" not in key for key in untrained):
             raise InputError(
                 f"The backbone {self._name!r} lacks some weights, such as {min(untrained)}."
             )
-        with _one_core() as allowed:  # OMP_NUM_THREADS limits it.
-            self.workers = min(allowed, cores(), _MOST_WORKERS)
-        # MPS is not safe from several threads. They still decode their photos side by side.
-        on_cpu = self.network.device.type == "cpu"
-        self._turn = contextlib.nullcontext() if on_cpu else threading.Lock()
-        # A CPU gains nothing from batches, and alone no picture's rounding depends on others.
-        self.batch = 1 if on_cpu else _BATCH
-        self.bfloat16 = on_cpu and _has_bfloat16() and self.network.num_parameters() > _SMALL
-        self.least_side = self._least_side()
-        cropped = self._cropped_size()
+        with self._explained():
+            self._pixels = Pixels(processor, whole=self.settings.framing == "whole")
+        self.least_side, cropped = self._pixels.least_side, self._pixels.cropped
+        device_type = self.network.device.type
+        plan = plan_for(device_type, self.network.num_parameters())
+        self.workers, self.bfloat16 = plan.workers, plan.bfloat16
+        self.batch = plan.batch if self.least_side else 1  # Whole photos would fill the memory.
+        self._turn = contextlib.nullcontext() if device_type == "cpu" else _ACCELERATOR
         if recorded and cropped and self.settings.framing != own:
             raise InputError(f"The backbone {backbone!r} is recorded with the frame {own!r}.")
-        self._squashed = cropped if self.settings.framing == "whole" else None
         self._averaged = self.settings.pooling == "mean" and self._has_only_patches()
-        digest = self._digest(untrained)
+        digest = self._digest(weights)
         if recorded and recorded.digest != digest:
             raise InputError(
                 f"The backbone {self._name!r} no longer has the weights and preprocessing that "
@@ -93,25 +91,30 @@ class Backbone:
         self.identity = str(Identity(place, version, digest, centre=centre, tuned=tuned))
 
     def __call__(self, image: Image.Image) -> np.ndarray:
-        """One picture's features."""
+        """One RGB picture's features."""
         return self.features([self.prepare(image)])[0]
 
-    def prepare(self, image: Image.Image) -> Any:
-        """A picture as the model takes it, which is small enough to wait for its batch."""
-        if not self._squashed:
-            return self._process(image)
-        image = image.resize(self._squashed, self._processor.resample)
-        return self._process(image, do_resize=False, do_center_crop=False)
+    def prepare(self, image: Image.Image) -> Prepared:
+        """A picture at the model's size, which is small enough to wait for its batch."""
+        with self._explained():
+            return self._pixels.prepare(image)
 
-    def features(self, prepared: Sequence[Any]) -> np.ndarray:
+    def features(self, prepared: Sequence[Prepared]) -> np.ndarray:
         """[n, d] for the results of `prepare`."""
-        if len({each.pixel_values.shape for each in prepared}) > 1:  # Some models take any size.
+        import torch
+
+        if len({each["pixel_values"].shape for each in prepared}) > 1:  # Some models take any size.
             return np.concatenate([self.features([each]) for each in prepared])
-        with _one_core(), self._turn:
-            features, is_tokens = self._encode(prepared)
-            if is_tokens:
-                features = features.mean(1) if self._averaged else features[:, 0]
-            return features.flatten(1).cpu().numpy().copy()  # A view would keep all tokens alive.
+        with self._explained():
+            while True:
+                size = min(self.batch, len(prepared))
+                batches = (prepared[at : at + size] for at in range(0, len(prepared), size))
+                try:
+                    return np.concatenate([self._batch_features(batch) for batch in batches])
+                except torch.OutOfMemoryError:  # JAX may hold most of the card.
+                    if size == 1:
+                        raise
+                    self.batch = size // 2
 
     def save_tuned(self, folder: Path, classes: Sequence[str]) -> None:
         """Writes a folder that can be loaded as a backbone, and says what it was trained on."""
@@ -120,55 +123,41 @@ class Backbone:
         # A pooling layer that was never trained must stay missing, or it would be used.
         kept = {key: value for key, value in weights.items() if self._pooled or "pooler" not in key}
         self.network.save_pretrained(folder, state_dict=kept)
-        self._processor.save_pretrained(folder)
+        self._pixels.processor.save_pretrained(folder)
 
-    def _process(self, image: Image.Image, **options: bool) -> Any:
-        with self._explained():
-            return self._processor(
-                images=image, return_tensors="pt", input_data_format="channels_last", **options
-            )
+    def _batch_features(self, prepared: Sequence[Prepared]) -> np.ndarray:
+        with one_core(), self._turn:
+            features, is_tokens = self._encode(prepared)
+            if is_tokens:
+                features = features.mean(1) if self._averaged else features[:, 0]
+            return features.flatten(1).cpu().numpy()
 
-    def _least_side(self) -> int | None:
-        probes = (Image.new("RGB", (side, side)) for side in (256, 512))
-        small, large = (self._process(probe).pixel_values.shape for probe in probes)
-        resizes = small == large and getattr(self._processor, "do_resize", False)
-        return _OVERSAMPLING * max(small[-2:]) if resizes else None
-
-    def _cropped_size(self) -> tuple[int, int] | None:
-        """The width and height that the processor crops to, if it cuts off a picture's sides."""
-        # Processors have many settings that crop, so it is shown a picture with a white edge.
-        probe = Image.new("RGB", (400, 200))
-        probe.paste("white", (0, 0, 8, 200))
-        pixels = self._process(probe).pixel_values.numpy()
-        is_lost = (pixels == pixels[..., :1, :1]).all()
-        return (pixels.shape[-1], pixels.shape[-2]) if is_lost else None
-
-    def _encode(self, prepared: Sequence[Any]) -> tuple[Any, bool]:
+    def _encode(self, prepared: Sequence[Prepared]) -> tuple[Any, bool]:
         """The model's features, and whether they are still a row a token."""
         import torch
 
         encode = getattr(self.network, "get_image_features", self.network)
-        with self._explained():
-            inputs = {key: torch.cat([each[key] for each in prepared]) for key in prepared[0]}
-            if self.network.config.model_type == "vit_mae":
-                # It sorts its patches by random noise and hides the last, even when evaluating.
-                self.network.config.mask_ratio = 0.0
-                patches = self.network.embeddings.patch_embeddings.num_patches
-                inputs["noise"] = torch.arange(patches).expand(len(prepared), -1)
-            with torch.inference_mode(), torch.autocast("cpu", enabled=self.bfloat16):
-                output = encode(
-                    **{key: each.to(self.network.device) for key, each in inputs.items()}
-                )
-            if self._pooled and output.get("pooler_output") is not None:
-                return output.pooler_output.float(), False
-            states = output.last_hidden_state.float()
-            return (states.mean((2, 3)), False) if states.ndim == 4 else (states, True)
+        device = self.network.device
+        inputs = self._pixels.inputs(prepared, device)
+        if self.network.config.model_type == "vit_mae":
+            # It sorts its patches by random noise and hides the last, even when evaluating.
+            self.network.config.mask_ratio = 0.0
+            patches = self.network.embeddings.patch_embeddings.num_patches
+            inputs["noise"] = torch.arange(patches, device=device).expand(len(prepared), -1)
+        # The weights stay in float32, for the digest and the text tower.
+        halved = torch.autocast(device.type, torch.bfloat16) if self.bfloat16 else None
+        with torch.inference_mode(), halved or contextlib.nullcontext():
+            output = encode(**inputs)
+        if self._pooled and output.get("pooler_output") is not None:
+            return output.pooler_output.float(), False
+        states = output.last_hidden_state.float()
+        return (states.mean((2, 3)), False) if states.ndim == 4 else (states, True)
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(
                 f"The backbone {self._name!r} cannot embed a picture alone. ({reason(error)})"
             ) from error
@@ -177,44 +166,42 @@ class Backbone:
         """Whether the first token is just a corner of the picture, and nothing pools the rest."""
         if any(map(_CLASS_TOKEN.search, self.network.state_dict())):
             return False
-        return self._encode([self.prepare(Image.new("RGB", (224, 224)))])[1]
+        probe = self.prepare(Image.new("RGB", (224, 224)))
+        with self._explained(), self._turn:
+            return self._encode([probe])[1]
 
-    def _digest(self, untrained: set[str]) -> str:
-        # Neither the weights' names nor the processor's other settings are stable across versions.
-        parts = sorted(
-            hashlib.sha256(weight.cpu().numpy().tobytes()).hexdigest()
-            for key, weight in self.network.state_dict().items()
-            if key not in untrained and weight.is_floating_point()
-        )
-        settings = json.loads(self._processor.to_json_string())
-        parts.append(json.dumps([settings.get(key) for key in _PREPROCESSING], sort_keys=True))
+    def _digest(self, weights: Weights) -> str:
+        # The processor's other settings are not stable across versions.
+        settings = json.loads(self._pixels.processor.to_json_string())
+        preprocessing = json.dumps([settings.get(key) for key in _PREPROCESSING], sort_keys=True)
+        parts = [*weights.hashes, preprocessing]
         if self._averaged:
             parts.append("mean of the tokens")
-        if self._squashed:
+        if self._pixels.squashed:
             parts.append("whole frame")
         return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
 
-def _find(name: str, recorded: bool) -> tuple[tuple[Any, Any, set[str]], str]:
+def _find(name: str, recorded: bool, private: bool) -> tuple[tuple[Any, Weights], str]:
     is_folder = folder_of(name) is not None
     transformers = transformers_module("Embedding photos", "images")
     subject = (
         f"The backbone {name!r} cannot be loaded. It must be the hub name or the folder of an "
         "image model with safetensors weights."
     )
+    load = functools.partial(_load, private)
     with quiet(transformers.logging):
         try:
-            loaded, place = load_pretrained(name, _load, subject)
+            loaded, place = load_pretrained(name, load, subject)
         except InputError:
             if is_folder or not recorded or "@" not in name:
                 raise
             # The commit is out of reach, but another serves if its digest is the recorded one.
-            loaded, place = load_pretrained(name.partition("@")[0], _load, subject)
+            loaded, place = load_pretrained(name.partition("@")[0], load, subject)
     return loaded, name if recorded else place
 
 
-def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
-    import torch
+def _load(private: bool, name: str, **source: Any) -> tuple[Any, Weights]:
     import transformers
 
     try:
@@ -225,50 +212,4 @@ def _load(name: str, **source: Any) -> tuple[Any, Any, set[str]]:
         raise InputError(
             "Its image processor needs torchvision: pip install torchvision."
         ) from error
-    model, report = transformers.AutoModel.from_pretrained(
-        name, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **source
-    )
-    untrained = {key for key in report["missing_keys"] if not key.endswith("num_batches_tracked")}
-    device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
-    return processor, model.eval().to(device), untrained
-
-
-def _has_bfloat16() -> bool:
-    """Any other CPU emulates it, which is slower than float32."""
-    import torch
-
-    # An older PyTorch cannot tell.
-    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(capabilities.get("avx512_bf16")) and torch.backends.mkldnn.is_available()
-
-
-@contextlib.contextmanager
-def _one_core() -> Iterator[int]:
-    """Limits PyTorch in the calling thread. Yields the program's own setting, and restores it.
-
-    PyTorch's own threads meet after every operation, and spin while they wait. Beside any other
-    busy process that triples the cost, whereas whole photos never wait for one another.
-    """
-    import torch
-
-    with _SETTING_THREADS:
-        # A new thread inherits the latest setting, which may be another photo's 1.
-        current = torch.get_num_threads()
-        _own_threads.append(_own_threads[0] if _own_threads else current)
-        torch.set_num_threads(1)
-    try:
-        yield _own_threads[0]
-    finally:
-        with _SETTING_THREADS:
-            torch.set_num_threads(_own_threads.pop())
-
-
-@contextlib.contextmanager
-def quiet(logging: Any) -> Iterator[None]:
-    """Hides the report that a classifier's head goes unused."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
+    return processor, (load_weights if private else shared_weights)(name, **source)

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,6 +51,13 @@ def load_pretrained(name: str, load: Callable[..., _Loaded], subject: str) -> tu
     return _read(name, _FILES, checked, subject)
 
 
+def on_disk(name: str) -> tuple[Path, str] | None:
+    """The folder and the lasting name that `load_pretrained` would try first, with no download."""
+    with contextlib.suppress(Exception):  # Loading says what is wrong.
+        return (folder, name) if (folder := folder_of(name)) else _snapshot(name, _FILES, True)
+    return None
+
+
 def has_text_tower(name: str) -> bool:
     """Whether a model encodes text as well as photos. Only its config is fetched."""
     config, _ = _read(name, ["config.json"], _config, f"The backbone {name!r} cannot be found.")
@@ -62,31 +69,47 @@ def reason(error: Exception) -> str:
     return str(error).strip().partition("\n")[0][:300]
 
 
+@contextlib.contextmanager
+def quiet(logging: Any) -> Iterator[None]:
+    """Hides the report that a classifier's head goes unused."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+
+
 def _config(folder: Path) -> dict[str, object]:
     return json.loads((folder / "config.json").read_bytes())
+
+
+def _snapshot(name: str, files: list[str], cached: bool) -> tuple[Path, str]:
+    from huggingface_hub import errors, snapshot_download
+
+    repository, _, revision = name.partition("@")
+    try:
+        path = snapshot_download(
+            repository,
+            revision=revision or None,
+            allow_patterns=files,
+            ignore_patterns=_SUBFOLDERS,
+            local_files_only=cached,
+        )
+    except errors.GatedRepoError as error:
+        raise InputError(
+            f"It is gated: accept its terms at https://huggingface.co/{repository}, then run "
+            "`hf auth login` or set HF_TOKEN."
+        ) from error
+    return Path(path), f"{repository}@{Path(path).name}"  # It is named by its commit.
 
 
 def _read(
     name: str, files: list[str], read: Callable[[Path], _Loaded], subject: str
 ) -> tuple[_Loaded, str]:
     def from_hub(cached: bool) -> tuple[_Loaded, str]:
-        from huggingface_hub import errors, snapshot_download
-
-        repository, _, revision = name.partition("@")
-        try:
-            path = snapshot_download(
-                repository,
-                revision=revision or None,
-                allow_patterns=files,
-                ignore_patterns=_SUBFOLDERS,
-                local_files_only=cached,
-            )
-        except errors.GatedRepoError as error:
-            raise InputError(
-                f"It is gated: accept its terms at https://huggingface.co/{repository}, then run "
-                "`hf auth login` or set HF_TOKEN."
-            ) from error
-        return read(Path(path)), f"{repository}@{Path(path).name}"  # It is named by its commit.
+        folder, place = _snapshot(name, files, cached)
+        return read(folder), place
 
     try:
         if folder := folder_of(name):

@@ -12,8 +12,9 @@ import numpy as np
 
 from zsl_jax.data.backbones import Identity
 from zsl_jax.errors import InputError
-from zsl_jax.networks.backbone import Backbone, quiet
-from zsl_jax.networks.hub import load_pretrained, reason, transformers_module
+from zsl_jax.networks.backbone import Backbone
+from zsl_jax.networks.hub import has_text_tower, load_pretrained, quiet, reason, transformers_module
+from zsl_jax.networks.weights import once_per_folder, shared_weights
 
 _POOLINGS = ("cls", "max", "mean", "lasttoken")
 
@@ -91,11 +92,17 @@ def _pooled(states: Any, masks: Any, pooling: str) -> Any:
 
 
 def _load(own_pooling: bool, name: str, **source: Any) -> tuple[Any, Any, str]:
+    pooling, tokeniser = _pooling(Path(name)) if own_pooling else "mean", _tokeniser(name, **source)
+    if has_text_tower(name):
+        return tokeniser, shared_weights(name, **source).network, pooling
+    return tokeniser, _sentence_encoder(name, **source), pooling
+
+
+@once_per_folder
+def _sentence_encoder(folder: str, **source: Any) -> Any:
     import transformers
 
-    pooling, tokeniser = _pooling(Path(name)) if own_pooling else "mean", _tokeniser(name, **source)
-    network = transformers.AutoModel.from_pretrained(name, use_safetensors=True, **source)
-    return tokeniser, network, pooling
+    return transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **source)
 
 
 def _pooling(folder: Path) -> str:

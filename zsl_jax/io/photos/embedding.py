@@ -2,39 +2,33 @@
 
 import contextlib
 import dataclasses
-import sqlite3
-from collections.abc import Generator, Sequence
+import threading
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
 from tqdm import tqdm
 
-from zsl_jax.data.backbones import Frame, Identity, fingerprint, listed
+from zsl_jax.data.backbones import SETTINGS, Frame, Identity, listed, place_of
 from zsl_jax.data.joint import side_by_side
 from zsl_jax.data.names import some
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
-from zsl_jax.io.photos import store as stores
-from zsl_jax.io.photos.boxes import Box, square_round
-from zsl_jax.io.photos.images import REDONE, STRETCHED, is_blank, read_image
+from zsl_jax.io.photos import cache
+from zsl_jax.io.photos.boxes import Box
+from zsl_jax.io.photos.images import read_image
+from zsl_jax.io.photos.keys import Keys, backbone_key
+from zsl_jax.io.photos.pipeline import Row, rows_of
+from zsl_jax.io.photos.store import Store
 from zsl_jax.networks.backbone import Backbone
-from zsl_jax.threads import in_order
+from zsl_jax.networks.hub import on_disk
 
 TEXT_BACKBONE = "google/siglip-base-patch16-224"
 DEFAULT_BACKBONE = f"facebook/dinov2-small,{TEXT_BACKBONE}"
 
 Crop = tuple[Path, Box | None]
-
-
-class _Row(NamedTuple):
-    """The lists go by backbone."""
-
-    features: list[bytes]
-    stretched: list[bool]
-    redone: list[bool]
-    blank: bool
 
 
 class NoPhotoError(InputError):
@@ -57,6 +51,43 @@ class Embedded:
     blank: np.ndarray
 
 
+class LazyBackbone:
+    """A backbone that is loaded only when a photo needs it. Its arguments are `Backbone`'s."""
+
+    def __init__(self, backbone: str, frame: Frame | None = None) -> None:
+        self._name, self._frame = backbone, frame
+        self._loaded: Backbone | None = None
+        self._lock = threading.Lock()
+
+    def load(self) -> Backbone:
+        """Loads it once, and refuses it unless it has the weights that were recorded."""
+        with self._lock:
+            self._loaded = self._loaded or Backbone(self._name, self._frame)
+            return self._loaded
+
+    def identify(self, store: Store | None) -> str:
+        """Its identity: from its record, from the store's note of its files, or by loading it."""
+        recorded = Identity.parse(self._name)
+        if recorded and recorded.version in SETTINGS and not self._frame:
+            place = place_of(recorded.place)
+            return str(dataclasses.replace(recorded, place=place, deep=False, redone=False))
+        if recorded or self._loaded or not store:
+            return self.load().identity
+        if found := on_disk(place_of(self._name)):
+            folder, place = found
+            if note := store.get(backbone_key(folder, self._frame)):
+                self._name = place + note.decode()  # So that loading checks the note.
+                return self._name
+        identity = self.load().identity
+        if found := on_disk(place_of(self._name)):  # It may only now have been downloaded.
+            note = identity[identity.rindex("#") :].encode()  # All but the place.
+            store.put(backbone_key(found[0], self._frame), note)
+        return identity
+
+
+Network = Backbone | LazyBackbone
+
+
 def embed_files(
     files: Sequence[PathLike],
     backbone: str | Backbone | Sequence[Backbone] = DEFAULT_BACKBONE,
@@ -76,123 +107,104 @@ def embed_files(
     Returns:
         Features [n, d] for the n files that could be read.
     """
-    loaded = load_backbones(backbone, frame) if isinstance(backbone, str) else backbone
-    networks = loaded if isinstance(loaded, Sequence) else [loaded]
+    given = _loaded(load_backbones(backbone, frame)) if isinstance(backbone, str) else backbone
+    networks = given if isinstance(given, Sequence) else [given]
     return embed_crops([(expanded(file), None) for file in files], networks, None, progress)
 
 
 def embed_crops(
-    crops: Sequence[Crop], networks: Sequence[Backbone], album: Path | None, progress: bool
+    crops: Sequence[Crop], networks: Sequence[Network], album: Path | None, progress: bool
 ) -> Embedded:
-    """Embeds each photo, or a square round its box. An `album`'s rows are kept for next time."""
-    with stores.kept(album) as store:
+    """Embeds each photo, or a square round its box. An `album`'s rows go through the cache."""
+    with cache.opened() if album else contextlib.nullcontext() as store:
         return embed_into(crops, networks, store, progress)
 
 
-def embed_uploads(photos: Sequence[Any], networks: Sequence[Backbone]) -> Embedded:
+def embed_uploads(photos: Sequence[Any], networks: Sequence[Network]) -> Embedded:
     """Photos in memory, with no `files`. An unreadable one is an error, since it has no name."""
-    rows = []
-    for place, row in enumerate(_rows([(photo, None) for photo in photos], networks)):
+    rows, backbones = [], _loaded(networks)
+    for place, row in enumerate(rows_of([(photo, None) for photo in photos], backbones)):
         if isinstance(row, str):
             raise InputError(f"Item {place}: {row}" if len(photos) > 1 else row)
         rows.append(row)
-    return _stacked(rows, networks, (), {})
+    return _stacked(rows, [each.identity for each in backbones], (), {})
 
 
-def load_backbones(backbones: str, frame: Frame | None = None) -> list[Backbone]:
-    """Those of a name, of "A,B" or of a record."""
-    return [Backbone(name, frame) for name in listed(backbones)]
+def load_backbones(backbones: str, frame: Frame | None = None) -> list[LazyBackbone]:
+    """Those of a name, of "A,B" or of a record. None is loaded or checked until it is needed."""
+    return [LazyBackbone(name, frame) for name in listed(backbones)]
 
 
 def embed_into(
-    crops: Sequence[Crop],
-    networks: Sequence[Backbone],
-    store: sqlite3.Connection,
-    progress: bool,
+    crops: Sequence[Crop], networks: Sequence[Network], store: Store | None, progress: bool
 ) -> Embedded:
     """Embeds the crops that the store lacks, and adds them to it."""
-    keys = {crop: _key(*crop, networks) for crop in crops}
-    rows, skipped = {}, {}
-    for (file, box), key in keys.items():
-        if printable(file) != str(file):
-            skipped[file] = f"{printable(file)}: the name is not valid text. Rename it."
-        elif stored := store.execute("SELECT row FROM rows WHERE key = ?", [key]).fetchone():
-            rows[file, box] = msgspec.msgpack.decode(stored[0], type=_Row)
-    left = [crop for crop in keys if crop not in rows and crop[0] not in skipped]
-    done, hidden = len(keys) - len(left), not progress or len(crops) < 2
-    with contextlib.closing(_rows(left, networks)) as results:
-        counted = tqdm(results, "Embedding", len(keys), initial=done, unit="photo", disable=hidden)
-        for row, crop in zip(counted, left, strict=True):
-            if isinstance(row, str):
-                skipped[crop[0]] = row
-                continue
-            rows[crop] = row
-            entry = keys[crop], msgspec.msgpack.encode(row)
-            store.execute("INSERT INTO rows VALUES (?, ?)", entry)
+    identities = [
+        each.identify(store) if isinstance(each, LazyBackbone) else each.identity
+        for each in networks
+    ]
+    skipped = {
+        file: f"{printable(file)}: the name is not valid text. Rename it."
+        for file, _ in crops
+        if printable(file) != str(file)
+    }
+    wanted = [crop for crop in dict.fromkeys(crops) if crop[0] not in skipped]
+    hidden = not progress or len(crops) < 2
+    keys = Keys([file for file, _ in wanted] if store else [], identities, hidden)
+    rows = {}
+    for crop in wanted:
+        if store and (key := keys.of(*crop)) and (stored := store.get(key)):
+            rows[crop] = msgspec.msgpack.decode(stored, type=Row)
+    if rows:  # A stray file among known photos is no reason to load a network.
+        skipped |= _leading_faults([crop for crop in wanted if crop not in rows], identities[0])
+    if left := [crop for crop in wanted if crop not in rows and crop[0] not in skipped]:
+        total, done = len(wanted), len(wanted) - len(left)
+        with contextlib.closing(rows_of(left, _loaded(networks))) as results:
+            counted = tqdm(results, "Embedding", total, initial=done, unit="photo", disable=hidden)
+            for row, crop in zip(counted, left, strict=True):
+                if isinstance(row, str):
+                    skipped[crop[0]] = row
+                    continue
+                rows[crop] = row
+                if store and (key := keys.of(*crop)):
+                    store.put(key, msgspec.msgpack.encode(row))
     if not (kept := [crop for crop in crops if crop[0] not in skipped]):
         raise NoPhotoError(next(iter(skipped.values()), "There are no photos to embed."))
     if skipped:
         names, why = some(file.name for file in skipped), next(iter(skipped.values()))
         warn(f"Skipped {len(skipped)} unreadable files: {names}. {why}")
     files = tuple(file for file, _ in kept)
-    return _stacked([rows[crop] for crop in kept], networks, files, skipped)
+    return _stacked([rows[crop] for crop in kept], identities, files, skipped)
 
 
-def _rows(
-    crops: Sequence[tuple[Any, Box | None]], networks: Sequence[Backbone]
-) -> Generator[_Row | str, None, None]:
-    """Each photo, or its box, through all the backbones; or why it cannot be read."""
-
-    def of_batch(batch: Sequence[tuple[Any, Box | None]]) -> list[_Row | str]:
-        prepared = [_prepared(photo, box, networks) for photo, box in batch]
-        read = [each for each in prepared if not isinstance(each, str)]
-        for place, network in enumerate(networks if read else ()):
-            features = network.features([inputs[place] for _, inputs in read])
-            for (row, _), own in zip(read, features, strict=True):
-                row.features.append(own.tobytes())
-        return [each if isinstance(each, str) else each[0] for each in prepared]
-
-    size = networks[0].batch
-    batches = [crops[start : start + size] for start in range(0, len(crops), size)]
-    with contextlib.closing(in_order(of_batch, batches, networks[0].workers)) as results:
-        for rows in results:
-            yield from rows
+def _loaded(networks: Sequence[Network]) -> list[Backbone]:
+    return [each.load() if isinstance(each, LazyBackbone) else each for each in networks]
 
 
-def _prepared(
-    photo: Any, box: Box | None, networks: Sequence[Backbone]
-) -> tuple[_Row, list[Any]] | str:
-    """A row that still lacks its features, and each backbone's input."""
-    side, settings = _least_side(box, networks), {each.settings for each in networks}
-    try:
-        decoded = {own: read_image(photo, own, least_side=side) for own in settings}
-    except InputError as error:
-        return str(error)
-    images = [decoded[each.settings] for each in networks]
-    stretched, redone = ([image.info[key] for image in images] for key in (STRETCHED, REDONE))
-    row = _Row([], stretched, redone, is_blank(images[0]))
-    if box:
-        images = [square_round(image, box) for image in images]
-    return row, [each.prepare(image) for each, image in zip(networks, images, strict=True)]
-
-
-def _least_side(box: Box | None, networks: Sequence[Backbone]) -> int | None:
-    """The photo's shorter side at which every backbone has pixels enough. None for all of them."""
-    sides = [each.least_side for each in networks if each.least_side]
-    share = min(max(box[2:]), 1) if box else 1
-    return round(max(sides) / share) if len(sides) == len(networks) and share > 0 else None
+def _leading_faults(crops: Sequence[Crop], identity: str) -> dict[Path, str]:
+    """Why each file cannot be read, up to the first that can."""
+    recorded, faults = Identity.parse(identity), {}
+    assert recorded is not None
+    for file, _ in crops:
+        try:
+            read_image(file, SETTINGS[recorded.version], least_side=1)
+        except InputError as error:
+            faults[file] = str(error)
+        else:
+            break
+    return faults
 
 
 def _stacked(
-    rows: Sequence[_Row],
-    networks: Sequence[Backbone],
+    rows: Sequence[Row],
+    identities: Sequence[str],
     files: tuple[Path, ...],
     skipped: dict[Path, str],
 ) -> Embedded:
     blocks, records = [], []
-    for place, network in enumerate(networks):
+    for place, identity in enumerate(identities):
         blocks.append(np.stack([np.frombuffer(row.features[place], np.float32) for row in rows]))
-        recorded = Identity.parse(network.identity)
+        recorded = Identity.parse(identity)
         assert recorded is not None
         deep = any(row.stretched[place] for row in rows)
         redone = any(row.redone[place] for row in rows)
@@ -204,11 +216,3 @@ def _stacked(
 def printable(text: object) -> str:
     """Without the bytes of a file's name that are no text."""
     return str(text).encode(errors="replace").decode()
-
-
-def _key(file: Path, box: Box | None, networks: Sequence[Backbone]) -> str:
-    """Changes with the photo and with the backbones, so that no stale row is resumed."""
-    version = (file.stat().st_size, file.stat().st_mtime_ns) if file.is_file() else None
-    return ascii(
-        ([fingerprint(each.identity) for each in networks], str(file.absolute()), version, box)
-    )
