@@ -2,6 +2,7 @@
 
 This is the benchmark's baseline and the tests' reference, so it shares no code with the library.
 As in the paper, samples are columns: X is d×N, D is k×N and H is classes×N.
+Given those three as JAX arrays, `fit_lad` multiplies them on their device, and solves on the host.
 """
 
 from typing import NamedTuple
@@ -40,6 +41,7 @@ class DictionaryStep:
 
     def __call__(self, cross: Matrix, gram: Matrix) -> Matrix:
         """The Q that minimises ‖T − QZ‖², from TZᵀ and ZZᵀ."""
+        cross, gram = np.asarray(cross), np.asarray(gram)
         squared, gram = (cross.T @ cross).astype(float), gram.astype(float)
         floor = 1e-13 * np.trace(gram) / len(gram)
         duals = np.full(len(gram), floor) if self.duals is None else np.maximum(self.duals, floor)
@@ -90,7 +92,7 @@ def fit_lad(
     """Alternates from the given Q_d, with Q_l and U at zero."""
     size = Q_d.shape[1]
     Q_l, U = np.zeros((size, len(D)), X.dtype), np.zeros((len(H), size), X.dtype)
-    attribute_gram = D @ D.T
+    attribute_gram = np.array(D @ D.T)
     ridge = attribute_ridge * float(np.trace(attribute_gram)) / len(D)
     attribute_gram[np.diag_indices(len(D))] += ridge
     steps = [DictionaryStep(tolerance) for _ in range(3)]

@@ -11,10 +11,10 @@ import numpy as np
 from benchmarks.measure import Measurement, isolated, timed
 from experiments.tables import Table
 from zsl_jax import InputError
-from zsl_jax.compiling import precise
+from zsl_jax.compiling import jit
 
 # These start processes of their own, and report any memory row by row.
-_OWN_MEMORY = ("one_row", "commands", "embed", "growth", "search", "scale")
+_OWN_MEMORY = ("one_row", "commands", "embed", "growth", "search", "scale", "accelerator")
 WORKLOADS = (*_OWN_MEMORY, "index", "szsc", "liad", "ridge", "sae", "stiefel", "ale")
 _COLUMNS = {"workload": "", "implementation": "", "seconds": ".3f", "compiling": ".1f"}
 _COLUMNS |= {"× ours": ".2f", "with compiling": ".2f", "of matmul rate": ".0%", "quality": ""}
@@ -57,7 +57,7 @@ def _total(found: Measurement) -> float:
 
 def _matmul_rate() -> tuple[float, str]:
     matrix = jax.device_put(np.ones((4096, 4096), np.float32))
-    square = jax.jit(precise(lambda array: array @ array))
+    square = jit(lambda array: array @ array)
     seconds = min(timed(lambda: square(matrix))[1] for _ in range(4))
     return 2 * 4096**3 / seconds, f"{jax.device_count()} × {jax.devices()[0].device_kind}"
 

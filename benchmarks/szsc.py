@@ -15,6 +15,7 @@ import threadpoolctl
 from benchmarks import reference
 from benchmarks.measure import Measurement, real_data, timed, timed_compiling
 from zsl_jax import Dataset, Folds, Sweep, get_method, sweep
+from zsl_jax.compiling import jit
 from zsl_jax.methods.szsc.equations import RESIDUAL_RIDGE
 from zsl_jax.methods.szsc.residual import PROJECTION_RIDGE
 
@@ -45,7 +46,7 @@ def run() -> list[Measurement]:
     quality = f"its winner's exact validation {chosen.metrics['per_class_accuracy']:.2%}"
     screening = dataclasses.replace(screening, quality=quality)
 
-    fold = _Fold(folds)
+    fold = PaperFold(folds)
     baselines = [_baseline(fold, dtype, fits, screening.workload) for dtype in ("f8", "f4")]
     return [ours[0], screening, *baselines, *steady, *_residual_stage(folds, fold, exact)]
 
@@ -78,7 +79,7 @@ def _our_sweep(data: Dataset, rank: int | None) -> tuple[Folds, Sweep, list[Meas
     return folds, tuned, [whole, Measurement("LAD sweep, after set-up", name, fitting)]
 
 
-class _Fold:
+class PaperFold:
     """The first fold as the paper has it: samples are columns."""
 
     def __init__(self, folds: Folds) -> None:
@@ -99,7 +100,7 @@ class _Fold:
         self.start = self.basis @ np.asarray(self.problem.random_directions(self.key, SIZE))
 
 
-def _baseline(fold: _Fold, dtype: str, fits: int, workload: str) -> Measurement:
+def _baseline(fold: PaperFold, dtype: str, fits: int, workload: str) -> Measurement:
     arrays = fold.X, fold.D, fold.H, fold.start, fold.held_X, fold.held_A
     X, D, H, start, held_X, held_A = (np.ascontiguousarray(array, dtype) for array in arrays)
 
@@ -116,7 +117,7 @@ def _baseline(fold: _Fold, dtype: str, fits: int, workload: str) -> Measurement:
         )
     gaps = []
     for settings, fit in zip(SAMPLE, found, strict=True):
-        ours = _objective(
+        ours = our_objective(
             LAD.replace(**dict(zip(GRID, settings, strict=True))), fold.key, fold.problem
         )
         gaps.append(abs(float(ours) / reference.lad_objective(X, D, H, fit, *settings[:2]) - 1))
@@ -125,12 +126,13 @@ def _baseline(fold: _Fold, dtype: str, fits: int, workload: str) -> Measurement:
     return Measurement(workload, name, fits * min(threaded, together / len(SAMPLE)), quality)
 
 
-@jax.jit
-def _objective(method: Any, key: jax.Array, problem: Any) -> jax.Array:
+@jit
+def our_objective(method: Any, key: jax.Array, problem: Any) -> jax.Array:
+    """The objective at the end of the library's fit."""
     return method.fit(key, problem)[1].objective[-1]
 
 
-def _residual_stage(folds: Folds, fold: _Fold, lad: Sweep) -> list[Measurement]:
+def _residual_stage(folds: Folds, fold: PaperFold, lad: Sweep) -> list[Measurement]:
     method = get_method("szsc", residual_size=SIZE).with_base(LAD)
     grid = GRID | RESIDUAL_GRID  # The first stage is kept from the LAD sweep.
     tuned, seconds, compiling = timed_compiling(lambda: sweep(method, folds, grid, progress=False))
