@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import functools
 import itertools
 import os
 from collections.abc import Iterator, Sequence, Set
@@ -28,13 +29,12 @@ from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.io.datasets import load
 from zsl_jax.io.photos.boxes import with_boxes
-from zsl_jax.io.photos.embedding import embed_crops, embed_uploads, load_backbones
+from zsl_jax.io.photos.embedding import LazyBackbone, embed_crops, embed_uploads, load_backbones
 from zsl_jax.io.photos.images import find_photos, is_in_memory
 from zsl_jax.io.photos.photo_samples import embed_photos, list_photos, photo_root, zero_blanks
 from zsl_jax.io.tables import layout as tables
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.sheet import CLASS
-from zsl_jax.networks.backbone import Backbone
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any
@@ -65,14 +65,18 @@ class FeatureSpec:
             raise InputError(f"{subject} has the features {some(twice)} more than once.")
         return columns
 
-    def networks(self, subject: object) -> list[Backbone]:
+    def networks(self, subject: object) -> list[LazyBackbone]:
         """The backbones that make such features of photos."""
         if not (self.backbone and reads_photos(self.backbone)):
             raise InputError(
                 f"{subject}: the model cannot read photos, because `zsl-jax embed` did not make "
                 "its features. Give features made in the same way, as a .npy file or a data folder."
             )
-        return load_backbones(self.backbone)
+        return self._networks
+
+    @functools.cached_property
+    def _networks(self) -> list[LazyBackbone]:
+        return load_backbones(str(self.backbone))
 
 
 def read_samples(

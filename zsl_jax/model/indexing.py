@@ -25,7 +25,7 @@ from zsl_jax.model.state import State
 from zsl_jax.search.index import Index, Item, is_index
 
 _BOX = " "  # In an item's digest, it comes between those of the photo and of its box.
-_PHOTOS = 64  # that a kill can lose
+_PHOTOS = 128  # that a kill can lose; a GPU's batch
 
 
 def index(model: State, gallery: Any, out: PathLike | None, boxes: PathLike | None) -> Index:

@@ -78,7 +78,8 @@ class Model(State):
             place: the folder or the name. For two backbones, give both places as "A,B".
         """
         model = dataclasses.replace(self, backbone=moved(self.backbone, place))
-        model.spec.networks(place)  # Loading them checks the weights.
+        for network in model.spec.networks(place):
+            network.load()
         return model
 
     def with_classes(self, classes: Classes | None = None, only: Names | None = None) -> Self:
