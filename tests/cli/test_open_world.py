@@ -72,7 +72,7 @@ def test_the_user_names_the_columns_of_a_labels_file(stream):
         ("id,class\n99999,species 0", "cell A2: '99999' is not in the samples"),
         (
             "id,class\n0,species 0\n0,species 1",
-            "cell B3: this sample is labelled 'species 0' above",
+            "two or more different labels: '0'",
         ),
         ("id,class\n,species 0", "the id is blank"),
         ("id,predicted_class\n0,species 0", "no column 'class'"),

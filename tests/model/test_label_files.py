@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from zsl_jax import InputError, ZslWarning
-from zsl_jax.data.samples import Samples
-from zsl_jax.io.labels import for_certifying, for_teaching, listed_classes
+from zsl_jax.data.samples import Samples, column
+from zsl_jax.io import labels
+from zsl_jax.io.events import with_events
+from zsl_jax.io.labels import listed_classes
 from zsl_jax.io.tables.kinds import Overrides
 
 CLASSES = "Parus major", "Parus minor", "Pica pica"
@@ -15,10 +17,17 @@ IDS = "east/a 1.jpg", "east/2.jpg", "west/2.jpg", "west/3.jpg"
 WANTED = ["Parus major", "Pica pica", "Parus minor", ""]
 
 
-def samples(ids=IDS, **columns):
-    blank, pictures = [""] * len(ids), [Path("/photos", name) for name in ids]
-    parts = np.zeros((len(ids), 1)), None, ids, blank, pictures, blank, blank
-    return Samples(*parts, overrides=Overrides(columns))
+def samples(ids=IDS, folder="/photos"):
+    pictures = column(Path(folder, name) for name in ids)
+    return Samples(features=np.zeros((len(ids), 1)), ids=ids, pictures=pictures)
+
+
+def for_teaching(samples, given, classes, **columns):
+    return labels.for_teaching(samples, given, classes, Overrides(columns))
+
+
+def for_certifying(samples, given, classes):
+    return labels.for_certifying(samples, given, classes, Overrides(None))
 
 
 @pytest.fixture
@@ -76,9 +85,9 @@ def test_a_class_that_is_also_a_folder_is_no_part_of_the_id(write):
 def test_the_user_has_the_last_word(write):
     path = write("file,class,Bob / 3.jpg,Pica pica,Parus major")
     for columns in ({"Bob": "class"}, {"class": "ignore"}):
-        assert for_teaching(samples(**columns), path, CLASSES)[3] == "Parus major"
+        assert for_teaching(samples(), path, CLASSES, **columns)[3] == "Parus major"
     with pytest.raises(InputError, match="no column 'Bo'"):
-        for_teaching(samples(Bo="class"), path, CLASSES)
+        for_teaching(samples(), path, CLASSES, Bo="class")
 
 
 def test_words_for_no_label_and_for_nothing_there():
@@ -103,7 +112,12 @@ def test_folders_label_their_photos():
 
 def test_events_are_joined_as_labels_are(write):
     path = write(r"Burst,Path / b1,D:\east\2.jpg / b2,D:\west\2.jpg / b3,D:\north\3.jpg")
-    assert samples(Burst="event").with_events(path).events == ["", "b1", "b2", ""]
+    assert with_events(samples(), path, Overrides({"Burst": "event"})).events.tolist() == [
+        "",
+        "b1",
+        "b2",
+        "",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from zsl_jax.data.folders import find_table
-from zsl_jax.data.names import NONE, NOT_FOUND, UNKNOWN, class_positions, folded, quoted, some
+from zsl_jax.data.names import NONE, NOT_FOUND, UNKNOWN, folded, quoted, some
+from zsl_jax.data.samples import Samples
+from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.tables.cameras import other_cameras
 from zsl_jax.io.tables.frame import source_of_cells
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.matching import fitting_columns, id_matches, together
@@ -28,16 +31,32 @@ _KEYS = "id", *CLASS
 _ANSWERS = "predicted class", "runner up", "shortlist", "broader"  # A model's, so no labels.
 _REFERENCE = re.compile(r"(\w+?) ?id")
 _FLAG = re.compile(r"(?:is ?)?(?:blank|empty)")
+_MACHINE = re.compile(
+    r"\b(?:ai|ml|cv|auto|model|machine|pred|top ?1)\b|predict|guess|suggest|automat|classifier"
+    r"|speciesnet"
+)
+_REVIEWER = re.compile(r"verif|review|correct|confirm|valid|check|human|manual|expert|tru(?:e|th)")
 
 
 def read_labels(
-    source: Any, ids: Sequence[str], classes: Sequence[str], overrides: Overrides
-) -> tuple[list[str], np.ndarray | None]:
-    """Each sample's label or "", and which were chosen at random if the table says so."""
+    source: Any, samples: Samples, classes: Sequence[str], overrides: Overrides
+) -> tuple[list[list[str]], np.ndarray | None]:
+    """Each sample's labels, and which samples were chosen at random if the table says so."""
+    ids, pictures = samples.ids, samples.listed("pictures")
     sheet = Sheet(*source_of_cells(source, "id"), _KEYS, Problems(), overrides)
     place = _take_classes(sheet, classes)  # First, since a class may well be a folder's name too.
     id_column = _take_ids(sheet, ids)
-    rows, found = sheet.join_ids(id_column, ids), [""] * len(ids)
+    rows = sheet.join_ids(id_column, ids)
+    for line, at in other_cameras(sheet, id_column, rows, ids, pictures).items():
+        cause = f"{quoted(sheet.columns[at][line])} is in another folder than"
+        mend = "keep the photos in the folders that were labelled"
+        if at != id_column:
+            cause = f"{quoted(sheet.columns[at][line])} is not the folder of"
+            mend = f"pass --column={sheet.names[at]}=ignore"
+        sheet.complain(
+            line, at, f"{cause} {pictures[rows[line]]}. Give this camera's labels, or {mend}."
+        )
+    found: list[list[str]] = [[] for _ in ids]
     if id_matches([sheet.names[id_column]], ids)[0]:
         sheet.complain(HEADER, id_column, "this is a sample. Add a header above it: id, class.")
     for line, (row, label) in enumerate(zip(rows, sheet.columns[place], strict=True)):
@@ -45,10 +64,8 @@ def read_labels(
             continue
         if not sheet.columns[id_column][line]:
             sheet.complain(line, id_column, "the id is blank. Fill it in.")
-        elif row != NOT_FOUND and folded(found[row] or label) != folded(label):
-            sheet.complain(line, place, f"this sample is labelled {quoted(found[row])} above.")
         elif row != NOT_FOUND:
-            found[row] = label
+            found[row].append(label)
     random = None
     # A column of that name with other words in it is the user's own.
     chosen = next((sheet.columns[at] for at, n in sheet.names.items() if folded(n) == "chosen"), [])
@@ -96,6 +113,8 @@ def _take_classes(sheet: Sheet, classes: Sequence[str]) -> int:
     if place is None and not called:
         place = sheet.find("class", sorted(NOTHING), among)
     place = sheet.require(*CLASS) if place is None else place
+    if "class" not in sheet.kinds.values():
+        _refuse_guesses(sheet, place, classes)
     labels = sheet.columns[place]
     for at, name in sheet.header.items():
         marks = {*YES, "1"} if _FLAG.fullmatch(folded(name)) else ()
@@ -103,6 +122,40 @@ def _take_classes(sheet: Sheet, classes: Sequence[str]) -> int:
         for row, cell in enumerate(sheet.columns[at] if marks else ()):
             labels[row] = labels[row] or (NONE if folded(cell) in marks else "")
     return place
+
+
+def _refuse_guesses(sheet: Sheet, place: int, classes: Sequence[str]) -> None:
+    """A machine's guesses would certify themselves, and a reviewer may have written very little."""
+    name, mend = sheet.names[place], "Name the right one with --column=NAME=class."
+    for at, other in sheet.header.items():
+        is_free = at not in sheet.kinds and folded(other) not in ("id", *_ANSWERS)
+        if is_free and _is_rival(sheet, at, place, classes):
+            both = f"both {quoted(name)} and {quoted(other)}"
+            raise InputError(f"{sheet.path}: {both} may give the class, but they differ. {mend}")
+    if _MACHINE.search(_words(name)) and not _REVIEWER.search(_words(name)):
+        raise InputError(
+            f"{sheet.path}: {quoted(name)} seems to hold a machine's guesses, which are no labels. "
+            "Name the column that a person filled in or checked with --column=NAME=class."
+        )
+
+
+def _is_rival(sheet: Sheet, at: int, place: int, classes: Sequence[str]) -> bool:
+    """Whether it is a reviewer's column that differs, or has nothing where `place` has a class."""
+    name, cells = _words(sheet.names[place]), sheet.columns[at]
+    is_reviewers = _REVIEWER.search(_words(sheet.names[at])) and not _REVIEWER.search(name)
+    if name in CLASS and not is_reviewers:
+        return False
+    own, taken = (label_positions(sheet.columns[each], classes) for each in (at, place))
+    is_nothing = np.array([folded(cell) in NOTHING for cell in cells]) & (own == NOT_FOUND)
+    if is_reviewers:
+        return bool((is_nothing | (own != NOT_FOUND)).any() and (own != taken).any())
+    words = {folded(cell) for cell, row in zip(cells, own, strict=True) if row == NOT_FOUND}
+    holds_labels = NONE in words or words <= {"", *NOTHING, *NO_LABEL}
+    return holds_labels and bool((is_nothing & (taken != NOT_FOUND)).any())
+
+
+def _words(header: str) -> str:
+    return folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
 
 
 def folder_labels(ids: Sequence[str], pictures: Sequence[Any], classes: Sequence[str]) -> list[str]:
@@ -125,5 +178,5 @@ def read_list(path: PathLike, classes: Sequence[str]) -> tuple[list[str], list[s
     if not (found := fitting_columns(columns, classes, "class")):
         raise InputError(f"{path}: lists none of the model's classes, such as {some(classes[:1])}.")
     cells = list(filter(None, together(columns, next(iter(found)), "class")))
-    start = int(np.argmax(class_positions(cells, classes) != NOT_FOUND))
+    start = int(np.argmax(label_positions(cells, classes) != NOT_FOUND))
     return cells[:start], [cell for cell in cells[start:] if cell not in cells[:start]]

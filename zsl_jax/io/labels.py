@@ -1,5 +1,6 @@
 """Users' labels for samples: reading them, and telling a mistyped class from a stranger."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,13 +15,13 @@ from zsl_jax.data.names import (
     NONE,
     NOT_FOUND,
     as_name,
-    class_positions,
     folded,
     positions,
     quoted,
     some,
 )
 from zsl_jax.data.samples import Samples
+from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
 from zsl_jax.io.label_files import NO_LABEL, NOTHING, folder_labels, read_labels, read_list
@@ -28,6 +29,7 @@ from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.sheet import Problems
 
 _WORD = 10  # More letters than this make a name, and not a stem such as "fault".
+_BETWEEN_LABELS = re.compile(r"[;,|/+&\n]| and ")
 
 Labels = PathLike | Mapping[str, str] | Iterable[str]
 
@@ -65,36 +67,59 @@ def for_certifying(
 def _labels_of(
     samples: Samples, labels: Any, classes: Sequence[str], overrides: Overrides
 ) -> tuple[list[str], np.ndarray | None, tuple[str, ...]]:
-    """The labels, which of them were chosen at random, and a sentence on those that say nothing.
+    """The labels, which of them were chosen at random, and sentences on those left out.
 
     Without `labels` they are the data's own, or else the photos' folders.
     """
-    random = None
+    if isinstance(labels, str | os.PathLike) or is_frame(labels):
+        given, random = read_labels(labels, samples, classes, overrides)
+    else:
+        given, random = [[label] for label in _one_each(samples, labels, classes)], None
+    overrides.check_used()
+    meanings = {label: _meanings(label, classes) for label in {*itertools.chain(*given)}}
+    found = [{name for label in own for name in meanings[label]} for own in given]
+    sentences = []
+    if unsure := [each for each in itertools.chain(*given) if each.strip() and not meanings[each]]:
+        words = some(dict.fromkeys(unsure))
+        sentences.append(f"Left out {len(unsure):,} labels that name no class: {words}.")
+    if mixed := [name for name, own in zip(samples.ids, found, strict=True) if len(own) > 1]:
+        cause = f"{len(mixed):,} samples that have two or more different labels: {some(mixed)}."
+        if len(mixed) > sum(map(bool, found)) / 2:
+            raise InputError(f"A sample has one class, but most labels are of {cause}")
+        sentences.append(f"Left out {cause}")
+    return [min(own) if len(own) == 1 else "" for own in found], random, tuple(sentences)
+
+
+def _one_each(samples: Samples, labels: Any, classes: Sequence[str]) -> list[str]:
+    """Each sample's label or "", from anything but a table."""
     if labels is None:
         found = samples.listed("classes", "")
         found = (
             found if any(found) else folder_labels(samples.ids, samples.listed("pictures"), classes)
         )
-    elif isinstance(labels, str | os.PathLike) or is_frame(labels):
-        found, random = read_labels(labels, samples.ids, classes, overrides)
     elif hasattr(labels, "items"):  # A mapping or a Series.
         found = _by_id(labels, samples)
     elif len(found := list(labels)) != len(samples.ids):
         raise InputError(f"There are {len(found)} labels for {len(samples.ids)} samples.")
-    overrides.check_used()
     found = [label if as_name(label) else "" for label in found]  # Such as None or NaN.
     if wrong := [label for label in found if not isinstance(label, str)]:
         raise InputError(f'A label is a class\'s name, {NONE!r} or "", not {wrong[0]!r}.')
-    meanings = {label: _meaning(label, classes) for label in set(found).difference(classes)}
-    meanings |= {name: name for name in classes}
-    unsure = [label for label in found if label.strip() and not meanings[label]]
-    sentence = f"Left out {len(unsure):,} labels that name no class: {some(dict.fromkeys(unsure))}."
-    return [meanings[label] for label in found], random, (sentence,) if unsure else ()
+    return found
+
+
+def _meanings(label: str, classes: Sequence[str]) -> set[str]:
+    """What a label says: nothing, one thing, or several classes, as "fox; badger" does."""
+    if label in classes:
+        return {str(label)}
+    if (whole := _meaning(label, classes)) in classes:
+        return {whole}
+    parts = {_meaning(part, classes) for part in _BETWEEN_LABELS.split(label)} & {*classes}
+    return parts if len(parts) > 1 else {whole} - {""}
 
 
 def _meaning(label: str, classes: Sequence[str]) -> str:
     """A class that is really called unknown or empty keeps its name."""
-    if (row := class_positions([label.strip()], classes)[0]) != NOT_FOUND:
+    if (row := label_positions([label.strip()], classes)[0]) != NOT_FOUND:
         return classes[row]
     # A tool may write the same word for the genus and for the species.
     word = re.sub(r"^(.+) \1$", r"\1", folded(label).replace("’", "'"))

@@ -10,6 +10,7 @@ from zsl_jax.data.arrays import is_frame
 from zsl_jax.data.class_sets import merged, with_attributes, without
 from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.data.names import NOT_FOUND, as_name, class_positions, some
+from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.files import PathLike, naming
 from zsl_jax.io.labels import listed_classes
@@ -72,7 +73,7 @@ def _named(names: Collection[object], known: ClassTable, may_be_new: bool) -> Cl
             "Give the classes as a list of names, a DataFrame indexed by class, a ClassTable or a "
             "table's file."
         )
-    rows = class_positions(wanted, known.class_names)
+    rows = (class_positions if may_be_new else label_positions)(wanted, known.class_names)
     new = [name for name, row in zip(wanted, rows, strict=True) if row == NOT_FOUND]
     if new and not may_be_new:
         raise InputError(

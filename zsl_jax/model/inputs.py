@@ -10,6 +10,7 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.refusals import Refusal
 from zsl_jax.data.samples import Samples, column
+from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, naming
 from zsl_jax.io.reading import Source, as_list, read_samples, subject_of
@@ -112,8 +113,7 @@ def _with_faults(model: State, samples: Samples) -> Samples:
 def _respelt(samples: Samples, known: Sequence[str]) -> Samples:
     """With classes as the model spells them, where case and spacing alone do not explain it."""
 
-    def spelt(names: Sequence[str]) -> list[str]:
-        rows = class_positions(names, known)
+    def spelt(names: Sequence[str], rows: np.ndarray) -> list[str]:
         differ = (rows != NOT_FOUND) & (positions(names, known) == NOT_FOUND)
         return [
             known[row] if differs else name
@@ -121,8 +121,9 @@ def _respelt(samples: Samples, known: Sequence[str]) -> Samples:
         ]
 
     if isinstance(samples, Dataset):
-        names = tuple(spelt(samples.class_names))
+        names = tuple(spelt(samples.class_names, class_positions(samples.class_names, known)))
         return samples if names == samples.class_names else samples.replace(class_names=names)
     if samples.classes is None:
         return samples
-    return samples.replace(classes=column(spelt(samples.listed("classes"))))
+    labels = samples.listed("classes")
+    return samples.replace(classes=column(spelt(labels, label_positions(labels, known))))

@@ -9,6 +9,7 @@ import numpy as np
 from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.names import NOT_FOUND, class_positions, folded, some
+from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError, ZslWarning, suggestion
 from zsl_jax.io.photos.photo_samples import photo_root
 from zsl_jax.io.tables.classes import gather_classes
@@ -49,7 +50,7 @@ def read_album(
     depth = 2 if is_split else 1
     named = list(dict.fromkeys(parts[:depth] for parts in folders if len(parts) >= depth))
     table = table or _folder_table(root, tuple(dict.fromkeys(parts[-1] for parts in named)))
-    rows = class_positions([parts[-1] for parts in named], table.class_names).tolist()
+    rows = label_positions([parts[-1] for parts in named], table.class_names).tolist()
     label_of = dict(zip(named, rows, strict=True))
     for parts, label in label_of.items():
         if label == NOT_FOUND and path:

@@ -15,10 +15,11 @@ from zsl_jax.data.class_table import Classes, ClassTable, class_cells
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.folders import FEATURES, find_table, require_table
 from zsl_jax.data.legend import Column, Legend
-from zsl_jax.data.names import NOT_FOUND, UNKNOWN, class_positions, folded, photo_id, some
+from zsl_jax.data.names import NOT_FOUND, UNKNOWN, folded, photo_id, some
 from zsl_jax.data.record import FORMAT, RECORD, Record, read_record
 from zsl_jax.data.rows import is_mapped
 from zsl_jax.data.samples import Samples, column, event_column, row_numbers
+from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import expanded, naming, unescape_formula, write_csv, write_text
 from zsl_jax.io.tables.classes import gather_classes
@@ -74,7 +75,7 @@ def read(folder: Path, classes: Classes | None, overrides: Overrides) -> Dataset
     sheet.rewrite(
         place, {cell: "" for cell in set(sheet.columns[place]) if folded(cell) in unknown}
     )
-    labels = sheet.join(place, table.class_names, where, class_positions)
+    labels = sheet.join(place, table.class_names, where, label_positions)
     samples = _samples(sheet, folder)
     per_sample = _sample_attributes(folder, samples.ids, table, problems, is_own)
     problems.check()

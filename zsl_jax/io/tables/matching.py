@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zsl_jax.data.names import NOT_FOUND, class_positions, folded
+from zsl_jax.data.names import NOT_FOUND, folded
+from zsl_jax.data.taxa import label_positions
 
 # A column's place, or those of two that go together, as a genus and a species do.
 Places = tuple[int, ...]
@@ -59,7 +60,7 @@ def together(columns: Columns, places: Places, role: str) -> list[str]:
 
 def _rows(cells: list[str], known: Sequence[str], role: str) -> np.ndarray:
     if role == "class":
-        return class_positions(cells, known)
+        return label_positions(cells, known)
     return np.array([rows[0] if rows else NOT_FOUND for rows in id_matches(cells, known)])
 
 
@@ -102,6 +103,12 @@ def id_matches(cells: Sequence[str], ids: Sequence[str]) -> list[list[int]]:
         return paths.by_ending.get(path) or next(filter(None, shorter), [])
 
     return [[exact[cell]] if cell in exact else matches(cell) if cell else [] for cell in cells]
+
+
+def listed_path(cell: str) -> str:
+    """The path in a cell, without the folders of a tool that the file was uploaded to."""
+    path = urllib.parse.unquote(cell).rpartition("?d=")[2]  # Label Studio's mark of a local file.
+    return "" if _UPLOAD.match(_parts(path)[-1]) else path
 
 
 class _Paths(NamedTuple):
