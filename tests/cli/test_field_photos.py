@@ -76,7 +76,8 @@ def test_each_animal_gets_an_answer_and_other_frames_pass_through(names):
         ((number, confidence),) = detection["classifications"]
         wanted = row["predicted_class"] if row["accepted"] == "true" else "unknown"
         assert output["classification_categories"][number] == wanted
-        assert confidence == pytest.approx(float(row["confidence"]), abs=1e-4)
+        own = 1 - float(row["confidence"]) if wanted == "unknown" else float(row["confidence"])
+        assert confidence == pytest.approx(own, abs=1e-4)
     assert "classifications" not in vehicle
     Path("labels.csv").write_text("id,class\ntwo.png#2,deer\nwind.png,(none)\n")
     printed = names("update m inbox --labels=labels.csv --out=taught", boxes)

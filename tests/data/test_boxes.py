@@ -10,7 +10,7 @@ from zsl_jax.data import embed, load
 from zsl_jax.data.names import photo_id
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.io.photos import embedding
-from zsl_jax.io.photos.boxes import square_round, with_boxes, write_answers
+from zsl_jax.io.photos.boxes import square_round, with_boxes
 from zsl_jax.io.photos.photo_samples import list_photos
 
 LEFT, RIGHT = [0, 0, 0.5, 1], [0.5, 0, 0.5, 1]
@@ -72,6 +72,54 @@ def test_a_deleted_photos_boxes_do_not_go_to_another_camera(tmp_path):
         ]
 
 
+@pytest.mark.parametrize(
+    ("listed", "here"),
+    [
+        ("north/1.jpg", "south/1.jpg"),
+        ("north/pond/1.jpg", "south/pond/1.jpg"),
+        ("D:\\north\\1.jpg", "south/1.jpg"),
+        ("/mnt/north/DCIM/100MEDIA/1.jpg", "south/DCIM/100MEDIA/1.jpg"),
+        ("E:/survey/north/pond/1.jpg", "survey/south/pond/1.jpg"),
+    ],
+)
+def test_another_cameras_file_is_refused(tmp_path, listed, here):
+    with pytest.raises(InputError, match="in another folder"):
+        read_boxes(written(tmp_path, {listed: []}), [tmp_path / here])
+
+
+@pytest.mark.parametrize("listed", ["1.jpg", "./POND/1.jpg", "../pond/1.jpg", "/home/a/pond/1.jpg"])
+def test_a_cameras_own_file_is_taken(tmp_path, listed):
+    assert read_boxes(written(tmp_path, {listed: [seen()]}), [tmp_path / "pond/1.jpg"]).animals[0]
+
+
+def test_bare_names_mean_the_photos_beside_the_file_or_their_copies(tmp_path):
+    for folder, content in {"north": "a", "south": "b", "copy": "a"}.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "1.jpg").write_text(content)
+    path = written(tmp_path / "north", {"1.jpg": [seen()]})
+    assert read_boxes(path, [tmp_path / "copy/1.jpg"]).animals[0]
+    with pytest.raises(InputError, match="in another folder"):
+        read_boxes(path, [tmp_path / "south/1.jpg"])
+
+
+def test_the_files_own_threshold_is_the_cut(tmp_path):
+    for threshold, count in ((0.7, 1), (0.05, 3)):
+        info = {"detector_metadata": {"typical_detection_threshold": threshold}}
+        path = written(tmp_path, {"a.jpg": [seen(0.1), seen(0.6), seen(0.7)]}, info=info)
+        assert len(read_boxes(path, [Path("a.jpg")])) == count
+
+
+def test_all_but_people_and_vehicles_are_animals(tmp_path):
+    categories = {"1": "Human", "2": "wild boar", "3": "bird", "4": "Vehicle"}
+    entries = {f"{number}.jpg": [seen(category=number)] for number in "147"}
+    entries["two.jpg"] = [seen(0.5, category="2"), seen(category="3"), seen(category="1")]
+    path = written(tmp_path, entries, detection_categories=categories)
+    with pytest.warns(ZslWarning, match="lacks '7'"):
+        boxes = read_boxes(path, list(map(Path, entries)))
+    assert boxes.ids[3:] == ["two.jpg", "two.jpg#2"]
+    assert [e and e.kind for e in boxes.faults] == ["person", "vehicle", "empty", None, None]
+
+
 def test_one_entry_does_not_serve_two_photos(tmp_path):
     with pytest.raises(InputError, match="cannot tell"):
         read_boxes(written(tmp_path, {"1.jpg": []}), [Path("east/1.jpg"), Path("west/1.jpg")])
@@ -81,29 +129,12 @@ def test_one_entry_does_not_serve_two_photos(tmp_path):
     ("entries", "message"),
     [
         ({"a.jpg": [seen(bbox=[10, 20, 300, 200])]}, r"not MegaDetector's.*bbox"),
-        ({"a.jpg": [seen(category="7")]}, "lacks '7'"),
         ({"b.jpg": []}, "none of the photos"),
     ],
 )
 def test_files_that_are_refused(tmp_path, entries, message):
     with pytest.raises(InputError, match=message):
         read_boxes(written(tmp_path, entries), [Path("a.jpg")])
-
-
-def test_answers_are_written_back_and_the_rest_is_kept(tmp_path):
-    entries = {"a.jpg": [seen(0.1, classifications=[["0", 1]]), seen(track=4)], "b.jpg": "Cut"}
-    path = written(tmp_path, entries, info={"by": "me"}, classification_categories={"0": "cat"})
-    boxes, expected = read_boxes(path, [Path("a.jpg")]), json.loads(path.read_text())
-    (animal,) = boxes.animals
-    write_answers(
-        tmp_path / "out.json",
-        boxes.detections,
-        [(animal, "ox", np.float32(0.2)), (animal, "elk", 0.7)],
-    )
-    expected["classification_categories"] = {"0": "ox", "1": "elk"}
-    classified = seen(track=4, classifications=[["1", 0.7], ["0", 0.2]])
-    expected["images"][0]["detections"] = [seen(0.1), classified]
-    assert json.loads((tmp_path / "out.json").read_text()) == expected
 
 
 @pytest.mark.parametrize(

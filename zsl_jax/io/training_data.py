@@ -17,6 +17,7 @@ from zsl_jax.io.datasets import load
 from zsl_jax.io.photos.album_data import album_data
 from zsl_jax.io.photos.embedding import DEFAULT_BACKBONE
 from zsl_jax.io.photos.images import find_photos
+from zsl_jax.io.photos.videos import is_video
 from zsl_jax.io.tables.classes import read_classes
 from zsl_jax.io.tables.joining import reclassed
 
@@ -62,4 +63,5 @@ def read_data(
 
 
 def _may_be_photo(file: Path) -> bool:
-    return (mimetypes.guess_type(file)[0] or "image/").startswith("image/")
+    """A video counts too, so that the message on it can say how to take its frames."""
+    return is_video(file) or (mimetypes.guess_type(file)[0] or "image/").startswith("image/")

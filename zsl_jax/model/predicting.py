@@ -54,6 +54,10 @@ class _Details:
     def basis(self) -> str:
         return summary.basis(self.model)
 
+    def families(self) -> np.ndarray:
+        assert self.model.broader is not None
+        return families(self.model.candidates, self.model.broader.column)
+
     def samples(self) -> Samples:
         return self.kept
 

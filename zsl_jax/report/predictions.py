@@ -15,8 +15,8 @@ from zsl_jax.data.outputs import output
 from zsl_jax.data.refusals import Refusal
 from zsl_jax.data.samples import Samples
 from zsl_jax.errors import InputError
-from zsl_jax.files import PathLike
-from zsl_jax.io.photos.boxes import write_answers
+from zsl_jax.files import PathLike, expanded, write_text
+from zsl_jax.io.photos.classifications import with_answers
 from zsl_jax.notebooks import html_table
 from zsl_jax.report.calibration import by_class, by_kind, group_table
 from zsl_jax.report.results import Result
@@ -35,6 +35,8 @@ class Details(Protocol):
     def deciding_attributes(self) -> tuple[tuple[str, ...], ...]: ...
 
     def basis(self) -> str: ...
+
+    def families(self) -> np.ndarray: ...
 
     def samples(self) -> Samples: ...
 
@@ -195,17 +197,30 @@ class Predictions(Result):
         """Writes the `boxes` that `predict` was given to `path`, with each animal's answer in them.
 
         An answer that is not accepted is written as its family, if it has one, or as "unknown".
+        A family has its classes' probability, and "unknown" that of the best guess being wrong.
+        Other detections keep the classes that they have.
         """
         samples = self._details.samples()
         if samples.detections is None:
             raise InputError(f"{path}: MegaDetector's format is written only with --boxes.")
-        families = self.broader or [""] * len(self)
-        names = np.where(self.accepted, self.predicted, [each or "unknown" for each in families])
-        answers = zip(
-            samples.listed("animals"), names.tolist(), self.confidence.tolist(), strict=True
-        )
+        answers = [
+            (animal, *self._written_answer(row))
+            for row, animal in enumerate(samples.listed("animals"))
+            if animal
+        ]
         with output(path, f"table of {self.name}") as scratch:
-            write_answers(scratch, samples.detections, [each for each in answers if each[0]])
+            write_text(scratch, with_answers(samples.detections, answers, expanded(path)))
+
+    def _written_answer(self, row: int) -> tuple[str, float]:
+        if self.accepted[row]:
+            return self.predicted[row], self.confidence[row]
+        if self.broader and (family := self.broader[row]):
+            return family, self.probabilities[row, :-1][self._families == family].sum()
+        return "unknown", 1 - self.confidence[row]
+
+    @functools.cached_property
+    def _families(self) -> np.ndarray:
+        return self._details.families()
 
     def columns(self) -> dict[str, Sequence[Any]]:
         columns: dict[str, Sequence[Any]] = {

@@ -45,7 +45,11 @@ def _thumbnail(picture: Any, box: Box | None, side: int) -> str | None:
         return None
     try:
         is_array = isinstance(picture, np.ndarray)
-        image = _from_array(picture) if is_array else read_image(picture, least_side=side)
+        image = (
+            _from_array(picture)
+            if is_array
+            else read_image(picture, least_side=side, as_detected=bool(box))
+        )
     except InputError:
         return ""
     image.thumbnail((side, side))

@@ -22,6 +22,7 @@ from zsl_jax.io.photos.images import read_image
 from zsl_jax.io.photos.keys import Keys, backbone_key
 from zsl_jax.io.photos.pipeline import Row, rows_of
 from zsl_jax.io.photos.store import Store
+from zsl_jax.io.photos.videos import is_video, video_fault, warn_of_videos
 from zsl_jax.networks.backbone import Backbone
 from zsl_jax.networks.hub import on_disk
 
@@ -143,7 +144,7 @@ def embed_into(
         each.identify(store) if isinstance(each, LazyBackbone) else each.identity
         for each in networks
     ]
-    skipped = {
+    skipped = {file: video_fault(file) for file, _ in crops if is_video(file)} | {
         file: f"{printable(file)}: the name is not valid text. Rename it."
         for file, _ in crops
         if printable(file) != str(file)
@@ -170,9 +171,10 @@ def embed_into(
                     store.put(key, msgspec.msgpack.encode(row))
     if not (kept := [crop for crop in crops if crop[0] not in skipped]):
         raise NoPhotoError(next(iter(skipped.values()), "There are no photos to embed."))
-    if skipped:
-        names, why = some(file.name for file in skipped), next(iter(skipped.values()))
-        warn(f"Skipped {len(skipped)} unreadable files: {names}. {why}")
+    warn_of_videos(skipped)
+    if unreadable := [file for file in skipped if not is_video(file)]:
+        names, why = some(file.name for file in unreadable), skipped[unreadable[0]]
+        warn(f"Skipped {len(unreadable)} unreadable files: {names}. {why}")
     files = tuple(file for file, _ in kept)
     return _stacked([rows[crop] for crop in kept], identities, files, skipped)
 
@@ -185,9 +187,9 @@ def _leading_faults(crops: Sequence[Crop], identity: str) -> dict[Path, str]:
     """Why each file cannot be read, up to the first that can."""
     recorded, faults = Identity.parse(identity), {}
     assert recorded is not None
-    for file, _ in crops:
+    for file, box in crops:
         try:
-            read_image(file, SETTINGS[recorded.version], least_side=1)
+            read_image(file, SETTINGS[recorded.version], least_side=1, as_detected=bool(box))
         except InputError as error:
             faults[file] = str(error)
         else:

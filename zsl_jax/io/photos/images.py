@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps, ImageSequence
@@ -18,8 +18,10 @@ from zsl_jax.data import limits
 from zsl_jax.data.backbones import SETTINGS, Settings
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.photos.videos import is_video, video_fault
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")
+_JPEG, _END_OF_JPEG = (".jpg", ".jpeg", ".jpe", ".jfif"), b"\xff\xd9"
 _HEIC = (".heic", ".heif", ".hif")
 _RAW = (
     *(".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".orf", ".rw2", ".raf"),
@@ -38,6 +40,20 @@ _NEWEST = SETTINGS[max(SETTINGS)]
 _STRIP = 0.12  # The share of the height, at the top and the bottom, where cameras print text.
 _FLAT = 8  # In levels of 255. Sensor noise leaves about 2, and the dimmest real night frames 30.
 _MUTING = threading.Lock()  # The filters of warnings are shared by all threads.
+
+
+class Layout(NamedTuple):
+    """How a photo is stored.
+
+    Attributes:
+        size: its width and height before it is turned.
+        orientation: EXIF's number for the turn that sets it upright.
+        as_detected: that for the turn that MegaDetector gives it.
+    """
+
+    size: tuple[int, int]
+    orientation: int
+    as_detected: int
 
 
 def find_photos(folder: PathLike) -> list[Path]:
@@ -74,7 +90,11 @@ def is_in_memory(photo: object) -> bool:
 
 
 def read_image(
-    photo: Any, settings: Settings = _NEWEST, *, least_side: int | None = None
+    photo: Any,
+    settings: Settings = _NEWEST,
+    *,
+    least_side: int | None = None,
+    as_detected: bool = False,
 ) -> Image.Image:
     """A photo's file, or a photo in memory, as upright 8-bit RGB, on white where transparent.
 
@@ -82,11 +102,17 @@ def read_image(
         settings: with `stretch`, grey pixels of more than 8 bits run from black at the darkest to
             white at the brightest. Otherwise the type's whole range is kept.
         least_side: lets a large JPEG be decoded at a smaller size, which is faster.
+        as_detected: gives MegaDetector's view, to which its boxes refer. That leaves some photos
+            unturned, and has grey for the lost end of a JPEG.
     """
     name = Path("The photo" if is_in_memory(photo) else photo)
+    if is_video(name):
+        raise InputError(video_fault(name))
     if not is_in_memory(photo):
         limits.check_file(name)
     try:
+        if as_detected and name.suffix.lower() in _JPEG:
+            photo = name.read_bytes() + _END_OF_JPEG
         if settings.faithful and name.suffix.lower() in _RAW:
             return _developed(photo, name)
         with _opened(photo) as image:
@@ -98,7 +124,7 @@ def read_image(
             _check_size(name, *image.size)
             if is_ours and least_side:
                 image.draft(None, (least_side, least_side))
-            return _decoded(photo, image, settings)
+            return _decoded(photo, image, settings, as_detected)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -114,6 +140,24 @@ def read_image(
             f"{name}: not a whole image: it is cut short, damaged or none of "
             f"{', '.join(_formats())} and camera raw."
         ) from error
+
+
+def layout_of(file: Path) -> Layout:
+    """Reads it from the file's header."""
+    limits.check_file(file)
+    try:
+        with _opened(file) as image:
+            return _layout(image)
+    except Exception as error:  # Damage surfaces as any of the decoders' errors.
+        raise InputError(f"{file}: is no photo that can be read.") from error
+
+
+def _layout(image: Image.Image) -> Layout:
+    """MegaDetector mirrors no photo, and loses the tag of a grey or transparent one."""
+    is_tiff = image.format == "TIFF"  # Pillow turns those as it loads them.
+    orientation = 1 if is_tiff else image.getexif().get(ExifTags.Base.Orientation, 1)
+    is_turned = orientation in (3, 6, 8) and image.mode not in ("L", "RGBA")
+    return Layout(image.size, orientation, orientation if is_turned else 1)
 
 
 def is_blank(image: Image.Image) -> bool:
@@ -198,10 +242,11 @@ def _turn_to_main_page(tiff: Image.Image, name: Path) -> None:
         )
 
 
-def _decoded(photo: Any, opened: Image.Image, settings: Settings) -> Image.Image:
+def _decoded(photo: Any, opened: Image.Image, settings: Settings, as_detected: bool) -> Image.Image:
     low = _low_bytes(photo, opened) if settings.faithful and opened is not photo else None
     opened.load()  # Which turns a TIFF, and drops its tag.
-    orientation = opened.getexif().get(ExifTags.Base.Orientation, 1)
+    upright = opened.getexif().get(ExifTags.Base.Orientation, 1)
+    orientation = _layout(opened).as_detected if as_detected else upright
     image, stretched = opened, False
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255.
         image, stretched = _eight_bits(image, settings.stretch)

@@ -58,7 +58,9 @@ def rows_of(crops: _Crops, backbones: Sequence[Backbone]) -> Generator[Row | str
 def _decoded(photo: Any, box: Box | None, backbones: Sequence[Backbone]) -> _Decoded | str:
     side, settings = _least_side(box, backbones), {each.settings for each in backbones}
     try:
-        decoded = {own: read_image(photo, own, least_side=side) for own in settings}
+        decoded = {
+            own: read_image(photo, own, least_side=side, as_detected=bool(box)) for own in settings
+        }
     except InputError as error:
         return str(error)
     images = [decoded[each.settings] for each in backbones]
