@@ -23,8 +23,14 @@ def _main(words: Sequence[str]) -> None:
             if name not in DOMAINS:
                 raise InputError(f"There is no domain {name!r}.{suggestion(name, DOMAINS)}")
         domains = {name: DOMAINS[name] for name in words[2:] or DOMAINS}
-        for rows in run(Path(words[1]), domains, flags.FLAGS.first_seed):
-            print(tabulate(rows, "keys", "github", disable_numparse=True), end="\n\n")
+        for title, rows in run(Path(words[1]), domains, flags.FLAGS.first_seed).items():
+            if rows:
+                print(
+                    title,
+                    tabulate(rows, "keys", "github", disable_numparse=True),
+                    sep="\n\n",
+                    end="\n\n",
+                )
     except InputError as error:
         sys.exit(f"Error: {error}")
 

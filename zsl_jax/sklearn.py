@@ -23,7 +23,7 @@ from zsl_jax.io.tables.classes import read_beside
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model.fitting import fit
 from zsl_jax.model.untrained import fit_defaults
-from zsl_jax.world.judge import Verdict
+from zsl_jax.world.verdict import Verdict
 
 check_version("scikit-learn", sklearn.__version__, "1.6", "Run pip install -U scikit-learn.")
 

@@ -1,5 +1,6 @@
 """The field benchmark: the default model on few classes, whole frames and sensors."""
 
+import collections
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from tqdm import tqdm
 import zsl_jax
 from experiments.harness import seeds
 from experiments.harness.splits import deal_classes
-from experiments.studies import adapting
+from experiments.studies import adapting, bursts, long_tail
 from experiments.studies.stream import Stream
 from zsl_jax import Dataset, Model
 from zsl_jax.io.training_data import read_data
@@ -40,6 +41,7 @@ DOMAINS = {
     "mammals": Domain("mammals", 19, 6, 4, splits=12),  # photos, for the default backbone
     "mammals-dinov2": Domain("mammals-dinov2", 19, 6, 4, splits=12),
     "mammals-siglip": Domain("mammals-siglip", 19, 6, 4, splits=12),
+    "awa-handcrafted": Domain("awa-handcrafted", 35, 9, 6, splits=4),
     "plant": Domain("tennessee-eastman", 9, 3, 3, splits=8, event_rows=40),
 }
 
@@ -106,18 +108,31 @@ def summary(splits: Sequence[dict[str, float]]) -> dict[str, str]:
     }
 
 
-def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> tuple[Table, Table]:
-    """A row for each domain, and then one for each domain and inbox that a model adapts to."""
-    rows, adapted = [], []
+def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> dict[str, Table]:
+    """The tables by their titles, each with rows for every domain that it applies to."""
+    tables: dict[str, Table] = collections.defaultdict(list)
     for name, domain in domains.items():
-        data, splits, studies = read_data(folder / domain.folder), [], []
+        data = read_data(folder / domain.folder)
         assert isinstance(data, Dataset)
-        for seed in tqdm(seeds.consecutive(first_seed, domain.splits), name, unit="split"):
-            stream = split(data, domain, seed)
-            with warnings.catch_warnings(action="ignore", category=zsl_jax.ZslWarning):
-                model = zsl_jax.fit(stream.known, progress=False)
-                splits.append(measure(model, stream))
-                studies.append(adapting.study(model, stream, seed))
-        rows.append({"Domain": name, **summary(splits)})
-        adapted += [{"Domain": name, **row} for row in adapting.summary(studies)]
-    return rows, adapted
+        with warnings.catch_warnings(action="ignore", category=zsl_jax.ZslWarning):
+            for title, rows in _study(name, data, domain, first_seed).items():
+                tables[title] += [{"Domain": name, **row} for row in rows]
+    return tables
+
+
+def _study(name: str, data: Dataset, domain: Domain, first_seed: int) -> dict[str, Table]:
+    fitted, adapted, pooled, tailed = [], [], [], []
+    for seed in tqdm(seeds.consecutive(first_seed, domain.splits), name, unit="split"):
+        stream = split(data, domain, seed)
+        model = zsl_jax.fit(stream.known, progress=False)
+        fitted.append(measure(model, stream))
+        adapted.append(adapting.study(model, stream, seed))
+        if domain.event_rows == 1:  # Both take the samples to be independent.
+            pooled.append(bursts.study(model, stream, seed))
+            tailed.append(long_tail.study(stream, seed))
+    return {
+        "After fitting": [summary(fitted)],
+        "After adapting": list(adapting.summary(adapted)),
+        "Events guessed from a clock": [bursts.summary(pooled)] if pooled else [],
+        "From an even training set to a long tail": [long_tail.summary(tailed)] if tailed else [],
+    }

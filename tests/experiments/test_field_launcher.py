@@ -29,6 +29,9 @@ def test_risk_is_pooled_over_the_splits():
 
 def test_a_domain_gives_a_row(tmp_path):
     save(DATA, tmp_path / "data")
-    (row,), adapted = field.run(tmp_path, {"toy": DOMAIN}, first_seed=0)
+    domains = {"toy": DOMAIN._replace(trained=12, event_rows=1)}
+    (row,), adapted, (pooled,), (tailed,) = field.run(tmp_path, domains, first_seed=0).values()
+    even, tail = (float(each.strip("% ")) for each in tailed["Rare classes"].split("→"))
+    assert tail > even - 10 and pooled["True bursts"] > pooled["No events"]
     assert adapted[0]["Inbox"] == "whole" and "→" in adapted[0]["Useful"]
     assert row["Domain"] == "toy" and float(row["Described accuracy"][:-1]) > 100 / 11

@@ -67,7 +67,7 @@ class Problem(Struct):
     Attributes:
         preprocessing: maps raw samples and candidates to these coordinates.
         classes: the training classes.
-        counts: [classes] numbers of samples.
+        counts: [classes] numbers of samples, by their weights if the folds are balanced.
         class_sums: HᵀX, [classes, d].
         gram: XᵀX, [d, d]; its diagonal [d] if the method reads the spectrum.
         energy: ‖X‖², of the whole spectrum even if that is truncated.
@@ -101,7 +101,7 @@ class Problem(Struct):
     @property
     def class_means(self) -> Array:
         """[classes, d]; zero for a held-out class."""
-        return self.class_sums / jnp.maximum(self.counts, 1)[:, None]
+        return self.class_sums / jnp.where(self.counts > 0, self.counts, 1)[:, None]
 
     @property
     def mean_eigenvalue(self) -> Array:

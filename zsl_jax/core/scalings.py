@@ -7,7 +7,7 @@ import numpy as np
 from zsl_jax.data.backbones import parts_of
 from zsl_jax.data.checks import MAX_MAGNITUDE
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.rows import Matrix, Rows, unit_rows
+from zsl_jax.data.rows import Matrix, Rows, rows_by_class, unit_rows
 from zsl_jax.errors import InputError, suggestion
 
 SCALINGS = {
@@ -51,14 +51,15 @@ class FeatureScaling:
 
     @classmethod
     def learn(cls, kind: str, data: Dataset) -> "FeatureScaling":
-        """Learns it from the training samples alone, or a fixed draw of them if they are many.
+        """Learns it from the training samples alone, in which each class counts once.
 
         Several backbones' features are never left as they are, but balanced.
         """
         cuts = np.array([part.columns.start for part in parts_of(data.backbone)[1:]], np.int64)
         if kind == "none" and not cuts.size:
             return cls()
-        features = data.training_set().features
+        training = data.training_set()
+        features = Rows(training.features, rows_by_class(training.labels, _MOST_ROWS))
         if kind not in ("none", "balanced"):
             return cls.of(kind, features)
         parts = [unit_rows(part) for part in np.hsplit(_draw(features), cuts)]

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from zsl_jax.data.rows import Matrix, batches, unit_rows
+from zsl_jax.data.rows import Matrix, batches, rows_by_class, unit_rows
 
 SAME = 0.25  # Within this share of a near-copy's limit, it is the very sample, saved again.
 _PAIRS = 4000
@@ -32,13 +32,13 @@ class Spacing:
 
     @classmethod
     def of(cls, features: Matrix, labels: np.ndarray) -> "Spacing":
-        """From the distances within classes.
+        """Measures the distances within classes, each of which counts once.
 
         Copies widen the spread of the smaller distances, and a class's several looks that of the
         larger ones, so the narrower of the two counts.
         """
         random, order = np.random.default_rng(0), np.argsort(labels, kind="stable")
-        first = random.integers(len(order), size=_PAIRS)
+        first = random.choice(rows_by_class(labels, 10 * _PAIRS), _PAIRS)
         starts = labels[order].searchsorted(labels[first])
         second = order[starts + random.integers(np.bincount(labels)[labels[first]])]
         gaps = unit_rows(features[first]) - unit_rows(features[second])

@@ -60,6 +60,14 @@ def batches(matrix: Matrix, width: int = 1) -> Iterator[tuple[int, np.ndarray]]:
         yield start, np.asarray(matrix[start : start + size])
 
 
+def rows_by_class(labels: np.ndarray, most: int) -> np.ndarray:
+    """Equally many rows of each class, in order: about `most` at most. A small class's repeat."""
+    sizes = np.bincount(labels)
+    count, order = min(sizes.max(), max(1, most // len(sizes))), labels.argsort(kind="stable")
+    steps = (np.arange(count) * sizes[:, None]) // count
+    return np.sort(order[(sizes.cumsum() - sizes)[:, None] + steps].ravel())
+
+
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """In float64. A row of zeros stays so."""
     rows = np.asarray(rows, np.float64)

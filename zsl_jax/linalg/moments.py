@@ -22,16 +22,23 @@ class Moments(NamedTuple):
     squares: Array  # Σ z² in each class, [classes, d]
 
 
-def moments_of(samples: Array, labels: Array, num_classes: int) -> Moments:
-    """The moments of [n, d] samples. A row with a negative label is padding."""
+def moments_of(
+    samples: Array, labels: Array, num_classes: int, weights: Array | None = None
+) -> Moments:
+    """The moments of [n, d] samples. A row with a negative label is padding.
+
+    Args:
+        weights: [classes] how many samples each of a class's counts as; by default 1.
+    """
     chex.assert_shape(samples, (len(labels), None))
-    weights = (labels >= 0).astype(samples.dtype)
-    samples = samples * weights[:, None]
+    counted = (labels >= 0).astype(samples.dtype)
+    roots = counted if weights is None else counted * jnp.sqrt(weights)[labels]
+    rooted = samples * roots[:, None]
     return Moments(
-        _symmetric_product(samples),
-        jax.ops.segment_sum(samples, labels, num_classes),
-        jax.ops.segment_sum(weights, labels, num_classes),
-        jax.ops.segment_sum(samples**2, labels, num_classes),
+        _symmetric_product(rooted),
+        jax.ops.segment_sum(rooted * roots[:, None], labels, num_classes),
+        jax.ops.segment_sum(roots**2, labels, num_classes),
+        jax.ops.segment_sum(rooted**2, labels, num_classes),
     )
 
 

@@ -13,8 +13,9 @@ from zsl_jax.model.explaining import in_words
 from zsl_jax.model.state import M, State
 from zsl_jax.search.queries.phrases import phrase
 from zsl_jax.world import clusters
-from zsl_jax.world.judge import TOO_FEW_CLASSES, CannotAdaptError, Verdict
+from zsl_jax.world.judge import TOO_FEW_CLASSES, CannotAdaptError
 from zsl_jax.world.ledger import Inbox, StrangerGroup
+from zsl_jax.world.verdict import Verdict
 
 MOST_KEPT = 6000
 _LEAST_SAMPLES, _LEAST_A_CLASS = 30, 4

@@ -6,19 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from zsl_jax.data.events import Spacing, event_numbers
-from zsl_jax.data.names import NONE, some
+from zsl_jax.data.names import NONE, NOT_FOUND, some
 from zsl_jax.data.rows import Matrix, Rows
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.io.labels import Labels, for_certifying
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.model.state import M, State
-from zsl_jax.model.summary import caveat
+from zsl_jax.model.summary import FOR_ITS_INBOX, caveat
 from zsl_jax.report.calibration import Calibration, by_class
 from zsl_jax.selective.certificate import Certificate, certify
 from zsl_jax.selective.shortlists import shortlist_cutoff
 from zsl_jax.world.closed_world import unusual_doubts
-from zsl_jax.world.judge import LabelledBatch, Verdict
+from zsl_jax.world.labelled_batch import LabelledBatch
+from zsl_jax.world.scope import Answered, BatchProfile, profile_of
+from zsl_jax.world.verdict import Verdict
+
+_BY_CHANCE = 0.01  # So many independent samples may be taken for copies.
 
 
 class Aims(NamedTuple):
@@ -48,6 +52,7 @@ def calibrate(
     )
     usable, left_out = _usable(model, batch, by_doubt)
     batch, found = batch.select(usable), model.verdict(samples).select(usable)
+    whole, whole_verdict = batch, found
     counted = _one_for_each_event(batch, found)
     if repeats := len(usable) - len(counted):
         cause = f"{repeats:,} samples that are near-copies of another, or of the same event"
@@ -59,12 +64,17 @@ def calibrate(
     warn(*left_out, *([caveat(absent)] if absent else []))
     warn(*model.judge.calibration_doubts(batch), *unusual_doubts(found.unusual, len(samples)))
     certificate = _certify(found, predicted == truth, aims.risk, aims.delta)
+    if whole_verdict.pool_sizes.max() > 1 or repeats > _BY_CHANCE * len(usable):
+        certificate = dataclasses.replace(certificate, unit="events")
+    scope = _scope(model, whole, whole_verdict, certificate)
+    if scope and scope.is_of_inbox:
+        warn(FOR_ITS_INBOX)
     accepted = certificate.accepts(found.confidence) & found.eligible
     groups = by_class(batch.labels, names, model.kinds, predicted, accepted)
     cutoff, hard = _cutoffs(found, truth, names, aims.coverage)
     calibration = Calibration(groups, left_out, aims.coverage, cutoff, hard)
     return dataclasses.replace(
-        model, certificate=certificate, calibration=calibration, uncovered=absent
+        model, certificate=certificate, calibration=calibration, scope=scope, uncovered=absent
     )
 
 
@@ -102,6 +112,20 @@ def _one_for_each_event(batch: LabelledBatch, found: Verdict) -> np.ndarray:
     return np.sort(order[np.unique(events[order], return_index=True)[1]])
 
 
+def _scope(
+    model: State, batch: LabelledBatch, found: Verdict, certificate: Certificate
+) -> BatchProfile | None:
+    answered = Answered(
+        features=batch.features,
+        events=batch.samples.listed("events", ""),
+        is_sound=~batch.samples.has_fault(),
+        best=np.where(found.confidence > 0, found.scores.argmax(axis=1), NOT_FOUND),
+        accepted=certificate.accepts(found.confidence) & found.eligible,
+        pool_sizes=found.pool_sizes,
+    )
+    return profile_of(answered, model.spacing, model.judge.inbox) if certificate.certified else None
+
+
 def _cutoffs(
     found: Verdict, truth: np.ndarray, names: tuple[str, ...], coverage: float
 ) -> tuple[float, dict[str, float]]:
@@ -126,7 +150,9 @@ def _certify(found: Verdict, right: np.ndarray, risk: float, delta: float) -> Ce
     certificate = certify(np.where(eligible, found.confidence, -1), right & eligible, risk, delta)
     if certificate.threshold != -1:
         return certificate
-    counts = {"accepted": int(eligible.sum()), "errors": int(np.sum(eligible & ~right))}
     return dataclasses.replace(
-        certificate, threshold=found.confidence[eligible].min().item(), **counts
+        certificate,
+        threshold=found.confidence[eligible].min().item(),
+        accepted=int(eligible.sum()),
+        errors=int(np.sum(eligible & ~right)),
     )

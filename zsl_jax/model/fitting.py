@@ -155,6 +155,7 @@ def fit(
         seed=seed,
         sample_attributes=sample_attributes,
         reserve=plan.reserve,
+        balanced=True,
     )
     is_default = given is None or label(given) == "prototypes"
     is_brief = is_default and np.sum(dataset.train) * np.sum(dataset.seen) <= _BRIEF

@@ -130,7 +130,8 @@ class Model(State):
                 "id" or the "event", and which to "ignore", such as {"Tag": "id"}.
 
         Returns:
-            An answer for each sample, in their order. An unreadable photo's file has none.
+            An answer for each sample, in their order. An unreadable photo's file has none. If the
+            samples are unlike those of a certificate, the estimated threshold decides instead.
         """
         model, overrides = self._among(classes, only), Overrides(columns)
         found = self._read_tested(samples, classes, boxes, overrides)
@@ -327,4 +328,4 @@ class Model(State):
         """A copy with no certificate."""
         if self.certificate is not None:
             warn(f"{cause}, so the certificate is void. Calibrate again.")
-        return dataclasses.replace(self, certificate=None, calibration=None, uncovered=())
+        return self.without_certificate()

@@ -16,7 +16,8 @@ from zsl_jax.model.state import State
 from zsl_jax.report.predictions import Predictions
 from zsl_jax.report.review import Review
 from zsl_jax.world.closed_world import unusual_doubts
-from zsl_jax.world.judge import Verdict, best_family
+from zsl_jax.world.scope import Answered, difference, profile_of
+from zsl_jax.world.verdict import Verdict, best_family
 
 
 class _Answers(NamedTuple):
@@ -29,6 +30,7 @@ class _Answers(NamedTuple):
     refusals: np.ndarray
     shortlists: np.ndarray
     families: np.ndarray
+    pool_sizes: np.ndarray
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +39,7 @@ class _Details:
     kept: Samples
     pairs: np.ndarray
     whole: Verdict | None  # if the samples were so few that it is cheaper to keep
+    uncovered: str | None  # why the model's certificate was set aside
 
     def probabilities(self) -> np.ndarray:
         if self.whole:
@@ -52,7 +55,7 @@ class _Details:
         )
 
     def basis(self) -> str:
-        return summary.basis(self.model)
+        return summary.basis(self.model, self.uncovered or "No certificate.")
 
     def samples(self) -> Samples:
         return self.kept
@@ -64,15 +67,15 @@ class _Details:
 
 
 def predict(model: State, samples: Samples) -> Predictions:
-    """Answers the samples a block at a time, so that few probabilities are held at once."""
-    blocks, places, unusual = [], [], 0
-    for rows, verdict in model.verdicts(samples):
-        blocks.append(_answer(model, verdict))
-        places.append(rows)
-        unusual += verdict.unusual
-    order = np.concatenate(places).argsort()
-    answers = _Answers._make(np.concatenate(parts)[order] for parts in zip(*blocks, strict=True))
-    doubts = unusual_doubts(unusual, len(samples))
+    """Answers the samples, by the certificate only if that covers them."""
+    answers, whole, unusual = _answer_in_blocks(model, samples)
+    doubts, uncovered = (
+        unusual_doubts(unusual, len(samples)),
+        _why_uncovered(model, samples, answers),
+    )
+    if uncovered:
+        model, doubts = model.without_certificate(), (*doubts, uncovered)
+        answers, whole, _ = _answer_in_blocks(model, samples)
     warn(*doubts)
 
     names, (best, rival) = column([*model.candidates.class_names, ""]), answers.pairs.T
@@ -91,15 +94,57 @@ def predict(model: State, samples: Samples) -> Predictions:
         refusals=tuple(fault or own for fault, own in zip(faults, answers.refusals, strict=True)),
         shortlist=tuple(answers.shortlists),
         broader=tuple(answers.families.tolist()) if model.broader else None,
-        events=tuple(samples.listed("events", "")),
+        events=_events(samples, answers),
         group=None if group is None else tuple(np.where(answers.accepted, "", group)),
         groups={name: each.description for name, each in inbox.named_groups.items()}
         if inbox
         else {},
         doubts=(*model.doubts, *doubts),
         index=samples.index,
-        details=_Details(model, samples.snapshot(), answers.pairs, None if blocks[1:] else verdict),
+        details=_Details(model, samples.snapshot(), answers.pairs, whole, uncovered),
     )
+
+
+def _answer_in_blocks(model: State, samples: Samples) -> tuple[_Answers, Verdict | None, int]:
+    """The answers, the verdict if one block held it all, and how many samples look unusual."""
+    blocks, places, unusual = [], [], 0
+    for rows, verdict in model.verdicts(samples):
+        blocks.append(_answer(model, verdict))
+        places.append(rows)
+        unusual += verdict.unusual
+    if len(blocks) == 1:
+        return blocks[0], verdict, unusual
+    order = np.concatenate(places).argsort()
+    return (
+        _Answers._make(np.concatenate(parts)[order] for parts in zip(*blocks, strict=True)),
+        None,
+        unusual,
+    )
+
+
+def _why_uncovered(model: State, samples: Samples, answers: _Answers) -> str | None:
+    """Why the model's certificate says nothing of these samples; None if it does, or is absent."""
+    if model.scope is None:
+        return None
+    answered = Answered(
+        features=model.scaling(samples.features),
+        events=samples.listed("events", ""),
+        is_sound=~samples.has_fault(),
+        best=answers.pairs[:, 0],
+        accepted=answers.accepted,
+        pool_sizes=answers.pool_sizes,
+    )
+    batch = profile_of(answered, model.spacing, model.judge.inbox if model.scope.in_inbox else None)
+    cause = difference(model.scope, batch, model.feature_names) if batch else None
+    return cause and f"The certificate does not cover this batch, and is not used. {cause}"
+
+
+def _events(samples: Samples, answers: _Answers) -> tuple[str, ...]:
+    """Each sample's event. One that spoke against a guessed event is no longer in it."""
+    events = column(samples.listed("events", ""))
+    if samples.guessed_events:
+        events[(column(samples.answered_together()) != "") & (answers.pool_sizes == 1)] = ""
+    return tuple(events)
 
 
 def _answer(model: State, found: Verdict) -> _Answers:
@@ -116,6 +161,7 @@ def _answer(model: State, found: Verdict) -> _Answers:
         refusals=column(_refusals(model, found, pairs, accepted)),
         shortlists=column(shortlists(found.probabilities, names, model.cutoffs)),
         families=_families(model, found.probabilities, accepted),
+        pool_sizes=found.pool_sizes,
     )
 
 

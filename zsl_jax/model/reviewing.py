@@ -12,7 +12,7 @@ from zsl_jax.model.asking import agenda
 from zsl_jax.model.state import State
 from zsl_jax.report.predictions import Predictions
 from zsl_jax.report.review import Review
-from zsl_jax.world.judge import Verdict
+from zsl_jax.world.verdict import Verdict
 
 _LEAST_OPTIONS, _MOST_OPTIONS = 3, 6  # on a card
 

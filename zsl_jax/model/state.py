@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -27,7 +27,9 @@ from zsl_jax.selective.certificate import Certificate, Estimate
 from zsl_jax.tuning.auto import Compared
 from zsl_jax.words.sources import Sources
 from zsl_jax.world.expectation import Expectation, Forecast
-from zsl_jax.world.judge import Classifier, Judge, Verdict
+from zsl_jax.world.judge import Judge
+from zsl_jax.world.scope import BatchProfile
+from zsl_jax.world.verdict import Classifier, Verdict
 
 _BLOCK = 1 << 21  # probabilities that are held at once
 
@@ -58,6 +60,7 @@ class State:
         spacing: how near two samples must be to count as copies.
         ranges: what its sensors have read, if its features are such.
         broader: how it names a refused sample's family, if it does.
+        scope: what the certificate's samples were like. It covers only batches like those.
         boxed: whether it was fitted on a detector's boxes.
         made_classes: those that an update made from samples alone.
         key: by which an index knows its model. Calibrating and updating keep it.
@@ -85,6 +88,7 @@ class State:
     spacing: Spacing = dataclasses.field(default_factory=Spacing)
     ranges: SensorRanges | None = None
     broader: Broader | None = None
+    scope: BatchProfile | None = None
     boxed: bool = False
     made_classes: tuple[str, ...] = ()
     key: str = ""
@@ -120,13 +124,20 @@ class State:
             return np.full(len(names), self.judge.cutoff)
         return np.array([found.hard.get(name, found.cutoff) for name in names])
 
+    def without_certificate(self) -> Self:
+        """A copy whose estimated threshold decides."""
+        return dataclasses.replace(
+            self, certificate=None, calibration=None, scope=None, uncovered=()
+        )
+
     def verdict(self, samples: Samples) -> Verdict:
         """The judge's verdict, with no answer for a faulty sample, and one for all of an event."""
         found = self.classifier.verdict(self.scaling(samples.features))
         if samples.faults is not None:
             found = found.refuse(samples.has_fault())
         if samples.events is not None:
-            found = found.pool(first_of_event(samples.answered_together(), len(samples)))
+            events = first_of_event(samples.answered_together(), len(samples))
+            found = found.pool(events, samples.guessed_events)
         return found
 
     def verdicts(self, samples: Samples) -> Iterator[tuple[np.ndarray, Verdict]]:

@@ -13,6 +13,8 @@ from zsl_jax.data.names import some
 from zsl_jax.model.state import State
 from zsl_jax.world.expectation import Expectation
 
+FOR_ITS_INBOX = "The model has adapted to its samples, so the certificate is for their inbox alone."
+_OF_EVENTS = "An event counts once, however many samples it has, and so do near-copies."
 _LITTLE = 0.25
 _WHAT_HELPS = (
     "More seen classes would let it accept more, and so would attributes that tell look-alikes "
@@ -42,15 +44,20 @@ def summary(model: State, column_weights: dict[str, float]) -> str:
     return "\n".join([*lines, basis(model)])
 
 
-def basis(model: State) -> str:
+def basis(model: State, lead: str = "No certificate.") -> str:
     """Where its threshold comes from, and what that takes for granted."""
     if model.certificate:
         parts = [str(model.certificate)]
+        parts += [_OF_EVENTS] if model.certificate.unit == "events" else []
+        parts += [FOR_ITS_INBOX] if model.scope and model.scope.is_of_inbox else []
     elif model.estimate:
-        parts = ["No certificate.", str(model.estimate)]
+        parts = [lead, str(model.estimate)]
         parts += [_TUNING_FLATTERS] if is_tuned(model.backbone) else []
     else:
-        parts = ["With too few classes to train on, only `calibrate` can tell how often it errs."]
+        parts = [
+            lead,
+            "With too few classes to train on, only `calibrate` can tell how often it errs.",
+        ]
         if model.threshold is not None:
             parts.append(f"It accepts an answer that it is {model.threshold:.0%} sure of, or more.")
     if model.estimate and not model.certificate and model.estimate.coverage < _LITTLE:

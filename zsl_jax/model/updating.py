@@ -14,7 +14,8 @@ from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.io.labels import near_misses, refuse_near_misses
 from zsl_jax.model.state import M, State
-from zsl_jax.world.judge import Judge, Lesson, Verdict
+from zsl_jax.world.judge import Judge, Lesson
+from zsl_jax.world.verdict import Verdict
 
 _SURE = 0.5
 _MOST_COMPARED = 2000

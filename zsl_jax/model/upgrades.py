@@ -1,6 +1,7 @@
 """The steps from each released format of the model file to the next."""
 
 import itertools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -174,7 +175,7 @@ def _under(arrays: Arrays, folder: str) -> dict[str, Any]:
 
 
 def _to_format_4(record: Record, arrays: Arrays) -> Record:
-    """An open world names its settings, and a model names the classes that it made from samples."""
+    """A model names its settings, the classes made from samples, and its certificate's scope."""
     judge = record["judge"]
     if record["world"] == "open":
         regression = judge["space"]["regression"]
@@ -190,7 +191,18 @@ def _to_format_4(record: Record, arrays: Arrays) -> Record:
         }
     if record["world"] != "closed":
         record["made_classes"] = _made_classes(record)
+    if (certificate := record.get("certificate")) and certificate["threshold"] is not None:
+        record["scope"] = {"events": certificate["samples"], "accepted": certificate["accepted"]}
+        if _repeats(record) > certificate["samples"] / 100:
+            certificate["unit"] = "events"
     return record
+
+
+def _repeats(record: Record) -> int:
+    """How many samples a calibration left out as parts of events, which only its words record."""
+    sentences = " ".join((record.get("calibration") or {}).get("left_out", ()))
+    found = re.search(r"Left out ([\d,]+) samples that are near-copies", sentences)
+    return int(found[1].replace(",", "")) if found else 0
 
 
 def _made_classes(record: Record) -> list[str]:

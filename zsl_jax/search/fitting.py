@@ -69,7 +69,10 @@ def fit_searcher(folds: Folds, table: Dataset) -> Searcher:
     slope = np.where(measured, np.pi / np.sqrt(3) / error, slope)
     offset = np.where(measured, slope * (usual - 0.5), offset)
     solved, mean = _solutions(whole, centred, within)
-    basis, variances = np.asarray(whole.preprocessing.basis), np.asarray(whole.gram) / len(table)
+    basis, variances = (
+        np.asarray(whole.preprocessing.basis),
+        np.asarray(whole.gram) / np.sum(np.asarray(whole.counts)),
+    )
     return Searcher(
         np.asarray(whole.preprocessing.features.shift),
         (basis @ solved[best] * slope).astype(np.float32),
@@ -103,7 +106,8 @@ def _within_classes(
         crosses.append(np.zeros((len(mean), centred.shape[1]), np.float32))
         for start, block in batches(Rows(folds.data.features, rows)):
             own = rows[start : start + len(block)]
-            apart = targets(own) - centred[table.labels[own]]
+            labels = table.labels[own]
+            apart = (targets(own) - centred[labels]) * folds.class_weights[labels, None]
             crosses[-1] += (unit_rows(block) - mean).astype(np.float32).T @ apart
     return crosses
 

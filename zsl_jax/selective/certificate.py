@@ -68,11 +68,13 @@ class Certificate(_Threshold):
         best_risk: without a threshold, the lowest risk that these samples certify, if any.
         labels_needed: without a threshold, roughly how many samples like these would certify
             `risk`; None if their error rate is too high at every threshold.
+        unit: what it counts. A model's counts "events" where some samples belong together.
     """
 
     delta: float
     best_risk: float | None = None
     labels_needed: int | None = None
+    unit: str = "samples"
 
     @property
     def certified(self) -> bool:
@@ -81,23 +83,23 @@ class Certificate(_Threshold):
 
     def __str__(self) -> str:
         claim = (
-            f"an error rate of at most {_percent(self.risk)} among accepted samples, "
+            f"an error rate of at most {_percent(self.risk)} among accepted {self.unit}, "
             f"with probability {_percent(1 - self.delta)}"
         )
         if self.certified:
             return (
                 f"Certified: {claim}. Threshold {self.threshold:.6g} accepts {self.accepted} of "
-                f"{self.samples} samples ({self.coverage:.1%}), {self.errors} of them wrong."
+                f"{self.samples} {self.unit} ({self.coverage:.1%}), {self.errors} of them wrong."
             )
         best = (
             f"at best an error rate of {_percent(self.best_risk)}" if self.best_risk else "nothing"
         )
         mend = (
-            f"It would take roughly {self.labels_needed} labelled samples."
+            f"It would take roughly {self.labels_needed} labelled {self.unit}."
             if self.labels_needed
             else "More labels are unlikely to help at this risk."
         )
-        return f"Cannot certify {claim}. These {self.samples} samples certify {best}. {mend}"
+        return f"Cannot certify {claim}. These {self.samples} {self.unit} certify {best}. {mend}"
 
 
 @dataclasses.dataclass(frozen=True)

@@ -105,7 +105,8 @@ def _examples(tuned: Sweep) -> list[_Examples]:
 
 def _class_means(problem: Problem) -> np.ndarray:
     """On the host, which compiles nothing."""
-    return np.asarray(problem.class_sums) / np.maximum(np.asarray(problem.counts), 1)[:, None]
+    counts = np.asarray(problem.counts)
+    return np.asarray(problem.class_sums) / np.where(counts > 0, counts, 1)[:, None]
 
 
 def _subsets(labels: np.ndarray, valid: np.ndarray, random: np.random.Generator) -> np.ndarray:

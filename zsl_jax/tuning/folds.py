@@ -19,6 +19,7 @@ from zsl_jax.tuning.problems import TrainingSet
 # Each fold keeps d × d matrices: 1 GB apiece at this limit.
 MAX_FEATURES = 16_384
 MAX_ATTRIBUTES = 16_384
+_ENOUGH_ROWS = 50  # of one class, to validate on
 
 
 class Folds(TrainingSet):
@@ -38,6 +39,7 @@ class Folds(TrainingSet):
             The final fit uses the whole spectrum.
         max_validation: a fold validates on at most this many samples, drawn from all its classes.
         dtype: of all arithmetic. float64 needs JAX's x64 mode.
+        balanced: let each class count once, however many samples it has, as `fit` does.
         deal: which of the seed's ways to deal the classes into folds.
     """
 
@@ -52,9 +54,10 @@ class Folds(TrainingSet):
         max_rank: int | None = None,
         max_validation: int = 10_000,
         dtype: DTypeLike = np.float32,
+        balanced: bool = False,
         deal: int = 0,
     ) -> None:
-        super().__init__(data, sample_attributes, max_rank, dtype)
+        super().__init__(data, sample_attributes, max_rank, dtype, balanced)
         self.seed, self.reserve, self.max_validation = seed, reserve, max_validation
         self.deal = deal
         self._check(num_folds)
@@ -96,6 +99,7 @@ class Folds(TrainingSet):
                 max_rank=self.max_rank,
                 max_validation=self.max_validation,
                 dtype=self.dtype,
+                balanced=self.balanced,
                 deal=deal,
             )
 
@@ -133,6 +137,11 @@ class Folds(TrainingSet):
         of_training_class = self._fold_of_class[self.data.labels] != fold
         return self._draw(of_training_class & (self._group == self.num_folds))
 
+    def training_counts(self, fold: int | None) -> np.ndarray:
+        """How many samples of each class a fold trains on, or with None the final fit."""
+        trains = ~np.isin(self._group, () if fold is None else (fold, self.num_folds))
+        return np.bincount(self.data.labels[trains], minlength=len(self.data.class_names))
+
     def raw_classes(self, problem: Problem) -> Candidates:
         """The problem's training classes, with their signatures as the table has them."""
         raw = Candidates.of(self.data.attributes, dtype=self.dtype)
@@ -143,8 +152,7 @@ class Folds(TrainingSet):
         options = "num_folds", "seed", "sample_attributes", "reserve", "max_rank", "max_validation"
         digest = self.once("fingerprint", fingerprint, self.data).data
         found = {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
-        if self.deal:
-            found["deal"] = self.deal
+        found |= {name: getattr(self, name) for name in ("balanced", "deal") if getattr(self, name)}
         if self.data.legend.is_typed:
             found["columns"] = [[each.name, each.kind] for each in self.data.legend.sources]
         return found
@@ -152,7 +160,16 @@ class Folds(TrainingSet):
     def _draw(self, mask: np.ndarray) -> np.ndarray:
         """At most `max_validation` of the rows, in proportion to their classes, and shuffled."""
         rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(mask))
-        share = self._rank[rows] / np.bincount(self.data.labels)[self.data.labels[rows]]
+        sizes, labels = np.bincount(self.data.labels), self.data.labels[rows]
+        if self.balanced:  # More rows of a huge class would only take the others' places.
+            most = (
+                max(_ENOUGH_ROWS, 2 * np.median(sizes))
+                * len(rows)
+                / max(sizes[np.unique(labels)].sum(), 1)
+            )
+            kept = _random_rank_in_class(labels, np.random.default_rng(self.seed)) < most
+            rows, labels = rows[kept], labels[kept]
+        share = self._rank[rows] / sizes[labels]
         return rows[np.sort(share.argsort(kind="stable")[: self.max_validation])]
 
     def _check(self, num_folds: int) -> None:

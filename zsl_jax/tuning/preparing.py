@@ -55,11 +55,16 @@ def make_problem(
 
 @jit(static_argnames="num_unit")
 def accumulate(
-    moments: Moments, rows: Array, labels: Array, origin: Array, num_unit: int
+    moments: Moments,
+    rows: Array,
+    labels: Array,
+    origin: Array,
+    weights: Array | None,
+    num_unit: int,
 ) -> Moments:
     """Adds the moments of rows about the origin, with their first columns at unit length."""
     samples = rows.at[:, :num_unit].set(unit_length(rows[:, :num_unit])) - origin
-    return add(moments, moments_of(samples, labels, len(moments.counts)))
+    return add(moments, moments_of(samples, labels, len(moments.counts), weights))
 
 
 @jit(static_argnames=("width", "kind", "rotated", "max_rank"))

@@ -36,9 +36,11 @@ class TrainingSet:
         sample_attributes: bool = False,
         max_rank: int | None = None,
         dtype: DTypeLike = np.float32,
+        balanced: bool = False,
     ) -> None:
         self.data, self.dtype = data.training_set(), np.dtype(dtype)
         self.sample_attributes, self.max_rank = sample_attributes, max_rank
+        self.balanced = balanced
         # For each sample, the fold that holds it out, or `num_folds` if all do.
         self.num_folds, self._group = 0, np.zeros(len(self.data), int)
         self._kept: dict[Hashable, Any] = {}
@@ -74,7 +76,7 @@ class TrainingSet:
         kept = ~np.isin(range(len(moments)), () if fold is None else (fold, self.num_folds))
         rotated, width = preparation.reads == "spectrum", self.data.features.shape[1]
         max_rank = self.max_rank if rotated and fold is not None else None
-        key = preparation.features, rotated, fold
+        key = preparation.features, rotated, fold, self._is_weighted(preparation)
         arguments = moments, kept, origin, width, preparation.features, rotated, max_rank
         view = self.once(("view", key), view_features, *arguments)
         scale = self._ranks
@@ -97,11 +99,26 @@ class TrainingSet:
     def _shared(self, preparation: Preparation) -> tuple[Any, BatchSource | None, Phrases | None]:
         """What is the same for all folds: the moments, and the samples and phrases if asked for."""
         unit, subject = preparation.unit_features, preparation.phrases
+        weighted = self._is_weighted(preparation)
         return (
-            self.once(("moments", unit), self._gather, unit),
+            self.once(("moments", unit, weighted), self._gather, unit, weighted),
             self.once("source", self._source) if preparation.reads == "samples" else None,
             None if subject is None else self.once(("phrases", subject), self._phrases, subject),
         )
+
+    def _is_weighted(self, preparation: Preparation) -> bool:
+        """A method that draws batches draws samples evenly, and its moments must agree."""
+        return self.balanced and preparation.reads != "samples"
+
+    @functools.cached_property
+    def class_weights(self) -> np.ndarray:
+        """[classes] what each one's samples count as. If `balanced`, all classes then count alike.
+
+        They count as the harmonic mean of their sizes, which keeps the degrees of freedom.
+        """
+        sizes = np.bincount(self.data.labels)
+        weights = 1 / (sizes * np.mean(1 / sizes)) if self.balanced else np.ones(len(sizes))
+        return weights.astype(self.dtype)
 
     @functools.cached_property
     def _ranks(self) -> ColumnScale | None:
@@ -130,7 +147,7 @@ class TrainingSet:
 
         return read
 
-    def _gather(self, unit: bool) -> tuple[np.ndarray, list[Moments]]:
+    def _gather(self, unit: bool, weighted: bool) -> tuple[np.ndarray, list[Moments]]:
         """An origin, and the moments about it of each group of rows, in one pass.
 
         The origin is the mean of a few rows, since float32 loses the covariance beside a large
@@ -147,6 +164,8 @@ class TrainingSet:
         size = round_up(stride, mesh.size)
         by_row = NamedSharding(mesh, PartitionSpec(devices.AXIS))
 
+        weights = self.class_weights if weighted else None
+
         def total(rows: np.ndarray) -> Moments:
             shapes = (width, width), (classes, width), (classes,), (classes, width)
             moments = Moments._make(np.zeros(shape, self.dtype) for shape in shapes)
@@ -155,7 +174,9 @@ class TrainingSet:
                 labels = np.pad(data.labels[batch], (0, size - len(batch)), constant_values=-1)
                 arrays = jax.device_put((self._read(np.resize(batch, size)), labels), by_row)
                 # Waiting for the last batch keeps unread ones from piling up in memory.
-                moments = accumulate(jax.block_until_ready(moments), *arrays, origin, num_unit)
+                moments = accumulate(
+                    jax.block_until_ready(moments), *arrays, origin, weights, num_unit
+                )
             return jax.device_get(moments)
 
         return origin, jax.device_put(devices.sum_over_processes(list(map(total, groups))))

@@ -22,7 +22,9 @@ from zsl_jax.data.names import NOT_FOUND, positions, some
 from zsl_jax.data.rows import Matrix
 from zsl_jax.errors import InputError
 from zsl_jax.world.expectation import Expectation, Forecast
-from zsl_jax.world.judge import Classifier, Judge, LabelledBatch, Verdict, best_forms
+from zsl_jax.world.judge import Judge
+from zsl_jax.world.labelled_batch import LabelledBatch
+from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
 UNUSUAL = 0.05
 _FOLDS_FLATTER = (

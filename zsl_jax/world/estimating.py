@@ -35,7 +35,8 @@ def estimate_threshold_for(
     if forecast:
         is_described = np.concatenate([each.kinds for each in predictions]) == DESCRIBED
         # A table that looks easier than the folds earns no laxer threshold.
-        accuracy = min(forecast.accuracy, outcomes.correct[is_described].mean())
+        on_folds = np.average(outcomes.correct[is_described], weights=outcomes.weight[is_described])
+        accuracy = min(forecast.accuracy, float(on_folds))
         outcomes = outcomes.tilt(is_described, accuracy)
     return outcomes.estimate(risk, sum(len(folds.held_out_rows(n)) for n in range(len(folds))))
 
@@ -61,6 +62,7 @@ def _pooled(predictions: list[FoldPredictions], shares: np.ndarray) -> WeightedO
     def joined(field: str) -> np.ndarray:
         return np.concatenate([getattr(each, field) for each in predictions])
 
-    labels, weight = joined("labels"), sample_weights(joined("kinds"), shares)
+    labels = joined("labels")
+    weight = sample_weights(joined("kinds"), np.unique(labels, return_inverse=True)[1], shares)
     confidence = joined("confidence").astype(np.float64)
     return WeightedOutcomes(confidence, joined("predicted") == labels, weight, labels)

@@ -39,8 +39,8 @@ class Examples:
     sketches: np.ndarray | None = None
 
     @classmethod
-    def of(cls, training: Dataset, sums: np.ndarray) -> Self:
-        """Records a training set, whose class sums are at hand."""
+    def of(cls, training: Dataset, means: np.ndarray) -> Self:
+        """Records a training set, whose class means are at hand."""
         names, labels = training.class_names, training.labels
         hashes, first = np.unique(sample_hashes(training.features), return_index=True)
         is_wide = training.features.shape[1] >= _LEAST_SKETCHED
@@ -48,7 +48,7 @@ class Examples:
             names=names,
             trained=len(names),
             fitted=len(hashes),
-            sums=sums.astype(np.float64),
+            sums=means.astype(np.float64) * np.bincount(labels)[:, None],
             counts=np.bincount(labels),
             hashes=hashes,
             rows=labels[first],

@@ -20,9 +20,9 @@ from zsl_jax.linalg.softmax import Choices
 from zsl_jax.methods.prototypes import Prototypes
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.world.cues import CLASS_CUES, CueInputs, Cues, cues
-from zsl_jax.world.judge import best_family
 from zsl_jax.world.open_world import class_shares, judged_confidence
-from zsl_jax.world.space import PREPARATION, ClassEvidence, fit_space, raw_sums
+from zsl_jax.world.space import PREPARATION, ClassEvidence, fit_space, raw_means
+from zsl_jax.world.verdict import best_family
 
 RESERVE = 0.2
 # The weights are fitted at this share of strangers. Another share only shifts one logit.
@@ -90,7 +90,7 @@ class FoldStream(NamedTuple):
             x[: len(kinds)] for x in (_design(found, columns), offsets, right)
         )
         shares = kind_shares(np.asarray(classes.trained), np.exp(log_prior))
-        return Choices(design, offsets, right, sample_weights(kinds, shares))
+        return Choices(design, offsets, right, sample_weights(kinds, labels[: len(kinds)], shares))
 
 
 def fold_streams(
@@ -105,12 +105,13 @@ def fold_streams(
     space = fit_space(method, problem, folds.raw_classes(problem))
     trained = np.asarray(problem.classes.valid)
     signatures = Candidates.of(folds.data.attributes, seen=trained, dtype=folds.dtype)
-    scorer, signatures, of_training = jax.device_put((scorer, signatures, raw_sums(problem)))
+    scorer, signatures = jax.device_put((scorer, signatures))
+    means, sizes = np.asarray(raw_means(problem)), folds.training_counts(fold)
     order = random.permutation(folds.held_out_classes(fold))
     for corrected in (False, True):
         for strangers in np.array_split(order, min(3, len(order))):
             listed_rows = np.setdiff1d(order, strangers)
-            sums, counts = np.array(of_training), np.array(problem.counts)
+            sums, counts = means * sizes[:, None], sizes.copy()
             listed = np.isin(np.arange(len(trained)), listed_rows)
             described, taught = listed.copy(), [reserved[:0]]
             for each in listed_rows if corrected else ():
@@ -139,9 +140,12 @@ def kind_shares(trained: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return np.array([prior[trained].sum(), prior[~trained].sum(), max(0, 1 - prior.sum())])
 
 
-def sample_weights(kinds: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Weights under which the samples of each kind add up to its share."""
-    return shares[kinds] / np.bincount(kinds)[kinds]
+def sample_weights(kinds: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Weights under which each kind has its share, and each class an equal part of its kind's."""
+    pairs, places, sizes = np.unique(
+        np.stack([kinds, labels]), axis=1, return_inverse=True, return_counts=True
+    )
+    return shares[kinds] / np.bincount(pairs[0])[kinds] / sizes[places.ravel()]
 
 
 @jit

@@ -7,115 +7,17 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from zsl_jax.core.explanation import Explanation
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.class_table import ClassTable
-from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.events import Spacing
-from zsl_jax.data.names import positions
-from zsl_jax.data.rows import Matrix, Rows
-from zsl_jax.data.samples import Samples
+from zsl_jax.data.rows import Matrix
 from zsl_jax.errors import InputError
-from zsl_jax.io.labels import near_misses
 from zsl_jax.world.expectation import Expectation, Forecast
+from zsl_jax.world.labelled_batch import LabelledBatch
 from zsl_jax.world.ledger import Inbox, Ledger
+from zsl_jax.world.verdict import Classifier
 
 TOO_FEW_CLASSES = "A model needs samples of at least 4 classes to adapt."
-
-
-class Verdict(NamedTuple):
-    """A judge's probabilities, a row a sample.
-
-    Attributes:
-        scores: [n, classes], which order the classes even for a thing of another kind.
-        probabilities: [n, classes + 1], the last for none of these.
-        confidence: [n] that the best class is right; 0 for a thing of another kind.
-        unusual: how many of the samples suit a closed world's candidates worse than is usual.
-    """
-
-    scores: np.ndarray
-    probabilities: np.ndarray
-    confidence: np.ndarray
-    unusual: int = 0
-
-    @property
-    def eligible(self) -> np.ndarray:
-        """Which samples a threshold may accept: those less likely to be none of these."""
-        return self.confidence > self.probabilities[:, -1]
-
-    def select(self, rows: np.ndarray) -> "Verdict":
-        """The verdict on these rows, with the count of unusual ones left as it is."""
-        arrays = self.scores[rows], self.probabilities[rows], self.confidence[rows]
-        return Verdict(*arrays, self.unusual)
-
-    def refuse(self, rows: np.ndarray) -> "Verdict":
-        """Makes the samples of a mask things of another kind."""
-        if not rows.any():
-            return self
-        probabilities = self.probabilities.copy()
-        probabilities[rows] = np.arange(probabilities.shape[1]) == self.scores.shape[1]
-        return self._replace(probabilities=probabilities, confidence=self.confidence * ~rows)
-
-    def pool(self, events: np.ndarray) -> "Verdict":
-        """Gives samples with the same number their mean, which leaves out any of another kind."""
-        events = np.where(self.confidence > 0, events, -1 - np.arange(len(events)))
-        _, places, sizes = np.unique(events, return_inverse=True, return_counts=True)
-        sums = np.zeros((len(sizes), self.probabilities.shape[1]))
-        np.add.at(sums, places, self.probabilities)
-        means, shared = (sums / sizes[:, None])[places], sizes[places] > 1
-        scores = np.where(shared[:, None], means[:, :-1], self.scores)
-        confidence = np.where(shared, scores.max(axis=1), self.confidence)
-        return Verdict(scores, means, confidence, self.unusual)
-
-
-class Classifier(NamedTuple):
-    """A judge that is ready for one set of classes.
-
-    Attributes:
-        verdict: takes [n, d] features.
-        explain: takes those, [n, 2] pairs of a class and its rival, and how many attributes to
-            give for each pair.
-    """
-
-    verdict: Callable[[Matrix], Verdict]
-    explain: Callable[[Matrix, np.ndarray, int], Explanation]
-
-
-class LabelledBatch(NamedTuple):
-    """Samples for a certificate, with what a judge needs to know of its model."""
-
-    samples: Samples  # whose `classes` are still their source's own
-    features: Matrix  # as the judge takes them
-    labels: list[str]
-    are_users_labels: bool  # and not those of the samples' source
-    candidates: tuple[str, ...]
-    classifier: Classifier
-    table: ClassTable  # of the fit
-    spacing: Spacing
-
-    def select(self, rows: np.ndarray) -> "LabelledBatch":
-        """The batch of these rows."""
-        return self._replace(
-            samples=self.samples.select(rows),
-            features=Rows(self.features, rows),
-            labels=[self.labels[row] for row in rows],
-        )
-
-    @property
-    def truth(self) -> np.ndarray:
-        """Each label's row of the candidates, or NOT_FOUND."""
-        return positions(self.labels, self.candidates)
-
-    @property
-    def labelled(self) -> np.ndarray:
-        """Which samples have a label."""
-        return np.array(list(map(bool, self.labels)), bool)
-
-    def near_misses(self) -> dict[str, str]:
-        """The labels that are nearly a candidate's name, unless their own table lists both."""
-        own = set(self.samples.class_names if isinstance(self.samples, Dataset) else ())
-        misses = near_misses(self.labels, self.candidates)
-        return {label: name for label, name in misses.items() if not {label, name} <= own}
 
 
 class Lesson(NamedTuple):
@@ -263,19 +165,3 @@ class Learner(Judge):
             classify: readies a judge for the model's candidates.
         """
         raise CannotAdaptError(TOO_FEW_CLASSES)
-
-
-def best_forms(scores: np.ndarray, owner: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """For [n, 2] classes, the forms that have the best of the [n, forms] scores."""
-    best = [np.where(owner == own[:, None], scores, -np.inf).argmax(axis=1) for own in pairs.T]
-    return np.column_stack(best)
-
-
-def best_family(probabilities: np.ndarray, families: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each sample's likeliest family, and its probability if the sample is of a listed class.
-
-    A stranger is often of a listed family, so the chance of none of these is left out.
-    """
-    names, listed = np.unique(families), probabilities[:, :-1]
-    shares = listed @ ((families[:, None] == names) & (names != ""))
-    return names[shares.argmax(axis=1)], shares.max(axis=1) / np.maximum(listed.sum(axis=1), 1e-300)

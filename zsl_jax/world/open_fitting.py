@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import math
-import os
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
@@ -56,10 +55,10 @@ from zsl_jax.world.open_world import (
     class_shares,
     distribution,
 )
-from zsl_jax.world.space import PREPARATION, fit_space, raw_sums
+from zsl_jax.world.space import PREPARATION, fit_space, raw_means
 from zsl_jax.world.text_world import ANYTHING, MOST_TAUGHT, TextWorld
 
-_SHRINKAGE = float(os.environ.get("SH", 0.3))
+_SHRINKAGE = 0.1  # Less than in a closed world, since the space adds a sphere to it.
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
 # Few classes are dealt into folds again, until this many were held out.
 _HELD_OUT, _MOST_DEALS = 80, 6
@@ -122,7 +121,6 @@ class OpenPlan:
         texts = {n: v for n, v in method.default_grid().items() if n not in usual.settings()}
         return {
             "shrinkage": (_SHRINKAGE,),
-            "error_weight": (float(os.environ.get("EW", 0.3)),),
             "attribute_power": (usual.attribute_power,),
             **texts,
         }
@@ -186,7 +184,7 @@ class OpenPlan:
         judge = OpenWorld(
             space=jax.device_get(fit_space(means, whole, folds.raw_classes(whole))),
             weights=weights,
-            base=Examples.of(folds.data, np.asarray(raw_sums(whole))),
+            base=Examples.of(folds.data, np.asarray(raw_means(whole))),
             strangers=self.strangers,
             least_resemblance=_least_resemblance(folds),
             cutoff=_cutoff(answers, shares),
@@ -207,7 +205,10 @@ def _cutoff(answers: list[tuple[FoldStream, np.ndarray]], shares: np.ndarray) ->
         found[np.arange(len(found)), np.where(stream.kinds == STRANGER, -1, stream.labels)]
         for stream, found in answers
     ]
-    weights = sample_weights(np.concatenate([stream.kinds for stream, _ in answers]), shares)
+    kinds = np.concatenate([stream.kinds for stream, _ in answers])
+    weights = sample_weights(
+        kinds, np.concatenate([stream.labels for stream, _ in answers]), shares
+    )
     return float(
         np.quantile(np.concatenate(of_truth), 1 - _COVERAGE, weights=weights, method="inverted_cdf")
     )
@@ -271,6 +272,6 @@ def _least_resemblance(folds: Folds) -> float:
     found = []
     for fold in range(len(folds)):
         problem = folds.problem(PREPARATION, fold)
-        sums = np.asarray(raw_sums(problem))[np.asarray(problem.classes.valid)]
-        found.append(resemblance(folds.data.features[folds.held_out_rows(fold)], unit_rows(sums)))
+        means = np.asarray(raw_means(problem))[np.asarray(problem.classes.valid)]
+        found.append(resemblance(folds.data.features[folds.held_out_rows(fold)], unit_rows(means)))
     return least_resemblance(np.concatenate(found))

@@ -21,7 +21,8 @@ from zsl_jax.errors import InputError, suggestion
 from zsl_jax.io.labels import refuse_near_misses
 from zsl_jax.world.examples import Examples, sample_hashes
 from zsl_jax.world.expectation import Expectation, Forecast
-from zsl_jax.world.judge import LabelledBatch, Learner, Lesson
+from zsl_jax.world.judge import Learner, Lesson
+from zsl_jax.world.labelled_batch import LabelledBatch
 
 _BY_CHANCE = 0.05
 
@@ -132,21 +133,9 @@ class OpenJudge(Learner):
         }
 
     def calibration_doubts(self, batch: LabelledBatch) -> list[str]:
-        found = []
-        if NOT_FOUND not in batch.truth:
-            found.append(
-                "No sample is a stranger, so the certificate holds only for a stream with none."
-            )
-        if (
-            self.inbox
-            and np.isin(sample_hashes(batch.features), sample_hashes(self.inbox.features)).mean()
-            > 0.5
-        ):
-            found.append(
-                "The model has adapted to these samples, so the certificate is for their inbox "
-                "alone."
-            )
-        return found
+        if NOT_FOUND in batch.truth:
+            return []
+        return ["No sample is a stranger, so the certificate holds only for a stream with none."]
 
     def describe(self, kinds: np.ndarray) -> list[str]:
         counts = sorted(collections.Counter(kinds.tolist()).items(), reverse=True)

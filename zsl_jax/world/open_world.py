@@ -19,10 +19,11 @@ from zsl_jax.world.clusters import ClusterSpace, centres
 from zsl_jax.world.cues import CueInputs, Weights, deciding_attributes, logits
 from zsl_jax.world.foreign import resemblance
 from zsl_jax.world.homes import correction_by_homes, stranger_shift
-from zsl_jax.world.judge import Classifier, Judge, Verdict, best_forms
+from zsl_jax.world.judge import Judge
 from zsl_jax.world.ledger import Inbox
 from zsl_jax.world.open_judge import OpenJudge
 from zsl_jax.world.space import ClassEvidence, Space
+from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
 _LEAST_KIND = 0.1

@@ -151,12 +151,12 @@ def fit_space(method: Prototypes, problem: Problem, classes: Candidates) -> Spac
 
 
 @jit
-def raw_sums(problem: Problem) -> Array:
-    """[classes, d] the sums of each training class's raw features at unit length."""
+def raw_means(problem: Problem) -> Array:
+    """[classes, d] the mean of each training class's raw features at unit length; else zero."""
     preprocessing = problem.preprocessing
     assert preprocessing.basis is not None
-    centred = problem.class_sums @ preprocessing.basis.T
-    return centred + problem.counts[:, None] * preprocessing.features.shift
+    centred = problem.class_means @ preprocessing.basis.T
+    return centred + problem.classes.valid[:, None] * preprocessing.features.shift
 
 
 def _with_sphere(covariance: Array) -> Array:

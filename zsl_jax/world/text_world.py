@@ -15,8 +15,9 @@ from zsl_jax.data.events import Spacing
 from zsl_jax.data.limits import check_limit
 from zsl_jax.data.names import positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
-from zsl_jax.world.judge import Classifier, Lesson, Verdict
+from zsl_jax.world.judge import Lesson
 from zsl_jax.world.open_judge import OpenJudge
+from zsl_jax.world.verdict import Classifier, Verdict
 
 ANYTHING = "a photo of something."
 MOST_TAUGHT = 5000
