@@ -69,7 +69,8 @@ def test_threads_share_one_compilation():
     assert list(found) == list(range(16)) and traced == [1]
 
 
-def test_haste_reaches_threads_and_ends_with_its_job():
+def test_haste_reaches_threads_and_ends_with_its_job(monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: "cpu")
     scaled, traced = counted()
     with hastily():
         scaled(np.ones(1, "f"))
@@ -104,6 +105,7 @@ def test_it_composes_and_multiplies_at_full_precision():
 
 
 @pytest.mark.skipif(not MAPS.exists(), reason="needs Linux's list of memory maps")
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU maps its compiled code")
 def test_batches_of_ever_new_sizes_stop_adding_memory_maps(few_kept):
     plain, candidates, maps = linear(4), Candidates.of(np.eye(4)), []
     fitted = plain.replace(method=with_transduction(plain.method, "adapt"))

@@ -93,3 +93,21 @@ def test_a_name_comes_from_the_module_that_defines_it():
         if (name not in defined(source) if name else FILES[source].name == "__init__.py")
     ]
     assert borrowed == []
+
+
+def uses_raw_jit(node):
+    if isinstance(node, ast.ImportFrom):
+        return node.module == "jax" and any(each.name == "jit" for each in node.names)
+    return isinstance(node, ast.Attribute) and ast.unparse(node) == "jax.jit"
+
+
+@pytest.mark.parametrize("package", ["zsl_jax", "experiments"])
+def test_all_code_is_compiled_through_one_module(package):
+    """A raw `jax.jit` would miss the GPU's options and the full precision."""
+    raw = [
+        f"{path.relative_to(ROOT)}:{node.lineno}"
+        for path in ROOT.glob(f"{package}/**/*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if path != FILES["zsl_jax.compiling"] and uses_raw_jit(node)
+    ]
+    assert raw == []

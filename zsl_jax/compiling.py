@@ -1,4 +1,4 @@
-"""`jax.jit` at full precision, with a bound on the compiled code that a process keeps.
+"""`jax.jit` at full precision, with each device's options and a bound on the code that is kept.
 
 Each executable maps memory, and Linux ends a process at 65,530 maps. JAX keeps an executable for as
 long as its function lives. So each set of shapes gets its own copy of the function, which is
@@ -14,6 +14,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 import jax
+from jax.extend.core import get_opaque_trace_state
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,6 +26,14 @@ _HASTY = contextvars.ContextVar("hasty", default=False)
 UNOPTIMISED = {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
 if jax.__version_info__ < (0, 11):  # Its older emitters are far quicker. Later ones lack them.
     UNOPTIMISED["xla_cpu_use_fusion_emitters"] = False
+GPU_OPTIONS = {
+    # Trying out kernels for full-precision products would take nine tenths of a first fit.
+    "xla_gpu_enable_triton_gemm": False,
+    "xla_gpu_autotune_level": 0,
+    "xla_gpu_exclude_nondeterministic_ops": True,  # A rerun is then equal to the last bit.
+}
+with jax.core.eval_context():
+    _UNTRACED = get_opaque_trace_state()
 
 
 @contextlib.contextmanager
@@ -33,7 +42,7 @@ def hastily(is_brief: bool = True) -> Iterator[None]:
 
     Matmuls and factorisations are as quick as ever. All else runs a few times as slowly.
     """
-    token = _HASTY.set(is_brief and jax.default_backend() == "cpu")
+    token = _HASTY.set(is_brief and _platform() == "cpu")
     try:
         yield
     finally:
@@ -56,14 +65,14 @@ class Jitted:
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
+        self._cpu_options = options.pop("compiler_options", {})
         self._function, self._options = function, options
         self._names = list(inspect.signature(function).parameters)
         names = jax.tree.leaves(options.get("static_argnames"))
         numbers = jax.tree.leaves(options.get("static_argnums"))
         self._static = {*names, *(self._names[number] for number in numbers)}
         # Only the outermost function is compiled, and it alone may have compiler options.
-        nested = {name: value for name, value in options.items() if name != "compiler_options"}
-        self._nested = jax.jit(precise(function), **nested)
+        self._nested = jax.jit(precise(function), **options)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._copy_for(args, kwargs)(*args, **kwargs)
@@ -82,13 +91,13 @@ class Jitted:
         named = dict(zip(self._names, args, strict=False)) | kwargs
         static = tuple(named.pop(name, None) for name in self._static)
         leaves, structure = jax.tree.flatten((named, args[len(self._names) :]))
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
-            return self._nested
         return self._copy((static, structure, _types(leaves)))
 
     def _copy(self, signature: Hashable) -> Any:
+        if get_opaque_trace_state() != _UNTRACED:  # Even if no argument is traced.
+            return self._nested
         with _LOCK:  # Or two threads could each make a copy, and compile it.
-            return _copy(self, signature, _HASTY.get())
+            return _copy(self, signature, _platform(), _HASTY.get())
 
 
 def _types(leaves: list[Any]) -> Hashable:
@@ -96,13 +105,39 @@ def _types(leaves: list[Any]) -> Hashable:
 
 
 @functools.lru_cache(MOST_KEPT)
-def _copy(jitted: Jitted, signature: Hashable, is_hasty: bool) -> Any:
-    options: dict[str, Any] = {"compiler_options": UNOPTIMISED} if is_hasty else {}
-    return jax.jit(precise(jitted._function), **jitted._options | options)
+def _copy(jitted: Jitted, signature: Hashable, platform: str, is_hasty: bool) -> Any:
+    by_platform = {"cpu": UNOPTIMISED if is_hasty else jitted._cpu_options, "gpu": GPU_OPTIONS}
+    options = _known_options(platform, tuple(by_platform.get(platform, {}).items()))
+    return jax.jit(precise(jitted._function), compiler_options=options, **jitted._options)
+
+
+def _platform() -> str:
+    """Where new work runs: "cpu", "gpu" or "tpu"."""
+    chosen = jax.default_device.value  # A device, a platform's name or None.
+    return getattr(chosen, "platform", chosen) or jax.default_backend()
+
+
+@functools.cache
+def _known_options(platform: str, options: tuple[tuple[str, Any], ...]) -> dict[str, Any]:
+    """Those that the platform's compiler accepts. Releases of XLA add and drop options."""
+    if not options or _compiles_with(dict(options)):
+        return dict(options)
+    return {name: value for name, value in options if _compiles_with({name: value})}
+
+
+def _compiles_with(options: dict[str, Any]) -> bool:
+    try:
+        jax.jit(lambda: None, compiler_options=options).lower().compile()
+    except jax.errors.JaxRuntimeError:
+        return False
+    return True
 
 
 def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Use it as `@jit`, or with the options of `jax.jit`, as `@jit(static_argnames="size")`."""
+    """Use it as `@jit`, or with the options of `jax.jit`, as `@jit(static_argnames="size")`.
+
+    `compiler_options` are for a CPU alone. A GPU always gets `GPU_OPTIONS`.
+    """
     return functools.partial(jit, **options) if function is None else Jitted(function, options)
 
 

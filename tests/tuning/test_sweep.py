@@ -63,7 +63,8 @@ def test_the_winner_is_the_best_trial_and_owns_the_out_of_fold_predictions(resul
     by_fold = [found.correct[found.fold == fold].mean() for fold in range(5)]
     assert np.mean(by_fold) == pytest.approx(best.metrics["accuracy"])
     problem = Folds(DATA).problem(result.method.preparation)
-    projection = problem.preprocessing.basis @ result.method.fit(None, problem)[0]["projection"]
+    rotated = np.asarray(result.method.fit(None, problem)[0]["projection"])
+    projection = np.asarray(problem.preprocessing.basis) @ rotated
     np.testing.assert_allclose(result.fitted.params["projection"], projection, atol=1e-4)
 
 

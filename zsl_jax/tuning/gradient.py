@@ -81,7 +81,7 @@ def _descent(
 
     optimiser = optax.adam(optax.cosine_decay_schedule(_RATE, STEPS), b1=0.7)
     places, losses = (start - low) / (high - low), []
-    update, state = jax.jit(optimiser.update), optimiser.init(places)
+    update, state = jit(optimiser.update), optimiser.init(places)
     for step in tqdm(range(STEPS), desc=label, unit="fit", disable=not setup.progress):
         seed, fold = divmod(case := step % len(setup.cases), len(folds))
         values, problem = values_at(places), folds.problems(method.preparation)[fold]

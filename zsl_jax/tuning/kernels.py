@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import PartitionSpec
 
-from zsl_jax.compiling import jit
+from zsl_jax.compiling import UNOPTIMISED, jit
 from zsl_jax.core.method import Info, Method, Params
 from zsl_jax.core.problem import Problem
 from zsl_jax.tuning import devices
@@ -65,6 +65,12 @@ def validate_chunk(
 
     # One point's scores are already a large product, so a loop costs nothing and bounds memory.
     return _sharded(lambda points: jax.lax.map(validate, points), (swept, params))
+
+
+@jit(compiler_options=UNOPTIMISED)
+def slice_chunk(arrays: Any, slot: Array) -> Any:
+    """One point's share of a chunk's arrays. The slot is traced, so one compilation serves all."""
+    return jax.tree.map(lambda array: array[slot], arrays)
 
 
 def _sharded(function: Callable[[Any], Any], points: Any) -> Any:

@@ -17,7 +17,7 @@ from zsl_jax.tuning import devices
 from zsl_jax.tuning.checkpoint import Checkpoint
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.grids import Point, points, split
-from zsl_jax.tuning.kernels import fit_chunk, validate_chunk
+from zsl_jax.tuning.kernels import fit_chunk, slice_chunk, validate_chunk
 from zsl_jax.tuning.tasks import MINIMISED, Task, fold_inputs
 
 # Points a device fits at once. A CPU gains nothing from more, an accelerator does.
@@ -247,8 +247,12 @@ def _cut(numbers: range, size: int) -> list[range]:
 
 
 def member(arrays: Any, slot: int) -> Any:
-    """One entry of a pytree's first axis, copied so that the rest can be freed."""
-    return jax.tree.map(lambda array: np.array(np.asarray(array)[slot]), arrays)
+    """One entry of a pytree's first axis, copied to the host so that the rest can be freed."""
+    leaves, structure = jax.tree.flatten(arrays)
+    on_device = {number: leaf for number, leaf in enumerate(leaves) if isinstance(leaf, jax.Array)}
+    sliced = jax.device_get(slice_chunk(on_device, np.int32(slot))) if on_device else {}
+    entries = (sliced[n] if n in sliced else leaf[slot] for n, leaf in enumerate(leaves))
+    return jax.tree.unflatten(structure, map(np.array, entries))
 
 
 def _budget() -> int:
