@@ -10,6 +10,7 @@ from jax import Array
 from zsl_jax.compiling import jit, precise
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner
+from zsl_jax.linalg.shapes import shaped
 
 _MAX_NEWTON_STEPS = 100
 _PATIENCE = 12  # steps after which a warm start is given up for a cold one
@@ -25,28 +26,29 @@ class Dictionary(NamedTuple):
     gram: Array  # QᵀQ
     duals: Array  # [K] multipliers of the constraints
     gain: Array  # ‖T‖² − ‖T − ZQᵀ‖²
-    inverse: Array  # (ZᵀZ + diag duals)⁻¹
+    inverse: Array  # of the system
+    system: Array  # ZᵀZ + diag duals
 
     @property
-    @precise
     def atoms(self) -> Array:
         """Q, [m, K]."""
-        atoms = self.cross @ self.mixing
+        atoms = _atoms(self)
         # With dependent codes, rounding in that product can leave an atom a little too long.
         return atoms * jax.lax.rsqrt(jnp.maximum(jnp.sum(atoms**2, axis=0), 1))
 
     def __matmul__(self, matrix: Array) -> Array:
-        return self.cross @ (self.mixing @ matrix)
+        return _product(self, matrix)
 
     @classmethod
     def of(cls, atoms: Array) -> "Dictionary":
         """A starting point with the given atoms."""
         identity = jnp.eye(atoms.shape[1], dtype=atoms.dtype)
         zeros = jnp.zeros_like(identity[0])
-        return cls(atoms, identity, inner(atoms, atoms), zeros, zeros[0], identity)
+        return cls(atoms, identity, inner(atoms, atoms), zeros, zeros[0], identity, identity)
 
 
 @jit
+@shaped(targets="n m", codes="n K")
 def dictionary_step(targets: Array, codes: Array) -> Array:
     """The dictionary that best rebuilds the targets from their codes (SZSC, Eq. 13-18).
 
@@ -85,7 +87,8 @@ def fit_dictionary(
     """
     chex.assert_shape(gram, (cross.shape[1],) * 2)
     start = jnp.zeros_like(gram[0]) if duals is None else duals
-    return Dictionary(cross, *_optimum(gram, cross, start, inverse))
+    mixing, atom_gram, duals, gain, inverse = _optimum(gram, cross, start, inverse)
+    return Dictionary(cross, mixing, atom_gram, duals, gain, inverse, add_diagonal(gram, duals))
 
 
 @jax.custom_jvp
@@ -105,18 +108,49 @@ def _optimum_tangent(
     arguments: tuple[Any, ...], result: tuple[Array, ...], d_gram: Array, d_cross: Array, *_: Any
 ) -> tuple[Array, ...]:
     """The multipliers move so that the atoms on the sphere stay on it."""
-    (gram, cross), (mixing, atom_gram), inverse = arguments[:2], result[:2], result[-1]
-    atoms = cross @ mixing
+    (gram, cross), (mixing, atom_gram, duals, _, inverse) = arguments[:2], result
+    atoms = _refined(cross, add_diagonal(gram, duals), inverse)
     active = jnp.diag(atom_gram) > 1 - 16 * jnp.finfo(gram.dtype).eps
     d_floor = jnp.where(active, 0, jax.jvp(_floor, (gram,), (d_gram,))[1])
-    along = inner(atoms, d_cross)
-    growth = jnp.sum((along - atom_gram @ add_diagonal(d_gram, d_floor)) * inverse, axis=1)
-    hessian = add_diagonal(jnp.where(active & active[:, None], atom_gram * inverse, 0), ~active)
+    overlaps, along = inner(atoms, atoms), inner(atoms, d_cross)
+    growth = jnp.sum((along - overlaps @ add_diagonal(d_gram, d_floor)) * inverse, axis=1)
+    hessian = add_diagonal(jnp.where(active & active[:, None], overlaps * inverse, 0), ~active)
     d_duals = factor.invert_positive(hessian) @ jnp.where(active, growth, 0) + d_floor
-    pull = -inverse @ add_diagonal(d_gram, d_duals)
-    half = along @ mixing + inner(atoms, cross) @ pull @ mixing
+    d_system = add_diagonal(d_gram, d_duals)
+    half, pull = (along - overlaps @ d_system) @ inverse, -inverse @ d_system
     d_gain = 2 * jnp.trace(along) - jnp.vdot(atom_gram, d_gram)
     return pull @ mixing, half + half.T, d_duals, d_gain, pull @ inverse
+
+
+@jax.custom_jvp
+@precise
+def _atoms(dictionary: Dictionary) -> Array:
+    return dictionary.cross @ dictionary.mixing
+
+
+@factor.derivative_of(_atoms)
+def _atoms_tangent(arguments: tuple[Dictionary], _: Array, change: Dictionary) -> Array:
+    """Through the system, since the tangent of `mixing` would square its condition number."""
+    (own,) = arguments
+    atoms = _refined(own.cross, own.system, own.inverse)
+    return (change.cross - atoms @ change.system) @ own.inverse
+
+
+@jax.custom_jvp
+@precise
+def _product(dictionary: Dictionary, matrix: Array) -> Array:
+    return dictionary.cross @ (dictionary.mixing @ matrix)
+
+
+@factor.derivative_of(_product)
+def _product_tangent(arguments: tuple[Dictionary, Array], _: Array, *changes: Any) -> Array:
+    return jax.jvp(lambda dictionary, matrix: _atoms(dictionary) @ matrix, arguments, changes)[1]
+
+
+def _refined(cross: Array, system: Array, inverse: Array) -> Array:
+    """cross·inverse, less most of its rounding error, which a tangent would magnify."""
+    atoms = cross @ inverse
+    return atoms + (cross - atoms @ system) @ inverse
 
 
 def _floor(gram: Array) -> Array:

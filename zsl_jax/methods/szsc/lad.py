@@ -32,7 +32,7 @@ class LAD(ChosenScaling):
         code_ridge: the ridge with which a test sample is coded on Q_d.
         space: where samples meet classes: the `latent` space, the `attribute` space, or `joint`,
             the latent space beside the space of similarities to the seen classes.
-        latent_size: K.
+        latent_size: K, lowered to the number of features if that is less.
         iterations: rounds of alternating minimisation.
         feature_scaling: see `Preparation`.
     """
@@ -82,12 +82,13 @@ class LAD(ChosenScaling):
             )
             return (L, Q_d, Q_l, U), objective / problem.num_samples
 
-        atoms = problem.random_directions(key, self.latent_size)
+        size = atom_count(self.latent_size, problem)
+        atoms = problem.random_directions(key, size)
         start = (
             X @ atoms,
             Dictionary.of(atoms),
-            Dictionary.of(jnp.zeros((self.latent_size, len(attribute_gram)), atoms.dtype)),
-            Dictionary.of(jnp.zeros((classes, self.latent_size), atoms.dtype)),
+            Dictionary.of(jnp.zeros((size, len(attribute_gram)), atoms.dtype)),
+            Dictionary.of(jnp.zeros((classes, size), atoms.dtype)),
         )
         (L, Q_d, Q_l, U), objective = jax.lax.scan(iterate, start, length=self.iterations)
         projection = Q_d.atoms
@@ -125,6 +126,15 @@ class LAD(ChosenScaling):
         seen = params["seen_mask"]
         coder = ridge_coder(params["seen_attributes"], self.code_ridge, seen.sum(dtype=code.dtype))
         return _side_by_side(code, project_on_simplex(candidates.attributes @ coder, seen))
+
+
+def atom_count(wanted: int, problem: Problem) -> int:
+    """How many atoms rebuild the features: as many as wanted, but no more than there are features.
+
+    More would be dependent, and leave the codes undetermined. Each round then magnifies the last
+    one's rounding, until the gradient is noise.
+    """
+    return min(wanted, len(problem.gram))
 
 
 def _side_by_side(first: Array, second: Array) -> Array:

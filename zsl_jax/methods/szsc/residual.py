@@ -23,6 +23,7 @@ from zsl_jax.methods.szsc.equations import (
     residual_confidence,
     residual_step,
 )
+from zsl_jax.methods.szsc.lad import atom_count
 from zsl_jax.struct import static
 
 PROJECTION_RIDGE = 1e-4  # LᵀL is singular once K passes the data's rank.
@@ -45,7 +46,7 @@ class Residual(Wrapper):
         residual_label_weight: δ.
         similarity_ridge: γ of Eq. 4-5, in units of the seen classes' mean squared length.
         residual_mix: λ of Eq. 7.
-        residual_size: K_r.
+        residual_size: K_r, lowered to the number of features if that is less.
     """
 
     feature_params = ("residual_projection",)
@@ -113,8 +114,9 @@ class Residual(Wrapper):
     def residual_start(self, key: Array, problem: Problem) -> tuple[Array, Array, Array]:
         """Random Q_r, V and W with unit columns. V follows the classes, whatever their order."""
         keys = jax.random.split(jax.random.fold_in(key, 1), 3)
-        atoms, probes = (problem.random_directions(key, self.residual_size) for key in keys[:2])
-        link = jax.random.normal(keys[2], (self.residual_size, self.inner.latent_size), atoms.dtype)
+        sizes = atom_count(self.residual_size, problem), atom_count(self.inner.latent_size, problem)
+        atoms, probes = (problem.random_directions(key, sizes[0]) for key in keys[:2])
+        link = jax.random.normal(keys[2], sizes, atoms.dtype)
         return atoms, unit_length(problem.class_means @ probes, axis=0), unit_length(link, axis=0)
 
     def confidences(
