@@ -69,7 +69,11 @@ def at_top(values, scores):
 def loss_and_batch(fitted):
     problem = FOLDS.problem(fitted.method.preparation)
     batch = problem.batch(KEY, 40)
-    loss = jax.jit(type(fitted.method).loss)(fitted.method, fitted.params, batch, problem)
+    function = jax.jit(type(fitted.method).loss)
+    arguments = fitted.method, fitted.params, batch, problem
+    lines = function.lower(*arguments).as_text().splitlines()
+    assert all("HIGHEST" in line for line in lines if ".dot_general" in line)
+    loss = function(*arguments)
     return loss, np.asarray(batch.features, float), np.asarray(batch.labels)
 
 

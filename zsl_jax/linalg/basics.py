@@ -74,6 +74,7 @@ def power_where(kept: Array, values: Array, power: float) -> Array:
     return jnp.where(kept, jnp.where(kept, values, 1) ** power, 0)
 
 
+@precise
 def squared_distances(rows: Array, others: Array) -> Array:
     """[n, c] ‖a − b‖² for every pair of [n, e] and [c, e] rows."""
     squares = jnp.sum(rows**2, axis=1)[:, None] + jnp.sum(others**2, axis=1)

@@ -11,6 +11,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -19,13 +20,14 @@ from jax.scipy.linalg import cho_solve, solve_triangular
 
 from zsl_jax.compiling import jit, precise
 from zsl_jax.linalg.basics import inner, power_where
+from zsl_jax.linalg.shapes import shaped
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def looped_on_cpu(function: F) -> F:
     """Makes vmap loop over `function` on the CPU. All arrays must be positional arguments."""
-    traced_once = jax.jit(precise(function))
+    traced_once = jit(function)
 
     @functools.wraps(function)
     def wrapped(*args: Any) -> Any:
@@ -41,6 +43,7 @@ def _cholesky(matrix: Array) -> Array:
 
 @jax.custom_jvp
 @looped_on_cpu
+@shaped(matrix="m m")
 def cholesky(matrix: Array) -> Array:
     """The Cholesky factor of a positive definite matrix.
 
@@ -55,6 +58,7 @@ def cholesky(matrix: Array) -> Array:
 
 @jax.custom_jvp
 @looped_on_cpu
+@shaped(matrix="m m", right="m r | m")
 def solve_positive(matrix: Array, right: Array) -> Array:
     """Solves a linear system whose matrix is positive definite.
 
@@ -70,6 +74,7 @@ def solve_positive(matrix: Array, right: Array) -> Array:
 
 @jax.custom_jvp
 @looped_on_cpu
+@shaped(matrix="m m")
 def invert_positive(matrix: Array) -> Array:
     """The inverse of a positive definite matrix.
 
@@ -86,6 +91,7 @@ def invert_positive(matrix: Array) -> Array:
 
 @jax.custom_jvp
 @looped_on_cpu
+@shaped(matrix="m m", right="m r | m")
 def solve(matrix: Array, right: Array) -> Array:
     """Solves a linear system with any invertible matrix.
 
@@ -101,6 +107,7 @@ def solve(matrix: Array, right: Array) -> Array:
 
 @jax.custom_jvp
 @looped_on_cpu
+@shaped(matrix="m m")
 def eigh(matrix: Array) -> tuple[Array, Array]:
     """The eigendecomposition of a positive semidefinite matrix, largest eigenvalue first.
 
@@ -118,6 +125,7 @@ def eigh(matrix: Array) -> tuple[Array, Array]:
 
 @jax.custom_jvp
 @looped_on_cpu
+@shaped(matrix="m r")
 def orthonormalise(matrix: Array) -> Array:
     """Orthonormal columns that span those of a tall matrix.
 
@@ -127,11 +135,14 @@ def orthonormalise(matrix: Array) -> Array:
     Returns:
         The [m, r] factor Q of its QR decomposition.
     """
+    message = "orthonormalise's matrix must be [m, r], where m ≥ r"
+    chex.assert_axis_dimension_gteq(matrix, 0, matrix.shape[1], custom_message=message)
     return jnp.linalg.qr(matrix)[0]
 
 
 @jax.custom_jvp
 @looped_on_cpu
+@shaped(matrix="m n")
 def svd(matrix: Array) -> tuple[Array, Array, Array]:
     """The thin singular value decomposition.
 

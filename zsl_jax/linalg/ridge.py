@@ -6,8 +6,10 @@ from jax import Array
 from zsl_jax.compiling import jit, precise
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, cosine
+from zsl_jax.linalg.shapes import shaped
 
 
+@shaped(gram="m m")
 def with_ridge(gram: Array, strength: Array | float, size: Array | None = None) -> Array:
     """Adds a ridge that is relative to the matrix's own scale.
 
@@ -24,6 +26,7 @@ def with_ridge(gram: Array, strength: Array | float, size: Array | None = None) 
 
 
 @jit
+@shaped(rows="n m | m", atoms="m K")
 def ridge_code(rows: Array, atoms: Array, ridge: Array | float) -> Array:
     """Writes each row as a mix of a dictionary's atoms (SZSC, Eq. 4-5).
 
@@ -45,6 +48,7 @@ def ridge_code(rows: Array, atoms: Array, ridge: Array | float) -> Array:
 
 
 @precise
+@shaped(atoms="m e")
 def ridge_coder(atoms: Array, strength: Array | float, size: Array | None = None) -> Array:
     """The matrix that maps a row v to its code, argmin_s ‖v − s·atoms‖² + ridge·‖s‖².
 

@@ -4,10 +4,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import inner, power_where
 
 
+@precise
 def eigenbasis(gram: Array, keep: Array, max_rank: int | None = None) -> tuple[Array, Array]:
     """Returns (spectrum, basis): orthonormal columns in which `gram` is diagonal.
 
@@ -23,6 +25,7 @@ def eigenbasis(gram: Array, keep: Array, max_rank: int | None = None) -> tuple[A
     return spectrum, span @ rotation
 
 
+@precise
 def solve_sylvester(diagonal: Array, matrix: Array, right: Array) -> Array:
     """The W with diag(diagonal)·W + W·matrix = right, for [d], [k, k] and [d, k].
 

@@ -10,6 +10,7 @@ from jax import Array
 from zsl_jax.compiling import jit, precise
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, inner, power_where
+from zsl_jax.linalg.shapes import shaped
 
 _MAX_BACKTRACKS = 12
 _SUFFICIENT_DECREASE = 1e-4
@@ -68,6 +69,7 @@ class Curve(NamedTuple):
 
 
 @jit
+@shaped(point="N K", gradient="N K")
 def cayley_step(point: Array, gradient: Array, length: Array | float) -> Array:
     """Moves downhill while the columns stay orthonormal (LIAD, Eq. 13-14).
 

@@ -3,6 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.problem import Batch, Problem
 from zsl_jax.linalg import factor
@@ -32,6 +33,7 @@ class ALE(Trained):
     def start(self, key: Array, problem: Problem) -> Params:
         return {"projection": zero_projection(problem, problem.classes.attributes.shape[1])}
 
+    @precise
     def loss(self, params: Params, batch: Batch, problem: Problem) -> Array:
         embedded = batch.features @ params["projection"]
         own = jnp.sum(embedded * batch.attributes, axis=1, keepdims=True)

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Info, Params, Stage
 from zsl_jax.core.preprocessing import Preparation
@@ -71,6 +72,7 @@ class CadaVAE(DotProduct):
             "attribute_unit": jnp.sqrt(squares + 1e-12),
         }
 
+    @precise
     def terms(self, params: Params, batch: Batch, noise: Array) -> dict[str, Array]:
         """The loss's four terms, unweighted, with [2, n, latent] standard normal noise."""
         rows = batch.features, batch.attributes

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage
 from zsl_jax.core.preprocessing import Preparation
@@ -42,6 +43,7 @@ class DAP(Trained):
         length = jnp.asarray(problem.classes.attributes.shape[1] ** 0.5, problem.energy.dtype)
         return {"projection": length, "bias": length / 10}
 
+    @precise
     def loss(self, params: Params, batch: Batch, problem: Problem) -> Array:
         logits = batch.features @ params["projection"] + params["bias"]
         errors = bit_loss(logits, params["threshold"], batch, problem)

@@ -5,6 +5,7 @@ import functools
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage
 from zsl_jax.core.problem import Batch, Problem
@@ -29,6 +30,7 @@ class LatEm(Trained):
         outputs = self.num_maps * problem.classes.attributes.shape[1]
         return {"projection": 0.01 * problem.random_directions(key, outputs)}
 
+    @precise
     def loss(self, params: Params, batch: Batch, problem: Problem) -> Array:
         embedded = self.embed_samples(params, batch.features)
         own = jnp.stack([jnp.sum(part * batch.attributes, 1) for part in self._parts(embedded)])

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage
 from zsl_jax.core.preprocessing import Preparation
@@ -47,6 +48,7 @@ class SCoRe(Trained):
             "drift": jnp.asarray(0.1 / (1 + self.codeword_weight))
         }
 
+    @precise
     def loss(self, params: Params, batch: Batch, problem: Problem) -> Array:
         embedded = batch.features @ params["projection"]
         logits = embedded @ (self.embed_candidates(params, problem.classes) + params["drift"]).T

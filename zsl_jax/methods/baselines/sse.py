@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage
 from zsl_jax.core.problem import Batch, Problem
@@ -58,6 +59,7 @@ class SSE(Trained):
             "weights": jnp.asarray(width**0.5 / 3, variance.dtype),
         }
 
+    @precise
     def loss(self, params: Params, batch: Batch, problem: Problem) -> Array:
         codes = self.embed_candidates(params, problem.classes)
         # With a sharp corner in the minimum, rounding errors would steer the training.

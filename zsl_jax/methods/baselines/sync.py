@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from zsl_jax.compiling import precise
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.method import Params, Stage, Upgrade
 from zsl_jax.core.problem import Batch, Problem
@@ -64,6 +65,7 @@ class SynC(Trained):
             "distances": (distances + distances.T) / median,
         }
 
+    @precise
     def loss(self, params: Params, batch: Batch, problem: Problem) -> Array:
         scores, is_own = batch.features @ params["projection"], own_class(batch, problem)
         if self.hinge == "one_vs_rest":

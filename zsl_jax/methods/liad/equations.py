@@ -11,10 +11,12 @@ from jax import Array
 from zsl_jax.compiling import jit
 from zsl_jax.linalg import factor
 from zsl_jax.linalg.basics import add_diagonal, power_where
+from zsl_jax.linalg.shapes import shaped
 from zsl_jax.linalg.stiefel import nearest_orthonormal, orthogonality_error
 
 
 @jit
+@shaped(XP1="n K", AP2="n K", V="n K")
 def objective_terms(XP1: Array, AP2: Array, V: Array) -> dict[str, Array]:
     """The parts of Eq. 8, min ‖XP₁ − V‖² + γ‖AP₂ − V‖² subject to VᵀV = I, as Fig. 2 draws them.
 
@@ -37,6 +39,7 @@ def objective_terms(XP1: Array, AP2: Array, V: Array) -> dict[str, Array]:
 
 
 @jit
+@shaped(gram="m m | m", cross="m K")
 def projection_step(gram: Array, cross: Array, ridge: Array | float) -> Array:
     """Eq. 10 and 11, with a ridge: P = (ZᵀZ + ρI)⁻¹·ZᵀV, where Z is X or A.
 
@@ -60,6 +63,7 @@ def projection_step(gram: Array, cross: Array, ridge: Array | float) -> Array:
 
 
 @jit
+@shaped(XP1="n K", AP2="n K", V="n K")
 def latent_step(XP1: Array, AP2: Array, V: Array, gamma: float, max_steps: int = 20) -> Array:
     """Eq. 12: min ‖XP₁ − V‖² + γ‖AP₂ − V‖² subject to VᵀV = I, by Cayley steps with a line search.
 
@@ -83,6 +87,7 @@ def latent_step(XP1: Array, AP2: Array, V: Array, gamma: float, max_steps: int =
     return nearest_orthonormal(XP1 + gamma * AP2, V, max_steps)
 
 
+@shaped(XP1="n K", AP2="n K", V="n K")
 def latent_gradient(XP1: Array, AP2: Array, V: Array, gamma: float) -> Array:
     """Eq. 15, the gradient of Eq. 12: Δ = 2(1 + γ)·V − 2·XP₁ − 2γ·AP₂.
 
@@ -99,6 +104,7 @@ def latent_gradient(XP1: Array, AP2: Array, V: Array, gamma: float) -> Array:
 
 
 @jit(static_argnames="size")
+@shaped(XX="d d", XA="d k", AA="k k")
 def spectral_solution(
     XX: Array, XA: Array, AA: Array, gamma: float, size: int
 ) -> tuple[Array, Array, Array]:

@@ -21,6 +21,7 @@ from zsl_jax.linalg.basics import add_diagonal, cosine, inner, unit_length
 from zsl_jax.linalg.dictionary import Dictionary
 from zsl_jax.linalg.factor import invert_positive
 from zsl_jax.linalg.ridge import ridge_coder
+from zsl_jax.linalg.shapes import shaped
 
 # Arrays. The methods pass stand-ins that multiply alike, and cost the same for any n.
 Rows = Any
@@ -30,6 +31,7 @@ RESIDUAL_RIDGE = 1e-3  # Q_rᵀQ_r + δVᵀV is singular once K_r passes the dat
 
 
 @jit
+@shaped(predicted="n K", classes="candidates K")
 def classify(predicted: Array, classes: Array) -> tuple[Array, Array]:
     """Eq. 2-3: ŷ = argmax_k cos(d̂, d^k), and conf_d is that cosine.
 
@@ -50,6 +52,7 @@ def classify(predicted: Array, classes: Array) -> tuple[Array, Array]:
 
 
 @precise
+@shaped(defined="n K", residual="n K_r", D_o="c K", R_o="c K_r")
 def residual_confidence(
     defined: Array, residual: Array, D_o: Array, R_o: Array, gamma: float, size: Array | None = None
 ) -> Array:
@@ -77,6 +80,7 @@ def residual_confidence(
     return jnp.sum(unit_length(s_d) * unit_length(s_r), axis=1)
 
 
+@shaped(conf_d="n", conf_r="n")
 def mixed_confidence(conf_d: Array, conf_r: Array, mix: float) -> Array:
     """Eq. 7: conf = (1 − λ)·conf_d + λ·conf_r.
 
@@ -92,6 +96,7 @@ def mixed_confidence(conf_d: Array, conf_r: Array, mix: float) -> Array:
 
 
 @jit
+@shaped(X="n d", D="n k", H="n c", L="n K", Q_d="d K", Q_l="K k", U="c K")
 def latent_objective(
     X: Array,
     D: Array,
@@ -120,6 +125,7 @@ def latent_objective(
 
 
 @precise
+@shaped(X="n d", D="n k", H="n c", Q_d="d K", Q_l="K k", U="c K")
 def latent_step(
     X: Rows, D: Rows, H: Rows, Q_d: Atoms, Q_l: Array, U: Atoms, alpha: float, beta: float
 ) -> Rows:
@@ -145,6 +151,7 @@ def latent_step(
 
 
 @precise
+@shaped(X="n d", H="n c", L="n K", Q_d="d K", U="c K", Q_r="d K_r", V="c K_r", W="K_r K")
 def residual_step(
     X: Rows,
     H: Rows,
@@ -187,6 +194,7 @@ def residual_step(
 
 
 @precise
+@shaped(R="n K_r", L="n K", W="K_r K", Q_r="d K_r", V="c K_r")
 def decorrelation_step(
     R: Rows, L: Rows, W: Array, Q_r: Atoms, V: Atoms, delta: float, eta: float
 ) -> Rows:
