@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.remaining"]
+
 # The tests' arrays are small, so nearly all their time would go to optimising compiled code.
 # Set in the environment, these also reach the commands that tests start.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
