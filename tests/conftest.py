@@ -50,6 +50,7 @@ def no_hub():
     real = encoders.has_text_tower
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encoders, "has_text_tower", lambda name: is_folder(name) and real(name))
+        patch.setattr(encoders, "find_spec", lambda _: True)  # Those need no extra either.
         patch.setattr(meaning, "find_spec", lambda _: None)
         yield
 

@@ -21,7 +21,7 @@ MAPS = Path("/proc/self/maps")
 KEPT = 3
 FILL_THE_CACHE = """
 import os, zsl_jax.files
-zsl_jax.files._CACHE_BYTES = 10_000
+zsl_jax.files._CACHE_BYTES = 15_000
 os.environ.update(zsl_jax.files.cache_settings())
 import jax, numpy
 for size in range(20):
@@ -94,7 +94,7 @@ def test_the_cache_on_disk_keeps_to_its_bound(tmp_path, pytestconfig):
     command = sys.executable, "-c", FILL_THE_CACHE
     subprocess.run(command, env=settings, cwd=pytestconfig.rootpath, check=True)
     sizes = [file.stat().st_size for file in tmp_path.glob("zsl_jax/*/*-cache")]
-    assert 1 < len(sizes) < 20 and sum(sizes) <= 10_000
+    assert 1 < len(sizes) < 20 and sum(sizes) <= 15_000
 
 
 def test_it_composes_and_multiplies_at_full_precision():

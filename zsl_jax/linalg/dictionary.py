@@ -108,7 +108,7 @@ def _optimum_tangent(
     arguments: tuple[Any, ...], result: tuple[Array, ...], d_gram: Array, d_cross: Array, *_: Any
 ) -> tuple[Array, ...]:
     """The multipliers move so that the atoms on the sphere stay on it."""
-    (gram, cross), (mixing, atom_gram, duals, _, inverse) = arguments[:2], result
+    (gram, cross), (mixing, atom_gram, duals), inverse = arguments[:2], result[:3], result[-1]
     atoms = _refined(cross, add_diagonal(gram, duals), inverse)
     active = jnp.diag(atom_gram) > 1 - 16 * jnp.finfo(gram.dtype).eps
     d_floor = jnp.where(active, 0, jax.jvp(_floor, (gram,), (d_gram,))[1])
