@@ -14,7 +14,7 @@ import pytest
 
 from tests.methods.linear import linear
 from zsl_jax import Candidates, compiling, with_transduction
-from zsl_jax.compiling import UNOPTIMISED, hastily, jit
+from zsl_jax.compiling import UNOPTIMISED, jit, unoptimised
 from zsl_jax.threads import run_all
 
 MAPS = Path("/proc/self/maps")
@@ -69,10 +69,10 @@ def test_threads_share_one_compilation():
     assert list(found) == list(range(16)) and traced == [1]
 
 
-def test_haste_reaches_threads_and_ends_with_its_job(monkeypatch):
+def test_unoptimised_reaches_threads_and_ends_with_its_job(monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: "cpu")
     scaled, traced = counted()
-    with hastily():
+    with unoptimised():
         scaled(np.ones(1, "f"))
         assert all(run_all(scaled, [np.ones(1, "f")] * 4)) and traced == [1]
     scaled(np.ones(1, "f"))

@@ -64,7 +64,7 @@ def test_each_platform_gets_its_own_options(compile_for, platform, plain, brief)
     jit(square)(ROW)
     jit(square).trace(ROW).lower().compile()
     jit(square, compiler_options=UNOPTIMISED)(ROW)
-    with compiling.hastily():
+    with compiling.unoptimised():
         jit(square)(ROW)
     assert options_of(compiled, "square") == [plain, plain, brief, brief]
 

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 MOST_KEPT = 200  # An executable takes about 100 maps, and the largest a few hundred.
 _LOCK = threading.Lock()
-_HASTY = contextvars.ContextVar("hasty", default=False)
+_IS_UNOPTIMISED = contextvars.ContextVar("is_unoptimised", default=False)
 # For `compiler_options`, where a function does so little that optimising it would take longer.
 UNOPTIMISED = {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
 if jax.__version_info__ < (0, 11):  # Its older emitters are far quicker. Later ones lack them.
@@ -37,16 +37,16 @@ with jax.core.eval_context():
 
 
 @contextlib.contextmanager
-def hastily(is_brief: bool = True) -> Iterator[None]:
+def unoptimised(is_brief: bool = True) -> Iterator[None]:
     """Leaves the CPU's code `UNOPTIMISED`, for a job that would take longer to compile than to run.
 
     Matmuls and factorisations are as quick as ever. All else runs a few times as slowly.
     """
-    token = _HASTY.set(is_brief and _platform() == "cpu")
+    token = _IS_UNOPTIMISED.set(is_brief and _platform() == "cpu")
     try:
         yield
     finally:
-        _HASTY.reset(token)
+        _IS_UNOPTIMISED.reset(token)
 
 
 def precise(function: Callable[P, T]) -> Callable[P, T]:
@@ -97,7 +97,7 @@ class Jitted:
         if get_opaque_trace_state() != _UNTRACED:  # Even if no argument is traced.
             return self._nested
         with _LOCK:  # Or two threads could each make a copy, and compile it.
-            return _copy(self, signature, _platform(), _HASTY.get())
+            return _copy(self, signature, _platform(), _IS_UNOPTIMISED.get())
 
 
 def _types(leaves: list[Any]) -> Hashable:
@@ -105,8 +105,8 @@ def _types(leaves: list[Any]) -> Hashable:
 
 
 @functools.lru_cache(MOST_KEPT)
-def _copy(jitted: Jitted, signature: Hashable, platform: str, is_hasty: bool) -> Any:
-    by_platform = {"cpu": UNOPTIMISED if is_hasty else jitted._cpu_options, "gpu": GPU_OPTIONS}
+def _copy(jitted: Jitted, signature: Hashable, platform: str, is_brief: bool) -> Any:
+    by_platform = {"cpu": UNOPTIMISED if is_brief else jitted._cpu_options, "gpu": GPU_OPTIONS}
     options = _known_options(platform, tuple(by_platform.get(platform, {}).items()))
     return jax.jit(precise(jitted._function), compiler_options=options, **jitted._options)
 
