@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.remaining"]
+
 # The tests' arrays are small, so nearly all their time would go to optimising compiled code.
 # Set in the environment, these also reach the commands that tests start.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
@@ -48,6 +50,7 @@ def no_hub():
     real = encoders.has_text_tower
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encoders, "has_text_tower", lambda name: is_folder(name) and real(name))
+        patch.setattr(encoders, "find_spec", lambda _: True)  # Those need no extra either.
         patch.setattr(meaning, "find_spec", lambda _: None)
         yield
 

@@ -14,14 +14,14 @@ import pytest
 
 from tests.methods.linear import linear
 from zsl_jax import Candidates, compiling, with_transduction
-from zsl_jax.compiling import UNOPTIMISED, hastily, jit
+from zsl_jax.compiling import UNOPTIMISED, jit, unoptimised
 from zsl_jax.threads import run_all
 
 MAPS = Path("/proc/self/maps")
 KEPT = 3
 FILL_THE_CACHE = """
 import os, zsl_jax.files
-zsl_jax.files._CACHE_BYTES = 10_000
+zsl_jax.files._CACHE_BYTES = 15_000
 os.environ.update(zsl_jax.files.cache_settings())
 import jax, numpy
 for size in range(20):
@@ -69,9 +69,10 @@ def test_threads_share_one_compilation():
     assert list(found) == list(range(16)) and traced == [1]
 
 
-def test_haste_reaches_threads_and_ends_with_its_job():
+def test_unoptimised_reaches_threads_and_ends_with_its_job(monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: "cpu")
     scaled, traced = counted()
-    with hastily():
+    with unoptimised():
         scaled(np.ones(1, "f"))
         assert all(run_all(scaled, [np.ones(1, "f")] * 4)) and traced == [1]
     scaled(np.ones(1, "f"))
@@ -93,7 +94,7 @@ def test_the_cache_on_disk_keeps_to_its_bound(tmp_path, pytestconfig):
     command = sys.executable, "-c", FILL_THE_CACHE
     subprocess.run(command, env=settings, cwd=pytestconfig.rootpath, check=True)
     sizes = [file.stat().st_size for file in tmp_path.glob("zsl_jax/*/*-cache")]
-    assert 1 < len(sizes) < 20 and sum(sizes) <= 10_000
+    assert 1 < len(sizes) < 20 and sum(sizes) <= 15_000
 
 
 def test_it_composes_and_multiplies_at_full_precision():
@@ -104,6 +105,7 @@ def test_it_composes_and_multiplies_at_full_precision():
 
 
 @pytest.mark.skipif(not MAPS.exists(), reason="needs Linux's list of memory maps")
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU maps its compiled code")
 def test_batches_of_ever_new_sizes_stop_adding_memory_maps(few_kept):
     plain, candidates, maps = linear(4), Candidates.of(np.eye(4)), []
     fitted = plain.replace(method=with_transduction(plain.method, "adapt"))

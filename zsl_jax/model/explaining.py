@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from zsl_jax.compiling import hastily
+from zsl_jax.compiling import unoptimised
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.rows import Matrix, batches
 from zsl_jax.data.samples import Samples
@@ -24,7 +24,7 @@ def deciding_attributes(
         return ((),) * len(features)
     sources = legend.spelled_out(names).sources
     top = _ATTRIBUTES * (1 + legend.is_typed)
-    with hastily(len(features) <= _BRIEF):
+    with unoptimised(len(features) <= _BRIEF):
         why = model.classifier.explain(features, np.maximum(pairs, 0), top)
     why.attributes[pairs[:, 0] == pairs[:, 1]] = -1
 

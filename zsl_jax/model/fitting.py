@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from zsl_jax.compiling import hastily
+from zsl_jax.compiling import unoptimised
 from zsl_jax.core.method import Grid, Method, changed_settings, label
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.auditing import audit
@@ -160,7 +160,7 @@ def fit(
     is_default = given is None or label(given) == "prototypes"
     is_brief = is_default and np.sum(dataset.train) * np.sum(dataset.seen) <= _BRIEF
     named = naming(data) if isinstance(data, str | os.PathLike) else contextlib.nullcontext()
-    with named, hastily(is_brief):
+    with named, unoptimised(is_brief):
         sources, signed = None, dataset
         if use != ("attributes",):
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from zsl_jax.compiling import hastily
+from zsl_jax.compiling import unoptimised
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
@@ -164,7 +164,7 @@ def batched_logits(
     def logits_of(features: Matrix) -> np.ndarray:
         if len(features) == 1:
             return fitted.in_batches(kernel, 1, features)
-        with hastily():  # A batch's time goes to matmuls, which optimising leaves as they are.
+        with unoptimised():  # A batch's time goes to matmuls, which optimising leaves as they are.
             return fitted.in_batches(kernel, BATCH, features)
 
     return logits_of
