@@ -124,7 +124,7 @@ def test_features_of_another_backbone_are_refused_at_equal_width(zsl):
             "calibrate model data --risk=0.1 --confidence=95 --out=x",
             "confidence must be a fraction",
         ),
-        ("calibrate model data/features.npy --risk=0.1 --out=x", "labelled as candidates"),
+        ("calibrate model data/features.npy --risk=0.1 --out=x", "needs labelled test samples"),
         ("search model data strips --top=0", "top must be at least 1"),
         ("search model data qqq --html=x", "no known attribute"),
     ],

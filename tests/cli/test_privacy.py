@@ -18,7 +18,9 @@ RED, BLUE = (210, 40, 40), (40, 40, 210)
 def paint(colours):
     for path, colour in colours.items():
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Image.new("RGB", (8, 8), colour).save(path)
+        image = Image.new("RGB", (8, 8), colour)
+        image.putpixel((4, 4), (255, 255, 255))  # Or it would be blank, and would not train.
+        image.save(path)
 
 
 @pytest.fixture

@@ -143,6 +143,6 @@ def test_the_record_gives_pictures_and_has_a_version(tmp_path):
     record = write_tables(tmp_path, samples=SAMPLES.replace("\na,", "\ne\u0301,")) / "dataset.json"
     record.write_text('{"format": 1, "photos": "images"}')
     assert load(tmp_path).pictures[0] == f"{tmp_path}/images/e\u0301"
-    record.write_text('{"format": 3}')
+    record.write_text('{"format": 4}')
     with pytest.raises(InputError, match="Upgrade"):
         load(tmp_path)

@@ -69,7 +69,7 @@ def test_tilting_keeps_the_total_and_gives_the_accuracy(seed, accuracy):
     before = WeightedOutcomes(
         confidence, random.random(300) < confidence, np.ones(300), np.arange(300) % 20
     )
-    after = before.tilted(chosen, accuracy)
+    after = before.tilt(chosen, accuracy)
     assert after.weight.sum() == pytest.approx(300)
     assert after.weight[:200] @ before.correct[:200] == pytest.approx(200 * accuracy)
     estimate = after.estimate(0.2, 10**6)

@@ -17,7 +17,7 @@ import zsl_jax as zsl
 from tests.data.test_photos import tiny_model
 from tests.model.models import DATA, answers
 from tests.world.worlds import GRID, STREAM, open_model
-from zsl_jax.model import explaining as reasons, inputs, state
+from zsl_jax.model import explaining as reasons, state
 from zsl_jax.networks.backbone import Backbone
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
@@ -112,7 +112,6 @@ def test_threads_share_one_backbone_and_get_their_own_answers(tmp_path, monkeypa
     data = zsl.data.embed(tmp_path / "photos", tmp_path / "data", backbone, progress=False)
     zsl.fit(data, grid=GRID, progress=False).save(tmp_path / "model")
     uploads = [file.read_bytes() for file in (tmp_path / "photos/images/a acute").glob("*.png")]
-    inputs._latest_backbones.cache_clear()
     model = zsl.Model.load(tmp_path / "model")
     load = mock.create_autospec(Backbone.__init__, side_effect=Backbone.__init__)
     monkeypatch.setattr(Backbone, "__init__", load)

@@ -19,7 +19,6 @@ from tests.data.test_photos import tiny_model
 from tests.model.models import DATA, closed_model
 from tests.world.worlds import GRID, STREAM, open_model
 from zsl_jax import cli
-from zsl_jax.report import review
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 LAPTOP = {"width": 1366, "height": 625}
@@ -187,7 +186,8 @@ def test_groups_come_first_and_naming_one_makes_a_class(opened):
     names = np.select([STREAM.labels == first, STREAM.labels == second], ["group 2", "group 1"], "")
     names[odd] = "group 2"
     found = model.predict("inbox.npy")
-    found.group, found.groups = tuple(names.tolist()), {"group 1": "", "group 2": "like a <b>wren"}
+    groups = {"group 1": "", "group 2": "like a <b>wren"}
+    found = dataclasses.replace(found, group=tuple(names.tolist()), groups=groups)
     found.write_html("review.html", command={"model": "my model", "input": "inbox.npy"})
     page = opened()
     assert ids(page) == ["group 2", "group 1"]
@@ -307,7 +307,7 @@ def test_ten_thousand_samples_draw_one_page_of_cards(opened, monkeypatch):
     page = opened()
     expect(page.locator("#place")).to_have_text("1 to 48 of 10,000")
     assert page.locator("*").count() < 5000
-    monkeypatch.setattr(review, "MAX_SAMPLES", 9999)
+    monkeypatch.setattr("zsl_jax.report.predictions.MAX_SAMPLES", 9999)
     with pytest.raises(zsl.InputError, match="limit of 9,999"):
         found.write_html("review.html")
 

@@ -52,7 +52,7 @@ class Dataset(Samples):
             trigger. A sample with None, "" or a word such as "NA" is an event of its own.
         guessed_events: whether a camera's clock suggested the events, and nobody named them.
         boxed: whether the features are of a detector's boxes, and not of whole frames.
-        faults: internal. Why some samples can have no answer.
+        faults: internal. It marks the photos that are blank.
 
     Examples:
         >>> Dataset([[0.1], [0.9]], ["wren", "jay"], [[0], [1]], [True, False],

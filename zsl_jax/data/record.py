@@ -4,10 +4,12 @@ import json
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from zsl_jax import formats
 from zsl_jax.data import limits
 from zsl_jax.data.legend import Kind
+from zsl_jax.data.samples import blank_faults
 from zsl_jax.errors import InputError
 from zsl_jax.files import naming
 
@@ -23,6 +25,7 @@ class Record(msgspec.Struct, omit_defaults=True):
         photos: the folder in which each id is its picture's path.
         columns: the kinds of the class table's columns.
         features: the names of the columns of features.npy.
+        blank: the rows of features.npy that are of blank photos, from 0.
         standardise, guessed_events, boxed: as for `Dataset`.
     """
 
@@ -34,6 +37,11 @@ class Record(msgspec.Struct, omit_defaults=True):
     standardise: bool | None = None
     guessed_events: bool = False
     boxed: bool = False
+    blank: tuple[int, ...] = ()
+
+    def faults(self, count: int) -> np.ndarray | None:
+        """The column of faults for a features.npy of so many rows."""
+        return blank_faults(np.isin(np.arange(count), self.blank))
 
 
 def read_record(path: Path) -> Record:

@@ -7,9 +7,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zsl_jax.data.backbones import reads_photos
 from zsl_jax.data.names import UNKNOWN, as_name, folded, photo_id
-from zsl_jax.data.refusals import Kind
+from zsl_jax.data.refusals import Kind, Refusal
 from zsl_jax.data.rows import Matrix, Rows, batches, is_mapped
 
 _NO_EVENT = UNKNOWN | {"none", "(none)", "no event", "nil", "nat"}
@@ -93,11 +92,11 @@ class Samples:
         return np.array([bool(f) and (not kinds or f.kind in kinds) for f in self.faults], bool)
 
     def are_blank(self) -> np.ndarray:
-        """[n] which samples hold one value throughout, as a blank photo's features do."""
-        if self.features.shape[1] <= _FEW_FEATURES and not reads_photos(self.backbone):
-            return np.zeros(len(self), bool)
+        """[n] which samples are marked blank, or hold one value throughout."""
+        if self.features.shape[1] <= _FEW_FEATURES:
+            return self.has_fault("blank")
         blocks = [(rows == rows[:, :1]).all(axis=1) for _, rows in batches(self.features)]
-        return np.concatenate(blocks)
+        return self.has_fault("blank") | np.concatenate(blocks)
 
     def answered_together(self) -> list[str]:
         """The events, but for those with several animals in a frame, which may differ in kind."""
@@ -116,6 +115,13 @@ class Samples:
 def column(values: Iterable[object]) -> np.ndarray:
     """[n] objects, which NumPy must not look into."""
     return np.fromiter(values, object)
+
+
+def blank_faults(is_blank: np.ndarray) -> np.ndarray | None:
+    """The column of faults for samples of which some are blank photos."""
+    return (
+        np.where(is_blank, column([Refusal("blank")]), column([None])) if is_blank.any() else None
+    )
 
 
 def row_numbers(count: int) -> list[str]:

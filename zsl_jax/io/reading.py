@@ -22,16 +22,16 @@ from zsl_jax.data.folders import FEATURES, SUFFIXES, find_table, require_table
 from zsl_jax.data.layouts import holds_data
 from zsl_jax.data.names import NOT_FOUND, folded, positions, some
 from zsl_jax.data.npy import map_features
-from zsl_jax.data.record import RECORD, read_record
+from zsl_jax.data.record import FORMAT, RECORD, Record, read_record
 from zsl_jax.data.rows import Matrix
-from zsl_jax.data.samples import Samples, column, event_column, row_numbers
+from zsl_jax.data.samples import Samples, blank_faults, column, event_column, row_numbers
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.io.datasets import load
 from zsl_jax.io.photos.boxes import with_boxes
 from zsl_jax.io.photos.embedding import LazyBackbone, embed_crops, embed_uploads, load_backbones
 from zsl_jax.io.photos.images import find_photos, is_in_memory
-from zsl_jax.io.photos.photo_samples import embed_photos, list_photos, photo_root, zero_blanks
+from zsl_jax.io.photos.photo_samples import embed_photos, list_photos, photo_root
 from zsl_jax.io.tables import layout as tables
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.sheet import CLASS
@@ -95,8 +95,9 @@ def read_samples(
         return _read_frame(source, spec, overrides)
     if isinstance(source, Sequence) and any(map(is_in_memory, source)):
         networks, pictures = spec.networks("The photo"), list(map(_contents, source))
-        features = zero_blanks(embed_uploads(pictures, networks))
-        return _unnamed(features, spec.backbone).replace(pictures=column(pictures))
+        found = embed_uploads(pictures, networks)
+        samples = _unnamed(found.features, spec.backbone)
+        return samples.replace(pictures=column(pictures), faults=blank_faults(found.blank))
     return _unnamed(as_matrix("features", source, promote=True), spec.backbone)
 
 
@@ -167,8 +168,9 @@ def _read_path(source: PathLike, spec: FeatureSpec, overrides: Overrides) -> Sam
     if path.suffix.lower() in SUFFIXES:
         samples = tables.read_sample_table(path, None, spec.names, overrides)
         return samples.replace(train=np.zeros(len(samples), bool))
-    backbone = read_record(path.with_name(RECORD)).backbone if path.name == FEATURES else None
-    return _unnamed(map_features(path), backbone)
+    record = read_record(path.with_name(RECORD)) if path.name == FEATURES else Record(FORMAT)
+    samples = _unnamed(map_features(path), record.backbone)
+    return samples.replace(faults=record.faults(len(samples)))
 
 
 def _read_frame(frame: Any, spec: FeatureSpec, overrides: Overrides) -> Samples:

@@ -20,7 +20,7 @@ from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.io.photos.embedding import NoPhotoError, printable
 from zsl_jax.io.reading import as_list, embed_album, find_album
-from zsl_jax.model.inputs import conform, read_for, without_faults
+from zsl_jax.model.inputs import conform, read_for, searchable
 from zsl_jax.model.state import State
 from zsl_jax.search.index import Index, Item, is_index
 
@@ -36,7 +36,7 @@ def index(model: State, gallery: Any, out: PathLike | None, boxes: PathLike | No
     if is_index(gallery) or (source and out and expanded(out).resolve().is_relative_to(source)):
         raise InputError(f"{out}: an index needs a folder of its own, outside the gallery.")
     photos = find_album(gallery, boxes)
-    samples = without_faults(read_for(model, gallery, boxes) if photos is None else photos)
+    samples = searchable(read_for(model, gallery, boxes) if photos is None else photos)
     opened = _opened(model, out)
     with opened.writing(), opened.filling(source, len(samples)):
         add = _add_features if photos is None else _add_photos
@@ -100,7 +100,6 @@ def _add_photos(model: State, index: Index, photos: Samples, source: str) -> Non
             except NoPhotoError as error:
                 warn(f"Skipped {len(batch)} unreadable files. {error}")
             else:
-                found = found.select(~found.has_fault())
                 _add(
                     model,
                     index,

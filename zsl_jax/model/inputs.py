@@ -59,17 +59,17 @@ def without_training(model: State, samples: Samples, source: Source) -> Samples:
     return samples.select(~train)
 
 
-def without_faults(samples: Samples) -> Samples:
-    """The samples that show something. A warning names the blank ones and bad readings."""
-    if not (faulty := samples.has_fault()).any():
+def searchable(samples: Samples) -> Samples:
+    """The samples that have features to search. A warning names those with a bad reading."""
+    spoilt = samples.has_fault("missing reading", "broken reading")
+    if not (lacking := samples.has_fault() & ~samples.has_fault("blank")).any():
         return samples
-    spoilt = samples.has_fault("blank", "missing reading", "broken reading")
-    cause = f"blank, or have broken or missing readings: {some(samples.select(spoilt).ids)}."
-    if faulty.all():
-        raise InputError(f"All samples are {cause}" if spoilt.any() else "No photo has an animal.")
+    cause = f"broken or missing readings: {some(samples.select(spoilt).ids)}."
+    if lacking.all():
+        raise InputError(f"All samples have {cause}" if spoilt.any() else "No photo has an animal.")
     if spoilt.any():
-        warn(f"Left out the samples that are {cause}")
-    return samples.select(~faulty)
+        warn(f"Left out the samples with {cause}")
+    return samples.select(~lacking)
 
 
 def _check_features(model: State, samples: Samples, subject: str) -> None:

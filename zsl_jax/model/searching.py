@@ -17,7 +17,7 @@ from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
 from zsl_jax.methods.grounded import Grounded
 from zsl_jax.model import indexing
-from zsl_jax.model.inputs import read_for, without_faults
+from zsl_jax.model.inputs import read_for, searchable
 from zsl_jax.model.matches import Matches
 from zsl_jax.model.state import State
 from zsl_jax.report.hits import Hits
@@ -151,7 +151,7 @@ def _gallery(model: State, source: Any, boxes: PathLike | None) -> _Gallery:
         if boxes is not None:
             raise InputError("An index holds its features already. Give --boxes to `index`.")
         return _of_index(indexing.checked(model, Index(getattr(source, "path", source))))
-    found = without_faults(read_for(model, source, boxes))
+    found = searchable(read_for(model, source, boxes))
     classes, pictures = found.listed("classes", ""), found.listed("pictures")
     return _Gallery(
         model.scaling(found.features),

@@ -20,9 +20,10 @@ from zsl_jax.io.photos.boxes import write_answers
 from zsl_jax.notebooks import html_table
 from zsl_jax.report.calibration import by_class, by_kind, group_table
 from zsl_jax.report.results import Result
-from zsl_jax.report.review import MAX_SAMPLES, Review, review_page
+from zsl_jax.report.review import Review, review_page
 from zsl_jax.selective.metrics import per_class_accuracy
 
+MAX_SAMPLES = 50_000  # on a review page
 _SHOWN = 5
 _IN_A_NOTEBOOK = 10
 

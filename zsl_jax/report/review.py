@@ -15,7 +15,6 @@ from zsl_jax.io.photos.images import find_photos
 from zsl_jax.report import pages
 from zsl_jax.report.thumbnails import thumbnails
 
-MAX_SAMPLES = 50_000
 _PIXELS = 4e8  # Thumbnails shrink as they grow in number, to keep the file small.
 _SMALLEST, _LARGEST, _EXAMPLE_SIDE = 128, 800, 200
 _LEADING, _EXAMPLES = 3, 3

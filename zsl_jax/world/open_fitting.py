@@ -58,7 +58,6 @@ from zsl_jax.world.open_world import (
 from zsl_jax.world.space import PREPARATION, fit_space, raw_means
 from zsl_jax.world.text_world import ANYTHING, MOST_TAUGHT, TextWorld
 
-_SHRINKAGE = 0.1  # Less than in a closed world, since the space adds a sphere to it.
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
 # Few classes are dealt into folds again, until this many were held out.
 _HELD_OUT, _MOST_DEALS = 80, 6
@@ -115,15 +114,13 @@ class OpenPlan:
     def grid(self, method: Method, folds: Folds) -> Grid:
         """One value for each setting of the space, since validation is flat round them.
 
-        Only the texts' weights are tuned.
+        The shrinkage is the number of features for each sample. Only the texts' weights are tuned.
         """
-        usual = untuned_prototypes(folds.problem(PREPARATION).preprocessing.columns)
+        whole = folds.problem(PREPARATION)
+        usual = untuned_prototypes(whole.preprocessing.columns)
+        shrinkage = float(f"{len(whole.gram) / np.sum(np.asarray(whole.counts)):.2g}")
         texts = {n: v for n, v in method.default_grid().items() if n not in usual.settings()}
-        return {
-            "shrinkage": (_SHRINKAGE,),
-            "attribute_power": (usual.attribute_power,),
-            **texts,
-        }
+        return {"shrinkage": (shrinkage,), "attribute_power": (usual.attribute_power,), **texts}
 
     def judge_of_texts(self, tower: str, width: int, data: Dataset | None) -> Judge:
         """The judge for classes known by their texts. Any training samples are its first lesson."""

@@ -125,7 +125,7 @@ def _read_photos(
 
 
 def _dataset(folder: Path, table: ClassTable, photos: Samples) -> Dataset:
-    photos = photos.select(~photos.has_fault())
+    photos = photos.select(~photos.has_fault() | photos.has_fault("blank"))
     labels = positions(photos.listed("classes"), table.class_names)
     with naming(folder):
         return as_dataset(photos.snapshot(), table, labels)
@@ -136,6 +136,6 @@ def _skipped(photos: Samples) -> Iterator[tuple[str, str]]:
     for file, fault in dict(
         zip(photos.listed("pictures"), photos.listed("faults"), strict=True)
     ).items():
-        if fault:
+        if fault and fault.kind != "blank":
             why = fault.about[0] if fault.about else f"{file}: the detector found no animal."
             yield printable(file), printable(why)

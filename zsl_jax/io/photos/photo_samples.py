@@ -24,7 +24,7 @@ def embed_photos(
 ) -> Samples:
     """The photos with features and with the events that their times suggest.
 
-    A photo that cannot be read gets the fault "skipped".
+    A photo that cannot be read gets the fault "skipped", and one of one colour "blank".
 
     Args:
         width: of the features, in case no photo needs embedding.
@@ -39,7 +39,10 @@ def embed_photos(
             if why := found.skipped.get(files[row]):
                 faults[row] = Refusal("skipped", (why,))
         features = np.zeros((len(photos), found.features.shape[1]), np.float32)
-        features[[fault is None for fault in faults]] = zero_blanks(found)
+        read = np.flatnonzero([fault is None for fault in faults])
+        features[read] = found.features
+        for row in read[found.blank]:
+            faults[row] = Refusal("blank")
         backbone = found.backbone
     photos = photos.replace(features=features, faults=column(faults), backbone=backbone)
     if photos.events is not None:
@@ -48,11 +51,6 @@ def embed_photos(
     return (
         photos.replace(events=event_column(events), guessed_events=True) if any(events) else photos
     )
-
-
-def zero_blanks(found: Embedded) -> np.ndarray:
-    """The features, with zeros for a blank photo: a mark that lasts in any file or array."""
-    return np.where(found.blank[:, None], 0, found.features)
 
 
 def photo_root(album: Path) -> Path:

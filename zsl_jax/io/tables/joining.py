@@ -32,6 +32,7 @@ def as_dataset(
         events=samples.events,
         guessed_events=samples.guessed_events,
         boxed=samples.boxed,
+        faults=samples.faults if samples.has_fault().any() else None,
         sample_attributes=sample_attributes,
         standardise=standardise,
         **_class_fields(table, labels, samples.train, notes),

@@ -157,6 +157,7 @@ def _samples(sheet: Sheet, folder: Path | None, names: Sequence[str] | None = No
         feature_names=None if names is None else tuple(names),
         guessed_events=events is not None and _are_guessed(record, events, ids),
         boxed=record.boxed,
+        faults=record.faults(len(ids)),
     )
 
 
@@ -227,6 +228,7 @@ def write(dataset: Dataset, folder: Path) -> None:
         standardise=dataset.standardise,
         guessed_events=dataset.guessed_events,
         boxed=dataset.boxed,
+        blank=tuple(np.flatnonzero(dataset.has_fault("blank")).tolist()),
     )
     write_text(folder / RECORD, json.dumps(msgspec.to_builtins(record), indent=2) + "\n")
 
