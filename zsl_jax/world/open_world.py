@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from zsl_jax.compiling import hastily
+from zsl_jax.compiling import unoptimised
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.explanation import BATCH, Explanation
 from zsl_jax.core.fitted import Fitted
@@ -19,10 +19,11 @@ from zsl_jax.world.clusters import ClusterSpace, centres
 from zsl_jax.world.cues import CueInputs, Weights, deciding_attributes, logits
 from zsl_jax.world.foreign import resemblance
 from zsl_jax.world.homes import correction_by_homes, stranger_shift
-from zsl_jax.world.judge import Classifier, Judge, Verdict, best_forms
+from zsl_jax.world.judge import Judge
 from zsl_jax.world.ledger import Inbox
 from zsl_jax.world.open_judge import OpenJudge
 from zsl_jax.world.space import ClassEvidence, Space
+from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
 # A kind of class is taken to have at least this share of all classes, so none of few is favoured.
 _LEAST_KIND = 0.1
@@ -163,7 +164,7 @@ def batched_logits(
     def logits_of(features: Matrix) -> np.ndarray:
         if len(features) == 1:
             return fitted.in_batches(kernel, 1, features)
-        with hastily():  # A batch's time goes to matmuls, which optimising leaves as they are.
+        with unoptimised():  # A batch's time goes to matmuls, which optimising leaves as they are.
             return fitted.in_batches(kernel, BATCH, features)
 
     return logits_of
