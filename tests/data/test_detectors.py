@@ -73,6 +73,13 @@ def test_speciesnets_people_and_failures(tmp_path):
     assert person.kind == "person" and "DETECTOR" in str(failed)
 
 
+def test_speciesnets_other_frames_are_kept(tmp_path):
+    predictions = [{"filepath": f"{name}.jpg", "detections": [seen()]} for name in "ab"]
+    (path := tmp_path / "boxes.json").write_text(json.dumps({"predictions": predictions}))
+    output = json.loads(read_boxes(path, [frame(tmp_path / "b.jpg")]).detections)
+    assert output["images"] == [{"file": f"{n}.jpg", "detections": [seen()]} for n in "ab"]
+
+
 @pytest.fixture
 def album(tmp_path, monkeypatch):
     monkeypatch.setattr(embedding, "Backbone", lambda *_: Colour())

@@ -83,11 +83,12 @@ def read_detections(path: Path, files: Sequence[Path]) -> tuple[Json, dict[Path,
             f"{path}: is not MegaDetector's, SpeciesNet's or PytorchWildlife's output ({error})."
         ) from error
     rows = entries_of(files, [entry["file"] for entry in output["images"]], path)
-    if place_boxes:  # That takes the photos, so only their entries can be kept.
+    if place_boxes is _from_pixels:  # A box in pixels says nothing without its photo's size.
         output["images"] = [output["images"][row] for row in rows.values()]
         rows = {file: row for row, file in enumerate(rows)}
-        for file, entry in zip(rows, output["images"], strict=True):
-            _place(entry, file, place_boxes)
+    if place_boxes:
+        for file, row in rows.items():
+            _place(output["images"][row], file, place_boxes)
     _complete(output, path)
     return output, rows
 
