@@ -109,7 +109,7 @@ def test_a_trigger_is_a_short_run_of_one_camera_in_one_folder(zsl):
 
 def test_a_triggers_frames_share_an_answer_and_a_dataset_keeps_them(names):
     for seed in range(3):
-        photo(f"album/red/{seed}.jpg", seed, ("10:00:00", "10:00:01", "11:00:00")[seed])
+        photo(f"album/red/{seed}.jpg", 4 * seed, ("10:00:00", "10:00:01", "11:00:00")[seed])
     first, second, third = Model.load("m").predict("album").confidence
     assert first == second != third
     names("embed album --backbone=clip --out=timed")

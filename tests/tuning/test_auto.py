@@ -41,17 +41,15 @@ def test_test_samples_and_unseen_signatures_play_no_part():
 
 
 def test_each_deal_holds_out_other_classes_and_a_warning_shows_once():
-    held_out = []
-
-    def make_folds(data):
-        folds = Folds(data, 7)
-        held_out.append([tuple(folds.held_out_classes(fold)) for fold in range(len(folds))])
-        return folds
-
     with warnings.catch_warnings(record=True, action="always") as shown:
-        choose(DATA, make_folds, pairs=PAIRS[-1:], progress=False)
+        choice = choose(DATA, lambda data: Folds(data, 7), pairs=PAIRS[-1:], progress=False)
     assert [str(each.message) for each in shown] == ["12 seen classes allow only 6 folds, not 7."]
-    assert set(held_out[0]) != set(held_out[1])
+    assert choice.deals > 1
+    held_out = [
+        {tuple(folds.held_out_classes(fold)) for fold in range(len(folds))}
+        for folds in choice.tuned.folds.deals(held_out=24, most=2)
+    ]
+    assert held_out[0] != held_out[1]
 
 
 @pytest.mark.parametrize(("second", "kind"), [(0.505, "compressed"), (0.52, "spread")])

@@ -163,8 +163,8 @@ def test_finished_work_is_freed_with_its_folds():
     assert folds() is None
 
 
-@pytest.mark.parametrize("ridge", [1.0, 55.0])
-def test_a_grid_does_not_override_an_explicit_setting_in_silence(ridge):
+def test_a_grid_does_not_override_a_changed_setting_in_silence():
+    ridge = 55.0
     with pytest.warns(ZslWarning, match=f"overrides the setting ridge = {ridge}"):
         sweep(Toy(ridge=ridge), Folds(DATA), progress=False)
     with warnings.catch_warnings(action="error", category=ZslWarning):

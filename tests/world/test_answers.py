@@ -39,11 +39,12 @@ def test_each_refusal_has_a_reason_and_each_answer_a_shortlist(model):
     table = ClassTable(
         (DESCRIBED, "twin"), DATA.attribute_names, np.vstack([DATA.attributes[30], twin])
     )
-    strict = model.with_classes(table).calibrate(FEATURES, labels=ANSWERS, risk=0.1)
+    strict = model.with_classes(table).calibrate(FEATURES, labels=ANSWERS, risk=0.05)
+    assert strict.threshold > 0.5  # which neither twin can reach
     found = strict.predict(FEATURES)
     assert [not reason for reason in found.reason] == found.accepted.tolist()
     reasons = np.array(found.reason)
-    assert np.mean(np.char.startswith(reasons[STREAM.labels == DESCRIBED], "torn between")) > 0.5
+    assert np.mean(np.char.startswith(reasons[STREAM.labels == DESCRIBED], "torn between")) > 0.9
     assert np.mean(reasons[STREAM.kinds == "stranger"] == "unfamiliar") > 0.5
     assert all(found.shortlist) and ("(none)",) in found.shortlist
 

@@ -19,6 +19,9 @@ from zsl_jax.world.open_world import class_shares
 TRAINING = STREAM.known.training_set()
 UNIT = unit_rows(TRAINING.features)
 MEANS = np.array([UNIT[TRAINING.labels == row].mean(axis=0) for row in range(30)])
+# Each class counts as the harmonic mean of their sizes.
+SIZES = np.bincount(TRAINING.labels)
+WEIGHTS, ORIGIN = (1 / SIZES / np.mean(1 / SIZES))[TRAINING.labels], MEANS.mean(axis=0)
 
 
 def kernel(rows, others):
@@ -30,7 +33,7 @@ def kernel(rows, others):
 def predicted(signatures, kept):
     known = TRAINING.attributes[kept]
     system = kernel(known, known) + 0.09 * np.eye(len(known))
-    return kernel(signatures, known) @ np.linalg.solve(system, MEANS[kept] - UNIT.mean(axis=0))
+    return kernel(signatures, known) @ np.linalg.solve(system, MEANS[kept] - ORIGIN)
 
 
 def shrunken(within, total, shrinkage=0.3):
@@ -43,7 +46,7 @@ def shrunken(within, total, shrinkage=0.3):
 
 def test_misses_equal_leaving_each_class_out():
     left_out = [predicted(TRAINING.attributes[[c]], np.arange(30) != c)[0] for c in range(30)]
-    centred = MEANS - UNIT.mean(axis=0)
+    centred = MEANS - ORIGIN
     found = (
         Prototypes(kernel_ridge=0.3)
         .regression(Candidates.of(TRAINING.attributes))
@@ -54,8 +57,9 @@ def test_misses_equal_leaving_each_class_out():
 
 def test_the_space_whitens_the_scatter_within_classes():
     residuals, projection = UNIT - MEANS[TRAINING.labels], open_model().judge.space.projection
-    centred = UNIT - UNIT.mean(axis=0)
-    within = shrunken(residuals.T @ residuals, centred.T @ centred) / (len(UNIT) - 30)
+    centred = UNIT - ORIGIN
+    within = shrunken(residuals.T * WEIGHTS @ residuals, centred.T * WEIGHTS @ centred)
+    within /= WEIGHTS.sum() - 30
     np.testing.assert_allclose(projection.T @ within @ projection, np.eye(32), atol=2e-3)
 
 
@@ -71,7 +75,7 @@ def test_a_described_class_follows_bayes_rule():
     wanted = predicted(model.candidates.attributes[[row]], np.arange(30) >= 0) @ space.projection
     np.testing.assert_allclose(prior.means[row], wanted[0], atol=5e-3)
     precision = 1 / np.asarray(prior.variances[row], float)
-    total = ((unit_rows(samples) - UNIT.mean(axis=0)) @ space.projection).sum(axis=0)
+    total = ((unit_rows(samples) - ORIGIN) @ space.projection).sum(axis=0)
     wanted = (precision * prior.means[row] + total) / (precision + 3)
     np.testing.assert_allclose(posterior.means[row], wanted, atol=1e-3)
     np.testing.assert_allclose(posterior.variances[row], 1 / (precision + 3), rtol=1e-4)

@@ -147,7 +147,8 @@ def _events(samples: Samples, answers: _Answers) -> tuple[str, ...]:
     """Each sample's event. One that spoke against a guessed event is no longer in it."""
     events = column(samples.listed("events", ""))
     if samples.guessed_events:
-        events[(column(samples.answered_together()) != "") & (answers.pool_sizes == 1)] = ""
+        stands_alone = (answers.pool_sizes == 1) & (answers.confidence > 0)
+        events[stands_alone & (column(samples.answered_together()) != "")] = ""
     return tuple(events)
 
 

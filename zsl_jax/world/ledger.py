@@ -102,6 +102,8 @@ class Ledger:
 
     def select(self, kept: np.ndarray) -> Self:
         """A copy with the entries of a mask."""
+        if not kept.any():
+            return type(self)(inbox=self.inbox)
         return dataclasses.replace(
             self,
             features=self.features[kept],
