@@ -41,6 +41,8 @@ DOMAINS = {
     "mammals": Domain("mammals", 19, 6, 4, splits=12),  # photos, for the default backbone
     "mammals-dinov2": Domain("mammals-dinov2", 19, 6, 4, splits=12),
     "mammals-siglip": Domain("mammals-siglip", 19, 6, 4, splits=12),
+    "pollen": Domain("pollen", 26, 8, 6, splits=8),
+    "mahjong": Domain("mahjong", 22, 7, 5, splits=8),
     "awa-handcrafted": Domain("awa-handcrafted", 35, 9, 6, splits=4),
     "plant": Domain("tennessee-eastman", 9, 3, 3, splits=8, event_rows=40),
 }

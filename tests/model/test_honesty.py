@@ -6,13 +6,13 @@ import re
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
+from zsl_jax.world.threshold import WeightedOutcomes
 
 from tests.model.models import DATA, fit_closed
 from tests.synthetic import make_dataset
 from zsl_jax import Dataset, InputError, ZslWarning
 from zsl_jax.model import Expectation
 from zsl_jax.world.confusion import Confusion, Contest
-from zsl_jax.world.threshold import WeightedOutcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 

@@ -11,31 +11,34 @@ from zsl_jax.data.samples import Samples
 from zsl_jax.errors import warn
 from zsl_jax.model.explaining import in_words
 from zsl_jax.model.state import M, State
+from zsl_jax.model.thresholds import settled
 from zsl_jax.search.queries.phrases import phrase
 from zsl_jax.world import clusters
-from zsl_jax.world.judge import TOO_FEW_CLASSES, CannotAdaptError
 from zsl_jax.world.ledger import Inbox, StrangerGroup
+from zsl_jax.world.strangers import stranger_share
 from zsl_jax.world.verdict import Verdict
 
 MOST_KEPT = 6000
 _LEAST_SAMPLES, _LEAST_A_CLASS = 30, 4
-_LEAST_COVERAGE = 0.1  # A model that its folds trust less would only deepen its errors.
+_LEAST_COVERAGE = 0.1  # Under this, a model that cannot move its threshold would deepen its errors.
 _LEAST_GROUP, _STRANGE = 4, 0.4
 _DIFFERENCES, _LEAST_DIFFERENCE = 2, 0.25
 
 
+class _CannotAdaptError(Exception):
+    """Says why an inbox would not help."""
+
+
 def adapt(model: M, samples: Samples) -> M:
     """The model with this inbox in place of any earlier one, or itself if that cannot help."""
-    plain = _with_inbox(model, None)
+    plain = _without_inbox(model)
     try:
         features, unknown = _evidence(plain, samples)
-        judge = plain.judge.learner().adapt(
-            features, lambda each: dataclasses.replace(model, judge=each).classifier
-        )
-    except CannotAdaptError as error:
+    except _CannotAdaptError as error:
         warn(f"Adapting cannot help, so the model is unchanged. {error}")
         return model
-    return describe_inbox(dataclasses.replace(model, judge=judge), unknown)
+    adapted = settled(dataclasses.replace(plain, judge=plain.judge.learner().adapt(features)))
+    return describe_inbox(_with_its_strangers(adapted), unknown)
 
 
 def describe_inbox(model: M, unknown: float = 0.0) -> M:
@@ -46,10 +49,10 @@ def describe_inbox(model: M, unknown: float = 0.0) -> M:
     """
     inbox = model.judge.inbox
     assert inbox is not None
-    before, after = (
-        each.classifier.verdict(inbox.features) for each in (_with_inbox(model, None), model)
-    )
-    groups, drift = _groups(model, inbox, before, after), _drift(model, before, after, unknown)
+    plain = _without_inbox(model)
+    before, after = (each.classifier.verdict(inbox.features) for each in (plain, model))
+    groups = _groups(model, inbox, before, after)
+    drift = _drift(model, _accepted(plain, before).mean(), after, unknown)
     return _with_inbox(model, dataclasses.replace(inbox, groups=groups, drift=drift))
 
 
@@ -57,12 +60,25 @@ def _with_inbox(model: M, inbox: Inbox | None) -> M:
     return dataclasses.replace(model, judge=model.judge.learner().with_inbox(inbox))
 
 
+def _without_inbox(model: M) -> M:
+    return settled(_with_inbox(model, None)) if model.judge.inbox else model
+
+
+def _with_its_strangers(model: M) -> M:
+    """The model that expects as many strangers as its inbox shows, if those are more."""
+    inbox, logit = model.judge.inbox, scipy.special.logit
+    assert inbox is not None
+    unfamiliar = model.classifier.verdict(inbox.features).probabilities[:, -1]
+    if not (share := model.outcomes and stranger_share(unfamiliar, model.outcomes)):
+        return model
+    shift = float(logit(share) - logit(model.judge.strangers))
+    return settled(_with_inbox(model, dataclasses.replace(inbox, stranger_shift=shift)))
+
+
 def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:
     """The features of one sample of each event, and the share that is faulty or of another kind."""
-    if model.estimate is None:
-        raise CannotAdaptError(TOO_FEW_CLASSES)
-    if model.estimate.coverage < _LEAST_COVERAGE:
-        raise CannotAdaptError("The model's folds found too few of its answers sure enough.")
+    if not model.outcomes and model.estimate and model.estimate.coverage < _LEAST_COVERAGE:
+        raise _CannotAdaptError("The model's folds found too few of its answers sure enough.")
     events = np.unique(first_of_event(samples.answered_together(), len(samples)))
     drawn = samples.select(np.sort(np.random.default_rng(0).permutation(events)[:MOST_KEPT]))
     features = np.asarray(model.scaling(drawn.features), np.float32)
@@ -71,7 +87,7 @@ def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:
     copies = event_numbers(features, best, None, model.spacing)
     kept = np.flatnonzero(usable)[np.unique(copies[usable], return_index=True)[1]]
     if len(kept) < (needed := max(_LEAST_SAMPLES, _LEAST_A_CLASS * len(set(best[kept])))):
-        raise CannotAdaptError(
+        raise _CannotAdaptError(
             f"The inbox has too few samples to form clusters: {len(kept):,} of {needed:,} or so, "
             "where a burst counts once."
         )
@@ -115,25 +131,25 @@ def _description(model: State, features: np.ndarray, like: int) -> str:
 
 def _accepted(model: State, found: Verdict) -> np.ndarray:
     """Which samples pass the estimated threshold, since adapting voids a certificate."""
-    assert model.estimate is not None
-    return found.eligible & model.estimate.accepts(found.confidence)
+    threshold = model.without_certificate().threshold
+    return found.eligible & (found.confidence >= (np.inf if threshold is None else threshold))
 
 
-def _drift(model: State, before: Verdict, after: Verdict, unknown: float) -> tuple[str, ...]:
+def _drift(model: State, was: float, after: Verdict, unknown: float) -> tuple[str, ...]:
     """How the inbox differs from what the model expected."""
-    assert model.estimate is not None
     shares, is_trained = after.probabilities.mean(axis=0), model.kinds == "trained"
-    was, now = (_accepted(model, each).mean() for each in (before, after))
     lines = [
         f"About {shares[:-1][is_trained].sum():.0%} are of trained classes, "
         f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} look "
         f"like strangers, of which it expected {model.judge.strangers:.0%}.",
-        f"It accepts {now:.0%} of them. Before adapting it accepted {was:.0%}, and its folds led "
-        f"it to expect {model.estimate.coverage:.0%}.",
+        f"It accepts {_accepted(model, after).mean():.0%} of them, and before adapting {was:.0%}.",
     ]
     if unknown >= 0.01:
         lines.append(f"{unknown:.0%} of the inbox is blank, broken or of another kind: left out.")
-    is_absent = ~is_trained & (after.scores.max(axis=0) < 0.5)
-    if absent := np.array(model.candidates.class_names, object)[is_absent].tolist():
-        lines.append(f"None seems to be of {some(absent)}.")
+    is_unfound = ~is_trained & (after.probabilities[:, :-1].max(axis=0) < 0.5)
+    if unfound := np.array(model.candidates.class_names, object)[is_unfound].tolist():
+        lines.append(
+            f"It recognises no sample as {some(unfound)}. They may be there all the same, and "
+            "one label for each would let it find them."
+        )
     return tuple(lines)

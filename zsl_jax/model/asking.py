@@ -52,6 +52,12 @@ def agenda(model: State, samples: Samples, probabilities: np.ndarray) -> Agenda:
     return Agenda(marks, learnt, teaching, random, batch)
 
 
+def ask(model: State, samples: Samples) -> np.ndarray:
+    """The rows whose labels could teach it, in the order of the review page."""
+    plan = agenda(model, samples, model.verdict(samples).probabilities)
+    return plan.teaching[~(plan.learnt | samples.has_fault())[plan.teaching]]
+
+
 def _covering(features: np.ndarray, need: np.ndarray, reserved: int) -> list[int]:
     """Picks rows. Each is the most like the needy rows that no earlier one is like.
 

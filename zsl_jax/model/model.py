@@ -23,6 +23,7 @@ from zsl_jax.io.reading import Source
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.model import (
     adapting,
+    asking,
     calibrating,
     file,
     forgetting,
@@ -30,6 +31,7 @@ from zsl_jax.model import (
     predicting,
     searching,
     summary,
+    thresholds,
     updating,
 )
 from zsl_jax.model.candidates import Names, choose_candidates
@@ -112,6 +114,7 @@ class Model(State):
         samples: Source,
         classes: Classes | None = None,
         *,
+        risk: float | None = None,
         only: Names | None = None,
         events: Events | None = None,
         boxes: PathLike | None = None,
@@ -122,6 +125,8 @@ class Model(State):
         Args:
             samples: in any form that the class describes. Of a dataset, only its test samples.
             classes, only: other candidates, as for `with_classes`.
+            risk: another error rate to aim at, by an estimated threshold. A certificate is used
+                only if it is for this very rate.
             events: a table of id and event, or an event for each sample. An event's samples are
                 answered together. By default they are the samples' own.
             boxes: MegaDetector's output for the photos. Each animal is then a sample, and a frame
@@ -131,9 +136,10 @@ class Model(State):
 
         Returns:
             An answer for each sample, in their order. An unreadable photo's file has none. If the
-            samples are unlike those of a certificate, the estimated threshold decides instead.
+            samples are unlike those of a certificate, the estimated threshold decides instead. That
+            rises where a large batch has more strangers than the model expects.
         """
-        model, overrides = self._among(classes, only), Overrides(columns)
+        model, overrides = self._among(classes, only)._aiming_at(risk), Overrides(columns)
         found = self._read_tested(samples, classes, boxes, overrides)
         found = with_events(found, events, overrides)
         overrides.check_used()
@@ -191,6 +197,30 @@ class Model(State):
         return calibrating.calibrate(
             model, with_events(found, events, overrides), labels, overrides, aims
         )
+
+    def ask(
+        self,
+        samples: Source,
+        count: int = 20,
+        *,
+        boxes: PathLike | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> np.ndarray:
+        """The samples to label next, so that the model names the most.
+
+        Args:
+            samples, boxes, columns: as for `predict`, but a dataset gives all its samples.
+            count: how many to ask for.
+
+        Returns:
+            Their row numbers, in the order of the review page. None is a sample that the model has
+            learnt from, or one with a fault, so there may be fewer than `count`.
+        """
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise InputError(f"count must be a whole number from 1, not {count!r}.")
+        found = read_for(self, samples, boxes, overrides := Overrides(columns))
+        overrides.check_used()
+        return asking.ask(self._among(None, None), found)[:count]
 
     def update(
         self,
@@ -314,6 +344,17 @@ class Model(State):
             )
         warn(*model.doubts)
         return model
+
+    def _aiming_at(self, risk: float | None) -> Self:
+        if risk is None:
+            return self
+        check_rate("risk", risk)
+        if self.certificate is None:
+            return self if risk == self.risk else thresholds.at_risk(self, risk)
+        if risk == self.certificate.risk:
+            return self
+        warn(f"The certificate is for a risk of {self.certificate.risk:g}, so it is not used.")
+        return thresholds.at_risk(self, risk)
 
     def _read_tested(
         self, source: Source, classes: Classes | None, boxes: PathLike | None, overrides: Overrides

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from zsl_jax.data.events import first_of_event
 from zsl_jax.data.names import NONE, NOT_FOUND
 from zsl_jax.data.refusals import Refusal
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import warn
-from zsl_jax.model import explaining, reviewing, summary
+from zsl_jax.model import explaining, reviewing, summary, thresholds
 from zsl_jax.model.families import families
 from zsl_jax.model.state import State
 from zsl_jax.report.predictions import Predictions
@@ -80,6 +81,9 @@ def predict(model: State, samples: Samples) -> Predictions:
     if uncovered:
         model, doubts = model.without_certificate(), (*doubts, uncovered)
         answers, whole, _ = _answer_in_blocks(model, samples)
+    if stricter := thresholds.for_batch(model, _unfamiliar_events(samples, answers)):
+        model, doubts = stricter[0], (*doubts, stricter[1])
+        answers, whole, _ = _answer_in_blocks(model, samples)
     warn(*doubts)
 
     names, (best, rival) = column([*model.candidates.class_names, ""]), answers.pairs.T
@@ -124,6 +128,12 @@ def _answer_in_blocks(model: State, samples: Samples) -> tuple[_Answers, Verdict
         None,
         unusual,
     )
+
+
+def _unfamiliar_events(samples: Samples, answers: _Answers) -> np.ndarray:
+    """Each event's probability of none of these. Faulty and foreign ones are never accepted."""
+    firsts = np.unique(first_of_event(samples.listed("events", ""), len(samples)))
+    return answers.unfamiliar[firsts[answers.confidence[firsts] > 0]]
 
 
 def _why_uncovered(model: State, samples: Samples, answers: _Answers) -> str | None:

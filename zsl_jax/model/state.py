@@ -28,6 +28,7 @@ from zsl_jax.tuning.auto import Compared
 from zsl_jax.words.sources import Sources
 from zsl_jax.world.expectation import Expectation, Forecast
 from zsl_jax.world.judge import Judge
+from zsl_jax.world.outcomes import Outcomes
 from zsl_jax.world.scope import BatchProfile
 from zsl_jax.world.verdict import Classifier, Verdict
 
@@ -115,6 +116,16 @@ class State:
         """The least confidence that is accepted; None if none is."""
         limit = self.certificate or self.estimate
         return limit.threshold if limit else self.own_threshold
+
+    @property
+    def risk(self) -> float:
+        """The error rate that it aims at without a certificate."""
+        return self.estimate.risk if self.estimate else round(1 - (self.own_threshold or 0), 12)
+
+    @functools.cached_property
+    def outcomes(self) -> Outcomes | None:
+        """Held-out answers like those that it now gives, if it has any."""
+        return self.judge.outcomes(self.candidates.class_names, self.kinds == "trained")
 
     @functools.cached_property
     def cutoffs(self) -> np.ndarray:

@@ -14,7 +14,9 @@ from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.io.labels import near_misses, refuse_near_misses
 from zsl_jax.model.state import M, State
+from zsl_jax.model.thresholds import settled
 from zsl_jax.world.judge import Judge, Lesson
+from zsl_jax.world.outcomes import DESCRIBED
 from zsl_jax.world.verdict import Verdict
 
 _SURE = 0.5
@@ -64,7 +66,7 @@ def with_judge(model: M, judge: Judge) -> M:
     candidates = without(
         merged(model.candidates, regained), blank_rows(made[~has].tolist(), model.candidates)
     )
-    return dataclasses.replace(model, judge=judge, candidates=candidates)
+    return settled(dataclasses.replace(model, judge=judge, candidates=candidates))
 
 
 def _teaching_rows(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
@@ -114,12 +116,19 @@ def _check_fit(
     truth: np.ndarray,
     found: Verdict,
 ) -> None:
-    """Refuses labels that are mostly far from the answers of which the model is sure.
+    """Refuses labels that are mostly far from the answers that have earned trust.
 
-    True corrections are near: a model that errs still ranks the true class high.
+    True corrections are near: a model that errs still ranks the true class high. That holds only
+    for a class that it can recognise.
     """
+    if (limit := model.certificate or model.estimate) is None:
+        return
     scores, features = found.scores, model.scaling(samples.features)
-    is_sure = (found.confidence > _SURE) & (truth != NOT_FOUND)
+    is_known = model.judge.sample_counts(model.candidates.class_names) > 0
+    if not model.outcomes or model.outcomes.mean(model.outcomes.correct, DESCRIBED) > _SURE:
+        is_known[:] = True
+    is_sure = limit.accepts(found.confidence) & (found.confidence > _SURE)
+    is_sure &= (truth != NOT_FOUND) & is_known[truth]
     ranks = np.sum(scores > scores[np.arange(len(truth)), truth][:, None], axis=1)
     far = is_sure & (ranks >= max(2, scores.shape[1] / 5))
     is_wholesale = far.sum() >= max(_LEAST_CONTRADICTED, is_sure.sum() / 2)

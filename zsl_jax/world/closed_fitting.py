@@ -13,11 +13,12 @@ from zsl_jax.tuning.confidence import learn_confidence, out_of_fold_cues
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.world.closed_world import UNUSUAL, ClosedWorld
-from zsl_jax.world.estimating import FoldResults, estimate_threshold_for
+from zsl_jax.world.estimating import FoldResults, trials_of
 from zsl_jax.world.expectation import Expectation
-from zsl_jax.world.fold_streams import DESCRIBED, FoldPredictions
+from zsl_jax.world.fold_streams import FoldPredictions
 from zsl_jax.world.forecasting import make_forecast
-from zsl_jax.world.judge import Judge
+from zsl_jax.world.judge import FITTED, Judge
+from zsl_jax.world.outcomes import DESCRIBED
 
 
 class ClosedPlan:
@@ -61,16 +62,18 @@ class ClosedPlan:
                     labels=found.labels[own],
                     predicted=found.predicted[own],
                     confidence=found.confidences["confidence"][own],
+                    unfamiliar=np.zeros(own.sum()),
                 )
             )
         means = untuned_prototypes(tuned.fitted.preprocessing.columns)
         forecast = make_forecast(tuned, means, predictions, unseen_rows(table), among_trained=False)
         least_usual = float(np.quantile(found.confidences["top_score"], UNUSUAL))
+        trials = trials_of({FITTED: predictions}, np.eye(3)[DESCRIBED], forecast)
         return FoldResults(
             fitted=learn_confidence(tuned),
-            judge=ClosedWorld(least_usual_score=least_usual),
+            judge=ClosedWorld(least_usual_score=least_usual, trials=trials),
             expectation=Expectation.of(found),
             forecast=forecast,
-            estimate=estimate_threshold_for(predictions, np.eye(3)[DESCRIBED], forecast, risk),
+            estimate=trials[FITTED].estimate(risk),
             broader_threshold=1 - risk,
         )

@@ -1,5 +1,6 @@
 """From the folds' answers to the thresholds of a model."""
 
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,9 @@ import numpy as np
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.selective.certificate import Estimate
 from zsl_jax.world.expectation import Expectation, Forecast
-from zsl_jax.world.fold_streams import DESCRIBED, FoldPredictions, sample_weights
-from zsl_jax.world.judge import Judge
-from zsl_jax.world.threshold import WeightedOutcomes
+from zsl_jax.world.fold_streams import FoldPredictions
+from zsl_jax.world.judge import FITTED, Judge
+from zsl_jax.world.outcomes import DESCRIBED, Outcomes, sample_weights
 
 
 class FoldResults(NamedTuple):
@@ -23,22 +24,25 @@ class FoldResults(NamedTuple):
     broader_threshold: float | None
 
 
-def estimate_threshold_for(
-    predictions: list[FoldPredictions], shares: np.ndarray, forecast: Forecast | None, risk: float
-) -> Estimate:
-    """The threshold for a table with this forecast.
+def trials_of(
+    stages: dict[str, list[FoldPredictions]], shares: np.ndarray, forecast: Forecast | None
+) -> dict[str, Outcomes]:
+    """Each stage's outcomes, as they would be for a table with this forecast.
 
     Args:
         shares: the stream's, of trained, described and strange samples.
     """
-    outcomes, folds = _pooled(predictions, shares), predictions[0].folds
-    if forecast:
-        is_described = np.concatenate([each.kinds for each in predictions]) == DESCRIBED
-        # A table that looks easier than the folds earns no laxer threshold.
-        on_folds = np.average(outcomes.correct[is_described], weights=outcomes.weight[is_described])
-        accuracy = min(forecast.accuracy, float(on_folds))
-        outcomes = outcomes.tilt(is_described, accuracy)
-    return outcomes.estimate(risk, sum(len(folds.held_out_rows(n)) for n in range(len(folds))))
+    trials = {name: _pooled(own, shares).thinned() for name, own in stages.items()}
+    if forecast is None:
+        return trials
+    accuracies = {name: own.mean(own.correct, DESCRIBED) for name, own in trials.items()}
+    # A table that looks easier than the folds earns no laxer threshold.
+    ease = min(1, forecast.accuracy / (accuracies[FITTED] or 1))
+    # Once a class has samples, its row of the table hardly matters.
+    return {
+        name: own.tilt(DESCRIBED, accuracies[name] * (1 if "taught" in name else ease))
+        for name, own in trials.items()
+    }
 
 
 def broader_threshold(
@@ -49,20 +53,27 @@ def broader_threshold(
 ) -> float | None:
     """The least probability of a family that keeps to the aim, among the refused samples."""
     classes, families = _pooled(predictions, shares), _pooled(broader, shares)
-    weight = classes.weight * ~limit.accepts(classes.confidence)
+    weight = classes.weight * ~limit.accepts(classes.judged)
     if not weight.any():
         return None
-    outcomes = families._replace(weight=weight, classes=classes.classes)
-    threshold = outcomes.estimate(limit.risk, limit.samples).threshold
+    outcomes = dataclasses.replace(families, weight=weight, classes=classes.classes)
+    threshold = outcomes.estimate(limit.risk).threshold
     # Refused samples are often strangers, of which the folds have few. So each answer must be sure.
     return threshold and max(threshold, 1 - limit.risk)
 
 
-def _pooled(predictions: list[FoldPredictions], shares: np.ndarray) -> WeightedOutcomes:
+def _pooled(predictions: list[FoldPredictions], shares: np.ndarray) -> Outcomes:
     def joined(field: str) -> np.ndarray:
         return np.concatenate([getattr(each, field) for each in predictions])
 
-    labels = joined("labels")
-    weight = sample_weights(joined("kinds"), np.unique(labels, return_inverse=True)[1], shares)
-    confidence = joined("confidence").astype(np.float64)
-    return WeightedOutcomes(confidence, joined("predicted") == labels, weight, labels)
+    kinds, folds = joined("kinds"), predictions[0].folds
+    classes = np.unique(joined("labels"), return_inverse=True)[1]
+    return Outcomes(
+        confidence=joined("confidence").astype(np.float64),
+        unfamiliar=joined("unfamiliar").astype(np.float32),
+        correct=joined("predicted") == joined("labels"),
+        kinds=kinds.astype(np.int8),
+        classes=classes.astype(np.int32),
+        weight=sample_weights(kinds, classes, shares).astype(np.float32),
+        samples=sum(len(folds.held_out_rows(fold)) for fold in range(len(folds))),
+    )

@@ -20,14 +20,14 @@ from zsl_jax.linalg.softmax import Choices
 from zsl_jax.methods.prototypes import Prototypes
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.world.cues import CLASS_CUES, CueInputs, Cues, cues
-from zsl_jax.world.open_world import class_shares, judged_confidence
+from zsl_jax.world.open_world import class_shares
+from zsl_jax.world.outcomes import DESCRIBED, STRANGER, TRAINED, kind_shares, sample_weights
 from zsl_jax.world.space import PREPARATION, ClassEvidence, fit_space, raw_means
 from zsl_jax.world.verdict import best_family
 
 RESERVE = 0.2
 # The weights are fitted at this share of strangers. Another share only shifts one logit.
 STRANGERS = 0.2
-TRAINED, DESCRIBED, STRANGER = range(3)
 _SHOTS = 1, 1, 2, 3, 5, 10
 _RIVALS = 5  # of each kind that a sample meets there: its nearest
 
@@ -42,6 +42,7 @@ class FoldPredictions(NamedTuple):
     labels: np.ndarray
     predicted: np.ndarray
     confidence: np.ndarray
+    unfamiliar: np.ndarray
 
 
 class FoldStream(NamedTuple):
@@ -64,15 +65,13 @@ class FoldStream(NamedTuple):
         """Its answers by class or, given each class's family, by family."""
         if families is None:
             labels, predicted = self.labels, probabilities[:, :-1].argmax(axis=1)
-            confidence = judged_confidence(probabilities)
+            confidence, unfamiliar = probabilities[:, :-1].max(axis=1), probabilities[:, -1]
         else:
-            labels, (predicted, confidence) = (
-                families[self.labels],
-                best_family(probabilities, families),
-            )
+            predicted, confidence = best_family(probabilities, families)
+            labels, unfamiliar = families[self.labels], np.zeros_like(confidence)
         described = np.flatnonzero(self.inputs.classes.described)
         return FoldPredictions(
-            self.folds, self.fold, described, self.kinds, labels, predicted, confidence
+            self.folds, self.fold, described, self.kinds, labels, predicted, confidence, unfamiliar
         )
 
     def choices(self, shuffled: np.ndarray, count: int) -> Choices:
@@ -133,19 +132,6 @@ def fold_streams(
             )
             kinds = np.select([trained, listed], [TRAINED, DESCRIBED], STRANGER)[labels[rows]]
             yield FoldStream(folds, fold, CueInputs.of(space, scorer, classes), rows, kinds)
-
-
-def kind_shares(trained: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """The stream's shares of trained, described and strange samples, from the classes' priors."""
-    return np.array([prior[trained].sum(), prior[~trained].sum(), max(0, 1 - prior.sum())])
-
-
-def sample_weights(kinds: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Weights under which each kind has its share, and each class an equal part of its kind's."""
-    pairs, places, sizes = np.unique(
-        np.stack([kinds, labels]), axis=1, return_inverse=True, return_counts=True
-    )
-    return shares[kinds] / np.bincount(pairs[0])[kinds] / sizes[places.ravel()]
 
 
 @jit

@@ -10,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from zsl_jax.data.rows import Matrix
 from zsl_jax.world import clusters
 from zsl_jax.world.clusters import ClusterSpace
-from zsl_jax.world.ledger import Inbox
 
 # Fitted on the field benchmark's development splits, and shrunk until they did no harm there.
 # None may tell a class's kind by its cluster's size, which differs from inbox to inbox.
@@ -25,7 +23,6 @@ _AWAY, _HOUSED = -11.0, -2.0  # for the gap from the cluster to a class's home, 
 _ODD = 2.5  # for the sample's own gap to that home, as an odd sample is far from every class
 _HALF_TRUST = 3  # A cluster with so many other samples has half its say.
 _BATCH = 2000
-_ROUNDS = 10
 
 
 class Level(NamedTuple):
@@ -39,46 +36,38 @@ class Level(NamedTuple):
 
 
 def correction_by_homes(
-    inbox: Inbox, space: ClusterSpace, on_inbox: np.ndarray, trained: np.ndarray
-) -> Callable[[Matrix, np.ndarray], np.ndarray]:
-    """A map from samples and their [n, classes + 1] probabilities to better ones.
+    inbox: np.ndarray,
+    heights: np.ndarray,
+    space: ClusterSpace,
+    on_inbox: np.ndarray,
+    trained: np.ndarray,
+) -> Callable[..., np.ndarray]:
+    """A map from points and their [n, classes + 1] probabilities to better ones.
 
     Args:
-        on_inbox: the probabilities of the inbox's samples.
+        inbox, heights: its samples as points, and their clusters at each height.
+        on_inbox: their probabilities.
         trained: whether each class was trained on.
     """
-    points = space.points(inbox.features)
-    levels = [_level(space, points, own, on_inbox, trained) for own in inbox.clusters]
+    levels = [_level(space, inbox, own, on_inbox, trained) for own in heights]
 
-    def improved(features: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        points, logs = space.points(features), np.log(probabilities + 1e-6)
+    def improved(points: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        logs = np.log(probabilities + 1e-6)
         logits = logs.copy()
         for level in levels:
             shares = space.memberships(points, level.centres)
             change = shares @ level.votes + _OWN * (shares @ level.trust)[:, None] * logs
             change += _ODD * level.claims * space.gaps(points, level.centres[level.homes])
             logits += change / len(levels)
-        logits[:, -1] += inbox.stranger_shift
+        return logits
+
+    def in_batches(points: np.ndarray, probabilities: np.ndarray, shift: float = 0) -> np.ndarray:
+        parts = [slice(start, start + _BATCH) for start in range(0, len(points), _BATCH)]
+        logits = np.concatenate([improved(points[part], probabilities[part]) for part in parts])
+        logits[:, -1] += shift
         return scipy.special.softmax(logits, axis=1)
 
-    def in_batches(features: Matrix, probabilities: np.ndarray) -> np.ndarray:
-        parts = [slice(start, start + _BATCH) for start in range(0, len(features), _BATCH)]
-        return np.concatenate([improved(features[part], probabilities[part]) for part in parts])
-
     return in_batches
-
-
-def stranger_shift(unfamiliar: np.ndarray, assumed: float) -> float:
-    """The change in a stranger's log-odds under which their share is what these samples show.
-
-    This is expectation maximisation. Strangers that pass for listed classes go uncounted, so the
-    share never falls under the assumed one.
-    """
-    logit, assumed, shift = scipy.special.logit, max(assumed, 0.01), 0.0
-    for _ in range(_ROUNDS):
-        share = np.mean(scipy.special.expit(logit(unfamiliar) + shift))
-        shift = logit(max(min(share, 0.9), assumed)) - logit(assumed)
-    return float(shift)
 
 
 def _level(

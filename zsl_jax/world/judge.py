@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -15,9 +15,10 @@ from zsl_jax.errors import InputError
 from zsl_jax.world.expectation import Expectation, Forecast
 from zsl_jax.world.labelled_batch import LabelledBatch
 from zsl_jax.world.ledger import Inbox, Ledger
+from zsl_jax.world.outcomes import Outcomes
 from zsl_jax.world.verdict import Classifier
 
-TOO_FEW_CLASSES = "A model needs samples of at least 4 classes to adapt."
+FITTED = "fitted"  # the first stage of a model
 
 
 class Lesson(NamedTuple):
@@ -27,10 +28,6 @@ class Lesson(NamedTuple):
     labels: list[str]
     ids: list[str]
     surprised: np.ndarray  # [n] whether the model would have given another name
-
-
-class CannotAdaptError(Exception):
-    """Says why an inbox would not help."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -45,6 +42,7 @@ class Judge(abc.ABC):
         reads_new_names: whether a class that is made from samples is known by its name too.
         cutoff: the least probability that is shortlisted, until calibration sets one.
         strangers: the share of samples that is expected to be of no listed class.
+        trials: its answers for samples that it had not learnt from, at each stage of its life.
     """
 
     world: ClassVar[str]
@@ -55,6 +53,7 @@ class Judge(abc.ABC):
 
     cutoff: float = 0.1
     strangers: float = 0.0
+    trials: dict[str, Outcomes] = dataclasses.field(default_factory=dict)
 
     @abc.abstractmethod
     def classifier(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Classifier:
@@ -91,6 +90,10 @@ class Judge(abc.ABC):
     def settings(self, fitted: Fitted) -> dict[str, Any]:
         """The settings that decide its answers."""
         return (fitted.method.base() or fitted.method).settings()
+
+    def outcomes(self, names: Sequence[str], trained: np.ndarray) -> Outcomes | None:
+        """What its trials say of its answers among these classes, as it is now."""
+        return self.trials.get(FITTED)
 
     def caveats(self) -> list[str]:
         """What its threshold takes for granted."""
@@ -153,15 +156,14 @@ class Learner(Judge):
     def forget(self, what: str | int) -> Self:
         """Takes back a lesson by its number, or all that was taught of a class."""
 
+    def settled(self, classes: ClassTable, spacing: Spacing) -> Self:
+        """Itself once it has weighed its evidence anew, after its lessons have changed."""
+        return self
+
     def widest_clusters(self, features: Matrix) -> np.ndarray:
         """Each sample's cluster of the inbox, or −1 if it is in none."""
         return np.full(len(features), -1)
 
-    def adapt(self, features: np.ndarray, classify: Callable[["Judge"], Classifier]) -> Self:
-        """Learns from an inbox, or raises `CannotAdaptError`.
-
-        Args:
-            features: of one sample for each event.
-            classify: readies a judge for the model's candidates.
-        """
-        raise CannotAdaptError(TOO_FEW_CLASSES)
+    @abc.abstractmethod
+    def adapt(self, features: np.ndarray) -> Self:
+        """Learns from an inbox with one sample for each event."""

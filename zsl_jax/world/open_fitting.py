@@ -1,9 +1,8 @@
 """How an open world is fitted, on folds that imitate its stream."""
 
 import dataclasses
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 import jax
@@ -31,30 +30,26 @@ from zsl_jax.tuning import auto
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.words import encoders
-from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, CueInputs, Weights
-from zsl_jax.world.estimating import FoldResults, broader_threshold, estimate_threshold_for
+from zsl_jax.world import rehearsing
+from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
+from zsl_jax.world.estimating import FoldResults, broader_threshold, trials_of
 from zsl_jax.world.examples import Examples
 from zsl_jax.world.expectation import Expectation
 from zsl_jax.world.fold_streams import (
     RESERVE,
-    STRANGER,
-    STRANGERS,
     FoldStream,
     fold_streams,
-    kind_shares,
-    sample_weights,
 )
 from zsl_jax.world.forecasting import make_forecast
 from zsl_jax.world.foreign import least_resemblance, resemblance
-from zsl_jax.world.judge import Judge
+from zsl_jax.world.judge import FITTED, Judge
 from zsl_jax.world.ledger import Ledger
 from zsl_jax.world.open_judge import check_class_names
 from zsl_jax.world.open_world import (
     OpenWorld,
-    batched_logits,
     class_shares,
-    distribution,
 )
+from zsl_jax.world.outcomes import STRANGER, kind_shares, sample_weights
 from zsl_jax.world.space import PREPARATION, fit_space, raw_means
 from zsl_jax.world.text_world import ANYTHING, MOST_TAUGHT, TextWorld
 
@@ -161,7 +156,7 @@ class OpenPlan:
                 plain += streams[: len(streams) // 2]
                 corrected += streams[len(streams) // 2 :]
         weights = _fit_weights(plain + corrected, has_text, random)
-        answers = list(_answers(plain, weights, tuned.fitted, self.strangers))
+        answers = list(rehearsing.answer(plain, weights, tuned.fitted, self.strangers))
 
         trained = np.isin(table.class_names, folds.data.class_names)
         shares = kind_shares(trained, (1 - self.strangers) * class_shares(trained))
@@ -169,7 +164,9 @@ class OpenPlan:
         forecast = make_forecast(
             tuned, means, predictions, rows_of(table, ~trained), among_trained=True
         )
-        estimate = estimate_threshold_for(predictions, shares, forecast, risk)
+        later = rehearsing.later_stages(answers, corrected, weights, tuned.fitted, self.strangers)
+        trials = trials_of({FITTED: predictions, **later}, np.ones(3), forecast)
+        estimate = trials[FITTED].with_shares(shares).estimate(risk)
         broader = None
         if families is not None:
             of_families = [
@@ -187,6 +184,7 @@ class OpenPlan:
             cutoff=_cutoff(answers, shares),
             fitted_with={name: float(settings[name]) for name in tuned.method.default_grid()},
             asks_method=has_text,
+            trials=trials,
         )
         expectation = Expectation.of(tuned.out_of_fold)
         return FoldResults(tuned.fitted, judge, expectation, forecast, estimate, broader)
@@ -196,7 +194,7 @@ def _all_reserve(folds: Folds) -> bool:
     return all(len(folds.reserved_rows(fold)) for fold in range(len(folds)))
 
 
-def _cutoff(answers: list[tuple[FoldStream, np.ndarray]], shares: np.ndarray) -> float:
+def _cutoff(answers: list[rehearsing.Answered], shares: np.ndarray) -> float:
     """The least probability to shortlist, so that shortlists hold the truth often enough."""
     of_truth = [
         found[np.arange(len(found)), np.where(stream.kinds == STRANGER, -1, stream.labels)]
@@ -247,22 +245,6 @@ def _fit_weights(streams: list[FoldStream], has_text: bool, random: np.random.Ge
         (found[: prior.size].reshape(prior.shape), found[prior.size :])
     )
     return Weights(of_classes=of_classes, of_none=of_none)
-
-
-def _answers(
-    plain: list[FoldStream], weights: Weights, fitted: Fitted, strangers: float
-) -> Iterator[tuple[FoldStream, np.ndarray]]:
-    """Yields each stream with its probabilities. Those of a fold share all but the priors."""
-    shift = np.log((1 - strangers) / (1 - STRANGERS))
-    for _, alike in itertools.groupby(plain, lambda each: (each.folds, each.fold)):
-        streams = list(alike)
-        first, (space, scorer, classes, _) = streams[0], streams[0].inputs
-        untrained, even = ~np.asarray(classes.trained), np.zeros_like(classes.log_prior)
-        inputs = CueInputs.of(space, scorer, classes.replace(described=untrained, log_prior=even))
-        found = batched_logits(inputs, weights, fitted)(first.folds.data.features[first.rows])
-        for each in streams:
-            log_prior = np.append(np.asarray(each.inputs.classes.log_prior) + shift, 0)
-            yield each, distribution(found + log_prior, strangers)
 
 
 def _least_resemblance(folds: Folds) -> float:

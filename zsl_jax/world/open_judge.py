@@ -23,6 +23,7 @@ from zsl_jax.world.examples import Examples, sample_hashes
 from zsl_jax.world.expectation import Expectation, Forecast
 from zsl_jax.world.judge import Learner, Lesson
 from zsl_jax.world.labelled_batch import LabelledBatch
+from zsl_jax.world.outcomes import Outcomes
 
 _BY_CHANCE = 0.05
 
@@ -57,6 +58,13 @@ class OpenJudge(Learner):
 
     def sample_counts(self, names: Sequence[str]) -> np.ndarray:
         return np.append(self.examples.counts, 0)[positions(names, self.examples.names)]
+
+    def in_inbox(self, outcomes: Outcomes) -> Outcomes:
+        """The outcomes, for the share of strangers that its inbox has shown."""
+        if not (self.inbox and (shift := self.inbox.stranger_shift)):
+            return outcomes
+        share = scipy.special.expit(scipy.special.logit(self.strangers) + shift)
+        return outcomes.shifted(shift).with_strangers(share)
 
     def has_learnt(self, features: Matrix, spacing: Spacing | None = None) -> np.ndarray:
         if spacing is None:
@@ -148,11 +156,9 @@ class OpenJudge(Learner):
         return [*lines, *self.ledger.lines(), *(self.inbox.lines() if self.inbox else ())]
 
     def outlook(self, expectation: Expectation, forecast: Forecast | None) -> list[str]:
-        lines = []
-        if self.ledger.numbers or len(self.base.hashes) > self.base.fitted:
-            lines.append("The forecast and the estimate are from before any teaching.")
-        # Near chance, a forecast would be of noise.
-        return [*lines, str(forecast)] if forecast and not expectation.is_near_chance else lines
+        # Near chance, a forecast would be of noise. After a lesson, it is of another model.
+        is_current = not self.ledger.numbers and len(self.base.hashes) == self.base.fitted
+        return [str(forecast)] if forecast and is_current and not expectation.is_near_chance else []
 
     def _entries_of(self, features: Matrix, spacing: Spacing) -> np.ndarray:
         """Each sample's entry in the ledger, or −1."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -18,10 +18,11 @@ from zsl_jax.data.samples import column
 from zsl_jax.world.clusters import ClusterSpace, centres
 from zsl_jax.world.cues import CueInputs, Weights, deciding_attributes, logits
 from zsl_jax.world.foreign import resemblance
-from zsl_jax.world.homes import correction_by_homes, stranger_shift
-from zsl_jax.world.judge import Judge
+from zsl_jax.world.homes import correction_by_homes
+from zsl_jax.world.judge import FITTED
 from zsl_jax.world.ledger import Inbox
 from zsl_jax.world.open_judge import OpenJudge
+from zsl_jax.world.outcomes import Outcomes, kind_shares
 from zsl_jax.world.space import ClassEvidence, Space
 from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
@@ -67,12 +68,14 @@ class OpenWorld(OpenJudge):
 
         if inbox := self.inbox:
             on_inbox = probabilities(inbox.features)
-            corrected = correction_by_homes(inbox, ClusterSpace.of(self.space), on_inbox, trained)
+            space = ClusterSpace.of(self.space)
+            points = space.points(inbox.features)
+            corrected = correction_by_homes(points, inbox.clusters, space, on_inbox, trained)
 
         def verdict(features: Matrix) -> Verdict:
             found = probabilities(features)
             if inbox:
-                found = corrected(features, found)
+                found = corrected(space.points(features), found, inbox.stranger_shift)
             is_foreign = resemblance(features, familiar) < self.least_resemblance
             return Verdict(found[:, :-1], found, found[:, :-1].max(axis=1)).refuse(is_foreign)
 
@@ -88,12 +91,20 @@ class OpenWorld(OpenJudge):
     def settings(self, fitted: Fitted) -> dict[str, Any]:
         return self.fitted_with
 
-    def adapt(self, features: np.ndarray, classify: Callable[[Judge], Classifier]) -> Self:
+    def outcomes(self, names: Sequence[str], trained: np.ndarray) -> Outcomes | None:
+        """The folds' at its stage. It counts as taught by the share of its classes that were."""
+        if not self.trials:
+            return None
+        taught = np.sum(self.sample_counts(names)[~trained] > 0) / max(np.sum(~trained), 1)
+        stages = [self.trials[stage_name(bool(self.inbox), each)] for each in (False, True)]
+        shares = kind_shares(trained, (1 - self.strangers) * class_shares(trained))
+        mixed = Outcomes.joined([each.with_shares(shares) for each in stages], [1 - taught, taught])
+        return self.in_inbox(mixed)
+
+    def adapt(self, features: np.ndarray) -> Self:
         space = ClusterSpace.of(self.space)
-        inbox = Inbox(self.ledger.next_lesson, features, space.cluster(space.points(features)))
-        unfamiliar = classify(self.with_inbox(inbox)).verdict(features).probabilities[:, -1]
-        shift = stranger_shift(unfamiliar, self.strangers)
-        return self.with_inbox(dataclasses.replace(inbox, stranger_shift=shift))
+        clusters = space.cluster(space.points(features))
+        return self.with_inbox(Inbox(self.ledger.next_lesson, features, clusters))
 
     def groups(self, features: Matrix) -> np.ndarray | None:
         if self.inbox is None:
@@ -142,10 +153,9 @@ class OpenWorld(OpenJudge):
         )
 
 
-def judged_confidence(probabilities: np.ndarray) -> np.ndarray:
-    """What a threshold judges: the best class's probability, or 0 if none of these is likelier."""
-    best = probabilities[:, :-1].max(axis=1)
-    return np.where(best > probabilities[:, -1], best, 0)
+def stage_name(adapted: bool, taught: int) -> str:
+    """The key of a stage among the trials."""
+    return "_".join(["adapted"] * adapted + ["taught"] * taught) or FITTED
 
 
 def class_shares(trained: np.ndarray) -> np.ndarray:

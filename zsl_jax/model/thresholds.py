@@ -1,0 +1,54 @@
+"""The estimated threshold of a model as it is now, for an aim and for a batch."""
+
+import dataclasses
+
+import numpy as np
+
+from zsl_jax.errors import InputError
+from zsl_jax.model.state import M
+from zsl_jax.world.strangers import stranger_share
+
+
+def settled(model: M) -> M:
+    """The model once its judge has changed: it weighs its evidence, and finds its threshold."""
+    judge = model.judge.learner().settled(model.signatures(model.candidates), model.spacing)
+    changed = dataclasses.replace(model, judge=judge)
+    if changed.outcomes:
+        return dataclasses.replace(changed, estimate=changed.outcomes.estimate(model.risk))
+    return changed if model.own_threshold is None else dataclasses.replace(changed, estimate=None)
+
+
+def at_risk(model: M, risk: float) -> M:
+    """The model with an estimated threshold for this aim, and no certificate."""
+    if model.outcomes:
+        changes = {"estimate": model.outcomes.estimate(risk)}
+    elif model.own_threshold:
+        changes = {"own_threshold": 1 - risk}
+    else:
+        raise InputError(
+            "This model keeps no held-out answers from which to estimate another threshold. Fit "
+            "it again, or calibrate it at that risk."
+        )
+    if (broader := model.broader) and broader.threshold and risk < model.risk:
+        changes["broader"] = dataclasses.replace(broader, threshold=None)
+    return dataclasses.replace(model.without_certificate(), **changes)
+
+
+def for_batch(model: M, unfamiliar: np.ndarray) -> tuple[M, str] | None:
+    """A stricter model and the reason, if a batch has more strangers than the estimate assumes."""
+    outcomes, old = model.outcomes, model.threshold
+    if model.certificate or outcomes is None or old is None:
+        return None
+    if (share := stranger_share(unfamiliar, outcomes)) is None:
+        return None
+    estimate = outcomes.with_strangers(share).estimate(model.risk)
+    if estimate.threshold is not None and estimate.threshold <= old:
+        return None
+    change = "nothing is accepted"
+    if estimate.threshold is not None:
+        change = f"the threshold rises from {old:.3g} to {estimate.threshold:.3g}"
+    return dataclasses.replace(model, estimate=estimate), (
+        f"About {share:.0%} of this batch look like strangers, where the model expects "
+        f"{outcomes.shares[-1]:.0%}. To keep to the aim, {change}. `adapt` on the batch, or labels "
+        "for some of its strangers, would let it accept more."
+    )

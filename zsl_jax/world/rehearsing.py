@@ -1,0 +1,78 @@
+"""The folds' streams answered at each stage of a model's life: fitted, adapted, taught or both."""
+
+import collections
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from zsl_jax.core.fitted import Fitted
+from zsl_jax.world.clusters import ClusterSpace
+from zsl_jax.world.cues import CueInputs, Weights
+from zsl_jax.world.fold_streams import STRANGERS, FoldPredictions, FoldStream
+from zsl_jax.world.homes import correction_by_homes
+from zsl_jax.world.open_world import batched_logits, distribution, stage_name
+
+Answered = tuple[FoldStream, np.ndarray]  # with the probabilities of its rows
+
+# The later stages cost a clustering, so they are rehearsed on the first folds alone.
+_MOST_SAMPLES, _LARGEST_INBOX = 6000, 3000
+
+
+def answer(
+    plain: list[FoldStream], weights: Weights, fitted: Fitted, strangers: float
+) -> Iterator[Answered]:
+    """Answers the streams with no corrections. Those of a fold share all but the priors."""
+    for _, alike in itertools.groupby(plain, _fold):
+        streams = list(alike)
+        first, (space, scorer, classes, _) = streams[0], streams[0].inputs
+        untrained, even = ~np.asarray(classes.trained), np.zeros_like(classes.log_prior)
+        inputs = CueInputs.of(space, scorer, classes.replace(described=untrained, log_prior=even))
+        found = batched_logits(inputs, weights, fitted)(first.folds.data.features[first.rows])
+        for each in streams:
+            log_prior = np.append(np.asarray(each.inputs.classes.log_prior), 0)
+            yield each, _at_share(found + log_prior, strangers)
+
+
+def later_stages(
+    answers: list[Answered],
+    corrected: list[FoldStream],
+    weights: Weights,
+    fitted: Fitted,
+    strangers: float,
+) -> dict[str, list[FoldPredictions]]:
+    """Each fold adapts to its own stream, in which the samples that it was taught also lie."""
+    stages, spent = collections.defaultdict(list), 0
+    pairs = zip(answers, corrected, strict=True)
+    for _, alike in itertools.groupby(pairs, lambda pair: _fold(pair[1])):
+        streams = list(alike)
+        first = streams[0][0][0]
+        kept = np.random.default_rng(0).permutation(len(first.rows))[:_LARGEST_INBOX]
+        rows, space = first.rows[kept], ClusterSpace.of(first.inputs.space)
+        features, trained = first.folds.data.features[rows], first.inputs.classes.trained
+        points = space.points(features)
+        clusters = space.cluster(points)
+        for (plain, found), taught in streams:
+            stream = plain._replace(rows=rows, kinds=plain.kinds[kept])
+            logits = batched_logits(taught.inputs, weights, fitted)(features)
+            for is_taught, before in enumerate((found[kept], _at_share(logits, strangers))):
+                correct = correction_by_homes(points, clusters, space, before, np.asarray(trained))
+                new = np.isin(rows, taught.rows if is_taught else rows)
+                tested = stream._replace(rows=rows[new], kinds=stream.kinds[new])
+                after = correct(points[new], before[new])
+                stages[stage_name(True, is_taught)].append(tested.predictions(after))
+                if is_taught:
+                    stages[stage_name(False, True)].append(tested.predictions(before[new]))
+        if (spent := spent + len(rows)) >= _MOST_SAMPLES:
+            break
+    return stages
+
+
+def _fold(stream: FoldStream) -> tuple[object, int]:
+    return stream.folds, stream.fold
+
+
+def _at_share(logits: np.ndarray, strangers: float) -> np.ndarray:
+    """Probabilities for this share of strangers, from logits whose priors assume the folds' own."""
+    shift = np.log((1 - strangers) / (1 - STRANGERS))
+    return distribution(logits + np.append(np.full(logits.shape[1] - 1, shift), 0), strangers)
