@@ -181,7 +181,7 @@ def fit(
         subject: What kind of thing the classes are, such as bird.
         encoder: A sentence encoder. By default the backbone's text tower, or all-MiniLM-L6-v2.
         backbone: For photos, as for embed: facebook/dinov2-small is quicker, but reads no names.
-            A class table alone needs one with a text tower.
+            A class table alone needs one that has a text tower.
         broader: A column of the class table, such as family, to name where the class is refused.
         method: By default auto for sensors, and otherwise prototypes. Others need a closed world.
         grid: SETTING=A,B gives the values to try for one of the method's settings. May be repeated.
@@ -301,6 +301,7 @@ def predict(
     out: Text = None,
     html: Text = None,
     examples: Text = None,
+    risk: float | None = None,
     classes: Classes = None,
     only: Only = None,
     events: Events = None,
@@ -314,6 +315,7 @@ def predict(
         out: The table to write: CSV, a workbook for .xlsx, or with --boxes those again for .json.
         html: The page to write, in which to review the answers.
         examples: A folder with a folder of photos for each class, to show on that page.
+        risk: Another error rate to aim at, which moves the estimated threshold.
     """
     if not (out or html):
         raise InputError("Name a table to write with --out, a review page with --html, or both.")
@@ -324,7 +326,7 @@ def predict(
         raise InputError(f"{examples}: --examples takes a folder of photos, and goes with --html.")
     options = {"classes": classes, "only": only, "events": events, "boxes": boxes}
     with _overheard() as told:
-        found = _load(model, backbone).predict(input, columns=_kinds(column), **options)
+        found = _load(model, backbone).predict(input, risk=risk, columns=_kinds(column), **options)
     command = {"model": model, "input": input, "backbone": backbone, **options}
     _report(found, out, html, examples, told, command)
 

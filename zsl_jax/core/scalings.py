@@ -62,6 +62,11 @@ class FeatureScaling:
         features = Rows(training.features, rows_by_class(training.labels, _MOST_ROWS))
         if kind not in ("none", "balanced"):
             return cls.of(kind, features)
+        return cls.balancing(features, cuts)
+
+    @classmethod
+    def balancing(cls, features: Matrix, cuts: np.ndarray) -> "FeatureScaling":
+        """Measures the spread of each backbone's part."""
         parts = [unit_rows(part) for part in np.hsplit(_draw(features), cuts)]
         factors = [np.full(p.shape[1], 1 / (np.sqrt(p.var(axis=0).sum()) or 1)) for p in parts]
         return cls("balanced", np.zeros(features.shape[1]), np.concatenate(factors), cuts)

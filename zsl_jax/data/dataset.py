@@ -174,6 +174,11 @@ class Dataset(Samples):
             kept["standardise"] = None
         return type(self)(**kept | changes)
 
+    @property
+    def has_units(self) -> bool:
+        """Whether its features are measurements, which `fit` brings to a common scale."""
+        return bool(self.feature_names) and self.standardise is not False
+
     def training_set(self) -> "Dataset":
         """All that fitting and tuning may know: the training samples and their classes alone."""
         training = self.select(self.train)

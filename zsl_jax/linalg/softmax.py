@@ -19,9 +19,8 @@ class Choices(NamedTuple):
 
 
 def fit_softmax(choices: Choices, prior: np.ndarray, ridge: np.ndarray | float) -> np.ndarray:
-    """Minimises the weighted cross-entropy. `ridge` pulls standardised weights to their `prior`."""
+    """Minimises the weighted cross-entropy. `ridge` pulls the weights to their `prior`."""
     design, offsets, right, weight = choices
-    ridge = ridge * np.maximum(design.std(axis=(0, 1)), 0.01) ** 2
     counts = weight * (np.arange(offsets.shape[1])[:, None] == right)
     return _newton(design.T, offsets.T, counts, ridge, prior)
 

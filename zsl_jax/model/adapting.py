@@ -11,11 +11,10 @@ from zsl_jax.data.samples import Samples
 from zsl_jax.errors import warn
 from zsl_jax.model.explaining import in_words
 from zsl_jax.model.state import M, State
-from zsl_jax.model.thresholds import settled
+from zsl_jax.model.thresholds import batch_shares, settled
 from zsl_jax.search.queries.phrases import phrase
 from zsl_jax.world import clusters
 from zsl_jax.world.ledger import Inbox, StrangerGroup
-from zsl_jax.world.strangers import stranger_share
 from zsl_jax.world.verdict import Verdict
 
 MOST_KEPT = 6000
@@ -37,8 +36,8 @@ def adapt(model: M, samples: Samples) -> M:
     except _CannotAdaptError as error:
         warn(f"Adapting cannot help, so the model is unchanged. {error}")
         return model
-    adapted = settled(dataclasses.replace(plain, judge=plain.judge.learner().adapt(features)))
-    return describe_inbox(_with_its_strangers(adapted), unknown)
+    judge = plain.judge.learner().adapt(features, _stranger_shift(plain, features))
+    return describe_inbox(settled(dataclasses.replace(plain, judge=judge)), unknown)
 
 
 def describe_inbox(model: M, unknown: float = 0.0) -> M:
@@ -64,15 +63,13 @@ def _without_inbox(model: M) -> M:
     return settled(_with_inbox(model, None)) if model.judge.inbox else model
 
 
-def _with_its_strangers(model: M) -> M:
-    """The model that expects as many strangers as its inbox shows, if those are more."""
-    inbox, logit = model.judge.inbox, scipy.special.logit
-    assert inbox is not None
-    unfamiliar = model.classifier.verdict(inbox.features).probabilities[:, -1]
-    if not (share := model.outcomes and stranger_share(unfamiliar, model.outcomes)):
-        return model
-    shift = float(logit(share) - logit(model.judge.strangers))
-    return settled(_with_inbox(model, dataclasses.replace(inbox, stranger_shift=shift)))
+def _stranger_shift(model: State, features: np.ndarray) -> float:
+    """The change in a stranger's log-odds that suits an inbox with more of them than expected."""
+    found = model.classifier.verdict(features)
+    answers = found.scores.argmax(axis=1), found.confidence, found.probabilities[:, -1]
+    if (shares := batch_shares(model, *answers)) is None or not model.judge.strangers:
+        return 0.0
+    return float(scipy.special.logit(shares[-1]) - scipy.special.logit(model.judge.strangers))
 
 
 def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zsl_jax.data.names import photo_id
-from zsl_jax.data.rows import batches, unit_rows
+from zsl_jax.data.rows import batches
 from zsl_jax.data.samples import Samples
 from zsl_jax.model.state import State
 
@@ -45,7 +45,10 @@ def agenda(model: State, samples: Samples, probabilities: np.ndarray) -> Agenda:
         return Agenda(marks, learnt, order, shuffled, min(_USUAL_BATCH, len(marks)))
     random = shuffled[~learnt[shuffled]]
     batch, compared = min(_USUAL_BATCH, len(marks) // 2, len(random)), random[:_MOST_COMPARED]
-    chosen = compared[_covering(features[compared], need[compared], batch)]
+    points = model.judge.points(
+        features[np.append(compared, np.flatnonzero(learnt)[:_MOST_COMPARED])]
+    )
+    chosen = compared[_covering(points.astype(np.float32), need[compared], batch)]
     rest = np.setdiff1d(random[batch:], chosen)
     rest = rest[np.argsort(-need[rest], kind="stable")]
     teaching = np.concatenate([chosen, rest, random[:batch], np.flatnonzero(learnt)])
@@ -58,18 +61,17 @@ def ask(model: State, samples: Samples) -> np.ndarray:
     return plan.teaching[~(plan.learnt | samples.has_fault())[plan.teaching]]
 
 
-def _covering(features: np.ndarray, need: np.ndarray, reserved: int) -> list[int]:
+def _covering(points: np.ndarray, need: np.ndarray, reserved: int) -> list[int]:
     """Picks rows. Each is the most like the needy rows that no earlier one is like.
 
-    The first `reserved` rows count as needy, but are not chosen.
+    The first `reserved` rows count as needy, but are not chosen. The points after those that have
+    a `need` are labelled already.
     """
     is_free = (np.arange(len(need)) >= reserved) & (need > 0)
     if not is_free.any():
         return []
-    unit = unit_rows(features)
-    unit = unit_rows(unit - unit.mean(axis=0)).astype(np.float32)
-    likeness, need = np.maximum(unit @ unit.T, 0) ** 2, need.astype(np.float32)
-    chosen, covered = [], np.zeros_like(need)
+    likeness, labelled = np.split(np.maximum(points @ points[: len(need)].T, 0) ** 2, [len(need)])
+    chosen, covered, need = [], labelled.max(axis=0, initial=0), need.astype(np.float32)
     for _ in range(min(_MOST_CHOSEN, is_free.sum())):
         gains = np.maximum(likeness - covered, 0) @ need
         chosen.append(row := int(np.where(is_free, gains, -1).argmax()))

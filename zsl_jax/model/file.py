@@ -31,9 +31,9 @@ from zsl_jax.model.state import M, State
 from zsl_jax.model.upgrades import UPGRADES
 from zsl_jax.world.closed_world import ClosedWorld
 from zsl_jax.world.open_world import OpenWorld
-from zsl_jax.world.text_world import TextWorld
+from zsl_jax.world.young_world import YoungWorld
 
-_JUDGES = {kind.stored_as: kind for kind in (OpenWorld, ClosedWorld, TextWorld)}
+_JUDGES = {kind.stored_as: kind for kind in (OpenWorld, ClosedWorld, YoungWorld)}
 
 
 def write(path: Path, model: State) -> None:

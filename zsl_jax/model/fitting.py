@@ -24,15 +24,14 @@ from zsl_jax.data.names import some
 from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike, naming
 from zsl_jax.io.events import Events, with_events
-from zsl_jax.io.photos.embedding import TEXT_BACKBONE
+from zsl_jax.io.photos.embedding import DEFAULT_BACKBONE, TEXT_BACKBONE, identity_of
 from zsl_jax.io.training_data import read_data
 from zsl_jax.methods.registry import as_method
 from zsl_jax.model.families import Broader, families
 from zsl_jax.model.model import Model
 from zsl_jax.model.sensor_ranges import SensorRanges
-from zsl_jax.model.sources import choose_sources, with_photo_text
-from zsl_jax.model.untrained import fit_texts
-from zsl_jax.networks.backbone import Backbone
+from zsl_jax.model.sources import choose_sources, has_tower, with_photo_text
+from zsl_jax.model.untrained import fit_untrained
 from zsl_jax.search.fitting import SEARCH_PREPARATION, fit_searcher
 from zsl_jax.threads import run_both
 from zsl_jax.tuning import auto
@@ -121,27 +120,31 @@ def fit(
                 "A class table without samples has nothing to tune, so it takes no --classes, "
                 "--encoder, --broader, --grid or --method."
             )
-        texts, identity = (
-            asked or texts_of(dataset) or ("names",),
-            Backbone(backbone or TEXT_BACKBONE).identity,
-        )
-        return fit_texts(
-            plan, dataset, None, use=texts, subject=subject, backbone=identity, risk=risk
+        is_open, texts = world == "open", texts_of(dataset) or ("names",)
+        use = asked or ("attributes",) * bool(dataset.attribute_names) + texts
+        if use == ("attributes",):
+            raise InputError(
+                "A class table without samples needs its texts. Leave --use out, or give data "
+                "whose samples have no class."
+            )
+        identity = identity_of(backbone or (DEFAULT_BACKBONE if is_open else TEXT_BACKBONE))
+        return fit_untrained(
+            plan, dataset, None, use=use, subject=subject, backbone=identity, risk=risk
         )
 
     dataset = _without_blanks(with_events(dataset, events))
-    table = ClassTable.of(dataset)
-    has_units = bool(dataset.feature_names) and dataset.standardise is not False
+    table, has_units = ClassTable.of(dataset), dataset.has_units
     if has_units and method is None and not grid:
         given = None
     use = choose_sources(asked, dataset, encoder, given, sample_attributes)
-    is_few = len(np.unique(dataset.labels[dataset.train])) < 4
-    if is_few and not encoder and "attributes" not in (asked or use[-1:]):
-        if broader:
-            raise InputError("--broader needs samples of at least 4 classes.")
-        texts = tuple(each for each in use if each != "attributes")
-        return fit_texts(
-            plan, table, dataset, use=texts, subject=subject, backbone=dataset.backbone, risk=risk
+    reads_texts = "attributes" not in (asked or use[-1:])
+    if plan.has_too_few(dataset) and not encoder and (world == "open" or reads_texts):
+        if broader or grid:
+            raise InputError("--broader and --grid need at least 4 classes of 5 samples or more.")
+        if world == "open" and not asked and not has_tower(dataset.backbone):
+            use = ("attributes",)
+        return fit_untrained(
+            plan, table, dataset, use=use, subject=subject, backbone=dataset.backbone, risk=risk
         )
     if "attributes" not in use:
         table = without_attributes(table)

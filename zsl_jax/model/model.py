@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 
-from zsl_jax.core.method import label
 from zsl_jax.data.backbones import moved
 from zsl_jax.data.class_sets import are_the_same, rows_of
 from zsl_jax.data.class_table import Classes, ClassTable
@@ -326,7 +325,8 @@ class Model(State):
         return indexing.index(self, gallery, out, boxes)
 
     def __repr__(self) -> str:
-        return f"Model({label(self.method)}, {len(self.candidates.class_names)} candidates)"
+        name = self.judge.method_name(self.fitted)
+        return f"Model({name}, {len(self.candidates.class_names)} candidates)"
 
     def __str__(self) -> str:
         return summary.summary(self, self.column_weights)

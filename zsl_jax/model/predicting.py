@@ -81,7 +81,7 @@ def predict(model: State, samples: Samples) -> Predictions:
     if uncovered:
         model, doubts = model.without_certificate(), (*doubts, uncovered)
         answers, whole, _ = _answer_in_blocks(model, samples)
-    if stricter := thresholds.for_batch(model, _unfamiliar_events(samples, answers)):
+    if stricter := thresholds.for_batch(model, _shares(model, samples, answers)):
         model, doubts = stricter[0], (*doubts, stricter[1])
         answers, whole, _ = _answer_in_blocks(model, samples)
     warn(*doubts)
@@ -130,10 +130,10 @@ def _answer_in_blocks(model: State, samples: Samples) -> tuple[_Answers, Verdict
     )
 
 
-def _unfamiliar_events(samples: Samples, answers: _Answers) -> np.ndarray:
-    """Each event's probability of none of these. Faulty and foreign ones are never accepted."""
-    firsts = np.unique(first_of_event(samples.listed("events", ""), len(samples)))
-    return answers.unfamiliar[firsts[answers.confidence[firsts] > 0]]
+def _shares(model: State, samples: Samples, answers: _Answers) -> np.ndarray | None:
+    firsts = np.unique(first_of_event(samples.events, len(samples)))
+    columns = answers.pairs[:, 0], answers.confidence, answers.unfamiliar
+    return thresholds.batch_shares(model, *(column[firsts] for column in columns))
 
 
 def _why_uncovered(model: State, samples: Samples, answers: _Answers) -> str | None:

@@ -28,7 +28,7 @@ def choose_sources(
     texts = texts_of(ClassTable.of(data))
     if not data.attribute_names:
         return choose_sources(texts or "names", data, encoder, method, sample_attributes)
-    if objection or not (encoder or (method and _has_tower(data.backbone))):
+    if objection or not (encoder or (method and has_tower(data.backbone))):
         return ("attributes",)
     return ("attributes", *texts)
 
@@ -46,7 +46,8 @@ def with_photo_text(method: Method | None, sources: Sources, backbone: str | Non
     return PhotoText(inner=method, first_feature=first, sources=len(sources.texts))
 
 
-def _has_tower(backbone: str | None) -> bool:
+def has_tower(backbone: str | None) -> bool:
+    """Whether the backbone can read texts."""
     try:
         return encoders.tower_of(backbone) is not None
     except InputError as error:  # The features still serve where their backbone cannot be had.

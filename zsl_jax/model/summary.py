@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zsl_jax.core.method import label
 from zsl_jax.core.scalings import SCALINGS
 from zsl_jax.data.backbones import is_tuned
 from zsl_jax.data.legend import source_of
@@ -29,10 +28,10 @@ _TUNING_FLATTERS = (
 def summary(model: State, column_weights: dict[str, float]) -> str:
     """What it is, and what to expect of it."""
     names = model.candidates.class_names
-    settings = model.judge.settings(model.fitted)
+    settings = ", ".join(f"{n}={value}" for n, value in model.judge.settings(model.fitted).items())
     lines = [
-        f"Method      {label(model.method)}",
-        f"Settings    {', '.join(f'{name}={value}' for name, value in settings.items())}",
+        f"Method      {model.judge.method_name(model.fitted)}",
+        *([f"Settings    {settings}"] if settings else ()),
         *_choice(model),
         f"Backbone    {model.backbone or 'not recorded'}",
         f"Candidates  {len(names):,}{': ' if names else ''}{some(names, 3)}",

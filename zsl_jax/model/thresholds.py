@@ -5,8 +5,9 @@ import dataclasses
 import numpy as np
 
 from zsl_jax.errors import InputError
-from zsl_jax.model.state import M
-from zsl_jax.world.strangers import stranger_share
+from zsl_jax.model.state import M, State
+from zsl_jax.world.outcomes import SHIFTED_CAUTION
+from zsl_jax.world.strangers import refuting_shares
 
 
 def settled(model: M) -> M:
@@ -34,21 +35,32 @@ def at_risk(model: M, risk: float) -> M:
     return dataclasses.replace(model.without_certificate(), **changes)
 
 
-def for_batch(model: M, unfamiliar: np.ndarray) -> tuple[M, str] | None:
+def batch_shares(
+    model: State, best: np.ndarray, confidence: np.ndarray, unfamiliar: np.ndarray
+) -> np.ndarray | None:
+    """Each kind's share of some events, if their answers refute the assumed share of strangers."""
+    if model.outcomes is None:
+        return None
+    usable = confidence > 0  # Faulty and foreign samples are never accepted anyway.
+    answers = confidence, unfamiliar, (model.kinds == "trained")[best]
+    return refuting_shares(model.outcomes, *(column[usable] for column in answers))
+
+
+def for_batch(model: M, shares: np.ndarray | None) -> tuple[M, str] | None:
     """A stricter model and the reason, if a batch has more strangers than the estimate assumes."""
     outcomes, old = model.outcomes, model.threshold
-    if model.certificate or outcomes is None or old is None:
+    if model.certificate or outcomes is None or old is None or shares is None:
         return None
-    if (share := stranger_share(unfamiliar, outcomes)) is None:
-        return None
-    estimate = outcomes.with_strangers(share).estimate(model.risk)
+    estimate = dataclasses.replace(outcomes.with_shares(shares), caution=SHIFTED_CAUTION).estimate(
+        model.risk
+    )
     if estimate.threshold is not None and estimate.threshold <= old:
         return None
     change = "nothing is accepted"
     if estimate.threshold is not None:
         change = f"the threshold rises from {old:.3g} to {estimate.threshold:.3g}"
     return dataclasses.replace(model, estimate=estimate), (
-        f"About {share:.0%} of this batch look like strangers, where the model expects "
+        f"About {shares[-1]:.0%} of this batch look like strangers, where the model expects "
         f"{outcomes.shares[-1]:.0%}. To keep to the aim, {change}. `adapt` on the batch, or labels "
         "for some of its strangers, would let it accept more."
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from zsl_jax.data.class_sets import blank_rows, merged, without
 from zsl_jax.data.class_table import ClassTable
+from zsl_jax.data.events import first_of_event
 from zsl_jax.data.names import NONE, NOT_FOUND, folded, positions, some
 from zsl_jax.data.rows import Rows, unit_rows
 from zsl_jax.data.samples import Samples, column
@@ -34,7 +35,10 @@ def update(model: M, samples: Samples, labels: list[str], new: Sequence[str]) ->
     found = model.classifier.verdict(features)
     surprised = found.scores.argmax(axis=1) != truth
     judge = model.judge.learner().teach(
-        Lesson(features, given, list(lesson.ids), surprised), model.spacing
+        Lesson(
+            features, given, list(lesson.ids), surprised, first_of_event(lesson.events, len(lesson))
+        ),
+        model.spacing,
     )
     if judge is model.judge:
         return model

@@ -11,6 +11,7 @@ import scipy
 
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.data.backbones import parts_of
 from zsl_jax.data.legend import mean_signature
 from zsl_jax.data.names import NONE
 from zsl_jax.data.rows import unit_rows
@@ -191,6 +192,12 @@ def _to_format_4(record: Record, arrays: Arrays) -> Record:
         }
     if record["world"] != "closed":
         record["made_classes"] = _made_classes(record)
+    if ledger := judge.get("ledger"):
+        ledger["events"] = list(range(len(ledger["labels"])))
+    if record["world"] == "text":
+        record["world"] = "young"
+        judge["first_feature"] = record["fitted"]["method"]["settings"]["first_feature"]
+        judge["cuts"] = [part.columns.start for part in parts_of(record["backbone"])[1:]]
     if (certificate := record.get("certificate")) and certificate["threshold"] is not None:
         record["scope"] = {"events": certificate["samples"], "accepted": certificate["accepted"]}
         if _repeats(record) > certificate["samples"] / 100:

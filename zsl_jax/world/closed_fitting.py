@@ -4,6 +4,7 @@ import numpy as np
 
 from zsl_jax.core.method import Grid, Method
 from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.data.backbones import Part
 from zsl_jax.data.class_sets import unseen_rows
 from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import Dataset
@@ -41,7 +42,13 @@ class ClosedPlan:
         """The values to try, where the user has given none."""
         return method.default_grid()
 
-    def judge_of_texts(self, tower: str, width: int, data: Dataset | None) -> Judge:
+    def has_too_few(self, data: Dataset) -> bool:
+        """Whether under 4 classes have training samples."""
+        return len(np.unique(data.labels[data.train])) < 4
+
+    def untrained_judge(
+        self, backbone: str | None, tower: Part | None, width: int, data: Dataset | None
+    ) -> Judge:
         """The judge for classes that are known by their texts alone."""
         return ClosedWorld()
 

@@ -71,6 +71,7 @@ def _pooled(predictions: list[FoldPredictions], shares: np.ndarray) -> Outcomes:
     return Outcomes(
         confidence=joined("confidence").astype(np.float64),
         unfamiliar=joined("unfamiliar").astype(np.float32),
+        names_trained=~np.concatenate([np.isin(e.predicted, e.described) for e in predictions]),
         correct=joined("predicted") == joined("labels"),
         kinds=kinds.astype(np.int8),
         classes=classes.astype(np.int32),

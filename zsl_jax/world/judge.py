@@ -8,9 +8,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from zsl_jax.core.fitted import Fitted
+from zsl_jax.core.method import label
+from zsl_jax.core.wrappers.wrapper import unwrapped
 from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.events import Spacing
-from zsl_jax.data.rows import Matrix
+from zsl_jax.data.rows import Matrix, unit_rows
 from zsl_jax.errors import InputError
 from zsl_jax.world.expectation import Expectation, Forecast
 from zsl_jax.world.labelled_batch import LabelledBatch
@@ -28,6 +30,7 @@ class Lesson(NamedTuple):
     labels: list[str]
     ids: list[str]
     surprised: np.ndarray  # [n] whether the model would have given another name
+    events: np.ndarray  # [n] equal for samples that are not independent
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -87,6 +90,10 @@ class Judge(abc.ABC):
     def outlook(self, expectation: Expectation, forecast: Forecast | None) -> list[str]:
         """Lines on the accuracy to expect."""
 
+    def method_name(self, fitted: Fitted) -> str:
+        """What gives its answers."""
+        return label(unwrapped(fitted.method))
+
     def settings(self, fitted: Fitted) -> dict[str, Any]:
         """The settings that decide its answers."""
         return (fitted.method.base() or fitted.method).settings()
@@ -110,6 +117,11 @@ class Judge(abc.ABC):
     def needs(self, probabilities: np.ndarray, names: Sequence[str]) -> np.ndarray | None:
         """How much each sample's label would teach it. None if it learns nothing."""
         return None
+
+    def points(self, features: np.ndarray) -> np.ndarray:
+        """The samples at unit length, in a space where like ones have a high cosine."""
+        unit = unit_rows(features)
+        return unit_rows(unit - unit.mean(axis=0))
 
     def groups(self, features: Matrix) -> np.ndarray | None:
         """The name of each sample's group of strangers, or "". None unless it has adapted."""
@@ -165,5 +177,5 @@ class Learner(Judge):
         return np.full(len(features), -1)
 
     @abc.abstractmethod
-    def adapt(self, features: np.ndarray) -> Self:
+    def adapt(self, features: np.ndarray, stranger_shift: float) -> Self:
         """Learns from an inbox with one sample for each event."""

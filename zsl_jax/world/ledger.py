@@ -66,6 +66,7 @@ class Ledger:
         features: [entries, d] as the world takes them.
         lessons: the number of the update that each came in, from 1.
         surprised: whether the model would have given it another name.
+        events: equal for the samples of one event in a lesson.
         inbox: the latest that the world has adapted to.
     """
 
@@ -73,6 +74,7 @@ class Ledger:
     labels: tuple[str, ...] = ()
     lessons: tuple[int, ...] = ()
     surprised: tuple[bool, ...] = ()
+    events: tuple[int, ...] = ()
     inbox: Inbox | None = None
 
     @property
@@ -90,7 +92,9 @@ class Ledger:
         hashes = sample_hashes(self.features).tolist() if self.labels else []
         return {key: entry for entry, key in enumerate(hashes)}
 
-    def with_lesson(self, features: np.ndarray, labels: list[str], surprised: list[bool]) -> Self:
+    def with_lesson(
+        self, features: np.ndarray, labels: list[str], surprised: list[bool], events: list[int]
+    ) -> Self:
         """A copy with one more update's samples."""
         return dataclasses.replace(
             self,
@@ -98,6 +102,7 @@ class Ledger:
             labels=(*self.labels, *labels),
             lessons=self.lessons + (self.next_lesson,) * len(labels),
             surprised=(*self.surprised, *surprised),
+            events=(*self.events, *events),
         )
 
     def select(self, kept: np.ndarray) -> Self:
@@ -110,6 +115,7 @@ class Ledger:
             labels=tuple(itertools.compress(self.labels, kept)),
             lessons=tuple(itertools.compress(self.lessons, kept)),
             surprised=tuple(itertools.compress(self.surprised, kept)),
+            events=tuple(itertools.compress(self.events, kept)),
         )
 
     def count_new(self, earlier: "Ledger") -> int:

@@ -16,10 +16,11 @@ from zsl_jax.core.problem import Problem
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.core.wrappers.photo_text import PhotoText
 from zsl_jax.core.wrappers.wrapper import innermost
+from zsl_jax.data.backbones import Part, parts_of
 from zsl_jax.data.class_sets import rows_of
 from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.events import Spacing, event_numbers
+from zsl_jax.data.events import Spacing, event_numbers, first_of_event
 from zsl_jax.data.limits import check_limit
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
@@ -51,7 +52,7 @@ from zsl_jax.world.open_world import (
 )
 from zsl_jax.world.outcomes import STRANGER, kind_shares, sample_weights
 from zsl_jax.world.space import PREPARATION, fit_space, raw_means
-from zsl_jax.world.text_world import ANYTHING, MOST_TAUGHT, TextWorld
+from zsl_jax.world.young_world import ANYTHING, MOST_TAUGHT, YoungWorld
 
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
 # Few classes are dealt into folds again, until this many were held out.
@@ -117,19 +118,33 @@ class OpenPlan:
         texts = {n: v for n, v in method.default_grid().items() if n not in usual.settings()}
         return {"shrinkage": (shrinkage,), "attribute_power": (usual.attribute_power,), **texts}
 
-    def judge_of_texts(self, tower: str, width: int, data: Dataset | None) -> Judge:
-        """The judge for classes known by their texts. Any training samples are its first lesson."""
-        (anything,) = encoders.encode(tower, [ANYTHING])
+    def has_too_few(self, data: Dataset) -> bool:
+        """Whether under 4 classes have samples enough to hold a fifth of them back."""
+        labels, events = data.labels[data.train], first_of_event(data.events, len(data))[data.train]
+        independent = np.bincount(np.unique([labels, events], axis=1)[0], minlength=1)
+        return np.sum((np.bincount(labels, minlength=1) >= 1 / RESERVE) & (independent > 1)) < 4
+
+    def untrained_judge(
+        self, backbone: str | None, tower: Part | None, width: int, data: Dataset | None
+    ) -> Judge:
+        """The judge where there can be no folds. Any training samples are its first lesson."""
         ledger = Ledger()
         if data is not None and data.train.any():
-            training = data.training_set()
+            own = data.training_set()
             check_limit(
-                "With under 4 classes, the data", len(training), MOST_TAUGHT, "training samples"
+                "With too few classes for folds, the data", len(own), MOST_TAUGHT, "samples"
             )
-            features, labels = np.asarray(training.features), training.listed("classes")
-            ledger = ledger.with_lesson(features, labels, [False] * len(labels))
-        return TextWorld(
-            anything=anything, base=Examples.empty(width), strangers=self.strangers, ledger=ledger
+            events, labels = first_of_event(own.events, len(own)).tolist(), own.listed("classes")
+            ledger = ledger.with_lesson(
+                np.asarray(own.features), labels, [False] * len(own), events
+            )
+        return YoungWorld(
+            anything=encoders.encode(tower.backbone, [ANYTHING])[0] if tower else np.zeros(0, "f"),
+            first_feature=tower.columns.start if tower else 0,
+            cuts=tuple(part.columns.start for part in parts_of(backbone)[1:]),
+            base=Examples.empty(width),
+            strangers=self.strangers,
+            ledger=ledger,
         )
 
     def fit(
@@ -240,6 +255,7 @@ def _fit_weights(streams: list[FoldStream], has_text: bool, random: np.random.Ge
     weight = choices.weight * classes / choices.weight.sum()
     prior_of_all = np.pad(prior.ravel(), (0, len(NONE_CUES)))
     ridge = np.pad(ridge.ravel(), (0, len(NONE_CUES)), constant_values=usual)
+    ridge *= np.maximum(choices.design.std(axis=(0, 1)), 0.01) ** 2  # as if standardised
     found = fit_softmax(choices._replace(weight=weight), prior_of_all, ridge).astype(folds.dtype)
     of_classes, of_none = jax.device_put(
         (found[: prior.size].reshape(prior.shape), found[prior.size :])

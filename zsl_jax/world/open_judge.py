@@ -97,7 +97,10 @@ class OpenJudge(Learner):
             is_new, lesson.surprised, np.array([*self.ledger.surprised, False])[entries]
         )
         ledger = self.ledger.with_lesson(
-            features[rows], labels[rows].tolist(), surprised[rows].tolist()
+            features[rows],
+            labels[rows].tolist(),
+            surprised[rows].tolist(),
+            lesson.events[rows].tolist(),
         )
         return dataclasses.replace(self, ledger=ledger)
 

@@ -22,7 +22,7 @@ from zsl_jax.world.homes import correction_by_homes
 from zsl_jax.world.judge import FITTED
 from zsl_jax.world.ledger import Inbox
 from zsl_jax.world.open_judge import OpenJudge
-from zsl_jax.world.outcomes import Outcomes, kind_shares
+from zsl_jax.world.outcomes import LEARNT_CAUTION, Outcomes, kind_shares
 from zsl_jax.world.space import ClassEvidence, Space
 from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
@@ -95,16 +95,23 @@ class OpenWorld(OpenJudge):
         """The folds' at its stage. It counts as taught by the share of its classes that were."""
         if not self.trials:
             return None
-        taught = np.sum(self.sample_counts(names)[~trained] > 0) / max(np.sum(~trained), 1)
+        of_classes = np.sum(self.sample_counts(names)[~trained] > 0) / max(np.sum(~trained), 1)
         stages = [self.trials[stage_name(bool(self.inbox), each)] for each in (False, True)]
         shares = kind_shares(trained, (1 - self.strangers) * class_shares(trained))
+        # Strangers are taken to be taught as far as classes are, if they have as many labels.
+        ratio = self.examples.counts[np.array(self.examples.names, object) == NONE].sum() / max(
+            np.sum(~trained) / 2, 1
+        )
+        taught = np.array([of_classes, of_classes, min(of_classes, ratio)])
         mixed = Outcomes.joined([each.with_shares(shares) for each in stages], [1 - taught, taught])
+        if self.inbox or of_classes:
+            mixed = dataclasses.replace(mixed, caution=LEARNT_CAUTION)
         return self.in_inbox(mixed)
 
-    def adapt(self, features: np.ndarray) -> Self:
+    def adapt(self, features: np.ndarray, stranger_shift: float) -> Self:
         space = ClusterSpace.of(self.space)
         clusters = space.cluster(space.points(features))
-        return self.with_inbox(Inbox(self.ledger.next_lesson, features, clusters))
+        return self.with_inbox(Inbox(self.ledger.next_lesson, features, clusters, stranger_shift))
 
     def groups(self, features: Matrix) -> np.ndarray | None:
         if self.inbox is None:
@@ -138,9 +145,7 @@ class OpenWorld(OpenJudge):
         counts, trained = sampled * examples.counts[rows], sampled & (rows < examples.trained)
         shares = (1 - self.strangers) * (class_shares(is_trained) / np.bincount(owner))[owner]
         # Strangers that were taught, or classes that were removed, stand for some of the strangers.
-        active = counts[len(named) :] > 0
-        of_others = active * max(self.strangers, _LEAST_STRANGERS)
-        of_others /= active.sum() + _LEAST_KIND * examples.trained
+        of_others = known_strangers(counts[len(named) :] > 0, self.strangers, examples.trained)
         with np.errstate(divide="ignore"):
             log_prior = np.log(np.concatenate([shares, of_others]))
         has_signature = ~np.isnan(signatures).all(axis=1)
@@ -156,6 +161,11 @@ class OpenWorld(OpenJudge):
 def stage_name(adapted: bool, taught: int) -> str:
     """The key of a stage among the trials."""
     return "_".join(["adapted"] * adapted + ["taught"] * taught) or FITTED
+
+
+def known_strangers(active: np.ndarray, strangers: float, trained: int) -> np.ndarray:
+    """The priors of the strangers that have samples, among rows of which these are `active`."""
+    return active * max(strangers, _LEAST_STRANGERS) / (active.sum() + _LEAST_KIND * trained)
 
 
 def class_shares(trained: np.ndarray) -> np.ndarray:

@@ -14,10 +14,12 @@ TRAINED, DESCRIBED, STRANGER = range(3)
 # Folds with hardly an error say nothing of errors' confidences. These stand in for one error.
 _UNSEEN_ERRORS = np.linspace(0.5, 0.95, 10)
 _DRAWS = 100
-_CAUTION = 0.8
+# How often a threshold must keep to the aim. A model that has learnt from its stream is less at
+# the mercy of which classes come, and one whose stream has proved unlike its folds' is more.
+USUAL_CAUTION, LEARNT_CAUTION, SHIFTED_CAUTION = 0.85, 0.65, 0.95
 _LEAST_COVERAGE = 0.01  # Below this, a run of right answers is luck.
 _MOST_KEPT = 10_000
-_COLUMNS = "confidence", "unfamiliar", "correct", "kinds", "classes", "weight"
+_COLUMNS = "confidence", "unfamiliar", "names_trained", "correct", "kinds", "classes", "weight"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,28 +28,32 @@ class Outcomes:
 
     Attributes:
         confidence, unfamiliar: the probabilities of its best class, and of none of these.
+        names_trained: whether its best class is a trained one.
         kinds, classes: the sample's own. Classes are numbers from 0.
         samples: how many distinct samples were answered.
+        caution: in what share of random reweightings of the classes a threshold must hold.
     """
 
     confidence: np.ndarray
     unfamiliar: np.ndarray
+    names_trained: np.ndarray
     correct: np.ndarray
     kinds: np.ndarray
     classes: np.ndarray
     weight: np.ndarray
     samples: int
+    caution: float = USUAL_CAUTION
 
     @classmethod
-    def joined(cls, parts: Sequence[Self], shares: Sequence[float]) -> Self:
-        """Those of a stream that is like each part for this share of its samples."""
+    def joined(cls, parts: Sequence[Self], shares: Sequence[np.ndarray]) -> Self:
+        """Those of a stream that is like each part for these shares of each kind."""
         parts = [
-            dataclasses.replace(part, weight=part.weight * share)
+            dataclasses.replace(part, weight=part.weight * share[part.kinds])
             for part, share in zip(parts, shares, strict=True)
-            if share
+            if share.any()
         ]
         columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in _COLUMNS}
-        return cls(**columns, samples=max(part.samples for part in parts))
+        return dataclasses.replace(parts[0], **columns)
 
     def thinned(self) -> Self:
         """A random part that is small enough to keep in a model."""
@@ -75,7 +81,10 @@ class Outcomes:
         raised = self.unfamiliar * np.exp(shift)
         total = 1 - self.unfamiliar + raised
         return dataclasses.replace(
-            self, confidence=self.confidence / total, unfamiliar=raised / total
+            self,
+            confidence=self.confidence / total,
+            unfamiliar=raised / total,
+            caution=SHIFTED_CAUTION,
         )
 
     def mean(self, values: np.ndarray, kind: int) -> float:
@@ -89,6 +98,7 @@ class Outcomes:
         unseen = {
             "confidence": _UNSEEN_ERRORS,
             "unfamiliar": 0,
+            "names_trained": False,
             "correct": False,
             "kinds": kind,
             "classes": self.classes.max() + 1,
@@ -109,7 +119,7 @@ class Outcomes:
         return np.where(self.confidence > self.unfamiliar, self.confidence, 0).astype(float)
 
     def estimate(self, risk: float) -> Estimate:
-        """The lowest threshold that keeps to `risk` in 80% of random reweightings of the classes.
+        """The lowest threshold that keeps to `risk` with its caution.
 
         Its counts are weighted, and add up to `samples`. A confidence of 0 is never accepted.
         """
@@ -121,7 +131,7 @@ class Outcomes:
         for some in np.split(draws, 10):  # All at once they would be most of a fit's memory.
             drawn = operating_points(confidence, correct, weight * some[:, classes])
             passes += np.sum(drawn.errors <= risk * drawn.accepted, axis=0)
-        passing = passes / _DRAWS >= _CAUTION
+        passing = passes / _DRAWS >= self.caution
         passing &= (points.errors <= risk * points.accepted) & (points.thresholds > 0)
         passing &= points.accepted >= _LEAST_COVERAGE * self.samples
         return Estimate.of(points, passing, risk)

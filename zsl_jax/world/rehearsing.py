@@ -4,14 +4,17 @@ import collections
 import itertools
 from collections.abc import Iterator
 
+import jax
 import numpy as np
 
 from zsl_jax.core.fitted import Fitted
+from zsl_jax.data.rows import unit_rows
 from zsl_jax.world.clusters import ClusterSpace
 from zsl_jax.world.cues import CueInputs, Weights
 from zsl_jax.world.fold_streams import STRANGERS, FoldPredictions, FoldStream
 from zsl_jax.world.homes import correction_by_homes
-from zsl_jax.world.open_world import batched_logits, distribution, stage_name
+from zsl_jax.world.open_world import batched_logits, distribution, known_strangers, stage_name
+from zsl_jax.world.outcomes import STRANGER
 
 Answered = tuple[FoldStream, np.ndarray]  # with the probabilities of its rows
 
@@ -54,10 +57,10 @@ def later_stages(
         clusters = space.cluster(points)
         for (plain, found), taught in streams:
             stream = plain._replace(rows=rows, kinds=plain.kinds[kept])
-            logits = batched_logits(taught.inputs, weights, fitted)(features)
-            for is_taught, before in enumerate((found[kept], _at_share(logits, strangers))):
+            with_labels, untaught = _after_labels(taught, rows, weights, fitted, strangers)
+            for is_taught, before in enumerate((found[kept], with_labels)):
                 correct = correction_by_homes(points, clusters, space, before, np.asarray(trained))
-                new = np.isin(rows, taught.rows if is_taught else rows)
+                new = untaught | (not is_taught)
                 tested = stream._replace(rows=rows[new], kinds=stream.kinds[new])
                 after = correct(points[new], before[new])
                 stages[stage_name(True, is_taught)].append(tested.predictions(after))
@@ -66,6 +69,24 @@ def later_stages(
         if (spent := spent + len(rows)) >= _MOST_SAMPLES:
             break
     return stages
+
+
+def _after_labels(
+    stream: FoldStream, rows: np.ndarray, weights: Weights, fitted: Fitted, strangers: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' probabilities once each stranger has a label too, and which rows have none."""
+    (space, scorer, classes, _), data = stream.inputs, stream.folds.data
+    is_strange = stream.kinds == STRANGER
+    unlisted, firsts = np.unique(stream.labels[is_strange], return_index=True)
+    shots, host = stream.rows[is_strange][firsts], jax.tree.map(np.array, classes)
+    host.sums[unlisted], host.counts[unlisted] = unit_rows(data.features[shots]), 1
+    priors = known_strangers(np.ones(len(unlisted)), STRANGERS, host.trained.sum())
+    host.log_prior[unlisted] = np.log(priors)
+    inputs = CueInputs.of(space, scorer, host)
+    found = _at_share(batched_logits(inputs, weights, fitted)(data.features[rows]), strangers)
+    found[:, -1] += found[:, unlisted].sum(axis=1)
+    found[:, unlisted] = 0
+    return found, np.isin(rows, np.setdiff1d(stream.rows, shots))
 
 
 def _fold(stream: FoldStream) -> tuple[object, int]:

@@ -136,6 +136,15 @@ def load_backbones(backbones: str, frame: Frame | None = None) -> list[LazyBackb
     return [LazyBackbone(name, frame) for name in listed(backbones)]
 
 
+def identity_of(backbones: str) -> str:
+    """The record that photos embedded by this name, or by "A,B", would have."""
+    networks = load_backbones(backbones)
+    if len(networks) == 1:
+        return networks[0].load().identity
+    # A record of several has their widths, which only a photo's features show.
+    return embed_uploads([np.zeros((32, 32, 3), np.uint8)], networks).backbone
+
+
 def embed_into(
     crops: Sequence[Crop], networks: Sequence[Network], store: Store | None, progress: bool
 ) -> Embedded:

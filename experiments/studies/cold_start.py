@@ -1,0 +1,76 @@
+"""The cold start: a class table, an inbox, and no labelled sample until the model asks for some."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import zsl_jax
+from experiments.studies import baselines
+from zsl_jax import Dataset, Model
+
+_INBOX, _ROUNDS, _SHOTS = 0.85, 2, (1, 3)
+_OVER = 0.15
+
+Figures = dict[str, float]
+
+
+def inbox_of(data: Dataset, classes: int, seed: int) -> tuple[Dataset, np.ndarray]:
+    """Most samples of so many classes, with no labels; and their true labels."""
+    random = np.random.default_rng(seed)
+    listed = np.sort(random.permutation(np.unique(data.labels[data.labels >= 0]))[:classes])
+    rows = random.permutation(np.flatnonzero(np.isin(data.labels, listed)))
+    own = data.select(np.sort(rows[: round(_INBOX * len(rows))]))
+    inbox = own.replace(
+        labels=np.full(len(own), -1),
+        attributes=data.attributes[listed],
+        class_names=[data.class_names[row] for row in listed],
+        seen=np.zeros(len(listed), bool),
+        train=None,
+    )
+    return inbox, own.classes
+
+
+def study(data: Dataset, classes: int, seed: int) -> dict[str, Figures]:
+    """One inbox's figures at each stage, on the samples that have no label."""
+    inbox, truth = inbox_of(data, classes, seed)
+    start = zsl_jax.fit(inbox, progress=False).adapt(inbox)
+    model, known = start, np.zeros(0, int)
+    stages = {"No labels": _measure(model, inbox, truth, known)}
+    for number in range(1, _ROUNDS + 1):
+        asked = model.ask(inbox, len(inbox.class_names))
+        model, known = model.update(inbox.select(asked), truth[asked]), np.append(known, asked)
+        stages[f"Asked, {number} a class"] = _measure(model, inbox, truth, known)
+    order = np.random.default_rng(seed).permutation(len(truth))
+    for shots in _SHOTS:
+        known = np.concatenate([order[truth[order] == name][:shots] for name in inbox.class_names])
+        model = start.update(inbox.select(known), truth[known])
+        stages[f"Given, {shots} a class"] = _measure(model, inbox, truth, known)
+    return stages
+
+
+def _measure(model: Model, inbox: Dataset, truth: np.ndarray, known: np.ndarray) -> Figures:
+    rest = np.setdiff1d(np.arange(len(truth)), known)
+    found = model.predict(inbox.select(rest))
+    right = np.array(found.predicted, object) == truth[rest]
+    answers = baselines.answers(inbox, known, truth[known]) if len(known) else {}
+    return {
+        "Named": np.mean(found.accepted & right),
+        "wrong": np.mean(found.accepted & ~right),
+        "Accuracy": right.mean(),
+        **{name: np.mean(own[rest] == truth[rest]) for name, own in answers.items()},
+    }
+
+
+def summary(splits: list[dict[str, Figures]]) -> Iterator[dict[str, str]]:
+    """A row for each stage. Risk is pooled over the inboxes, and the others are means."""
+    for stage in splits[0]:
+        of = {key: np.array([each[stage][key] for each in splits]) for key in splits[0][stage]}
+        named, wrong = of.pop("Named"), of.pop("wrong")
+        accepted = named + wrong
+        yield {
+            "Stage": stage,
+            "Named": f"{named.mean():.0%}",
+            "Risk": f"{wrong.sum() / accepted.sum():.1%}" if accepted.any() else "",
+            "Over": f"{np.sum(wrong > _OVER * accepted)} of {len(splits)}",
+            **{name: f"{own.mean():.0%}" for name, own in of.items()},
+        }
