@@ -116,6 +116,27 @@ def test_a_certificate_that_counts_events_says_so():
     assert "among accepted samples" in str(certified(0).certificate)
 
 
+def with_long_wrong_runs(count, seed):
+    """Single samples, but that one in forty is a run of 50 which looks like another class."""
+    features, labels, _ = batch(count, seed)
+    is_run = np.arange(count) % 40 == 0
+    features[is_run] = draw(np.arange(is_run.sum()) % 14, [seed, 3])
+    events = np.arange(count).repeat(np.where(is_run, 50, 1))
+    return features[events], np.where(is_run, "(none)", labels)[events], events
+
+
+def test_a_claim_about_events_is_true_where_one_about_samples_would_be_false():
+    features, labels, events = with_long_wrong_runs(4000, 99)
+    firsts = np.unique(events, return_index=True)[1]
+    for seed in range(8):
+        own, truth, named = with_long_wrong_runs(400, seed)
+        sure = model().calibrate(own, labels=truth.tolist(), events=named, risk=0.1)
+        found = sure.predict(features, events=events)
+        assert claims(found) and "among accepted events" in found.basis
+        wrong = np.array(found.predicted) != labels
+        assert wrong[firsts][found.accepted[firsts]].mean() <= 0.1 < wrong[found.accepted].mean()
+
+
 def test_batches_like_the_calibrations_keep_the_certificate():
     lost = []
     for seed, size in enumerate([1, 3] * 5):
