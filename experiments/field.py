@@ -10,7 +10,7 @@ from pathlib import Path
 from absl import app, flags
 from tabulate import tabulate
 
-from experiments.studies.field import DOMAINS, run
+from experiments.studies.field import DOMAINS, STUDIES, run
 from zsl_jax import InputError
 from zsl_jax.errors import suggestion
 
@@ -23,7 +23,8 @@ def _main(words: Sequence[str]) -> None:
             if name not in DOMAINS:
                 raise InputError(f"There is no domain {name!r}.{suggestion(name, DOMAINS)}")
         domains = {name: DOMAINS[name] for name in words[2:] or DOMAINS}
-        for title, rows in run(Path(words[1]), domains, flags.FLAGS.first_seed).items():
+        tables = run(Path(words[1]), domains, flags.FLAGS.first_seed, flags.FLAGS.study)
+        for title, rows in tables.items():
             if rows:
                 print(
                     title,
@@ -37,4 +38,5 @@ def _main(words: Sequence[str]) -> None:
 
 if __name__ == "__main__":
     flags.DEFINE_integer("first_seed", 0, "Develop on 0 to 19. The manual's figures are from 100.")
+    flags.DEFINE_multi_enum("study", list(STUDIES), list(STUDIES), "Which to run. May be repeated.")
     app.run(_main)

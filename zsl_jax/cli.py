@@ -289,7 +289,10 @@ def adapt(
     before = _load(model, backbone)
     after = before.adapt(input, events=events, boxes=boxes, columns=_kinds(column))
     after.save(out)
-    print(*([] if after is before else after.judge.inbox.lines()), f"Wrote {out}", sep="\n")
+    from zsl_jax.model.outlook import by_kind
+
+    lines = [] if after is before else [*after.judge.inbox.lines(), *by_kind(after)]
+    print(*lines, f"Wrote {out}", sep="\n")
 
 
 @app.command

@@ -1,17 +1,13 @@
 """The cold start: a class table, an inbox, and no labelled sample until the model asks for some."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 import zsl_jax
 from experiments.studies import baselines
+from experiments.studies.stages import Figures
 from zsl_jax import Dataset, Model
 
 _INBOX, _ROUNDS, _SHOTS = 0.85, 2, (1, 3)
-_OVER = 0.15
-
-Figures = dict[str, float]
 
 
 def inbox_of(data: Dataset, classes: int, seed: int) -> tuple[Dataset, np.ndarray]:
@@ -27,7 +23,7 @@ def inbox_of(data: Dataset, classes: int, seed: int) -> tuple[Dataset, np.ndarra
         seen=np.zeros(len(listed), bool),
         train=None,
     )
-    return inbox, own.classes
+    return inbox, np.array(own.listed("classes"), object)
 
 
 def study(data: Dataset, classes: int, seed: int) -> dict[str, Figures]:
@@ -52,25 +48,11 @@ def _measure(model: Model, inbox: Dataset, truth: np.ndarray, known: np.ndarray)
     rest = np.setdiff1d(np.arange(len(truth)), known)
     found = model.predict(inbox.select(rest))
     right = np.array(found.predicted, object) == truth[rest]
-    answers = baselines.answers(inbox, known, truth[known]) if len(known) else {}
+    answers = baselines.answers(inbox.features, inbox, known, truth[known]) if len(known) else {}
     return {
         "Named": np.mean(found.accepted & right),
-        "wrong": np.mean(found.accepted & ~right),
+        "errors": np.mean(found.accepted & ~right),
+        "Coverage": found.accepted.mean(),
         "Accuracy": right.mean(),
         **{name: np.mean(own[rest] == truth[rest]) for name, own in answers.items()},
     }
-
-
-def summary(splits: list[dict[str, Figures]]) -> Iterator[dict[str, str]]:
-    """A row for each stage. Risk is pooled over the inboxes, and the others are means."""
-    for stage in splits[0]:
-        of = {key: np.array([each[stage][key] for each in splits]) for key in splits[0][stage]}
-        named, wrong = of.pop("Named"), of.pop("wrong")
-        accepted = named + wrong
-        yield {
-            "Stage": stage,
-            "Named": f"{named.mean():.0%}",
-            "Risk": f"{wrong.sum() / accepted.sum():.1%}" if accepted.any() else "",
-            "Over": f"{np.sum(wrong > _OVER * accepted)} of {len(splits)}",
-            **{name: f"{own.mean():.0%}" for name, own in of.items()},
-        }

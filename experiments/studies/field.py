@@ -1,8 +1,9 @@
 """The field benchmark: the default model on few classes, whole frames and sensors."""
 
 import collections
+import functools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,20 +13,22 @@ from tqdm import tqdm
 import zsl_jax
 from experiments.harness import seeds
 from experiments.harness.splits import deal_classes
-from experiments.studies import adapting, bursts, long_tail
+from experiments.studies import adapting, bursts, cold_start, long_tail, stages
 from experiments.studies.stream import Stream
 from zsl_jax import Dataset, Model
 from zsl_jax.io.training_data import read_data
 from zsl_jax.selective import per_class_accuracy
 
-_AIM, _OVER = 0.1, 0.15
 _TAUGHT = 6  # described classes, each of which gets one label in turn
 
 Table = list[dict[str, Any]]
 
 
 class Domain(NamedTuple):
-    """A dataset's folder, how many of its classes play each part, and the rows of an event."""
+    """A dataset's folder, how many of its classes play each part, and the rows of an event.
+
+    One with more strangers than a third of its classes is judged as it comes, and not weighted.
+    """
 
     folder: str
     trained: int
@@ -33,18 +36,24 @@ class Domain(NamedTuple):
     strangers: int
     splits: int
     event_rows: int = 1
+    cold_classes: int = 0  # how many classes a cold start lists; 0 for no cold start
 
 
 DOMAINS = {
     "many-birds": Domain("cub-dinov2", 150, 25, 25, splits=3),
-    "few-birds": Domain("cub-dinov2", 20, 6, 4, splits=12),
-    "mammals": Domain("mammals", 19, 6, 4, splits=12),  # photos, for the default backbone
-    "mammals-dinov2": Domain("mammals-dinov2", 19, 6, 4, splits=12),
+    "few-birds": Domain("cub-dinov2", 20, 6, 4, splits=12, cold_classes=30),
+    "mammals": Domain(
+        "mammals", 19, 6, 4, splits=12, cold_classes=29
+    ),  # photos, for the default backbone
+    "mammals-dinov2": Domain("mammals-dinov2", 19, 6, 4, splits=12, cold_classes=29),
     "mammals-siglip": Domain("mammals-siglip", 19, 6, 4, splits=12),
-    "pollen": Domain("pollen", 26, 8, 6, splits=8),
-    "mahjong": Domain("mahjong", 22, 7, 5, splits=8),
+    "pollen": Domain("pollen", 26, 8, 6, splits=8, cold_classes=40),
+    "mahjong": Domain("mahjong", 22, 7, 5, splits=8, cold_classes=34),
     "awa-handcrafted": Domain("awa-handcrafted", 35, 9, 6, splits=4),
     "plant": Domain("tennessee-eastman", 9, 3, 3, splits=8, event_rows=40),
+    "strange-birds": Domain("cub-dinov2", 90, 20, 90, splits=3),
+    "strange-mammals": Domain("mammals-dinov2", 13, 4, 12, splits=8),
+    "strange-mahjong": Domain("mahjong", 16, 4, 14, splits=8),
 }
 
 
@@ -61,23 +70,11 @@ def split(data: Dataset, domain: Domain, seed: int) -> Stream:
     return Stream.of(dealt, strangers)
 
 
-def measure(model: Model, stream: Stream) -> dict[str, float]:
-    """One split's figures. Shares of the stream are weighted as `fit` assumes."""
-    found = model.predict(stream.features)
-    confidence, right = stream.outcomes(found)
-    weight = stream.weights()
-    order = np.argsort(-confidence, kind="stable")
-    taken, wrong = weight[order].cumsum(), (weight * ~right)[order].cumsum()
-    accuracy, forecast = stream.accuracy(found, "described"), model.forecast
-    return {
-        "coverage": weight @ found.accepted,
-        "errors": weight @ (found.accepted & ~right),
-        "hindsight": taken[wrong <= _AIM * taken].max(initial=0),
-        "described": accuracy,
-        "useful": np.mean((found.accepted & right)[stream.kinds == "described"]),
-        "harm": harm(model, stream, np.array(found.predicted, object)),
-        "holds": bool(forecast and forecast.low <= accuracy <= forecast.high),
-    }
+def forecast_and_harm(model: Model, stream: Stream) -> tuple[bool, float]:
+    """Whether the forecast's interval holds, and what `harm` finds."""
+    found, forecast = model.predict(stream.features), model.forecast
+    holds = forecast and forecast.low <= stream.accuracy(found, "described") <= forecast.high
+    return bool(holds), harm(model, stream, np.array(found.predicted, object))
 
 
 def harm(model: Model, stream: Stream, before: np.ndarray) -> float:
@@ -94,47 +91,59 @@ def harm(model: Model, stream: Stream, before: np.ndarray) -> float:
     return max(losses)
 
 
-def summary(splits: Sequence[dict[str, float]]) -> dict[str, str]:
-    """Risk is pooled over the splits, harm is the worst, and the others are means."""
-    of = {name: np.array([each[name] for each in splits]) for name in splits[0]}
-    accepted = of["coverage"].sum()
-    return {
-        "Useful": f"{of['useful'].mean():.0%}",
-        "Risk": f"{of['errors'].sum() / accepted:.1%}" if accepted else "",
-        "Over": f"{np.sum(of['errors'] > _OVER * of['coverage'])} of {len(splits)}",
-        "Coverage": f"{of['coverage'].mean():.0%}",
-        "Hindsight": f"{of['hindsight'].mean():.0%}",
-        "Described accuracy": f"{of['described'].mean():.0%}",
-        "Harm": f"{100 * of['harm'].max():.1f}",
-        "Forecast holds": f"{of['holds'].sum()} of {len(splits)}",
-    }
+def _forecast_summary(splits: list[tuple[bool, float]]) -> Table:
+    holds, harms = zip(*splits, strict=True)
+    return [{"Forecast holds": f"{sum(holds)} of {len(holds)}", "Harm": f"{100 * max(harms):.1f}"}]
 
 
-def run(folder: Path, domains: dict[str, Domain], first_seed: int) -> dict[str, Table]:
+# Each one's title, and how its splits become rows.
+STUDIES: dict[str, tuple[str, Callable[[list[Any]], Iterable[dict[str, Any]]]]] = {
+    "stages": ("From fitting to 20 labels", stages.summary),
+    "cold": ("From a cold start", stages.summary),
+    "forecast": ("The forecast, and the harm of one label", _forecast_summary),
+    "inboxes": ("Adapting to other inboxes", adapting.summary),
+    "bursts": ("Events guessed from a clock", lambda splits: [bursts.summary(splits)]),
+    "tail": (
+        "From an even training set to a long tail",
+        lambda splits: [long_tail.summary(splits)],
+    ),
+}
+
+
+def run(
+    folder: Path, domains: dict[str, Domain], first_seed: int, studies: Collection[str] = STUDIES
+) -> dict[str, Table]:
     """The tables by their titles, each with rows for every domain that it applies to."""
     tables: dict[str, Table] = collections.defaultdict(list)
     for name, domain in domains.items():
         data = read_data(folder / domain.folder)
         assert isinstance(data, Dataset)
+        split_seeds = seeds.consecutive(first_seed, domain.splits)
         with warnings.catch_warnings(action="ignore", category=zsl_jax.ZslWarning):
-            for title, rows in _study(name, data, domain, first_seed).items():
+            for title, rows in _study(data, domain, split_seeds, studies).items():
                 tables[title] += [{"Domain": name, **row} for row in rows]
     return tables
 
 
-def _study(name: str, data: Dataset, domain: Domain, first_seed: int) -> dict[str, Table]:
-    fitted, adapted, pooled, tailed = [], [], [], []
-    for seed in tqdm(seeds.consecutive(first_seed, domain.splits), name, unit="split"):
+def _study(
+    data: Dataset, domain: Domain, split_seeds: Sequence[int], studies: Collection[str]
+) -> dict[str, Table]:
+    is_usual = 3 * domain.strangers < domain.trained + domain.described + domain.strangers
+    are_independent = domain.event_rows == 1
+    found: dict[str, list[Any]] = collections.defaultdict(list)
+    for seed in tqdm(split_seeds, domain.folder, unit="split"):
         stream = split(data, domain, seed)
-        model = zsl_jax.fit(stream.known, progress=False)
-        fitted.append(measure(model, stream))
-        adapted.append(adapting.study(model, stream, seed))
-        if domain.event_rows == 1:  # Both take the samples to be independent.
-            pooled.append(bursts.study(model, stream, seed))
-            tailed.append(long_tail.study(stream, seed))
-    return {
-        "After fitting": [summary(fitted)],
-        "After adapting": list(adapting.summary(adapted)),
-        "Events guessed from a clock": [bursts.summary(pooled)] if pooled else [],
-        "From an even training set to a long tail": [long_tail.summary(tailed)] if tailed else [],
-    }
+        model = functools.cache(functools.partial(zsl_jax.fit, stream.known, progress=False))
+        if "stages" in studies:
+            found["stages"].append(stages.study(model(), stream, weighted=is_usual))
+        if "cold" in studies and domain.cold_classes:
+            found["cold"].append(cold_start.study(data, domain.cold_classes, seed))
+        if "forecast" in studies and is_usual:
+            found["forecast"].append(forecast_and_harm(model(), stream))
+        if "inboxes" in studies and is_usual:
+            found["inboxes"].append(adapting.study(model(), stream, seed))
+        if "bursts" in studies and is_usual and are_independent:
+            found["bursts"].append(bursts.study(model(), stream, seed))
+        if "tail" in studies and is_usual and are_independent:
+            found["tail"].append(long_tail.study(stream, seed))
+    return {STUDIES[name][0]: list(STUDIES[name][1](splits)) for name, splits in found.items()}

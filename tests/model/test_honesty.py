@@ -6,13 +6,13 @@ import re
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
-from zsl_jax.world.threshold import WeightedOutcomes
 
 from tests.model.models import DATA, fit_closed
 from tests.synthetic import make_dataset
 from zsl_jax import Dataset, InputError, ZslWarning
 from zsl_jax.model import Expectation
 from zsl_jax.world.confusion import Confusion, Contest
+from zsl_jax.world.outcomes import DESCRIBED, Outcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
@@ -62,17 +62,22 @@ def test_the_forecasts_interval_holds_in_simulation():
     assert 0.85 <= np.mean(held) < 1
 
 
+def outcomes(confidence, correct, kinds, classes, samples):
+    none, ones = np.zeros(len(kinds)), np.ones(len(kinds))
+    return Outcomes(confidence, none, none > 0, correct, kinds.astype(int), classes, ones, samples)
+
+
 @given(st.integers(0, 1000), st.floats(0.5, 0.99))
 def test_tilting_keeps_the_total_and_gives_the_accuracy(seed, accuracy):
     random = np.random.default_rng(seed)
     confidence, chosen = random.random(300), np.arange(300) < 200
-    before = WeightedOutcomes(
-        confidence, random.random(300) < confidence, np.ones(300), np.arange(300) % 20
+    before = outcomes(
+        confidence, random.random(300) < confidence, chosen, np.arange(300) % 20, 10**6
     )
-    after = before.tilt(chosen, accuracy)
+    after = before.tilt(DESCRIBED, accuracy)
     assert after.weight.sum() == pytest.approx(300)
     assert after.weight[:200] @ before.correct[:200] == pytest.approx(200 * accuracy)
-    estimate = after.estimate(0.2, 10**6)
+    estimate = after.estimate(0.2)
     assert estimate.errors <= 0.2 * estimate.accepted + 1
 
 
@@ -117,8 +122,8 @@ def test_it_calibrates_on_any_samples_with_labels_but_cannot_be_updated(model):
 
 def test_a_few_lucky_answers_set_no_threshold():
     rank = np.arange(5000)
-    lucky = WeightedOutcomes(1 - rank / 5000, rank < 10, np.ones(5000), rank % 50)
-    assert lucky.estimate(0.1, 5000).threshold is None
+    lucky = outcomes(1 - rank / 5000, rank < 10, np.ones(5000), rank % 50, 5000)
+    assert lucky.estimate(0.1).threshold is None
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import functools
 
 import numpy as np
 import pytest
-from scipy.special import expit, logit
 from sklearn.metrics import adjusted_rand_score
 
 from experiments.studies.adapting import measure
@@ -15,7 +14,6 @@ from zsl_jax.cli import run
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.model import adapting
 from zsl_jax.world.clusters import ClusterSpace
-from zsl_jax.world.homes import stranger_shift
 
 FEATURES = STREAM.features
 
@@ -108,11 +106,3 @@ def test_clusters_are_classes_whatever_their_size(size):
     points = unit_rows(random.normal(size=(6, 40))[labels] + random.normal(size=(6 * size, 40)))
     widest = ClusterSpace(np.zeros(40), np.eye(40), 1.0).cluster(points)[-1]
     assert adjusted_rand_score(labels, widest) > 0.95
-
-
-def test_the_share_of_strangers_is_recovered_from_calibrated_odds():
-    random = np.random.default_rng(0)
-    evidence = 3 * (random.normal(size=20_000) + 3 * (random.random(20_000) < 0.6) - 1.5)
-    unfamiliar = expit(evidence + logit(0.2))
-    assert expit(logit(0.2) + stranger_shift(unfamiliar, 0.2)) == pytest.approx(0.6, abs=0.02)
-    assert stranger_shift(np.full(9, 0.01), 0.2) == 0

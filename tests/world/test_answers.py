@@ -13,7 +13,6 @@ from zsl_jax.data import ClassTable
 from zsl_jax.data.class_sets import rows_of
 from zsl_jax.data.names import positions
 from zsl_jax.io.labels import near_misses
-from zsl_jax.world.open_world import judged_confidence
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 FEATURES, ANSWERS = STREAM.features, STREAM.answers()
@@ -95,7 +94,8 @@ def test_a_certificate_counts_every_sample_and_strangers_as_errors(model):
 def test_false_certificates_stay_within_their_bound(model):
     """The stream is the population, so each threshold's true risk is known."""
     found = model.predict(FEATURES)
-    confidence, right = judged_confidence(found.probabilities), STREAM.outcomes(found)[1]
+    confidence, right = STREAM.outcomes(found)
+    confidence = confidence * (confidence > found.unfamiliar)
     random, false = np.random.default_rng(0), []
     for _ in range(60):
         drawn = STREAM.select(random.integers(len(FEATURES), size=250))

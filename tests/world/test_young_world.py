@@ -9,7 +9,8 @@ from zsl_jax import Model, fit
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.io.tables.classes import read_classes
 from zsl_jax.words.sources import texts_of
-from zsl_jax.world import text_world
+from zsl_jax.world.pulls import fit_pulls, pull_kernel
+from zsl_jax.world.young_world import ANYTHING
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 DATA, FRESH = (
@@ -25,7 +26,7 @@ def model(monkeypatch):
 
 
 def test_its_odds_are_the_towers_with_a_text_of_anything_for_none(model):
-    texts = unit_rows(np.array([*map(towers.meaning, (*towers.WORDS, text_world.ANYTHING))]))
+    texts = unit_rows(np.array([*map(towers.meaning, (*towers.WORDS, ANYTHING))]))
     found = model.predict(FRESH)
     wanted = softmax(100 * unit_rows(FRESH.features) @ texts.T, axis=1)
     np.testing.assert_allclose(found.probabilities, wanted, atol=1e-4)
@@ -46,8 +47,8 @@ def test_it_takes_corrections_and_a_certificate_and_is_saved(model, tmp_path):
 def test_the_pulls_are_optimal():
     random = np.random.default_rng(0)
     photos, logits = unit_rows(random.normal(3, size=(30, 8))), 5 * random.normal(size=(30, 4))
-    kernel, truth = text_world._kernel(photos, photos), random.integers(4, size=30)
-    pulls = text_world._pulls(logits, kernel, truth)
+    kernel, truth = pull_kernel(photos, photos), random.integers(4, size=30)
+    pulls = fit_pulls(logits, kernel, truth)
     errors = np.eye(4)[truth] - softmax(logits + kernel @ pulls, axis=1)
     np.testing.assert_allclose(pulls, errors, atol=1e-4)
 

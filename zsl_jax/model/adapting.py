@@ -135,6 +135,8 @@ def _accepted(model: State, found: Verdict) -> np.ndarray:
 def _drift(model: State, was: float, after: Verdict, unknown: float) -> tuple[str, ...]:
     """How the inbox differs from what the model expected."""
     shares, is_trained = after.probabilities.mean(axis=0), model.kinds == "trained"
+    if model.estimate is None:  # Nothing has borne out its probabilities yet.
+        return ()
     lines = [
         f"About {shares[:-1][is_trained].sum():.0%} are of trained classes, "
         f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} look "

@@ -140,7 +140,7 @@ def _restored(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def _typed(record: dict[str, Any], kind: type[M]) -> M:
-    """Builds the model. A method and a judge are of the types that the record names,."""
+    """Builds the model. A method and a judge are of the types that the record names."""
     convert = functools.partial(msgspec.convert, dec_hook=_placed)
     stored = record["fitted"]
     method, params = method_record.decode(stored["method"], stored["params"])

@@ -9,11 +9,13 @@ from zsl_jax.core.scalings import SCALINGS
 from zsl_jax.data.backbones import is_tuned
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
+from zsl_jax.model import outlook
 from zsl_jax.model.state import State
 from zsl_jax.world.expectation import Expectation
 
 FOR_ITS_INBOX = "The model has adapted to its samples, so the certificate is for their inbox alone."
 _OF_EVENTS = "An event counts once, however many samples it has, and so do near-copies."
+_DRAWN_ALIKE = "It holds for samples that are drawn like those."
 _LITTLE = 0.25
 _WHAT_HELPS = (
     "More seen classes would let it accept more, and so would attributes that tell look-alikes "
@@ -39,6 +41,7 @@ def summary(model: State, column_weights: dict[str, float]) -> str:
         *_columns(model, column_weights),
         *_broader(model),
         *_outlook(model),
+        *outlook.by_kind(model),
     ]
     return "\n".join([*lines, basis(model)])
 
@@ -47,19 +50,25 @@ def basis(model: State, lead: str = "No certificate.") -> str:
     """Where its threshold comes from, and what that takes for granted."""
     if model.certificate:
         parts = [str(model.certificate)]
+        parts += [_DRAWN_ALIKE] if model.certificate.certified else []
         parts += [_OF_EVENTS] if model.certificate.unit == "events" else []
         parts += [FOR_ITS_INBOX] if model.scope and model.scope.is_of_inbox else []
     elif model.estimate:
-        parts = [lead, str(model.estimate)]
+        parts = [lead, model.estimate.in_words(model.judge.judged_by)]
         parts += [_TUNING_FLATTERS] if is_tuned(model.backbone) else []
     else:
         parts = [
             lead,
-            "With too few classes to train on, only `calibrate` can tell how often it errs.",
+            "With too few samples to train on, only labels can tell how often it errs.",
         ]
-        if model.threshold is not None:
+        if model.threshold is not None and model.sources:
             parts.append(f"It accepts an answer that it is {model.threshold:.0%} sure of, or more.")
-    if model.estimate and not model.certificate and model.estimate.coverage < _LITTLE:
+    if (
+        model.expectation
+        and model.estimate
+        and not model.certificate
+        and model.estimate.coverage < _LITTLE
+    ):
         parts.append(_WHAT_HELPS)
     if model.threshold is None:
         return " ".join([*parts, "Nothing is accepted."])

@@ -21,18 +21,20 @@ def settled(model: M) -> M:
 
 def at_risk(model: M, risk: float) -> M:
     """The model with an estimated threshold for this aim, and no certificate."""
-    if model.outcomes:
-        changes = {"estimate": model.outcomes.estimate(risk)}
-    elif model.own_threshold:
-        changes = {"own_threshold": 1 - risk}
-    else:
+    if not (model.outcomes or model.own_threshold):
         raise InputError(
             "This model keeps no held-out answers from which to estimate another threshold. Fit "
             "it again, or calibrate it at that risk."
         )
-    if (broader := model.broader) and broader.threshold and risk < model.risk:
-        changes["broader"] = dataclasses.replace(broader, threshold=None)
-    return dataclasses.replace(model.without_certificate(), **changes)
+    broader = model.broader
+    if broader and risk < model.risk:  # Its threshold was found for the laxer aim alone.
+        broader = dataclasses.replace(broader, threshold=None)
+    return dataclasses.replace(
+        model.without_certificate(),
+        estimate=model.outcomes.estimate(risk) if model.outcomes else None,
+        own_threshold=model.own_threshold and 1 - risk,
+        broader=broader,
+    )
 
 
 def batch_shares(

@@ -115,12 +115,16 @@ class Estimate(_Threshold):
     """
 
     def __str__(self) -> str:
+        return self.in_words("held-out classes")
+
+    def in_words(self, evidence: str) -> str:
+        """As `str`, for predictions on this evidence."""
         aim = f"an error rate of at most {_percent(self.risk)}"
         if self.threshold is None:
-            return f"Estimate: judged by held-out classes, no threshold gives {aim}."
+            return f"Estimate: judged by {evidence}, no threshold gives {aim}."
         return (
             f"Estimate, not a guarantee: threshold {self.threshold:.6g} aims at {aim}. Judged by "
-            f"held-out classes, it accepts {self.coverage:.0%} of samples, "
+            f"{evidence}, it accepts {self.coverage:.0%} of samples, "
             f"{self.errors / max(self.accepted, 1):.0%} of them wrongly."
         )
 

@@ -40,6 +40,7 @@ class Judge(abc.ABC):
     Attributes:
         world: "open" or "closed", as users call it.
         stored_as: what model files call its type.
+        judged_by: what its trials are, in words.
         learns: whether labels can teach it.
         knows_its_samples: whether it recognises those that it was fitted on.
         reads_new_names: whether a class that is made from samples is known by its name too.
@@ -50,6 +51,7 @@ class Judge(abc.ABC):
 
     world: ClassVar[str]
     stored_as: ClassVar[str]
+    judged_by: ClassVar[str] = "held-out classes"
     learns: ClassVar[bool] = False
     knows_its_samples: ClassVar[bool] = False
     reads_new_names: ClassVar[bool] = False

@@ -54,6 +54,7 @@ from zsl_jax.world.outcomes import STRANGER, kind_shares, sample_weights
 from zsl_jax.world.space import PREPARATION, fit_space, raw_means
 from zsl_jax.world.young_world import ANYTHING, MOST_TAUGHT, YoungWorld
 
+_WIDE = 2  # features for each sample
 _COVERAGE = 0.9  # that a shortlist aims at until it is calibrated
 # Few classes are dealt into folds again, until this many were held out.
 _HELD_OUT, _MOST_DEALS = 80, 6
@@ -110,19 +111,26 @@ class OpenPlan:
     def grid(self, method: Method, folds: Folds) -> Grid:
         """One value for each setting of the space, since validation is flat round them.
 
-        The shrinkage is the number of features for each sample. Only the texts' weights are tuned.
+        The shrinkage is the number of features for each sample. Where that is large, it can hide
+        what varies within classes, so less is tried too. The texts' weights are always tuned.
         """
         whole = folds.problem(PREPARATION)
         usual = untuned_prototypes(whole.preprocessing.columns)
         shrinkage = float(f"{len(whole.gram) / np.sum(np.asarray(whole.counts)):.2g}")
         texts = {n: v for n, v in method.default_grid().items() if n not in usual.settings()}
-        return {"shrinkage": (shrinkage,), "attribute_power": (usual.attribute_power,), **texts}
+        lesser = [shrinkage / factor for factor in (16, 4) if shrinkage >= _WIDE]
+        return {
+            "shrinkage": (*lesser, shrinkage),
+            "attribute_power": (usual.attribute_power,),
+            **texts,
+        }
 
     def has_too_few(self, data: Dataset) -> bool:
         """Whether under 4 classes have samples enough to hold a fifth of them back."""
         labels, events = data.labels[data.train], first_of_event(data.events, len(data))[data.train]
         independent = np.bincount(np.unique([labels, events], axis=1)[0], minlength=1)
-        return np.sum((np.bincount(labels, minlength=1) >= 1 / RESERVE) & (independent > 1)) < 4
+        is_large = np.bincount(labels, minlength=1) >= 1 / RESERVE
+        return bool(np.sum(is_large & (independent > 1)) < 4)
 
     def untrained_judge(
         self, backbone: str | None, tower: Part | None, width: int, data: Dataset | None

@@ -14,7 +14,7 @@ from zsl_jax.world.ledger import Inbox
 
 # Each of three tests wrongly finds a difference with about this chance.
 _BY_CHANCE = 0.003
-_LEAST_EVENTS = 10  # Fewer show nothing of how a batch is drawn.
+_LEAST_EVENTS = 3  # Fewer show nothing of how a batch is drawn.
 _LEAST_SHIFT = 0.25  # of a feature's deviation. A large batch would show the smallest drift.
 _POOLING_SLACK, _POOLING_ERRORS = 0.05, 3.3
 _WHOLE_INBOX = 0.9

@@ -30,7 +30,7 @@ from zsl_jax.world.young_cues import OF_INBOX, OF_LABELS, OF_NONE, OF_TEXTS, Cue
 
 ANYTHING = "a photo of something."
 MOST_TAUGHT = 5000
-LEAST_LABELS = 10  # Fewer cannot test each other.
+LEAST_LABELS = 10  # Fewer cannot test each other, and twice as many are needed to overrule texts.
 _LEAST_UNLABELLED = 30
 _LEAST_NEED = 0.1
 _USUAL_ODDS = 0.2 / 0.8  # of a stranger, at which none of these counts as one more name
@@ -58,6 +58,7 @@ class YoungWorld(OpenJudge):
     """
 
     stored_as = "young"
+    judged_by = "labels that test each other"
     reads_new_names = True
 
     anything: np.ndarray
@@ -87,7 +88,7 @@ class YoungWorld(OpenJudge):
             return plain
         spacing = Spacing.of(taught.features, taught.columns)
         events = event_numbers(taught.features, taught.columns, taught.events, spacing)
-        if len(set(events)) < LEAST_LABELS:
+        if len(set(events)) < LEAST_LABELS * (2 if self.anything.size else 1):
             return plain
         seen, by_texts = sight(self._centring(taught.features), neighbourhood), self._texts(classes)
         signatures = _signatures(classes, taught.width)

@@ -1,0 +1,51 @@
+"""What to expect of each kind of sample, and what to do next."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from zsl_jax.data.names import some
+from zsl_jax.model.state import State
+from zsl_jax.world.outcomes import DESCRIBED, STRANGER, TRAINED
+
+_FEW, _HALF = 0.05, 0.5
+_ASK = "`predict --html` or `model.ask` picks them, and `update` learns them."
+
+
+def by_kind(model: State) -> Iterator[str]:
+    """The share of each kind that an open world's estimated threshold should name, and advice."""
+    if not model.judge.learns or model.certificate:
+        return
+    names = model.candidates.class_names
+    unlabelled = np.array(names, object)[model.judge.sample_counts(names) == 0].tolist()
+    if (outcomes := model.outcomes) is None or model.estimate is None:
+        if model.estimate is None:
+            first = "" if model.judge.inbox else "`adapt` to your samples, and then "
+            yield f"Next        {first}label about two samples for each class. {_ASK}"
+        return
+    accepted = model.estimate.accepts(outcomes.judged)
+    named = [outcomes.mean(accepted & outcomes.correct, kind) for kind in (TRAINED, DESCRIBED)]
+    is_trained = model.kinds == "trained"
+    kinds = ("trained classes", "other listed ones")
+    present = is_trained.any(), not is_trained.all()
+    if not is_trained.any():
+        kinds = ("classes with labels", "classes without")
+        present = len(unlabelled) < len(names), bool(unlabelled)
+    parts = [
+        f"{share:.0%} of {kind}"
+        for share, kind, is_there in zip(named, kinds, present, strict=True)
+        if is_there
+    ]
+    yield (
+        f"Expect      it to name {' and '.join(parts)}, and to accept "
+        f"{outcomes.mean(accepted, STRANGER):.0%} of strangers by mistake."
+    )
+    if unlabelled and named[DESCRIBED] < _FEW:
+        advice = f"descriptions will hardly name {some(unlabelled, 3)}. Label a sample of each."
+    elif not model.judge.inbox:
+        advice = "`adapt` to your unlabelled samples, and then label some 20 of them."
+    elif unlabelled or min(np.compress(present, named)) < _HALF:
+        advice = "label 20 more samples."
+    else:
+        return
+    yield f"Next        {advice} {_ASK}"
