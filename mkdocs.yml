@@ -32,6 +32,7 @@ nav:
       - camera-traps.md
       - review.md
       - open-world.md
+      - cold-start.md
       - abstention.md
       - search.md
       - python.md

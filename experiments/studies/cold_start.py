@@ -50,7 +50,7 @@ def _measure(model: Model, inbox: Dataset, truth: np.ndarray, known: np.ndarray)
     right = np.array(found.predicted, object) == truth[rest]
     answers = baselines.answers(inbox.features, inbox, known, truth[known]) if len(known) else {}
     return {
-        "Named": np.mean(found.accepted & right),
+        "Useful": np.mean(found.accepted & right),
         "errors": np.mean(found.accepted & ~right),
         "Coverage": found.accepted.mean(),
         "Accuracy": right.mean(),

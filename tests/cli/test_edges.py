@@ -128,16 +128,16 @@ def test_six_seen_classes_of_one_image_each(zsl):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"),
+    ("data", "world", "message"),
     [
-        (make_dataset(seen=3), "needs at least 4"),
-        (make_dataset(seen=4, unseen=1, per_class=2, features=50_000), "50,000 features"),
+        (make_dataset(seen=3), "closed", "needs at least 4"),
+        (make_dataset(seen=4, unseen=1, per_class=9, features=50_000), "open", "50,000 features"),
     ],
 )
-def test_too_few_classes_and_too_many_features(zsl, data, message):
+def test_too_few_classes_and_too_many_features(zsl, data, world, message):
     save(data, "unfit")
     before = Path("model").read_bytes()
-    assert message in zsl("fit unfit --out=model", status=1)
+    assert message in zsl(f"fit unfit --world={world} --out=model", status=1)
     assert Path("model").read_bytes() == before
 
 

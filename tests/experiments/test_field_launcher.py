@@ -1,6 +1,6 @@
 import numpy as np
 
-from experiments.studies import field
+from experiments.studies import field, stages
 from tests.world.worlds import DATA
 from zsl_jax.data import save
 
@@ -20,18 +20,19 @@ def test_a_split_has_its_parts_and_keeps_events_whole():
 
 
 def test_risk_is_pooled_over_the_splits():
-    rest = dict.fromkeys(("useful", "hindsight", "described", "harm", "holds"), 0)
-    found = field.summary(
-        [{"coverage": c, "errors": e, **rest} for c, e in ((0.1, 0.05), (0.9, 0))]
+    (found,) = stages.summary(
+        [{"Fitted": {"Coverage": c, "errors": e}} for c, e in ((0.1, 0.05), (0.9, 0))]
     )
     assert (found["Risk"], found["Over"], found["Coverage"]) == ("5.0%", "1 of 2", "50%")
 
 
 def test_a_domain_gives_a_row(tmp_path):
     save(DATA, tmp_path / "data")
-    domains = {"toy": DOMAIN._replace(trained=12, event_rows=1)}
-    (row,), adapted, (pooled,), (tailed,) = field.run(tmp_path, domains, first_seed=0).values()
+    domains = {"toy": DOMAIN._replace(trained=12, event_rows=1, cold_classes=12)}
+    tables = field.run(tmp_path, domains, first_seed=0).values()
+    (row, _, taught), cold, _, adapted, (pooled,), (tailed,) = tables
+    assert "LabelSpreading" in taught and float(cold[2]["Nearest mean"][:-1]) > 50
     even, tail = (float(each.strip("% ")) for each in tailed["Rare classes"].split("→"))
     assert tail > even - 10 and pooled["True bursts"] > pooled["No events"]
     assert adapted[0]["Inbox"] == "whole" and "→" in adapted[0]["Useful"]
-    assert row["Domain"] == "toy" and float(row["Described accuracy"][:-1]) > 100 / 11
+    assert row["Domain"] == "toy" and float(row["Accuracy"][:-1]) > 100 / 11

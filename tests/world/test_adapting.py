@@ -75,6 +75,7 @@ def test_where_it_cannot_help_it_says_so_and_changes_nothing():
         with pytest.warns(ZslWarning, match="too few samples to form clusters"):
             assert model.adapt(few) is model
     weak = dataclasses.replace(model, estimate=dataclasses.replace(model.estimate, accepted=0))
+    weak = dataclasses.replace(weak, judge=dataclasses.replace(weak.judge, trials={}))  # of 0.3.0
     with pytest.warns(ZslWarning, match="too few of its answers"):
         assert weak.adapt(FEATURES) is weak
 

@@ -292,7 +292,7 @@ def test_the_least_data_and_no_described_class_still_answer():
         (DATA, {"strangers": 30}, "0.3 for 30%"),
         (DATA, {"method": with_transduction(get_method("nov"), "adapt")}, "transductive"),
         (DATA, {"method": "eszsl"}, "eszsl would hardly change.*--world=closed"),
-        (make_dataset(per_class=2), {}, "at least 5.*--world=closed"),
+        (make_dataset(per_class=2), {"grid": GRID}, "at least 4 classes of 5 samples"),
         (DATA.replace(class_names=["(None)", *DATA.class_names[1:]]), {}, "Rename that class"),
     ],
 )

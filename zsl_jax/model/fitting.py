@@ -233,7 +233,7 @@ def _without_blanks(dataset: Dataset) -> Dataset:
     """The dataset, in which no blank sample trains."""
     if not (blank := dataset.train & dataset.are_blank()).any():
         return dataset
-    warn(f"Blank samples are left out: {some(itertools.compress(dataset.ids, blank))}.")
+    warn(f"Left out {blank.sum():,} blank samples: {some(itertools.compress(dataset.ids, blank))}.")
     return dataset.select(~blank)
 
 

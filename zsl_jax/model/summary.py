@@ -57,9 +57,10 @@ def basis(model: State, lead: str = "No certificate.") -> str:
         parts = [lead, model.estimate.in_words(model.judge.judged_by)]
         parts += [_TUNING_FLATTERS] if is_tuned(model.backbone) else []
     else:
+        test = "labels" if model.judge.learns else "`calibrate`"
         parts = [
             lead,
-            "With too few samples to train on, only labels can tell how often it errs.",
+            f"With too few samples to train on, only {test} can tell how often it errs.",
         ]
         if model.threshold is not None and model.sources:
             parts.append(f"It accepts an answer that it is {model.threshold:.0%} sure of, or more.")

@@ -14,7 +14,7 @@ from zsl_jax.world.ledger import Inbox
 
 # Each of three tests wrongly finds a difference with about this chance.
 _BY_CHANCE = 0.003
-_LEAST_EVENTS = 3  # Fewer show nothing of how a batch is drawn.
+_LEAST_EVENTS, _LEAST_FOR_MEANS = 10, 3  # Fewer show nothing of how a batch is drawn.
 _LEAST_SHIFT = 0.25  # of a feature's deviation. A large batch would show the smallest drift.
 _POOLING_SLACK, _POOLING_ERRORS = 0.05, 3.3
 _WHOLE_INBOX = 0.9
@@ -103,9 +103,10 @@ def difference(
         return f"It is for {_pooling(scope)}, and these are {_pooling(batch)}."
     if _is_outside_inbox(scope, batch):
         return "It is for the inbox that the model adapted to, and these samples are not of that."
-    if batch.events < _LEAST_EVENTS:
+    if batch.events < _LEAST_FOR_MEANS:
         return None
-    if _share_differs(scope.accepted, scope.events, batch.accepted, batch.events):
+    counts = scope.accepted, scope.events, batch.accepted, batch.events
+    if batch.events >= _LEAST_EVENTS and _share_differs(*counts):
         return (
             f"Its threshold accepts {batch.accepted / batch.events:.0%} of these samples, and "
             f"accepted {scope.accepted / scope.events:.0%} of its own, so they are drawn otherwise."
