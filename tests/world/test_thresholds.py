@@ -28,8 +28,9 @@ def test_each_lesson_moves_the_threshold_and_forgetting_moves_it_back():
 
 
 def test_learning_names_more_and_keeps_to_the_aim():
-    data = make_dataset(seen=30, unseen=12, per_class=40, features=32, attributes=14, noise=1.5)
-    stream = Stream.of(data)
+    data = make_dataset(seen=30, unseen=12, per_class=40, features=32, attributes=14, noise=1.0)
+    random = np.random.default_rng(0)  # A table that is only roughly right leaves more to learn.
+    stream = Stream.of(data.replace(attributes=data.attributes + 0.5 * random.random((42, 14))))
     found = stages.study(fit(stream.known, progress=False), stream, weighted=True)
     assert all(each["errors"] <= 0.15 * each["Coverage"] for each in found.values())
     assert found["20 labels"]["Useful"] > found["Fitted"]["Useful"] + 0.1
@@ -81,12 +82,19 @@ def test_the_share_of_strangers_is_recovered_where_they_stand_out(contrast, shar
 
 
 def test_adapting_does_not_run_away_on_classes_that_overlap():
-    data = make_dataset(seen=30, unseen=8, per_class=40, features=32, attributes=14, noise=2.5)
+    data = make_dataset(seen=30, unseen=8, per_class=40, features=32, attributes=14, noise=1.5)
     stream = Stream.of(data, strangers=np.zeros(0, int))
     model = fit(stream.known, risk=0.3, progress=False)
     adapted = model.adapt(stream.features)
     before, after = (each.predict(stream.features).accepted.mean() for each in (model, adapted))
     assert adapted.judge.inbox.stranger_shift == 0 and after > 0.8 * before > 0
+
+
+def test_it_does_not_adapt_where_the_folds_found_that_harmful():
+    data = make_dataset(seen=30, unseen=12, per_class=40, features=32, attributes=14, noise=2.0)
+    model = fit(data, progress=False)
+    with pytest.warns(ZslWarning, match="clusters did not follow the classes"):
+        assert model.adapt(data) is model
 
 
 def test_where_the_table_says_nothing_it_asks_for_labels_and_takes_them():

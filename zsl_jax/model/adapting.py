@@ -11,7 +11,7 @@ from zsl_jax.data.samples import Samples
 from zsl_jax.errors import warn
 from zsl_jax.model.explaining import in_words
 from zsl_jax.model.state import M, State
-from zsl_jax.model.thresholds import batch_shares, settled
+from zsl_jax.model.thresholds import inbox_shares, settled, without_inbox
 from zsl_jax.search.queries.phrases import phrase
 from zsl_jax.world import clusters
 from zsl_jax.world.ledger import Inbox, StrangerGroup
@@ -20,6 +20,7 @@ from zsl_jax.world.verdict import Verdict
 MOST_KEPT = 6000
 _LEAST_SAMPLES, _LEAST_A_CLASS = 30, 4
 _LEAST_COVERAGE = 0.1  # Under this, a model that cannot move its threshold would deepen its errors.
+_MOST_LOSS = 0.03
 _LEAST_GROUP, _STRANGE = 4, 0.4
 _DIFFERENCES, _LEAST_DIFFERENCE = 2, 0.25
 
@@ -30,7 +31,7 @@ class _CannotAdaptError(Exception):
 
 def adapt(model: M, samples: Samples) -> M:
     """The model with this inbox in place of any earlier one, or itself if that cannot help."""
-    plain = _without_inbox(model)
+    plain = without_inbox(model)
     try:
         features, unknown = _evidence(plain, samples)
     except _CannotAdaptError as error:
@@ -48,7 +49,7 @@ def describe_inbox(model: M, unknown: float = 0.0) -> M:
     """
     inbox = model.judge.inbox
     assert inbox is not None
-    plain = _without_inbox(model)
+    plain = without_inbox(model)
     before, after = (each.classifier.verdict(inbox.features) for each in (plain, model))
     groups = _groups(model, inbox, before, after)
     drift = _drift(model, _accepted(plain, before).mean(), after, unknown)
@@ -59,15 +60,9 @@ def _with_inbox(model: M, inbox: Inbox | None) -> M:
     return dataclasses.replace(model, judge=model.judge.learner().with_inbox(inbox))
 
 
-def _without_inbox(model: M) -> M:
-    return settled(_with_inbox(model, None)) if model.judge.inbox else model
-
-
 def _stranger_shift(model: State, features: np.ndarray) -> float:
     """The change in a stranger's log-odds that suits an inbox with more of them than expected."""
-    found = model.classifier.verdict(features)
-    answers = found.scores.argmax(axis=1), found.confidence, found.probabilities[:, -1]
-    if (shares := batch_shares(model, *answers)) is None or not model.judge.strangers:
+    if (shares := inbox_shares(model, features)) is None or not model.judge.strangers:
         return 0.0
     return float(scipy.special.logit(shares[-1]) - scipy.special.logit(model.judge.strangers))
 
@@ -76,6 +71,10 @@ def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:
     """The features of one sample of each event, and the share that is faulty or of another kind."""
     if not model.outcomes and model.estimate and model.estimate.coverage < _LEAST_COVERAGE:
         raise _CannotAdaptError("The model's folds found too few of its answers sure enough.")
+    if (loss := model.judge.learner().loss_by_adapting()) > _MOST_LOSS:
+        raise _CannotAdaptError(
+            f"In the folds, clusters did not follow the classes, and cost {loss:.0%} of accuracy."
+        )
     events = np.unique(first_of_event(samples.answered_together(), len(samples)))
     drawn = samples.select(np.sort(np.random.default_rng(0).permutation(events)[:MOST_KEPT]))
     features = np.asarray(model.scaling(drawn.features), np.float32)

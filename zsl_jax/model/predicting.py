@@ -20,6 +20,8 @@ from zsl_jax.world.closed_world import unusual_doubts
 from zsl_jax.world.scope import Answered, difference, profile_of
 from zsl_jax.world.verdict import Verdict, best_family
 
+_MOST_COUNTED = 2000  # events, in a second look at a batch's strangers
+
 
 class _Answers(NamedTuple):
     """All that is kept of some samples' probabilities, a row a sample."""
@@ -133,7 +135,12 @@ def _answer_in_blocks(model: State, samples: Samples) -> tuple[_Answers, Verdict
 def _shares(model: State, samples: Samples, answers: _Answers) -> np.ndarray | None:
     firsts = np.unique(first_of_event(samples.events, len(samples)))
     columns = answers.pairs[:, 0], answers.confidence, answers.unfamiliar
-    return thresholds.batch_shares(model, *(column[firsts] for column in columns))
+    shares = thresholds.batch_shares(model, *(column[firsts] for column in columns))
+    if shares is None or model.judge.inbox is None:
+        return shares
+    sound = firsts[answers.confidence[firsts] > 0]
+    rows = np.sort(np.random.default_rng(0).permutation(sound)[:_MOST_COUNTED])
+    return thresholds.inbox_shares(model, model.scaling(samples.features)[rows])
 
 
 def _why_uncovered(model: State, samples: Samples, answers: _Answers) -> str | None:

@@ -19,6 +19,13 @@ def settled(model: M) -> M:
     return changed if model.own_threshold is None else dataclasses.replace(changed, estimate=None)
 
 
+def without_inbox(model: M) -> M:
+    """The model as it would be had it never adapted."""
+    if model.judge.inbox is None:
+        return model
+    return settled(dataclasses.replace(model, judge=model.judge.learner().with_inbox(None)))
+
+
 def at_risk(model: M, risk: float) -> M:
     """The model with an estimated threshold for this aim, and no certificate."""
     if not (model.outcomes or model.own_threshold):
@@ -46,6 +53,17 @@ def batch_shares(
     usable = confidence > 0  # Faulty and foreign samples are never accepted anyway.
     answers = confidence, unfamiliar, (model.kinds == "trained")[best]
     return refuting_shares(model.outcomes, *(column[usable] for column in answers))
+
+
+def inbox_shares(model: State, features: np.ndarray) -> np.ndarray | None:
+    """As `batch_shares`, by the answers that it would give without its inbox.
+
+    Adapting shifts the answers otherwise in each inbox, so those before it are the safer guide.
+    """
+    plain = without_inbox(model)
+    found = plain.classifier.verdict(features)
+    answers = found.scores.argmax(axis=1), found.confidence, found.probabilities[:, -1]
+    return batch_shares(plain, *answers)
 
 
 def for_batch(model: M, shares: np.ndarray | None) -> tuple[M, str] | None:

@@ -174,6 +174,10 @@ class Learner(Judge):
         """Itself once it has weighed its evidence anew, after its lessons have changed."""
         return self
 
+    def loss_by_adapting(self) -> float:
+        """The accuracy that adapting has cost it in trials, if it has had any."""
+        return 0.0
+
     def widest_clusters(self, features: Matrix) -> np.ndarray:
         """Each sample's cluster of the inbox, or −1 if it is in none."""
         return np.full(len(features), -1)

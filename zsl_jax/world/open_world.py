@@ -22,7 +22,7 @@ from zsl_jax.world.homes import correction_by_homes
 from zsl_jax.world.judge import FITTED
 from zsl_jax.world.ledger import Inbox
 from zsl_jax.world.open_judge import OpenJudge
-from zsl_jax.world.outcomes import LEARNT_CAUTION, Outcomes, kind_shares
+from zsl_jax.world.outcomes import DESCRIBED, LEARNT_CAUTION, TRAINED, Outcomes, kind_shares
 from zsl_jax.world.space import ClassEvidence, Space
 from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
@@ -107,6 +107,16 @@ class OpenWorld(OpenJudge):
         if self.inbox or of_classes:
             mixed = dataclasses.replace(mixed, caution=LEARNT_CAUTION)
         return self.in_inbox(mixed)
+
+    def loss_by_adapting(self) -> float:
+        """The two stages with labels are compared, since they answered the same samples."""
+        if not self.trials:
+            return 0.0
+        before, after = (
+            np.mean([own.mean(own.correct, kind) for kind in (TRAINED, DESCRIBED)])
+            for own in (self.trials[stage_name(adapted, True)] for adapted in (False, True))
+        )
+        return float(before - after)
 
     def adapt(self, features: np.ndarray, stranger_shift: float) -> Self:
         space = ClusterSpace.of(self.space)
