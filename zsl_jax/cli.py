@@ -1,6 +1,7 @@
 """The `zsl-jax` command. A function's docstring is its help. Only work on a model imports JAX."""
 
 import contextlib
+import gc
 import os
 import sys
 import warnings
@@ -455,6 +456,7 @@ def _tell(message: str, status: int) -> int:
 
 def main() -> None:
     """The program's entry, which alone may change settings of the process."""
+    gc.set_threshold(50_000)  # Importing and tracing make many objects, and little garbage.
     os.environ.update(cache_settings())
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The backbone needs room too.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
@@ -467,6 +469,7 @@ def main() -> None:
     except BrokenPipeError:  # As after `| head`. Python flushes once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
+    gc.freeze()  # Collecting all that JAX has made would only delay the exit.
     sys.exit(status)
 
 

@@ -38,7 +38,7 @@ class ClusterSpace(NamedTuple):
     def gaps(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The gap of each pair: about 1 between unrelated points, and never much more."""
         gaps = 1 - points @ others.T
-        return np.minimum(self.stretch * gaps, np.maximum(gaps, 1))
+        return gaps if self.stretch == 1 else np.minimum(self.stretch * gaps, np.maximum(gaps, 1))
 
     def cluster(self, points: np.ndarray) -> np.ndarray:
         """[3, n] each point's cluster at three heights of Ward's tree, the finest first."""
@@ -57,9 +57,8 @@ class ClusterSpace(NamedTuple):
 
 def means(rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
     """[k, width] the mean of each cluster's rows."""
-    sums = np.zeros((clusters.max() + 1, rows.shape[1]), rows.dtype)
-    np.add.at(sums, clusters, rows)
-    return sums / np.bincount(clusters)[:, None].astype(rows.dtype)
+    shares = (1 / np.bincount(clusters))[clusters].astype(rows.dtype)
+    return scipy.sparse.csr_array((shares, (clusters, np.arange(len(rows))))) @ rows
 
 
 def centres(points: np.ndarray, clusters: np.ndarray) -> np.ndarray:

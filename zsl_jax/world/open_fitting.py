@@ -26,7 +26,7 @@ from zsl_jax.data.rows import unit_rows
 from zsl_jax.errors import InputError
 from zsl_jax.linalg.softmax import Choices, fit_softmax
 from zsl_jax.methods.prototypes import Prototypes, untuned_prototypes
-from zsl_jax.threads import run_all
+from zsl_jax.threads import run_all, run_both
 from zsl_jax.tuning import auto
 from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
@@ -184,10 +184,13 @@ class OpenPlan:
         trained = np.isin(table.class_names, folds.data.class_names)
         shares = kind_shares(trained, (1 - self.strangers) * class_shares(trained))
         predictions = [stream.predictions(found) for stream, found in answers]
-        forecast = make_forecast(
-            tuned, means, predictions, rows_of(table, ~trained), among_trained=True
+        described = rows_of(table, ~trained)
+        forecast, later = run_both(
+            lambda: make_forecast(tuned, means, predictions, described, among_trained=True),
+            lambda: rehearsing.later_stages(
+                answers, corrected, weights, tuned.fitted, self.strangers
+            ),
         )
-        later = rehearsing.later_stages(answers, corrected, weights, tuned.fitted, self.strangers)
         trials = trials_of({FITTED: predictions, **later}, np.ones(3), forecast)
         estimate = trials[FITTED].with_shares(shares).estimate(risk)
         broader = None

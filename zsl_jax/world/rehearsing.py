@@ -9,6 +9,7 @@ import numpy as np
 
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.rows import unit_rows
+from zsl_jax.threads import run_all
 from zsl_jax.world.clusters import ClusterSpace
 from zsl_jax.world.cues import CueInputs, Weights
 from zsl_jax.world.fold_streams import STRANGERS, FoldPredictions, FoldStream
@@ -19,7 +20,8 @@ from zsl_jax.world.outcomes import STRANGER
 Answered = tuple[FoldStream, np.ndarray]  # with the probabilities of its rows
 
 # The later stages cost a clustering, so they are rehearsed on the first folds alone.
-_MOST_SAMPLES, _LARGEST_INBOX = 6000, 3000
+_MOST_SAMPLES, _LARGEST_INBOX = 5000, 3000
+_MANY_CLASSES = 24  # In a fold that holds out so many, one stream has strangers enough.
 
 
 def answer(
@@ -45,30 +47,39 @@ def later_stages(
     strangers: float,
 ) -> dict[str, list[FoldPredictions]]:
     """Each fold adapts to its own stream, in which the samples that it was taught also lie."""
-    stages, spent = collections.defaultdict(list), 0
     pairs = zip(answers, corrected, strict=True)
-    for _, alike in itertools.groupby(pairs, lambda pair: _fold(pair[1])):
-        streams = list(alike)
-        first = streams[0][0][0]
-        kept = np.random.default_rng(0).permutation(len(first.rows))[:_LARGEST_INBOX]
-        rows, space = first.rows[kept], ClusterSpace.of(first.inputs.space)
-        features, trained = first.folds.data.features[rows], first.inputs.classes.trained
-        points = space.points(features)
-        clusters = space.cluster(points)
-        for (plain, found), taught in streams:
-            stream = plain._replace(rows=rows, kinds=plain.kinds[kept])
-            with_labels, untaught = _after_labels(taught, rows, weights, fitted, strangers)
-            for is_taught, before in enumerate((found[kept], with_labels)):
-                correct = correction_by_homes(points, clusters, space, before, np.asarray(trained))
-                new = untaught | (not is_taught)
-                tested = stream._replace(rows=rows[new], kinds=stream.kinds[new])
-                after = correct(points[new], before[new])
-                stages[stage_name(True, is_taught)].append(tested.predictions(after))
-                if is_taught:
-                    stages[stage_name(False, True)].append(tested.predictions(before[new]))
-        if (spent := spent + len(rows)) >= _MOST_SAMPLES:
-            break
+    folds = [list(alike) for _, alike in itertools.groupby(pairs, lambda pair: _fold(pair[1]))]
+    sizes = [min(len(taught.rows), _LARGEST_INBOX) for (_, taught), *_ in folds]
+    rehearsed = folds[: np.searchsorted(np.cumsum(sizes), _MOST_SAMPLES) + 1]
+    stages = collections.defaultdict(list)
+    for found in run_all(lambda own: list(_rehearse(own, weights, fitted, strangers)), rehearsed):
+        for name, predictions in found:
+            stages[name].append(predictions)
     return stages
+
+
+def _rehearse(
+    streams: list[tuple[Answered, FoldStream]], weights: Weights, fitted: Fitted, strangers: float
+) -> Iterator[tuple[str, FoldPredictions]]:
+    """One fold's later stages, for each of its streams without and with corrections."""
+    (first, _), _ = streams[0]
+    kept = np.random.default_rng(0).permutation(len(first.rows))[:_LARGEST_INBOX]
+    rows, space = first.rows[kept], ClusterSpace.of(first.inputs.space)
+    points, trained = space.points(first.folds.data.features[rows]), first.inputs.classes.trained
+    clusters = space.cluster(points)
+
+    def adapted(found: np.ndarray) -> np.ndarray:
+        correct = correction_by_homes(points, clusters, space, found, np.asarray(trained))
+        return correct(points, found)
+
+    has_many = len(first.folds.held_out_classes(first.fold)) >= _MANY_CLASSES
+    for (plain, found), taught in streams[:1] if has_many else streams:
+        stream = plain._replace(rows=rows, kinds=plain.kinds[kept])
+        yield stage_name(True, False), stream.predictions(adapted(found[kept].astype("f")))
+        with_labels, new = _after_labels(taught, rows, weights, fitted, strangers)
+        stream = stream._replace(rows=rows[new], kinds=stream.kinds[new])
+        yield stage_name(False, True), stream.predictions(with_labels[new])
+        yield stage_name(True, True), stream.predictions(adapted(with_labels.astype("f"))[new])
 
 
 def _after_labels(
