@@ -1,6 +1,6 @@
 """Which labels teach most: the review page's first cards, random ones or the least confident.
 
-python -m experiments.asking DATA [DOMAIN ...] --first_seed=100
+python -m experiments.asking DATA [DOMAIN ...] --first_seed=200
 """
 
 import sys
@@ -30,5 +30,5 @@ def _main(words: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    flags.DEFINE_integer("first_seed", 0, "Develop on 0 to 19. The manual's figures are from 100.")
+    flags.DEFINE_integer("first_seed", 0, "Develop on 0 to 19. The manual's figures are from 200.")
     app.run(_main)

@@ -1,6 +1,6 @@
 """The field benchmark: the default model on few classes, whole frames and sensors.
 
-python -m experiments.field DATA [DOMAIN ...] --first_seed=100
+python -m experiments.field DATA [DOMAIN ...] --first_seed=200
 """
 
 import sys
@@ -37,6 +37,6 @@ def _main(words: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    flags.DEFINE_integer("first_seed", 0, "Develop on 0 to 19. The manual's figures are from 100.")
+    flags.DEFINE_integer("first_seed", 0, "Develop on 0 to 19. The manual's figures are from 200.")
     flags.DEFINE_multi_enum("study", list(STUDIES), list(STUDIES), "Which to run. May be repeated.")
     app.run(_main)

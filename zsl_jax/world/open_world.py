@@ -22,7 +22,7 @@ from zsl_jax.world.homes import correction_by_homes
 from zsl_jax.world.judge import FITTED
 from zsl_jax.world.ledger import Inbox
 from zsl_jax.world.open_judge import OpenJudge
-from zsl_jax.world.outcomes import DESCRIBED, LEARNT_CAUTION, TRAINED, Outcomes, kind_shares
+from zsl_jax.world.outcomes import DESCRIBED, TAUGHT_CAUTION, TRAINED, Outcomes, kind_shares
 from zsl_jax.world.space import ClassEvidence, Space
 from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
@@ -104,9 +104,8 @@ class OpenWorld(OpenJudge):
         )
         taught = np.array([of_classes, of_classes, min(of_classes, ratio)])
         mixed = Outcomes.joined([each.with_shares(shares) for each in stages], [1 - taught, taught])
-        if self.inbox or of_classes:
-            mixed = dataclasses.replace(mixed, caution=LEARNT_CAUTION)
-        return self.in_inbox(mixed)
+        caution = mixed.caution + float(of_classes) * (TAUGHT_CAUTION - mixed.caution)
+        return self.in_inbox(dataclasses.replace(mixed, caution=caution))
 
     def loss_by_adapting(self) -> float:
         """The two stages with labels are compared, since they answered the same samples."""

@@ -14,9 +14,9 @@ TRAINED, DESCRIBED, STRANGER = range(3)
 # Folds with hardly an error say nothing of errors' confidences. These stand in for one error.
 _UNSEEN_ERRORS = np.linspace(0.5, 0.95, 10)
 _DRAWS = 100
-# How often a threshold must keep to the aim. A model that has learnt from its stream is less at
+# How often a threshold must keep to the aim. A model whose classes all have labels is less at
 # the mercy of which classes come, and one whose stream has proved unlike its folds' is more.
-USUAL_CAUTION, LEARNT_CAUTION, SHIFTED_CAUTION = 0.85, 0.65, 0.95
+USUAL_CAUTION, TAUGHT_CAUTION, SHIFTED_CAUTION = 0.85, 0.65, 0.95
 _LEAST_COVERAGE = 0.01  # Below this, a run of right answers is luck.
 _MOST_KEPT = 10_000
 _COLUMNS = "confidence", "unfamiliar", "names_trained", "correct", "kinds", "classes", "weight"

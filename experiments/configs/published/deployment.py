@@ -56,7 +56,7 @@ JOBS = {
         expected="Both backbones' features, for later jobs",
     ),
     "field": Job(
-        commands=[Command("experiments.field", ["{data}"], {"first_seed": 100})],
+        commands=[Command("experiments.field", ["{data}"], {"first_seed": 200})],
         time=NOT_MEASURED,
         expected="Useful: mammals 94%, many-birds 69%, few-birds 24%",
         page="results.md",
