@@ -1,6 +1,7 @@
 """From a table and an inbox, with no trained class."""
 
 import functools
+import re
 
 import numpy as np
 import pytest
@@ -127,6 +128,35 @@ def test_the_commands_take_data_with_blank_classes(tmp_path, capsys):
     ):
         assert run(command.split()) == 0
     assert "aims at an error rate of at most 20%" in capsys.readouterr().out
+
+
+def of_first_classes(count):
+    own = np.isin(TRUTH, names := INBOX.class_names[:count])
+    table = {"attributes": INBOX.attributes[:count], "seen": INBOX.seen[:count]}
+    return INBOX.select(own).replace(class_names=names, **table), TRUTH[own]
+
+
+def test_a_short_table_asks_for_labels_enough_to_test_each_other():
+    assert "for each class, and at least 10 in all" in str(fit(of_first_classes(3)[0]))
+    assert "labels of one class cannot test each other" in str(fit(of_first_classes(1)[0]))
+
+
+def test_it_says_what_it_accepts_before_labels_test_each_other():
+    inbox, truth = of_first_classes(2)
+    model = fit(inbox).update(inbox.select(range(9)), truth[:9])
+    assert model.predict(inbox).accepted.any() and "it is 90% sure of" in str(model)
+
+
+def test_it_lists_its_lessons_in_order_and_speaks_of_no_trained_classes():
+    model = asked_twice(adapted(), INBOX, TRUTH)
+    assert re.findall(r"Lesson (\d)", str(model)) == ["1", "2", "3"]
+    again = str(model.adapt(INBOX))
+    assert "are of listed classes, and" in again and "trained classes" not in again
+
+
+def test_a_search_for_an_attribute_suggests_what_it_can_find():
+    with pytest.raises(InputError, match=r"too few samples to learn any attribute\. Try 'class "):
+        adapted().search(INBOX, INBOX.attribute_names[0])
 
 
 def test_the_spreading_solves_its_linear_system():

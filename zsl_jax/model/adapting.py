@@ -136,10 +136,15 @@ def _drift(model: State, was: float, after: Verdict, unknown: float) -> tuple[st
     shares, is_trained = after.probabilities.mean(axis=0), model.kinds == "trained"
     if model.estimate is None:  # Nothing has borne out its probabilities yet.
         return ()
+    listed = f"{shares[:-1].sum():.0%} are of listed classes"
+    if is_trained.any():
+        listed = (
+            f"{shares[:-1][is_trained].sum():.0%} are of trained classes, "
+            f"{shares[:-1][~is_trained].sum():.0%} of other listed ones"
+        )
     lines = [
-        f"About {shares[:-1][is_trained].sum():.0%} are of trained classes, "
-        f"{shares[:-1][~is_trained].sum():.0%} of other listed ones, and {shares[-1]:.0%} look "
-        f"like strangers, of which it expected {model.judge.strangers:.0%}.",
+        f"About {listed}, and {shares[-1]:.0%} look like strangers, of which it expected "
+        f"{model.judge.strangers:.0%}.",
         f"It accepts {_accepted(model, after).mean():.0%} of them, and before adapting {was:.0%}.",
     ]
     if unknown >= 0.01:

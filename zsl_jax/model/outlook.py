@@ -7,6 +7,7 @@ import numpy as np
 from zsl_jax.data.names import some
 from zsl_jax.model.state import State
 from zsl_jax.world.outcomes import DESCRIBED, STRANGER, TRAINED
+from zsl_jax.world.young_world import least_labels
 
 _FEW, _HALF = 0.05, 0.5
 _ASK = "`predict --html` or `model.ask` picks them, and `update` learns them."
@@ -20,8 +21,7 @@ def by_kind(model: State) -> Iterator[str]:
     unlabelled = np.array(names, object)[model.judge.sample_counts(names) == 0].tolist()
     if (outcomes := model.outcomes) is None or model.estimate is None:
         if model.estimate is None:
-            first = "" if model.judge.inbox else "`adapt` to your samples, and then "
-            yield f"Next        {first}label about two samples for each class. {_ASK}"
+            yield f"Next        {_first_steps(model)}"
         return
     accepted = model.estimate.accepts(outcomes.judged)
     named = [outcomes.mean(accepted & outcomes.correct, kind) for kind in (TRAINED, DESCRIBED)]
@@ -49,3 +49,13 @@ def by_kind(model: State) -> Iterator[str]:
     else:
         return
     yield f"Next        {advice} {_ASK}"
+
+
+def _first_steps(model: State) -> str:
+    """What would let a model that has no estimate tell how often it errs."""
+    if (classes := len(model.candidates.class_names)) == 1:
+        return "`calibrate` on labelled samples, since labels of one class cannot test each other."
+    first = "" if model.judge.inbox else "`adapt` to your samples, and then "
+    least = least_labels(has_texts=model.sources is not None)
+    in_all = f", and at least {least} in all" if 2 * classes < least else ""
+    return f"{first}label about two samples for each class{in_all}. {_ASK}"

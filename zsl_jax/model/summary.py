@@ -62,7 +62,7 @@ def basis(model: State, lead: str = "No certificate.") -> str:
             lead,
             f"With too few samples to train on, only {test} can tell how often it errs.",
         ]
-        if model.threshold is not None and model.sources:
+        if model.threshold is not None and (model.sources or model.judge.learns):
             parts.append(f"It accepts an answer that it is {model.threshold:.0%} sure of, or more.")
     if (
         model.expectation

@@ -156,7 +156,11 @@ class OpenJudge(Learner):
         ]
         if earlier := len(self.base.hashes) - self.base.fitted:
             lines.append(f"Taught      {earlier:,} samples before lessons were recorded")
-        return [*lines, *self.ledger.lines(), *(self.inbox.lines() if self.inbox else ())]
+        lessons = self.ledger.lines()
+        if inbox := self.inbox:
+            at = sum(number < inbox.lesson for number in set(self.ledger.lessons))
+            lessons[at:at] = inbox.lines()
+        return [*lines, *lessons]
 
     def outlook(self, expectation: Expectation, forecast: Forecast | None) -> list[str]:
         # Near chance, a forecast would be of noise. After a lesson, it is of another model.

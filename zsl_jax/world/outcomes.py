@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -52,7 +52,9 @@ class Outcomes:
             for part, share in zip(parts, shares, strict=True)
             if share.any()
         ]
-        columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in _COLUMNS}
+        columns: dict[str, Any] = {
+            name: np.concatenate([vars(part)[name] for part in parts]) for name in _COLUMNS
+        }
         return dataclasses.replace(parts[0], **columns)
 
     def thinned(self) -> Self:
@@ -104,7 +106,7 @@ class Outcomes:
             "classes": self.classes.max() + 1,
             "weight": own.mean() / count,
         }
-        columns = {
+        columns: dict[str, Any] = {
             name: np.append(vars(self)[name], np.full(count, value, vars(self)[name].dtype))
             for name, value in unseen.items()
         }

@@ -88,7 +88,7 @@ def _inbox_cues(
     taught: Sighted, members: np.ndarray, neighbourhood: Neighbourhood
 ) -> Callable[[Sighted], Cues]:
     """The labels spread over the inbox, and the classes that result shape the space."""
-    assert taught.links is not None
+    assert taught.links is not None and taught.components is not None
     masses = neighbourhood.spread((taught.links.T @ members).astype(np.float32))
     # A label in a dense part of the graph reaches no farther for that, nor a class with many.
     masses *= 20 * np.sqrt(members.sum(axis=0)) / masses.sum(axis=0)

@@ -81,14 +81,14 @@ class YoungWorld(OpenJudge):
         return dataclasses.replace(adapted, neighbourhood=neighbourhood)
 
     def settled(self, classes: ClassTable, spacing: Spacing) -> Self:
-        neighbourhood = self.inbox and self.neighbourhood
+        neighbourhood = self.neighbourhood if self.inbox else None
         plain = dataclasses.replace(self, neighbourhood=neighbourhood, weights={}, trials={})
         taught, listed = self._taught(classes), len(classes.class_names)
         if len(set(taught.columns[taught.columns < listed])) < 2:
             return plain
         spacing = Spacing.of(taught.features, taught.columns)
         events = event_numbers(taught.features, taught.columns, taught.events, spacing)
-        if len(set(events)) < LEAST_LABELS * (2 if self.anything.size else 1):
+        if len(set(events)) < least_labels(has_texts=self.anything.size > 0):
             return plain
         seen, by_texts = sight(self._centring(taught.features), neighbourhood), self._texts(classes)
         signatures = _signatures(classes, taught.width)
@@ -237,6 +237,11 @@ class YoungWorld(OpenJudge):
         scaling = FeatureScaling.balancing(self._pool, np.array(self.cuts, np.int64))
         usual = np.asarray(scaling(self._pool)).mean(axis=0)
         return lambda features: np.asarray(scaling(features)) - usual
+
+
+def least_labels(has_texts: bool) -> int:
+    """How many events must have labels before those weigh the cues."""
+    return LEAST_LABELS * (2 if has_texts else 1)
 
 
 def _signatures(classes: ClassTable, width: int) -> np.ndarray:

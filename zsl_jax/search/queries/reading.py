@@ -61,8 +61,9 @@ class QueryReader:
         ignored: list[str] = []
         found = phrases(reworded(without_links(text), self._lexicon), self._lexicon)
         if not (tree := self._tree(found, False, notes, ignored)):
-            examples = f"Try {some([*self._lexicon.names][:3])}."
-            raise InputError(" ".join(["The query names no known attribute.", *ignored, examples]))
+            known = [name for name, term in self._lexicon.names.items() if self._can_tell(term)]
+            examples = [f"Try {some(known[:3])}."] if known else []
+            raise InputError(" ".join(["The query names no known attribute.", *ignored, *examples]))
         reading = Reading(tree, tuple(dict.fromkeys(notes)), tuple(ignored))
         _check_consistent([each for each in reading.clauses if isinstance(each, Term)])
         return reading
@@ -93,18 +94,23 @@ class QueryReader:
     def _terms(self, phrase: Phrase, notes: list[str], ignored: list[str]) -> list[Term]:
         """What a phrase asks for. It adds to the two lists of sentences."""
         terms, left = self._parts(phrase.text, notes)
-        unlearnt = [t for t in terms if t.kind != "classes" and not self.learnt[[*t.among]].any()]
+        unlearnt = [term for term in terms if not self._can_tell(term)]
         terms = [term for term in terms if term not in unlearnt]
         if (left or unlearnt) and self.has_tower():
             notes.append(_UNCALIBRATED)
             return [*([] if phrase.negated else terms), Term("words", phrase.text)]
         if unlearnt:
             cause = "The seen classes do not differ in it, so the model has not learnt it."
+            if not self.learnt.any():
+                cause = "The model was fitted on too few samples to learn any attribute."
             ignored.append(_left_out(phrase, [term.said for term in unlearnt], cause))
         if left:
             hint = suggestion(" ".join(left), map(said, self.attributes))
             ignored.append(_left_out(phrase, left, f"It names no attribute or class.{hint}"))
         return terms
+
+    def _can_tell(self, term: Term) -> bool:
+        return term.kind == "classes" or bool(self.learnt[[*term.among]].any())
 
     def _parts(self, text: str, notes: list[str]) -> tuple[list[Term], list[str]]:
         """A phrase's terms, and its words that none covers."""
