@@ -170,3 +170,13 @@ def test_the_spreading_solves_its_linear_system():
     whole = np.linalg.solve(np.eye(len(graph)) - graph, seeds)
     wanted = whole - np.linalg.matrix_power(graph, 21) @ whole  # It stops after 20 steps.
     np.testing.assert_allclose(own.spread(seeds), wanted, atol=1e-4)
+
+
+def test_noise_and_broken_readings_are_refused():
+    noise = np.random.default_rng(0).normal(size=(100, 48))
+    assert not asked_twice(adapted(), INBOX, TRUTH).predict(noise).accepted.any()
+    inbox = INBOX.replace(feature_names=[f"s{number}" for number in range(48)])
+    rows = np.array(inbox.features[:2])
+    rows[0, 3], rows[1, 5] = 1e4, np.nan
+    found = asked_twice(fit(inbox).adapt(inbox), inbox, TRUTH).predict(rows)
+    assert found.reason == ("broken reading: s3", "missing reading: s5")

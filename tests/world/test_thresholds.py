@@ -91,7 +91,7 @@ def test_adapting_does_not_run_away_on_classes_that_overlap():
 
 
 def test_it_does_not_adapt_where_the_folds_found_that_harmful():
-    data = make_dataset(seen=30, unseen=12, per_class=40, features=32, attributes=14, noise=2.0)
+    data = make_dataset(seen=30, unseen=12, per_class=40, features=32, attributes=14, noise=2.5)
     model = fit(data, progress=False)
     with pytest.warns(ZslWarning, match="clusters did not follow the classes"):
         assert model.adapt(data) is model

@@ -36,16 +36,17 @@ class SensorRanges:
     @classmethod
     def of(cls, training: Dataset) -> "SensorRanges":
         """Measures them. A new class may stray twice as far as a seen one does from the rest."""
-        lows, highs = [], []
-        for label in range(len(training.class_names)):
-            own = np.sort(training.features[np.flatnonzero(training.labels == label)], axis=0)
-            spikes = min(math.ceil(_SPIKES * len(own)), (len(own) - 1) // 2)
-            lows.append(own[spikes])
-            highs.append(own[-1 - spikes])
+        rows = (np.flatnonzero(training.labels == own) for own in range(len(training.class_names)))
+        lows, highs = zip(*(_without_spikes(training.features[own]) for own in rows), strict=True)
         (low, next_low), (next_high, high) = np.sort(lows, 0)[:2], np.sort(highs, 0)[-2:]
         beyond, width = np.maximum(next_low - low, high - next_high), next_high - next_low
         strayed = np.max(beyond[width > 0] / width[width > 0], initial=0)
         return cls(low, high, max(_LEAST_REACH, 2 * float(strayed)))
+
+    @classmethod
+    def around(cls, readings: Matrix) -> "SensorRanges":
+        """Measures them on samples whose classes are too few, or not known."""
+        return cls(*_without_spikes(np.asarray(readings)))
 
     def add(self, labels: Sequence[str], readings: np.ndarray) -> "SensorRanges":
         """A copy with more taught samples."""
@@ -78,3 +79,10 @@ class SensorRanges:
                     "missing reading" if missing[row].any() else "broken reading", faulty
                 )
         return found
+
+
+def _without_spikes(readings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's lowest and highest reading, less the few most extreme."""
+    own = np.sort(readings, axis=0)
+    spikes = min(math.ceil(_SPIKES * len(own)), (len(own) - 1) // 2)
+    return own[spikes], own[-1 - spikes]

@@ -28,7 +28,8 @@ def without_inbox(model: M) -> M:
 
 def at_risk(model: M, risk: float) -> M:
     """The model with an estimated threshold for this aim, and no certificate."""
-    if not (model.outcomes or model.own_threshold):
+    is_untrained = model.expectation is None and bool(model.judge.learns or model.sources)
+    if not (model.outcomes or is_untrained):
         raise InputError(
             "This model keeps no held-out answers from which to estimate another threshold. Fit "
             "it again, or calibrate it at that risk."
@@ -39,7 +40,7 @@ def at_risk(model: M, risk: float) -> M:
     return dataclasses.replace(
         model.without_certificate(),
         estimate=model.outcomes.estimate(risk) if model.outcomes else None,
-        own_threshold=model.own_threshold and 1 - risk,
+        own_threshold=1 - risk if is_untrained else None,
         broader=broader,
     )
 

@@ -18,6 +18,7 @@ from zsl_jax.data.legend import TEXTS
 from zsl_jax.errors import InputError, warn
 from zsl_jax.io.photos.embedding import TEXT_BACKBONE
 from zsl_jax.model.model import Model
+from zsl_jax.model.sensor_ranges import SensorRanges
 from zsl_jax.model.thresholds import settled
 from zsl_jax.search.searcher import Searcher
 from zsl_jax.tuning.sweep import fit_untuned
@@ -61,10 +62,11 @@ def fit_untrained(
         features=_unscaled(width), attributes=vectors, typical=vectors.shift
     )
     method = TextAlone(first_feature=tower.columns.start if tower else 0, width=size or width)
-    scaling = FeatureScaling()
+    scaling, ranges = FeatureScaling(), None
     if data is not None and data.has_units:
         rows = data.train if data.train.sum() >= LEAST_LABELS else np.ones(len(data), bool)
-        scaling = FeatureScaling.of("standardised", data.select(rows).features)
+        readings = data.select(rows).features
+        scaling, ranges = FeatureScaling.of("standardised", readings), SensorRanges.around(readings)
     judge = plan.untrained_judge(backbone, tower, width, data and scaling.dataset(data))
     model = Model(
         fitted=Fitted(method=method, params={}, preprocessing=preprocessing),
@@ -75,6 +77,7 @@ def fit_untrained(
         backbone=backbone,
         feature_names=data.feature_names if data else None,
         scaling=scaling,
+        ranges=ranges,
         sources=sources,
         subject=subject,
         own_threshold=1 - risk,

@@ -18,6 +18,8 @@ from zsl_jax.data.legend import mean_signature
 from zsl_jax.data.limits import check_limit
 from zsl_jax.data.names import NONE, NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
+from zsl_jax.world.clusters import means
+from zsl_jax.world.foreign import least_resemblance, resemblance
 from zsl_jax.world.judge import FITTED, Lesson
 from zsl_jax.world.label_trials import Labels, expected_outcomes, try_labels
 from zsl_jax.world.ledger import Inbox
@@ -54,6 +56,7 @@ class YoungWorld(OpenJudge):
         first_feature: where the features of the backbone that reads texts begin.
         cuts: where each backbone after the first begins.
         weights: of the cues, once there are labels enough to weigh them.
+        least_resemblance: below this a sample is of another kind.
         neighbourhood: of the inbox, if it has adapted.
     """
 
@@ -65,6 +68,7 @@ class YoungWorld(OpenJudge):
     first_feature: int = 0
     cuts: tuple[int, ...] = ()
     weights: dict[str, float] = dataclasses.field(default_factory=dict)
+    least_resemblance: float = -1.0
     neighbourhood: Neighbourhood | None = None
 
     def teach(self, lesson: Lesson, spacing: Spacing) -> Self:
@@ -82,7 +86,9 @@ class YoungWorld(OpenJudge):
 
     def settled(self, classes: ClassTable, spacing: Spacing) -> Self:
         neighbourhood = self.neighbourhood if self.inbox else None
-        plain = dataclasses.replace(self, neighbourhood=neighbourhood, weights={}, trials={})
+        plain = dataclasses.replace(
+            self, neighbourhood=neighbourhood, weights={}, trials={}, least_resemblance=-1.0
+        )
         taught, listed = self._taught(classes), len(classes.class_names)
         if len(set(taught.columns[taught.columns < listed])) < 2:
             return plain
@@ -105,10 +111,8 @@ class YoungWorld(OpenJudge):
         has_labels = self.sample_counts(classes.class_names) > 0
         shares = kind_shares(has_labels, np.full(listed, (1 - strangers) / listed))
         weights, outcomes = try_labels(labels, prior, shares)
-        weighed, outcomes = (
-            dataclasses.replace(plain, weights=weights),
-            outcomes.with_shares(shares),
-        )
+        weighed = dataclasses.replace(plain, weights=weights, least_resemblance=_least(taught))
+        outcomes = outcomes.with_shares(shares)
         unlabelled = self._pool[~self.has_learnt(self._pool)]
         if len(unlabelled) >= _LEAST_UNLABELLED:
             found = weighed._verdict(classes)(unlabelled).probabilities
@@ -144,12 +148,16 @@ class YoungWorld(OpenJudge):
     def _verdict(self, classes: ClassTable) -> Callable[[Matrix], Verdict]:
         listed, shift = len(classes.class_names), self.inbox.stranger_shift if self.inbox else 0
         logits_of = self._weighed(classes) if self.weights else self._bent(classes)
+        familiar = unit_rows(self.examples.sums)
 
         def verdict(features: Matrix) -> Verdict:
             logits = np.vstack([logits_of(block) for _, block in batches(features, listed)])
             none = scipy.special.logsumexp(logits[:, listed:], axis=1) + shift
             found = scipy.special.softmax(np.column_stack([logits[:, :listed], none]), axis=1)
-            return Verdict(logits[:, :listed], found, found[:, :-1].max(axis=1))
+            answers = Verdict(logits[:, :listed], found, found[:, :-1].max(axis=1))
+            if not self.weights:
+                return answers
+            return answers.refuse(resemblance(features, familiar) < self.least_resemblance)
 
         return verdict
 
@@ -242,6 +250,14 @@ class YoungWorld(OpenJudge):
 def least_labels(has_texts: bool) -> int:
     """How many events must have labels before those weigh the cues."""
     return LEAST_LABELS * (2 if has_texts else 1)
+
+
+def _least(taught: _Taught) -> float:
+    """The least resemblance, from each labelled sample's to the classes that are not its own."""
+    unit, own = unit_rows(taught.features), np.unique(taught.columns, return_inverse=True)[1]
+    cosines = unit @ unit_rows(means(unit, own)).T
+    cosines[np.arange(len(own)), own] = -1
+    return least_resemblance(cosines.max(axis=1))
 
 
 def _signatures(classes: ClassTable, width: int) -> np.ndarray:
