@@ -9,12 +9,12 @@ from experiments.studies.stream import Stream
 from zsl_jax import Dataset
 from zsl_jax.selective import per_class_accuracy
 
-SMALLEST, RATIO = 10, 100
+_LEAST, RATIO = 10, 100
 
 
-def class_sizes(count: int) -> np.ndarray:
+def class_sizes(count: int, smallest: int) -> np.ndarray:
     """Falling as the square of the rank, from `RATIO` times the smallest size."""
-    return (SMALLEST * np.maximum(RATIO / np.arange(1, count + 1) ** 2, 1)).astype(int)
+    return (smallest * np.maximum(RATIO / np.arange(1, count + 1) ** 2, 1)).astype(int)
 
 
 def resized(known: Dataset, sizes: dict[int, int], seed: int) -> Dataset:
@@ -47,10 +47,12 @@ def resized(known: Dataset, sizes: dict[int, int], seed: int) -> Dataset:
 def study(stream: Stream, seed: int) -> dict[str, dict[str, float]]:
     """The figures of an even training set, and of the same with a long tail."""
     trained = np.random.default_rng(seed).permutation(np.unique(stream.known.labels))
-    tail = dict(zip(trained.tolist(), class_sizes(len(trained)).tolist(), strict=True))
-    rare = [stream.known.class_names[label] for label, size in tail.items() if size == SMALLEST]
+    # Weak features need more samples to tell any class, so a large dataset gives more.
+    smallest = max(_LEAST, len(stream.known) // len(trained) // 8)
+    tail = dict(zip(trained.tolist(), class_sizes(len(trained), smallest).tolist(), strict=True))
+    rare = [stream.known.class_names[label] for label, size in tail.items() if size == smallest]
     is_rare, weights, figures = np.isin(stream.labels, rare), stream.weights(), {}
-    for name, sizes in {"even": dict.fromkeys(tail, SMALLEST), "tail": tail}.items():
+    for name, sizes in {"even": dict.fromkeys(tail, smallest), "tail": tail}.items():
         model = zsl_jax.fit(resized(stream.known, sizes, seed), progress=False)
         found = model.predict(stream.features)
         predicted, right = np.array(found.predicted, object), stream.outcomes(found)[1]
