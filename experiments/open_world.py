@@ -101,6 +101,9 @@ def _study(
 def _fit(
     name: str, method: Method, config: ConfigDict, data: Dataset, world: str, risk: float
 ) -> Model:
+    grid, usual = tuning.grid_of(config, name), method.default_grid()
+    if world == "open":  # It has defaults of its own, so it takes only the axes that were changed.
+        grid = {axis: own for axis, own in grid.items() if not np.array_equal(own, usual.get(axis))}
     return fit(
         data,
         method,
@@ -108,7 +111,7 @@ def _fit(
         subject=config.data.subject,
         world=world,
         strangers=config.open_world.strangers if world == "open" else None,
-        grid=tuning.grid_of(config, name),
+        grid=grid,
         risk=risk,
         num_folds=config.tuning.folds,
         seed=config.seed,
