@@ -10,6 +10,7 @@ from benchmarks.measure import Measurement, real_data, real_path
 from benchmarks.releases import Release, Spent, both_releases
 from experiments.studies import field
 from zsl_jax.data import save
+from zsl_jax.data.record import RECORD
 
 _RUNS = 3
 
@@ -20,6 +21,7 @@ def run() -> list[Measurement]:
     with both_releases() as releases:
         few, rows = releases[0].scratch / "few-birds", releases[0].scratch / "rows.npy"
         save(field.split(data, field.DOMAINS["few-birds"], seed=0).known, few)
+        (few / RECORD).unlink()  # The earlier release cannot read its format, and needs none.
         np.save(rows, data.test_set().features[:10])
         measurements = _medians("fit on 20 of its classes, empty cache", _fit, few, releases)
         measurements[:0] = _medians("fit on cub-dinov2, empty cache", _fit, birds, releases)

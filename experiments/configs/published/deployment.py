@@ -58,7 +58,7 @@ JOBS = {
     "field": Job(
         commands=[Command("experiments.field", ["{data}"], {"first_seed": 200})],
         time=NOT_MEASURED,
-        expected="Useful: mammals 94%, many-birds 69%, few-birds 24%",
+        expected="Useful: mammals 96%, many-birds 65%, few-birds 26%",
         page="results.md",
     ),
     "foreign": Job(
@@ -70,7 +70,7 @@ JOBS = {
     "open-world": Job(
         commands=[Launch("open_world", _DINOV2, _STUDIES)],
         time=NOT_MEASURED,
-        expected="The open world: AURCC 0.162, coverage 64.7%, risk 19.0%",
+        expected="The open world: AURCC 0.166, coverage 61.9%, risk 17.7%",
         page="results.md",
     ),
     "open-world-names": Job(
