@@ -103,7 +103,9 @@ def _fit(
 ) -> Model:
     grid, usual = tuning.grid_of(config, name), method.default_grid()
     if world == "open":  # It has defaults of its own, so it takes only the axes that were changed.
-        grid = {axis: own for axis, own in grid.items() if not np.array_equal(own, usual.get(axis))}
+        grid = {
+            axis: own for axis, own in grid.items() if not np.array_equal(own, usual.get(axis, ()))
+        }
     return fit(
         data,
         method,
