@@ -121,7 +121,7 @@ def fit(
                 "--encoder, --broader, --grid or --method."
             )
         is_open, texts = world == "open", texts_of(dataset) or ("names",)
-        use = asked or ("attributes",) * bool(dataset.attribute_names) + texts
+        use = asked or (("attributes", *texts) if dataset.attribute_names else texts)
         if use == ("attributes",):
             raise InputError(
                 "A class table without samples needs its texts. Leave --use out, or give data "

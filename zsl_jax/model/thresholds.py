@@ -12,7 +12,7 @@ from zsl_jax.world.strangers import refuting_shares
 
 def settled(model: M) -> M:
     """The model once its judge has changed: it weighs its evidence, and finds its threshold."""
-    judge = model.judge.learner().settled(model.signatures(model.candidates), model.spacing)
+    judge = model.judge.learner().settled(model.signatures(model.candidates))
     changed = dataclasses.replace(model, judge=judge)
     if changed.outcomes:
         return dataclasses.replace(changed, estimate=changed.outcomes.estimate(model.risk))

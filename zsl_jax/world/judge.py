@@ -170,7 +170,7 @@ class Learner(Judge):
     def forget(self, what: str | int) -> Self:
         """Takes back a lesson by its number, or all that was taught of a class."""
 
-    def settled(self, classes: ClassTable, spacing: Spacing) -> Self:
+    def settled(self, classes: ClassTable) -> Self:
         """Itself once it has weighed its evidence anew, after its lessons have changed."""
         return self
 

@@ -23,7 +23,6 @@ from zsl_jax.world.examples import Examples, sample_hashes
 from zsl_jax.world.expectation import Expectation, Forecast
 from zsl_jax.world.judge import Learner, Lesson
 from zsl_jax.world.labelled_batch import LabelledBatch
-from zsl_jax.world.outcomes import Outcomes
 
 _BY_CHANCE = 0.05
 
@@ -58,13 +57,6 @@ class OpenJudge(Learner):
 
     def sample_counts(self, names: Sequence[str]) -> np.ndarray:
         return np.append(self.examples.counts, 0)[positions(names, self.examples.names)]
-
-    def in_inbox(self, outcomes: Outcomes) -> Outcomes:
-        """The outcomes, for the share of strangers that its inbox has shown."""
-        if not (self.inbox and (shift := self.inbox.stranger_shift)):
-            return outcomes
-        share = scipy.special.expit(scipy.special.logit(self.strangers) + shift)
-        return outcomes.shifted(shift).with_strangers(share)
 
     def has_learnt(self, features: Matrix, spacing: Spacing | None = None) -> np.ndarray:
         if spacing is None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
+import scipy
 
 from zsl_jax.compiling import unoptimised
 from zsl_jax.core.candidates import Candidates
@@ -105,7 +106,10 @@ class OpenWorld(OpenJudge):
         taught = np.array([of_classes, of_classes, min(of_classes, ratio)])
         mixed = Outcomes.joined([each.with_shares(shares) for each in stages], [1 - taught, taught])
         caution = mixed.caution + float(of_classes) * (TAUGHT_CAUTION - mixed.caution)
-        return self.in_inbox(dataclasses.replace(mixed, caution=caution))
+        if not (self.inbox and (shift := self.inbox.stranger_shift)):
+            return dataclasses.replace(mixed, caution=caution)
+        share = scipy.special.expit(scipy.special.logit(self.strangers) + shift)
+        return mixed.shifted(shift).with_strangers(share)
 
     def loss_by_adapting(self) -> float:
         """The two stages with labels are compared, since they answered the same samples."""
@@ -167,9 +171,11 @@ class OpenWorld(OpenJudge):
         )
 
 
-def stage_name(adapted: bool, taught: int) -> str:
+def stage_name(adapted: bool, taught: bool) -> str:
     """The key of a stage among the trials."""
-    return "_".join(["adapted"] * adapted + ["taught"] * taught) or FITTED
+    if adapted:
+        return "adapted_taught" if taught else "adapted"
+    return "taught" if taught else FITTED
 
 
 def known_strangers(active: np.ndarray, strangers: float, trained: int) -> np.ndarray:

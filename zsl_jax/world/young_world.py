@@ -84,7 +84,7 @@ class YoungWorld(OpenJudge):
         neighbourhood = Neighbourhood.of(adapted._centring(features))
         return dataclasses.replace(adapted, neighbourhood=neighbourhood)
 
-    def settled(self, classes: ClassTable, spacing: Spacing) -> Self:
+    def settled(self, classes: ClassTable) -> Self:
         neighbourhood = self.neighbourhood if self.inbox else None
         plain = dataclasses.replace(
             self, neighbourhood=neighbourhood, weights={}, trials={}, least_resemblance=-1.0
