@@ -88,13 +88,13 @@ JOBS = {
             _DINOV2, _DINOV2, {"classes": "{data}/cub-tables/field-guide.csv"}
         ),
         time=NOT_MEASURED,
-        expected="Per-class accuracy: 74.6%",
+        expected="Per-class accuracy: 74.4%",
         page="class-tables.md",
     ),
     "avonet": Job(
         commands=_fit_and_predict(_DINOV2, _DINOV2, {"classes": "{data}/cub-tables/avonet.csv"}),
         time=NOT_MEASURED,
-        expected="Per-class accuracy: 49.5%",
+        expected="Per-class accuracy: 49.8%",
         page="class-tables.md",
     ),
     "photos": Job(
@@ -109,16 +109,16 @@ JOBS = {
             _PHOTOS, _PHOTOS, {"classes": "{data}/../cases/typed-tables/guide.csv"}
         ),
         time=NOT_MEASURED,
-        expected="Per-class accuracy: 82.0%",
+        expected="Per-class accuracy: 80.0%",
         page="class-tables.md",
     ),
 }
 JOBS |= _sources_jobs(
-    "dinov2", _DINOV2, {"attributes": "85.2%", "names": "23.0%", "attributes,names": "85.7%"}
+    "dinov2", _DINOV2, {"attributes": "84.7%", "names": "23.8%", "attributes,names": "85.7%"}
 )
 JOBS |= _sources_jobs(
-    "siglip", _SIGLIP, {"attributes": "80.7%", "names": "82.7%", "attributes,names": "85.8%"}
+    "siglip", _SIGLIP, {"attributes": "80.2%", "names": "82.4%", "attributes,names": "85.6%"}
 )
 JOBS |= _sources_jobs(
-    "both", _BOTH, {"attributes": "86.0%", "names": "83.4%", "attributes,names": "88.6%"}
+    "both", _BOTH, {"attributes": "86.0%", "names": "83.4%", "attributes,names": "88.0%"}
 )
