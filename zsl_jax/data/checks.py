@@ -82,3 +82,13 @@ def as_flags(name: str, values: ArrayLike | None, count: int, things: str) -> np
     if flags.shape != (count,) or not np.isin(flags, (0, 1)).all():
         raise InputError(f"{name} must hold True or False for each of the {count} {things}.")
     return flags.astype(bool)
+
+
+def as_times(values: ArrayLike, count: int) -> np.ndarray:
+    """A finite number for each of `count` samples. NumPy's dates become seconds."""
+    times = as_array(values)
+    if times.dtype.kind == "M":
+        times = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    if times.shape != (count,) or times.dtype.kind not in "iuf" or not np.isfinite(times).all():
+        raise InputError(f"times must hold a number or a date for each of the {count} samples.")
+    return times.astype(np.float64)

@@ -11,7 +11,14 @@ from numpy.typing import ArrayLike
 
 from zsl_jax.data import frames
 from zsl_jax.data.arrays import as_array, is_frame, is_numeric
-from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_matrix, as_names, check_features
+from zsl_jax.data.checks import (
+    as_attribute_matrix,
+    as_flags,
+    as_matrix,
+    as_names,
+    as_times,
+    check_features,
+)
 from zsl_jax.data.class_table import ClassTable
 from zsl_jax.data.legend import Legend
 from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
@@ -50,6 +57,7 @@ class Dataset(Samples):
             unless only a DataFrame names them.
         events: [n] names, equal for samples that are not independent, such as the frames of one
             trigger. A sample with None, "" or a word such as "NA" is an event of its own.
+        times: [n] numbers that put the samples of an event in time order, if their rows do not.
         guessed_events: whether a camera's clock suggested the events, and nobody named them.
         boxed: whether the features are of a detector's boxes, and not of whole frames.
         faults: internal. It marks the photos that are blank.
@@ -60,7 +68,7 @@ class Dataset(Samples):
         Dataset(2 samples of 1 features, 1 seen and 1 unseen classes, 1 attributes)
     """
 
-    columns = "labels", "train", "sample_attributes", "pictures", "events", "faults"
+    columns = "labels", "train", "sample_attributes", "pictures", "events", "times", "faults"
     ids: tuple[str, ...]
     train: np.ndarray
 
@@ -84,6 +92,7 @@ class Dataset(Samples):
         marked: bool = False,
         standardise: bool | None = None,
         events: ArrayLike | None = None,
+        times: ArrayLike | None = None,
         guessed_events: bool = False,
         boxed: bool = False,
         faults: np.ndarray | None = None,
@@ -147,6 +156,9 @@ class Dataset(Samples):
             self.events = event_column(frames.joined("events", events, by_sample))
             if len(self.events) != samples:
                 raise InputError(f"There are {len(self.events)} events for {samples} samples.")
+        self.times = None
+        if times is not None:
+            self.times = as_times(frames.joined("times", times, by_sample), samples)
         self.guessed_events, self.boxed, self.faults = guessed_events, boxed, faults
         self._check_training_labels(of_seen_class)
         if not isinstance(self.features, Rows):  # Rows select from features already checked.

@@ -25,6 +25,7 @@ class Samples:
         train: [n] which samples their source marks for training.
         pictures: [n] photos' files, or photos in memory.
         events: [n] names, with "" for a sample that is an event of its own.
+        times: [n] finite numbers that put the rows of an event in time order, in any unit.
         faults: [n] a `Refusal` for each sample that can have no answer, and None for the others.
         animals: [n] the detection that each was cut round, or None.
         backbone: what made the features.
@@ -40,6 +41,7 @@ class Samples:
         "train",
         "pictures",
         "events",
+        "times",
         "faults",
         "animals",
     )
@@ -50,6 +52,7 @@ class Samples:
     train: np.ndarray | None = None
     pictures: np.ndarray | None = None
     events: np.ndarray | None = None
+    times: np.ndarray | None = None
     faults: np.ndarray | None = None
     animals: np.ndarray | None = None
     backbone: str | None = None

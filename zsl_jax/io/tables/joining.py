@@ -30,6 +30,7 @@ def as_dataset(
         pictures=None if samples.pictures is None else column(map(str, samples.pictures)),
         feature_names=samples.feature_names,
         events=samples.events,
+        times=samples.times,
         guessed_events=samples.guessed_events,
         boxed=samples.boxed,
         faults=samples.faults if samples.has_fault().any() else None,
