@@ -19,7 +19,7 @@ from zsl_jax.world.space import ClassEvidence, Space
 CLASS_CUES = (
     *("bias", "cosine", "wary_cosine", "distance", "wary_distance", "method_score"),
     *("hubness", "vagueness", "class_length", "sample_length", "oddness"),
-    *("telling_cosine", "telling_length"),
+    *("telling_cosine", "telling_length", "looseness"),
 )
 STATES = "sampled", "described", "both", "few_samples"
 NONE_CUES = "best_cosine", "next_cosine", "best_wary_cosine", "next_wary_cosine"
@@ -95,6 +95,7 @@ def cues(inputs: CueInputs, features: Array) -> Cues:
         "bias": jnp.ones((), samples.dtype),
         "method_score": unsampled * _method_scores(inputs, features, named["wary_cosine"]),
         "hubness": terms.hubness,
+        "looseness": _looseness(classes),
         "vagueness": terms.vagueness,
         "sample_length": _log_mean_square(samples)[:, None],
         "oddness": oddness,
@@ -141,6 +142,15 @@ def deciding_attributes(
         return jnp.sum(space.regression.kernel(both) * slopes, axis=1).reshape(2, -1).sum(axis=0)
 
     return swap_attributes(margin, classes.signatures, space.regression.columns, top)
+
+
+def _looseness(classes: ClassEvidence) -> Array:
+    """[c] the log of how widely a class's samples scatter, beside those of a trained class."""
+    counts = jnp.maximum(classes.counts, 1)
+    scatter = jnp.maximum(classes.counts - jnp.sum(classes.sums**2, axis=1) / counts, 0)
+    logs = jnp.log(scatter / jnp.maximum(counts - 1, 1) + _TINY)
+    usual = jnp.exp(logs.mean(where=classes.trained))
+    return jnp.log((scatter / usual + 1) / counts)
 
 
 def _states(classes: ClassEvidence) -> Array:
