@@ -32,7 +32,7 @@ def inboxes(stream: Stream, seed: int) -> Iterator[tuple[str, Stream, Stream]]:
 
 def measure(model: Model, stream: Stream) -> dict[str, float]:
     """Shares of the stream are weighted as `fit` assumes."""
-    found, is_stranger = model.predict(stream.features), stream.kinds == "stranger"
+    found, is_stranger = stream.predict(model), stream.kinds == "stranger"
     right, weights = stream.outcomes(found)[1], stream.weights()
     trained, described = (stream.accuracy(found, kind) for kind in ("trained", "described"))
     members = collections.defaultdict(list)
@@ -54,7 +54,7 @@ def measure(model: Model, stream: Stream) -> dict[str, float]:
 def study(model: Model, stream: Stream, seed: int) -> dict[str, list[dict[str, float]]]:
     """By inbox, the figures before and after. One that lacks some kind of sample is left out."""
     return {
-        name: [measure(each, later) for each in (model, model.adapt(early.features))]
+        name: [measure(each, later) for each in (model, early.adapt(model))]
         for name, early, later in inboxes(stream, seed)
         if len(set(later.kinds)) == 3
     }

@@ -13,9 +13,10 @@ from tqdm import tqdm
 import zsl_jax
 from experiments.harness import seeds
 from experiments.harness.splits import deal_classes
-from experiments.studies import adapting, bursts, cold_start, long_tail, stages
+from experiments.studies import adapting, bursts, cold_start, long_tail, sensors, stages
 from experiments.studies.stream import Stream
 from zsl_jax import Dataset, Model
+from zsl_jax.data.runs import Runs
 from zsl_jax.io.training_data import read_data
 from zsl_jax.selective import per_class_accuracy
 
@@ -59,6 +60,8 @@ DOMAINS = {
 
 def split(data: Dataset, domain: Domain, seed: int) -> Stream:
     """Deals the classes into the domain's parts."""
+    if domain.event_rows > 1:
+        data = _as_readings(data, domain.event_rows)
     dealt, strangers = deal_classes(
         data,
         trained=domain.trained,
@@ -70,9 +73,20 @@ def split(data: Dataset, domain: Domain, seed: int) -> Stream:
     return Stream.of(dealt, strangers)
 
 
+def _as_readings(data: Dataset, event_rows: int) -> Dataset:
+    """The data as a table of sensors, in which each class's rows are one time series."""
+    blocks = Runs.of(data, data.labels).places // event_rows
+    return data.replace(
+        feature_names=[f"sensor {number + 1}" for number in range(data.features.shape[1])],
+        events=[
+            f"{name}/{block}" for name, block in zip(data.listed("classes"), blocks, strict=True)
+        ],
+    )
+
+
 def forecast_and_harm(model: Model, stream: Stream) -> tuple[bool, float]:
     """Whether the forecast's interval holds, and what `harm` finds."""
-    found, forecast = model.predict(stream.features), model.forecast
+    found, forecast = stream.predict(model), model.forecast
     holds = forecast and forecast.low <= stream.accuracy(found, "described") <= forecast.high
     return bool(holds), harm(model, stream, np.array(found.predicted, object))
 
@@ -81,9 +95,10 @@ def harm(model: Model, stream: Stream, before: np.ndarray) -> float:
     """The most that one correct label of a described class costs the other classes' accuracy."""
     losses = []
     for name in np.unique(stream.labels[stream.kinds == "described"])[:_TAUGHT]:
-        taught = model.update(stream.features[stream.labels == name][:1], [name])
+        first = np.flatnonzero(stream.labels == name)[:1]
+        taught = stream.select(stream.with_their_events(first)).teach(model)
         others = (stream.labels != name) & (stream.kinds != "stranger")
-        after = np.array(taught.predict(stream.features[others]).predicted, object)
+        after = np.array(stream.select(others).predict(taught).predicted, object)
         labels = stream.labels[others]
         losses.append(
             per_class_accuracy(labels, before[others]) - per_class_accuracy(labels, after)
@@ -99,6 +114,7 @@ def _forecast_summary(splits: list[tuple[bool, float]]) -> Table:
 # Each one's title, and how its splits become rows.
 STUDIES: dict[str, tuple[str, Callable[[list[Any]], Iterable[dict[str, Any]]]]] = {
     "stages": ("From fitting to 20 labels", stages.summary),
+    "sensors": ("Trained faults, and new ones", lambda splits: [sensors.summary(splits)]),
     "cold": ("From a cold start", stages.summary),
     "forecast": ("The forecast, and the harm of one label", _forecast_summary),
     "inboxes": ("Adapting to other inboxes", adapting.summary),
@@ -136,11 +152,13 @@ def _study(
         model = functools.cache(functools.partial(zsl_jax.fit, stream.known, progress=False))
         if "stages" in studies:
             found["stages"].append(stages.study(model(), stream, weighted=is_usual))
+        if "sensors" in studies and not are_independent:
+            found["sensors"].append(sensors.study(model(), stream))
         if "cold" in studies and domain.cold_classes:
             found["cold"].append(cold_start.study(data, domain.cold_classes, seed))
         if "forecast" in studies and is_usual:
             found["forecast"].append(forecast_and_harm(model(), stream))
-        if "inboxes" in studies and is_usual:
+        if "inboxes" in studies and is_usual and are_independent:
             found["inboxes"].append(adapting.study(model(), stream, seed))
         if "bursts" in studies and is_usual and are_independent:
             found["bursts"].append(bursts.study(model(), stream, seed))

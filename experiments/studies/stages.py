@@ -20,11 +20,13 @@ def study(model: Model, stream: Stream, *, weighted: bool) -> dict[str, Figures]
         weighted: whether the kinds have the shares that `fit` assumes, and only described samples
             count as useful. Otherwise the stream is as it comes, and all listed samples count.
     """
-    adapted = model.adapt(stream.features)
-    asked = adapted.ask(stream.features, LABELS)
-    is_left = ~np.isin(np.arange(len(stream.labels)), asked)
+    adapted = stream.adapt(model)
+    asked = adapted.ask(stream.features, LABELS, events=stream.events)
+    is_left = ~stream.with_their_events(asked)
+    if stream.events is not None:  # A label is for a whole event.
+        asked = np.flatnonzero(~is_left)
     lesson, rest = stream.select(asked), stream.select(is_left)
-    taught = adapted.update(lesson.features, lesson.answers())
+    taught = lesson.teach(adapted)
     stages = {
         "Fitted": _measure(model, stream, weighted),
         "Adapted": _measure(adapted, stream, weighted),
@@ -48,7 +50,7 @@ def _counted(stream: Stream, weighted: bool) -> np.ndarray:
 
 
 def _measure(model: Model, stream: Stream, weighted: bool) -> Figures:
-    found, counted = model.predict(stream.features), _counted(stream, weighted)
+    found, counted = stream.predict(model), _counted(stream, weighted)
     confidence, right = stream.outcomes(found)
     weight = stream.weights() if weighted else np.full(len(right), 1 / len(right))
     order = np.argsort(-confidence, kind="stable")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from experiments.harness.splits import alternate_strangers
-from zsl_jax import Dataset, selective
+from zsl_jax import Dataset, Model, selective
 from zsl_jax.model import Predictions
 
 _SHARES = {"trained": 0.4, "described": 0.4, "stranger": 0.2}
@@ -20,12 +20,14 @@ class Stream:
     Attributes:
         known: the training samples, and a table without the strangers.
         labels, kinds: each sample's class, and its kind: trained, described or stranger.
+        events: each sample's, if they are rows of time series.
     """
 
     known: Dataset
     features: np.ndarray
     labels: np.ndarray
     kinds: np.ndarray
+    events: np.ndarray | None = None
 
     @classmethod
     def of(cls, data: Dataset, strangers: np.ndarray | None = None) -> "Stream":
@@ -49,10 +51,26 @@ class Stream:
         kinds[strangers] = "stranger"
         rows = np.flatnonzero(~train & (data.labels >= 0))
         names, labels = np.array(data.class_names, object), data.labels[rows]
-        return cls(known, np.asarray(data.features[rows]), names[labels], kinds[labels])
+        events = None if data.events is None else data.events[rows]
+        return cls(known, np.asarray(data.features[rows]), names[labels], kinds[labels], events)
 
     def select(self, rows: np.ndarray) -> "Stream":
-        return Stream(self.known, self.features[rows], self.labels[rows], self.kinds[rows])
+        events = None if self.events is None else self.events[rows]
+        return Stream(self.known, self.features[rows], self.labels[rows], self.kinds[rows], events)
+
+    def with_their_events(self, rows: np.ndarray) -> np.ndarray:
+        """[n] which samples are these, or share an event with one of them."""
+        events = np.arange(len(self.labels)) if self.events is None else self.events
+        return np.isin(events, events[rows])
+
+    def predict(self, model: Model) -> Predictions:
+        return model.predict(self.features, events=self.events)
+
+    def adapt(self, model: Model) -> Model:
+        return model.adapt(self.features, events=self.events)
+
+    def teach(self, model: Model) -> Model:
+        return model.update(self.features, self.answers(), events=self.events)
 
     def weights(self) -> np.ndarray:
         """Each sample's, under which the kinds have the shares that `fit` assumes."""

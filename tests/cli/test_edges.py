@@ -27,8 +27,8 @@ def test_unseen_classes_with_no_images(zsl):
     save(DATA.select(DATA.train), "seen")
     assert "Unseen classes have no samples" in zsl("fit seen --world=closed --out=new")
     assert "among 5 candidates" in zsl("predict new data --out=out.csv")
-    assert "no test samples" in zsl("predict new seen --out=out.csv", status=1)
-    assert "no test samples" in zsl("calibrate new seen --risk=0.1 --out=new", status=1)
+    assert f"of {DATA.train.sum()} predictions" in zsl("predict new seen --out=out.csv")
+    assert "labelled test samples" in zsl("calibrate new seen --risk=0.1 --out=new", status=1)
 
 
 def test_no_unseen_class_until_prediction(zsl):

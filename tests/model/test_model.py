@@ -8,7 +8,7 @@ from tests.model.models import ATTRIBUTES, BACKBONE, DATA, answers, fit_closed
 from tests.synthetic import make_dataset, unseen_task
 from zsl_jax import InputError, Model, ZslWarning, get_method, method_names, with_transduction
 from zsl_jax.data import ClassTable
-from zsl_jax.model.fitting import pin_changed
+from zsl_jax.model.training import pin_changed
 from zsl_jax.selective import certify
 
 pytestmark = pytest.mark.filterwarnings(
@@ -123,7 +123,6 @@ def test_backbones_are_told_apart_by_their_digest(model):
         (FEATURES[:, 1:], "needs rows of 24"),
         (FEATURES[:0], "0 rows"),
         (FEATURES * np.nan, "finite"),
-        (DATA.select(DATA.train), "no test samples"),
     ],
 )
 def test_unsuitable_samples_are_refused(model, samples, message):

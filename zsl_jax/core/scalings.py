@@ -78,7 +78,7 @@ class FeatureScaling:
         centre = values.mean(axis=0) if kind == "standardised" else np.median(values, axis=0)
         gaps = np.abs(values - centre)
         gaps[gaps <= 1e-12 * np.abs(centre)] = 0  # Mere rounding must not set a unit.
-        unit = np.sqrt(np.mean(gaps**2, axis=0)) if kind == "standardised" else _typical(gaps)
+        unit = np.sqrt(np.mean(gaps**2, axis=0)) if kind == "standardised" else typical_gaps(gaps)
         return cls(kind, centre, np.divide(1, unit, np.zeros_like(unit), where=unit > 1e-100))
 
     def __call__(self, features: Matrix) -> Matrix:
@@ -114,7 +114,7 @@ def _draw(features: Matrix) -> np.ndarray:
     return np.asarray(features[np.sort(rows)], np.float64)
 
 
-def _typical(gaps: np.ndarray) -> np.ndarray:
+def typical_gaps(gaps: np.ndarray) -> np.ndarray:
     """Each column's median; for a mostly constant one, that of the gaps that are not zero."""
     medians = np.median(gaps, axis=0)
     for column in np.flatnonzero((medians == 0) & gaps.any(axis=0)):

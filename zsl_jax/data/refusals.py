@@ -6,6 +6,7 @@ from typing import Literal
 Kind = Literal[
     # Faults, which are known before any class is tried.
     "blank", "empty", "person", "vehicle", "skipped", "missing reading", "broken reading",
+    "short event",
     # What a model finds.
     "unfamiliar", "torn", "no threshold",
 ]  # fmt: skip
@@ -16,7 +17,8 @@ class Refusal:
     """`str` puts it into words.
 
     Attributes:
-        about: the sensors of a reading, the two classes of `torn`, or why a file is `skipped`.
+        about: the sensors of a reading, the two classes of `torn`, why a file is `skipped`, or
+            how short an event is.
     """
 
     kind: Kind

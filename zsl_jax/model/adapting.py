@@ -9,6 +9,7 @@ from zsl_jax.data.events import event_numbers, first_of_event
 from zsl_jax.data.names import some
 from zsl_jax.data.samples import Samples
 from zsl_jax.errors import warn
+from zsl_jax.model.changes import changes
 from zsl_jax.model.explaining import in_words
 from zsl_jax.model.state import M, State
 from zsl_jax.model.thresholds import inbox_shares, settled, without_inbox
@@ -79,7 +80,9 @@ def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:
     drawn = samples.select(np.sort(np.random.default_rng(0).permutation(events)[:MOST_KEPT]))
     features = np.asarray(model.scaling(drawn.features), np.float32)
     found = model.classifier.verdict(features)
-    usable, best = (found.confidence > 0) & ~drawn.has_fault(), found.scores.argmax(axis=1)
+    # A new fault may drive a sensor out of range, and its windows are to form a group all the same.
+    is_sound = ~drawn.has_fault() | (drawn.has_fault("broken reading") & bool(model.windows))
+    usable, best = (found.confidence > 0) & is_sound, found.scores.argmax(axis=1)
     copies = event_numbers(features, best, None, model.spacing)
     kept = np.flatnonzero(usable)[np.unique(copies[usable], return_index=True)[1]]
     if len(kept) < (needed := max(_LEAST_SAMPLES, _LEAST_A_CLASS * len(set(best[kept])))):
@@ -109,6 +112,9 @@ def _groups(
 def _description(model: State, features: np.ndarray, like: int) -> str:
     """The nearest class, and the attributes in which these samples seem to differ most from it."""
     table, likeness = model.candidates, f"like {model.candidates.class_names[like]}"
+    if model.windows:
+        (own,) = changes(model.windows, model.feature_names, np.median(features, axis=0)[None])
+        return "; ".join(own) or likeness
     if not (names := table.attribute_names):
         return likeness
     legend = table.legend.spelled_out(names)

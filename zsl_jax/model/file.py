@@ -162,7 +162,7 @@ def _placed(kind: type, value: Any) -> Any:
 def _try_out(model: State) -> None:
     """Answers two samples, which finds missing params and wrong shapes, and compiles."""
     try:
-        samples = model.scaling(np.ones((2, model.spec.width)))
+        samples = model.scaling(np.ones((2, model.judged_width)))
         model.searcher.log_odds(samples, np.arange(len(model.table.attribute_names)))
         has_candidates = bool(model.candidates.class_names)
         (model.classifier if has_candidates else model.classifier_among(model.table)).verdict(

@@ -1,6 +1,5 @@
 """From a dataset to a model."""
 
-import contextlib
 import functools
 import itertools
 import os
@@ -8,41 +7,25 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from zsl_jax.compiling import unoptimised
-from zsl_jax.core.method import Grid, Method, changed_settings, label
-from zsl_jax.core.scalings import FeatureScaling
-from zsl_jax.data.auditing import audit
-from zsl_jax.data.class_sets import (
-    by_first_sample,
-    with_table,
-    without_attributes,
-)
+from zsl_jax.core.method import Grid, Method, label
 from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.events import Spacing
 from zsl_jax.data.names import some
 from zsl_jax.errors import InputError, check_rate, warn
-from zsl_jax.files import PathLike, naming
+from zsl_jax.files import PathLike
 from zsl_jax.io.events import Events, with_events
 from zsl_jax.io.photos.embedding import DEFAULT_BACKBONE, TEXT_BACKBONE, identity_of
 from zsl_jax.io.training_data import read_data
 from zsl_jax.methods.registry import as_method
-from zsl_jax.model.families import Broader, families
 from zsl_jax.model.model import Model
-from zsl_jax.model.sensor_ranges import SensorRanges
-from zsl_jax.model.sources import choose_sources, has_tower, with_photo_text
+from zsl_jax.model.training import Request, fit_samples
 from zsl_jax.model.untrained import fit_untrained
-from zsl_jax.search.fitting import SEARCH_PREPARATION, fit_searcher
-from zsl_jax.threads import run_both
-from zsl_jax.tuning import auto
-from zsl_jax.tuning.folds import Folds
-from zsl_jax.tuning.sweep import sweep
-from zsl_jax.words.sources import Sources, checked_use, texts_of
+from zsl_jax.model.window_choice import fit_series
+from zsl_jax.words.sources import checked_use, texts_of
 from zsl_jax.world.closed_fitting import ClosedPlan
 from zsl_jax.world.open_fitting import OpenPlan
 
 DEFAULT_STRANGERS = 0.2
-_BRIEF = 10**7  # samples × classes, up to which a default fit is quicker than optimising it
 
 
 def fit(
@@ -60,6 +43,7 @@ def fit(
     broader: str | None = None,
     events: Events | None = None,
     boxes: PathLike | None = None,
+    window: int | None = None,
     grid: Grid | None = None,
     risk: float = 0.1,
     num_folds: int = 5,
@@ -89,6 +73,8 @@ def fit(
         broader: a column of the class table, such as "family", to answer with where the class is
             refused.
         events: a table of id and event, or an event for each sample, in place of the data's own.
+        window: how many rows of an event make one sample of sensors' readings; 1 for single rows.
+            By default the folds choose, unless a method is named.
         grid: replaces single axes of the method's default grid, whereas `sweep`'s is the whole
             grid. A lone value pins a setting. An open world's default has one value for each.
         risk: the error rate that the estimated threshold aims at.
@@ -106,6 +92,8 @@ def fit(
         ```
     """
     check_rate("risk", risk)
+    if window is not None and not (isinstance(window, int | np.integer) and window >= 1):
+        raise InputError(f"window must be a whole number of rows from 1, not {window!r}.")
     plan, given = (
         _plan(world, strangers),
         _checked_method("prototypes" if method is None else method, grid, subject),
@@ -115,10 +103,11 @@ def fit(
     asked = None if use is None else checked_use(use)
     dataset = read_data(data, classes, columns, backbone, boxes, progress)
     if isinstance(dataset, ClassTable):
-        if classes is not None or encoder or grid or broader or method not in (None, "prototypes"):
+        tunes = encoder or grid or broader or window or method not in (None, "prototypes")
+        if classes is not None or tunes:
             raise InputError(
                 "A class table without samples has nothing to tune, so it takes no --classes, "
-                "--encoder, --broader, --grid or --method."
+                "--encoder, --broader, --grid, --window or --method."
             )
         is_open, texts = world == "open", texts_of(dataset) or ("names",)
         use = asked or (("attributes", *texts) if dataset.attribute_names else texts)
@@ -133,86 +122,22 @@ def fit(
         )
 
     dataset = _without_blanks(with_events(dataset, events))
-    table, has_units = ClassTable.of(dataset), dataset.has_units
-    if has_units and method is None and not grid:
-        given = None
-    use = choose_sources(asked, dataset, encoder, given, sample_attributes)
-    reads_texts = "attributes" not in (asked or use[-1:])
-    if plan.has_too_few(dataset) and not encoder and (world == "open" or reads_texts):
-        if broader or grid:
-            raise InputError("--broader and --grid need at least 4 classes of 5 samples or more.")
-        if world == "open" and not asked and not has_tower(dataset.backbone):
-            use = ("attributes",)
-        return fit_untrained(
-            plan, table, dataset, use=use, subject=subject, backbone=dataset.backbone, risk=risk
-        )
-    if "attributes" not in use:
-        table = without_attributes(table)
-        dataset = with_table(dataset, table)
-    dataset = by_first_sample(dataset)  # Then no random draw depends on the table's order of rows.
-    kin = None if broader is None else families(ClassTable.of(dataset), broader)
-
-    make_folds = functools.partial(
-        Folds,
-        num_folds=num_folds,
-        seed=seed,
-        sample_attributes=sample_attributes,
-        reserve=plan.reserve,
-        balanced=True,
-    )
-    is_default = given is None or label(given) == "prototypes"
-    is_brief = is_default and np.sum(dataset.train) * np.sum(dataset.seen) <= _BRIEF
-    named = naming(data) if isinstance(data, str | os.PathLike) else contextlib.nullcontext()
-    with named, unoptimised(is_brief):
-        sources, signed = None, dataset
-        if use != ("attributes",):
-            sources = Sources.of(table, use, subject, dataset.backbone, encoder)
-            signed = with_table(dataset, sources.extend(ClassTable.of(dataset)))
-            given = with_photo_text(given, sources, dataset.backbone)
-        scaling = FeatureScaling.learn("standardised" if has_units else "none", dataset)
-        signed = plan.prepare(signed, scaling)
-        folds = make_folds(scaling.dataset(signed))
-        plan.check_folds(folds)
-        warn(*audit(dataset, num_folds=len(folds))["warnings"])
-        if given is None:
-            make_folds = functools.partial(make_folds, num_folds=len(folds))
-            tuned, scaling, compared, _ = auto.choose(
-                signed, make_folds, pairs=plan.pairs, grid_for=plan.grid, progress=progress
-            )
-        else:
-            axes = {**pin_changed(plan.grid(given, folds), given), **(grid or {})}
-            tuned, compared = sweep(given, folds, axes, progress=progress), ()
-        tuned.folds.problems(SEARCH_PREPARATION)  # What the jobs share is made before they start.
-        results, searcher = run_both(
-            lambda: plan.fit(tuned, ClassTable.of(signed), risk, kin),
-            lambda: fit_searcher(tuned.folds, dataset.training_set()),
-        )
-    return Model(
-        fitted=results.fitted,
-        judge=results.judge,
-        searcher=searcher,
-        table=table,
-        candidates=results.judge.candidates(table),
-        backbone=dataset.backbone,
-        expectation=results.expectation,
-        estimate=results.estimate,
-        forecast=results.forecast,
-        feature_names=dataset.feature_names,
-        scaling=scaling,
-        compared=compared,
-        sources=sources,
+    request = Request(
+        plan=plan,
+        method=given,
+        may_choose=method is None and not grid,
+        use=asked,
         subject=subject,
-        spacing=Spacing.of(tuned.folds.data.features, tuned.folds.data.labels),
-        ranges=SensorRanges.of(dataset.training_set()) if has_units else None,
-        broader=None if broader is None else Broader(broader, results.broader_threshold),
-        boxed=dataset.boxed,
+        encoder=encoder,
+        broader=broader,
+        grid=grid,
+        risk=risk,
+        folds={"num_folds": num_folds, "seed": seed, "sample_attributes": sample_attributes},
+        source=data if isinstance(data, str | os.PathLike) else None,
     )
-
-
-def pin_changed(grid: Grid, method: Method) -> Grid:
-    """The grid, with each setting held fixed that differs from the method's default."""
-    changed = changed_settings(method)
-    return {name: (changed[name],) if name in changed else values for name, values in grid.items()}
+    if window is None and given is not None and label(given) != "prototypes":
+        window = 1
+    return fit_series(functools.partial(fit_samples, request), dataset, window, progress)
 
 
 def _plan(world: str, strangers: float | None) -> OpenPlan | ClosedPlan:

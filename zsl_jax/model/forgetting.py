@@ -38,7 +38,7 @@ def _still_taught(model: State, ranges: SensorRanges, ledger: Ledger) -> SensorR
     """The ranges, with only those taught readings that some lesson still has."""
     if not ranges.taught:
         return ranges
-    readings = np.asarray(model.scaling(ranges.readings), np.float32)
+    readings = np.asarray(model.scaling(ranges.taught_features), np.float32)
     limit, labels = SAME * model.spacing.limit(len(ledger.labels)), column(ledger.labels)
     kept = np.zeros(len(readings), bool)
     for name in set(ranges.taught):

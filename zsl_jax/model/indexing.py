@@ -22,6 +22,7 @@ from zsl_jax.io.photos.embedding import NoPhotoError, printable
 from zsl_jax.io.reading import as_list, embed_album, find_album
 from zsl_jax.model.inputs import conform, read_for, searchable
 from zsl_jax.model.state import State
+from zsl_jax.model.windowing import in_windows
 from zsl_jax.search.index import Index, Item, is_index
 
 _BOX = " "  # In an item's digest, it comes between those of the photo and of its box.
@@ -36,7 +37,8 @@ def index(model: State, gallery: Any, out: PathLike | None, boxes: PathLike | No
     if is_index(gallery) or (source and out and expanded(out).resolve().is_relative_to(source)):
         raise InputError(f"{out}: an index needs a folder of its own, outside the gallery.")
     photos = find_album(gallery, boxes)
-    samples = searchable(read_for(model, gallery, boxes) if photos is None else photos)
+    found = in_windows(model.windows, read_for(model, gallery, boxes)) if photos is None else photos
+    samples = searchable(found)
     opened = _opened(model, out)
     with opened.writing(), opened.filling(source, len(samples)):
         add = _add_features if photos is None else _add_photos

@@ -7,7 +7,7 @@ import numpy as np
 from zsl_jax.data.backbones import backbones_differ
 from zsl_jax.data.checks import check_features
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.names import NOT_FOUND, class_positions, positions, some
+from zsl_jax.data.names import NONE, NOT_FOUND, class_positions, positions, some
 from zsl_jax.data.refusals import Refusal
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.data.taxa import label_positions
@@ -16,6 +16,7 @@ from zsl_jax.files import PathLike, naming
 from zsl_jax.io.reading import Source, as_list, read_samples, subject_of
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.model.state import State
+from zsl_jax.model.windowing import readings_of
 from zsl_jax.search.index import is_index
 
 
@@ -47,25 +48,45 @@ def conform(model: State, samples: Samples, subject: str) -> Samples:
     return samples
 
 
-def without_training(model: State, samples: Samples, source: Source) -> Samples:
-    """The test samples. Where no split is marked, those of trained classes count as training."""
+def without_training(model: State, samples: Samples) -> Samples:
+    """The test samples, or all if there are none. With no split, trained classes' are training."""
     train = samples.train
     if train is None and samples.classes is not None:
         train = np.isin(samples.classes, model.trained_names)
-    if train is None or not train.any():
+    if train is None or not train.any() or train.all():
         return samples
-    if train.all():
-        mend = "Add some, or give photos or a .npy file."
-        raise InputError(f"{subject_of(source)} has no test samples. {mend}")
     return samples.select(~train)
+
+
+def explained_by_label(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
+    """[n] which samples lie out of range because of their class, and not of a broken sensor.
+
+    Nothing says how a class that no table has may read. A described class needs two rows out of
+    range, unless it has only one, since a lone spike is the sensor's fault.
+    """
+    explained = samples.has_fault("broken reading")
+    if not (explained.any() and model.sensor_ranges and model.feature_names):
+        return explained
+    explained &= positions(labels, (*model.trained_names, NONE)) == NOT_FOUND
+    own = model.sensor_ranges.faults(readings_of(samples), model.feature_names)
+    is_far, classes = column(own).astype(bool), positions(labels, model.table.class_names)
+    for each in np.setdiff1d(classes[explained], NOT_FOUND):
+        rows = classes == each
+        explained[rows] &= is_far[rows].sum() >= min(2, rows.sum())
+    return explained
 
 
 def searchable(samples: Samples) -> Samples:
     """The samples that have features to search. A warning names those with a bad reading."""
-    spoilt = samples.has_fault("missing reading", "broken reading")
+    spoilt = samples.has_fault("missing reading", "broken reading", "short event")
     if not (lacking := samples.has_fault() & ~samples.has_fault("blank")).any():
         return samples
-    cause = f"broken or missing readings: {some(samples.select(spoilt).ids)}."
+    what = (
+        "too short an event"
+        if samples.has_fault("short event").any()
+        else "broken or missing readings"
+    )
+    cause = f"{what}: {some(samples.select(spoilt).ids)}."
     if lacking.all():
         raise InputError(f"All samples have {cause}" if spoilt.any() else "No photo has an animal.")
     if spoilt.any():

@@ -37,6 +37,7 @@ from zsl_jax.model.candidates import Names, choose_candidates
 from zsl_jax.model.inputs import read_for, without_training
 from zsl_jax.model.state import State
 from zsl_jax.model.table_checks import unused_classes
+from zsl_jax.model.windowing import by_window, in_windows, labels_to_teach
 from zsl_jax.notebooks import html_table
 from zsl_jax.report.hits import Hits
 from zsl_jax.report.predictions import Predictions
@@ -122,7 +123,8 @@ class Model(State):
         """Classifies samples, and says which answers to accept.
 
         Args:
-            samples: in any form that the class describes. Of a dataset, only its test samples.
+            samples: in any form that the class describes. Of a dataset, only its test samples,
+                if it has any.
             classes, only: other candidates, as for `with_classes`.
             risk: another error rate to aim at, by an estimated threshold. A certificate is used
                 only if it is for this very rate.
@@ -140,11 +142,12 @@ class Model(State):
         """
         model, overrides = self._among(classes, only)._aiming_at(risk), Overrides(columns)
         found = self._read_tested(samples, classes, boxes, overrides)
-        found = with_events(found, events, overrides)
+        found = in_windows(self.windows, with_events(found, events, overrides))
         overrides.check_used()
-        has_labels = found.classes is not None and found.classes.any()
-        if has_labels and (known := model.judge.has_learnt(model.scaling(found.features)).sum()):
-            warn(f"The model has learnt from {known:,} of these samples, which flatters it.")
+        if found.classes is not None and found.classes.any():
+            known = by_window(found, lambda own: model.judge.has_learnt(model.scaling(own))).sum()
+            if known:
+                warn(f"The model has learnt from {known:,} of these samples, which flatters it.")
         return predicting.predict(model, found)
 
     def calibrate(
@@ -193,22 +196,22 @@ class Model(State):
         else:
             found = self._read_tested(data, classes, boxes, overrides)
         aims = calibrating.Aims(risk, round(1 - confidence, 15), coverage)
-        return calibrating.calibrate(
-            model, with_events(found, events, overrides), labels, overrides, aims
-        )
+        found = in_windows(self.windows, with_events(found, events, overrides))
+        return calibrating.calibrate(model, found, labels, overrides, aims)
 
     def ask(
         self,
         samples: Source,
         count: int = 20,
         *,
+        events: Events | None = None,
         boxes: PathLike | None = None,
         columns: Mapping[str, str] | None = None,
     ) -> np.ndarray:
         """The samples to label next, so that the model names the most.
 
         Args:
-            samples, boxes, columns: as for `predict`, but a dataset gives all its samples.
+            samples, events, boxes, columns: as for `predict`, but a dataset gives all its samples.
             count: how many to ask for.
 
         Returns:
@@ -218,6 +221,7 @@ class Model(State):
         if not isinstance(count, int | np.integer) or count < 1:
             raise InputError(f"count must be a whole number from 1, not {count!r}.")
         found = read_for(self, samples, boxes, overrides := Overrides(columns))
+        found = in_windows(self.windows, with_events(found, events, overrides))
         overrides.check_used()
         return asking.ask(self._among(None, None), found)[:count]
 
@@ -228,6 +232,7 @@ class Model(State):
         *,
         new: Sequence[str] = (),
         classes: Classes | None = None,
+        events: Events | None = None,
         boxes: PathLike | None = None,
         columns: Mapping[str, str] | None = None,
     ) -> Self:
@@ -241,7 +246,7 @@ class Model(State):
                 data's own.
             new: names of classes to make from their samples alone.
             classes: more candidates, as for `with_classes`.
-            boxes, columns: as for `predict`.
+            events, boxes, columns: as for `predict`.
 
         Returns:
             A model that has learnt from the samples, and so has no certificate.
@@ -249,11 +254,12 @@ class Model(State):
         self.judge.learner()  # Refuses before the samples are read.
         model, new = self.with_classes(classes), [new] if isinstance(new, str) else new
         found = read_for(self, samples, boxes, overrides := Overrides(columns))
+        found = in_windows(self.windows, with_events(found, events, overrides))
         names = model.all_classes.class_names
         given = for_teaching(
             found, labels, [*names, *(n for n in new if n not in names)], overrides
         )
-        after = updating.update(model, found, given, new)
+        after = updating.update(model, found, labels_to_teach(found, given), new)
         return model if after is model else after._void("The model has changed")
 
     def adapt(
@@ -277,8 +283,8 @@ class Model(State):
         """
         self.judge.learner()  # Refuses before the samples are read.
         overrides = Overrides(columns)
-        found = without_training(self, read_for(self, samples, boxes, overrides), samples)
-        found = with_events(found, events, overrides)
+        found = without_training(self, read_for(self, samples, boxes, overrides))
+        found = in_windows(self.windows, with_events(found, events, overrides))
         overrides.check_used()
         after = adapting.adapt(self, found)
         return self if after is self else after._void("The model has changed")
@@ -360,7 +366,7 @@ class Model(State):
         self, source: Source, classes: Classes | None, boxes: PathLike | None, overrides: Overrides
     ) -> Samples:
         """Reads a source's test samples, and warns of classes in its table that go unused."""
-        found = without_training(self, read_for(self, source, boxes, overrides), source)
+        found = without_training(self, read_for(self, source, boxes, overrides))
         if classes is None and isinstance(found, Dataset):
             warn(*unused_classes(ClassTable.of(found), self.candidates))
         return found

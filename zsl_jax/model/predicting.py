@@ -11,9 +11,10 @@ from zsl_jax.data.names import NONE, NOT_FOUND
 from zsl_jax.data.refusals import Refusal
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import warn
-from zsl_jax.model import explaining, reviewing, summary, thresholds
+from zsl_jax.model import changes, explaining, reviewing, summary, thresholds
 from zsl_jax.model.families import families
 from zsl_jax.model.state import State
+from zsl_jax.model.windowing import each_window_once
 from zsl_jax.report.predictions import Predictions
 from zsl_jax.report.review import Review
 from zsl_jax.world.closed_world import unusual_doubts
@@ -53,9 +54,7 @@ class _Details:
         return probabilities
 
     def deciding_attributes(self) -> tuple[tuple[str, ...], ...]:
-        return explaining.deciding_attributes(
-            self.model, self.model.scaling(self.kept.features), self.pairs
-        )
+        return explaining.explanations(self.model, self.kept, self.pairs)
 
     def basis(self) -> str:
         return summary.basis(self.model, self.uncovered or "No certificate.")
@@ -90,7 +89,8 @@ def predict(model: State, samples: Samples) -> Predictions:
 
     names, (best, rival) = column([*model.candidates.class_names, ""]), answers.pairs.T
     faults, inbox = samples.listed("faults"), model.judge.inbox
-    group = model.judge.groups(model.scaling(samples.features))
+    features, places = each_window_once(samples)
+    group = model.judge.groups(model.scaling(features))
     return Predictions(
         ids=tuple(samples.ids),
         accepted=answers.accepted,
@@ -105,7 +105,7 @@ def predict(model: State, samples: Samples) -> Predictions:
         shortlist=tuple(answers.shortlists),
         broader=tuple(answers.families.tolist()) if model.broader else None,
         events=_events(samples, answers),
-        group=None if group is None else tuple(np.where(answers.accepted, "", group)),
+        group=None if group is None else tuple(np.where(answers.accepted, "", group[places])),
         groups={name: each.description for name, each in inbox.named_groups.items()}
         if inbox
         else {},
@@ -156,7 +156,8 @@ def _why_uncovered(model: State, samples: Samples, answers: _Answers) -> str | N
         pool_sizes=answers.pool_sizes,
     )
     batch = profile_of(answered, model.spacing, model.judge.inbox if model.scope.in_inbox else None)
-    cause = difference(model.scope, batch, model.feature_names) if batch else None
+    names = changes.feature_names(model.windows, model.feature_names) if model.windows else None
+    cause = difference(model.scope, batch, names or model.feature_names) if batch else None
     return cause and f"The certificate does not cover this batch, and is not used. {cause}"
 
 

@@ -20,6 +20,7 @@ from zsl_jax.model import indexing
 from zsl_jax.model.inputs import read_for, searchable
 from zsl_jax.model.matches import Matches
 from zsl_jax.model.state import State
+from zsl_jax.model.windowing import in_windows
 from zsl_jax.report.hits import Hits
 from zsl_jax.retrieval import top_k
 from zsl_jax.retrieval.descriptions import Query, query_candidates
@@ -151,7 +152,7 @@ def _gallery(model: State, source: Any, boxes: PathLike | None) -> _Gallery:
         if boxes is not None:
             raise InputError("An index holds its features already. Give --boxes to `index`.")
         return _of_index(indexing.checked(model, Index(getattr(source, "path", source))))
-    found = searchable(read_for(model, source, boxes))
+    found = searchable(in_windows(model.windows, read_for(model, source, boxes)))
     classes, pictures = found.listed("classes", ""), found.listed("pictures")
     return _Gallery(
         model.scaling(found.features),

@@ -11,6 +11,7 @@ import numpy as np
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Method
 from zsl_jax.core.scalings import FeatureScaling
+from zsl_jax.core.windows import Windows
 from zsl_jax.core.wrappers.wrapper import unwrapped
 from zsl_jax.data.class_sets import merged, without
 from zsl_jax.data.class_table import ClassTable
@@ -20,6 +21,7 @@ from zsl_jax.data.samples import Samples
 from zsl_jax.io.reading import FeatureSpec
 from zsl_jax.model.families import Broader
 from zsl_jax.model.sensor_ranges import SensorRanges
+from zsl_jax.model.windowing import each_window_once
 from zsl_jax.report.calibration import Calibration
 from zsl_jax.search.index import model_key
 from zsl_jax.search.searcher import Searcher
@@ -28,11 +30,38 @@ from zsl_jax.tuning.auto import Compared
 from zsl_jax.words.sources import Sources
 from zsl_jax.world.expectation import Expectation, Forecast
 from zsl_jax.world.judge import Judge
-from zsl_jax.world.outcomes import Outcomes
+from zsl_jax.world.outcomes import STRANGER, Outcomes
 from zsl_jax.world.scope import BatchProfile
 from zsl_jax.world.verdict import Classifier, Verdict
 
 _BLOCK = 1 << 21  # probabilities that are held at once
+
+
+@dataclasses.dataclass(frozen=True)
+class WindowTrial:
+    """How windows of a length fared in the folds, among the samples of listed classes."""
+
+    length: int
+    accuracy: float
+    named: float  # accepted and right
+
+    @classmethod
+    def of(cls, length: int, outcomes: Outcomes, estimate: Estimate) -> Self:
+        """Sums up the folds' answers."""
+        weight = outcomes.weight * (outcomes.kinds != STRANGER)
+        named = outcomes.correct & estimate.accepts(outcomes.judged)
+        return cls(
+            length, *(float(np.average(x, weights=weight)) for x in (outcomes.correct, named))
+        )
+
+    @property
+    def score(self) -> float:
+        """What the choice goes by. Accuracy still tells lengths apart where none names anything."""
+        return self.accuracy + self.named
+
+    def __str__(self) -> str:
+        samples = "single rows" if self.length == 1 else f"windows of {self.length} rows"
+        return f"{samples}: {self.accuracy:.0%} right, {self.named:.0%} named"
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,6 +83,9 @@ class State:
         forecast: the accuracy and the confusions to expect on the described classes.
         calibration: risk and coverage by class and kind, as `calibrate` found them.
         feature_names: by which a table of samples is joined, if the features have names.
+        windows: how it turns several rows of readings into one sample, if it does.
+        window_trials: the lengths that the folds chose among.
+        held_out_blocks: whether the folds tested some class on parts of the run that it trained on.
         scaling: what features go through before `fitted` takes them.
         compared: the methods and scalings that "auto" chose among, with their accuracies.
         sources: the classes' names and descriptions as vectors, if it uses them.
@@ -82,6 +114,9 @@ class State:
     forecast: Forecast | None = None
     calibration: Calibration | None = None
     feature_names: tuple[str, ...] | None = None
+    windows: Windows | None = None
+    window_trials: tuple[WindowTrial, ...] = ()
+    held_out_blocks: bool = False
     scaling: FeatureScaling = dataclasses.field(default_factory=FeatureScaling)
     compared: tuple[Compared, ...] = ()
     sources: Sources | None = None
@@ -143,7 +178,10 @@ class State:
 
     def verdict(self, samples: Samples) -> Verdict:
         """The judge's verdict, with no answer for a faulty sample, and one for all of an event."""
-        found = self.classifier.verdict(self.scaling(samples.features))
+        features, places = each_window_once(samples)
+        found = self.classifier.verdict(self.scaling(features))
+        if isinstance(places, np.ndarray):
+            found = found.select(places)
         if samples.faults is not None:
             found = found.refuse(samples.has_fault())
         if samples.events is not None:
@@ -157,7 +195,7 @@ class State:
         if count <= size or self.fitted.method.transductive:
             yield np.arange(count), self.verdict(samples)
             return
-        events = first_of_event(samples.listed("events", ""), count)
+        events = first_of_event(samples.answered_together(), count)
         order = events.argsort(kind="stable")
         starts = np.unique(events[order].searchsorted(events[order[::size]]))
         for rows in np.split(order, starts[1:]):
@@ -194,10 +232,15 @@ class State:
         """The candidates, and then the other classes that it was fitted on."""
         return merged(self.candidates, without(self.table, self.candidates))
 
+    @property
+    def judged_width(self) -> int:
+        """How many features a sample has when it is judged."""
+        return len(self.fitted.preprocessing.features.shift)
+
     @functools.cached_property
     def spec(self) -> FeatureSpec:
         """The features that it takes."""
-        width = len(self.fitted.preprocessing.features.shift)
+        width = len(self.windows.centre) if self.windows else self.judged_width
         return FeatureSpec(self.backbone, width, self.feature_names, self.ranges is not None)
 
     @functools.cached_property

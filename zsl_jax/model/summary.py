@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from zsl_jax.core.scalings import SCALINGS
+from zsl_jax.core.windows import STATISTICS
 from zsl_jax.data.backbones import is_tuned
 from zsl_jax.data.legend import source_of
 from zsl_jax.data.names import some
@@ -24,6 +25,10 @@ _WHAT_HELPS = (
 _TUNING_FLATTERS = (
     "The backbone was fine-tuned. If that was on these seen classes, the folds are not new to it, "
     "and every estimate here is too hopeful. Calibrate on labelled samples of the new classes."
+)
+_BLOCKS_FLATTER = (
+    "Some class has only one run, so the folds held out blocks of it. Blocks of one run are more "
+    "alike than two runs are, so this forecast is hopeful. Calibrate on other runs."
 )
 
 
@@ -56,6 +61,7 @@ def basis(model: State, lead: str = "No certificate.") -> str:
     elif model.estimate:
         parts = [lead, model.estimate.in_words(model.judge.judged_by)]
         parts += [_TUNING_FLATTERS] if is_tuned(model.backbone) else []
+        parts += [_BLOCKS_FLATTER] if model.held_out_blocks else []
     else:
         test = "labels" if model.judge.learns else "`calibrate`"
         parts = [
@@ -117,6 +123,12 @@ def _near_chance(expectation: Expectation, was_auto: bool) -> str:
 
 
 def _choice(model: State) -> Iterator[str]:
+    if model.windows:
+        statistics = f"each sensor's {', '.join(STATISTICS)}"
+        yield f"Samples     windows of {model.windows.length:,} rows: {statistics}"
+    if model.window_trials:
+        yield "Window      chosen by the folds' answers for listed classes:"
+        yield from (f"{'':<14}{each}" for each in model.window_trials)
     if model.scaling.kind != "none":
         yield f"Features    {model.scaling.kind}: {SCALINGS[model.scaling.kind]}"
     if model.compared:

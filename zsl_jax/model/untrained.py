@@ -65,8 +65,8 @@ def fit_untrained(
     scaling, ranges = FeatureScaling(), None
     if data is not None and data.has_units:
         rows = data.train if data.train.sum() >= LEAST_LABELS else np.ones(len(data), bool)
-        readings = data.select(rows).features
-        scaling, ranges = FeatureScaling.of("standardised", readings), SensorRanges.around(readings)
+        own = data.select(rows)
+        scaling, ranges = FeatureScaling.of("standardised", own.features), SensorRanges.of(own)
     judge = plan.untrained_judge(backbone, tower, width, data and scaling.dataset(data))
     model = Model(
         fitted=Fitted(method=method, params={}, preprocessing=preprocessing),

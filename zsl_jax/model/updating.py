@@ -14,6 +14,7 @@ from zsl_jax.data.rows import Rows, unit_rows
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.io.labels import near_misses, refuse_near_misses
+from zsl_jax.model.inputs import explained_by_label
 from zsl_jax.model.state import M, State
 from zsl_jax.model.thresholds import settled
 from zsl_jax.world.judge import Judge, Lesson
@@ -44,11 +45,7 @@ def update(model: M, samples: Samples, labels: list[str], new: Sequence[str]) ->
         return model
     _check_fit(model, samples, rows, truth, found)
 
-    ranges, sources = model.ranges, model.sources
-    if ranges and (is_far := lesson.has_fault()).any():
-        ranges = ranges.add(
-            list(itertools.compress(given, is_far)), np.asarray(lesson.features)[is_far]
-        )
+    ranges, sources = model.ranges and model.ranges.learning(lesson, given), model.sources
     if sources and judge.reads_new_names:
         sources = sources.including(candidates, model.backbone, model.subject)
     made = (*model.made_classes, *without(candidates, model.all_classes).class_names)
@@ -77,9 +74,7 @@ def _teaching_rows(model: State, samples: Samples, labels: list[str]) -> np.ndar
     """The labelled samples, less those whose fault leaves nothing to learn."""
     if not (labelled := column(labels) != "").any():
         raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
-    # A class that no table has may lie out of range. For any other, the sensor is at fault.
-    is_novel = positions(labels, (*model.table.class_names, NONE)) == NOT_FOUND
-    useless = labelled & samples.has_fault() & ~(is_novel & samples.has_fault("broken reading"))
+    useless = labelled & samples.has_fault() & ~explained_by_label(model, samples, labels)
     if useless.any():
         ids = some(itertools.compress(samples.ids, useless))
         cause = f"Blank samples and broken or missing readings teach nothing: {ids}."

@@ -185,6 +185,8 @@ def _to_format_4(record: Record, arrays: Arrays) -> Record:
         regression["power"] /= 1.0 if taken is None else float(taken)
         judge["space"] |= {"caution": 1.0, "hub_penalty": 0.0}
         judge["asks_method"] = True
+        weights = judge["weights"]  # The new cue, looseness, has no weight.
+        weights["of_classes"] = np.pad(weights["of_classes"], ((0, 0), (0, 1)))
         judge["fitted_with"] = {
             "attribute_power": regression["power"],
             "kernel_decay": regression["decay"],

@@ -1,5 +1,7 @@
 """How a closed world is fitted."""
 
+from typing import Self
+
 import numpy as np
 
 from zsl_jax.core.method import Grid, Method
@@ -27,6 +29,10 @@ class ClosedPlan:
 
     reserve = 0.0
     pairs = auto.PAIRS
+
+    def for_windows(self) -> Self:
+        """Windows are fitted as any samples are."""
+        return self
 
     def check_method(self, method: Method) -> None:
         """Any method serves."""

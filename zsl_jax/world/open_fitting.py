@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import jax
 import numpy as np
@@ -66,7 +66,9 @@ _PLAIN = {
     "both": ("bias", "cosine"),
     "few_samples": ("bias",),
 }
-_PLAIN_RIDGE = 0.01
+# Faults differ in size and in how widely they scatter. With these, each is a Gaussian of its own.
+_OF_WINDOWS = "distance", "oddness", "looseness"
+_PLAIN_RIDGE, _UNUSED_RIDGE = 0.01, 1e9
 # The others' ridge is 1 at this many classes. It falls fast, as folds of few share their luck.
 _FEW_CLASSES = 28
 
@@ -79,6 +81,11 @@ class OpenPlan:
     pairs: ClassVar[Sequence[auto.Pair]] = auto.OPEN_PAIRS
 
     strangers: float
+    of_windows: bool = False
+
+    def for_windows(self) -> Self:
+        """The plan for samples that are windows of sensors' rows."""
+        return dataclasses.replace(self, of_windows=True)
 
     def check_method(self, method: Method) -> None:
         """Refuses one that is no model of class means."""
@@ -178,7 +185,7 @@ class OpenPlan:
                 streams = list(fold_streams(dealt, fold, means, scorer, random))
                 plain += streams[: len(streams) // 2]
                 corrected += streams[len(streams) // 2 :]
-        weights = _fit_weights(plain + corrected, has_text, random)
+        weights = _fit_weights(plain + corrected, has_text, self.of_windows, random)
         answers = list(rehearsing.answer(plain, weights, tuned.fitted, self.strangers))
 
         trained = np.isin(table.class_names, folds.data.class_names)
@@ -206,7 +213,8 @@ class OpenPlan:
             weights=weights,
             base=Examples.of(folds.data, np.asarray(raw_means(whole))),
             strangers=self.strangers,
-            least_resemblance=_least_resemblance(folds),
+            # A fault that is like no other is a stranger, and not a thing of another kind.
+            least_resemblance=-1.0 if self.of_windows else _least_resemblance(folds),
             cutoff=_cutoff(answers, shares),
             fitted_with={name: float(settings[name]) for name in tuned.method.default_grid()},
             asks_method=has_text,
@@ -242,7 +250,9 @@ def _fitted(method: Method, seed: Array, problem: Problem) -> Fitted:
     return Fitted(method=method, params=params, preprocessing=problem.preprocessing)
 
 
-def _fit_weights(streams: list[FoldStream], has_text: bool, random: np.random.Generator) -> Weights:
+def _fit_weights(
+    streams: list[FoldStream], has_text: bool, of_windows: bool, random: np.random.Generator
+) -> Weights:
     """Fits the cues' weights. A class's samples share its luck, so each class counts once.
 
     So does the prior, which says: the nearest class by cosine, or none if that is under a half.
@@ -255,6 +265,12 @@ def _fit_weights(streams: list[FoldStream], has_text: bool, random: np.random.Ge
     ridge = prior + usual
     for state, cues in _PLAIN.items():
         ridge[STATES.index(state), [CLASS_CUES.index(cue) for cue in cues]] = _PLAIN_RIDGE
+    ridge[:, CLASS_CUES.index("looseness")] = _UNUSED_RIDGE
+    if of_windows:
+        for state in ("sampled", "described"):
+            ridge[STATES.index(state), [CLASS_CUES.index(cue) for cue in _OF_WINDOWS]] = (
+                _PLAIN_RIDGE
+            )
     if has_text:  # The method's score is then evidence of another kind, and often the best.
         ridge[:, CLASS_CUES.index("method_score")] = _PLAIN_RIDGE
     for state in ("sampled", "described"):
