@@ -21,6 +21,7 @@ from zsl_jax.model.model import Model
 from zsl_jax.model.training import Request, fit_samples
 from zsl_jax.model.untrained import fit_untrained
 from zsl_jax.model.window_choice import fit_series
+from zsl_jax.tuning.folds import Folds
 from zsl_jax.words.sources import checked_use, texts_of
 from zsl_jax.world.closed_fitting import ClosedPlan
 from zsl_jax.world.open_fitting import OpenPlan
@@ -132,7 +133,15 @@ def fit(
         broader=broader,
         grid=grid,
         risk=risk,
-        folds={"num_folds": num_folds, "seed": seed, "sample_attributes": sample_attributes},
+        sample_attributes=sample_attributes,
+        make_folds=functools.partial(
+            Folds,
+            num_folds=num_folds,
+            seed=seed,
+            sample_attributes=sample_attributes,
+            reserve=plan.reserve,
+            balanced=True,
+        ),
         source=data if isinstance(data, str | os.PathLike) else None,
     )
     if window is None and given is not None and label(given) != "prototypes":

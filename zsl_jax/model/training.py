@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -46,7 +46,6 @@ class Request:
     Attributes:
         method: None for "auto".
         may_choose: whether the user named no method, so that measurements may take "auto".
-        folds: the arguments of `Folds`.
         source: the path that errors name.
     """
 
@@ -59,7 +58,8 @@ class Request:
     broader: str | None
     grid: Grid | None
     risk: float
-    folds: dict[str, Any]
+    sample_attributes: bool
+    make_folds: Callable[..., Folds]
     source: PathLike | None
 
 
@@ -73,7 +73,7 @@ def fit_samples(request: Request, dataset: Dataset, are_windows: bool, progress:
         plan, given = plan.for_windows(), given or as_method("prototypes")
     elif has_units and request.may_choose:
         given = None
-    use = choose_sources(asked, dataset, encoder, given, request.folds["sample_attributes"])
+    use = choose_sources(asked, dataset, encoder, given, request.sample_attributes)
     is_open = isinstance(plan, OpenPlan)
     reads_texts = "attributes" not in (asked or use[-1:])
     if plan.has_too_few(dataset) and not encoder and (is_open or reads_texts):
@@ -90,7 +90,6 @@ def fit_samples(request: Request, dataset: Dataset, are_windows: bool, progress:
     dataset = by_first_sample(dataset)  # Then no random draw depends on the table's order of rows.
     kin = None if broader is None else families(ClassTable.of(dataset), broader)
 
-    make_folds = functools.partial(Folds, reserve=plan.reserve, balanced=True, **request.folds)
     is_default = given is None or label(given) == "prototypes"
     is_brief = is_default and np.sum(dataset.train) * np.sum(dataset.seen) <= _BRIEF
     named = naming(request.source) if request.source else contextlib.nullcontext()
@@ -102,11 +101,11 @@ def fit_samples(request: Request, dataset: Dataset, are_windows: bool, progress:
             given = with_photo_text(given, sources, dataset.backbone)
         scaling = FeatureScaling.learn("standardised" if has_units else "none", dataset)
         signed = plan.prepare(signed, scaling)
-        folds = make_folds(scaling.dataset(signed))
+        folds = request.make_folds(scaling.dataset(signed))
         plan.check_folds(folds)
         warn(*audit(dataset, num_folds=len(folds))["warnings"])
         if given is None:
-            make_folds = functools.partial(make_folds, num_folds=len(folds))
+            make_folds = functools.partial(request.make_folds, num_folds=len(folds))
             tuned, scaling, compared, _ = auto.choose(
                 signed, make_folds, pairs=plan.pairs, grid_for=plan.grid, progress=progress
             )

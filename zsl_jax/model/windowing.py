@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Callable
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def in_windows(windows: Windows | None, samples: Samples) -> Samples:
         events = np.char.add("run ", (runs.numbers + 1).astype(str))
         if samples.times is None and len(rows):
             warn("These rows name no event, so they were taken as one run, in their order.")
-    kept = {field.name: getattr(samples, field.name, None) for field in dataclasses.fields(Samples)}
+    kept: dict[str, Any] = {f.name: getattr(samples, f.name) for f in dataclasses.fields(Samples)}
     kept |= {"events": events, "faults": faults if faults.any() else None}
     kept["features"] = Rows(np.pad(features, ((0, 1), (0, 0))), owners)  # −1 finds the padding.
     return Windowed(**kept, readings=np.array(samples.features), windows=owners)
