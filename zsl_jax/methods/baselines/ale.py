@@ -18,7 +18,11 @@ class ALE(Trained):
     """
 
     name = "ale"
-    stages = (Stage({"learning_rate": (0.01, 0.03, 0.1, 0.3, 1.0)}),)
+    stages = (
+        Stage(
+            {"learning_rate": (0.01, 0.03, 0.1, 0.3, 1.0), "feature_scaling": ("centred", "unit")}
+        ),
+    )
 
     def fit(self, key: Array, problem: Problem) -> tuple[Params, Info]:
         signatures = problem.classes.attributes

@@ -39,7 +39,8 @@ class CadaVAE(DotProduct):
     """
 
     name = "cada_vae"
-    stages = (Stage({"learning_rate": (0.0003, 0.001, 0.003)}),)
+    # The paper's width costs six times as much, so it is tried at one learning rate.
+    stages = Stage({"learning_rate": (0.0003, 0.001, 0.003)}), Stage({"hidden_size": (256, 1500)})
     feature_params = ()
 
     divergence_weight: float = 0.25

@@ -16,6 +16,11 @@ from zsl_jax.methods.bases import DotProduct
 from zsl_jax.struct import static
 
 _DECADES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+_FORMS = {  # The second value of each is the paper's.
+    "ridge_units": ("relative", "absolute"),
+    "feature_scaling": ("centred", "raw"),
+    "attribute_scaling": ("centred", "unit"),
+}
 
 
 class ESZSL(DotProduct):
@@ -33,7 +38,7 @@ class ESZSL(DotProduct):
     """
 
     name = "eszsl"
-    stages = (Stage({"feature_ridge": _DECADES}, {"attribute_ridge": _DECADES}),)
+    stages = (Stage({"feature_ridge": _DECADES, **_FORMS}, {"attribute_ridge": _DECADES}),)
 
     feature_ridge: float = 1.0
     attribute_ridge: float = 1.0

@@ -14,7 +14,11 @@ class GFZSL(Gaussians):
     name = "gfzsl"
     stages = (
         Stage(
-            {"mean_ridge": (0.01, 0.1, 1.0, 10.0, 100.0), "variance_ridge": (0.03, 0.3, 3.0, 30.0)}
+            {
+                "mean_ridge": (0.01, 0.1, 1.0, 10.0, 100.0),
+                "variance_ridge": (0.03, 0.3, 3.0, 30.0),
+                "kernel_decay": (0.1, 0.01),  # The second is all but the paper's linear form.
+            }
         ),
     )
 

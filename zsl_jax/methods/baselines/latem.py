@@ -21,7 +21,15 @@ class LatEm(Trained):
     """
 
     name = "latem"
-    stages = (Stage({"learning_rate": (0.03, 0.1, 0.3), "num_maps": (2, 4)}),)
+    stages = (
+        Stage(
+            {
+                "learning_rate": (0.03, 0.1, 0.3),
+                "num_maps": (2, 4),
+                "feature_scaling": ("centred", "standardised"),
+            }
+        ),
+    )
 
     num_maps: int = static(default=2)
 

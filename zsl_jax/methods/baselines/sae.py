@@ -26,7 +26,10 @@ class SAE(DotProduct, ChosenScaling):
     name = "sae"
     stages = (
         Stage(
-            grid={"encoder_weight": (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0, 1000.0)},
+            grid={
+                "encoder_weight": (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0, 1000.0),
+                "feature_scaling": ("centred", "unit"),
+            },
             scoring={"direction": ("decoder", "encoder")},
         ),
     )

@@ -28,7 +28,15 @@ class SCoRe(Trained):
 
     name = "score"
     asks = Preparation(attributes="probability", reads="samples")
-    stages = (Stage({"weight_decay": (1e-6, 1e-5, 1e-4, 1e-3), "codeword_weight": (1.0, 10.0)}),)
+    stages = (
+        Stage(
+            {
+                "weight_decay": (1e-6, 1e-5, 1e-4, 1e-3),
+                "codeword_weight": (1.0, 10.0),
+                "feature_scaling": ("centred", "unit"),
+            }
+        ),
+    )
 
     learning_rate: float = 1.0
     attribute_weight: float = 0.001

@@ -31,8 +31,12 @@ class SSE(Trained):
     name = "sse"
     stages = (
         Stage(
-            {"learning_rate": (0.5, 2.0), "code_ridge": (1.0, 10.0, 100.0)},
-            {"transform": ("int", "relu")},
+            grid={
+                "learning_rate": (0.5, 2.0),
+                "code_ridge": (1.0, 10.0, 100.0),
+                "feature_scaling": ("centred", "unit"),
+            },
+            scoring={"transform": ("int", "relu")},
         ),
     )
     feature_params = ("templates",)

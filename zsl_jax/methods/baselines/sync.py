@@ -32,7 +32,7 @@ class SynC(Trained):
     Attributes:
         weight_decay: the penalty on W.
         sharpness: σ, with distances in units of the seen signatures' median distance.
-        kernel_ridge: keeps S invertible at small σ.
+        kernel_ridge: keeps S invertible at small σ. Zero stands for the paper's pseudo-inverse.
         hinge: the squared `one_vs_rest` hinge, or the `structured` one with margin ‖a_y − a_c‖.
     """
 
@@ -40,7 +40,7 @@ class SynC(Trained):
     stages = (
         Stage(
             grid={"weight_decay": (1e-5, 1e-4, 1e-3, 1e-2), "hinge": ("one_vs_rest", "structured")},
-            scoring={"sharpness": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)},
+            scoring={"sharpness": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0), "kernel_ridge": (1e-3, 0.0)},
         ),
     )
     upgrades = (Upgrade({"feature_scaling": "unit"}),)
@@ -83,7 +83,9 @@ class SynC(Trained):
         logits = jnp.where(seen, -self.sharpness * squared / params["median"] ** 2, -jnp.inf)
         # S is a Gaussian kernel with its rows scaled, so a Cholesky factor inverts it.
         kernel = jnp.exp(-self.sharpness * params["distances"] ** 2) * (seen[:, None] & seen)
-        inverse = kernel_inverse(kernel, seen, self.kernel_ridge)
+        # As in a pseudo-inverse, eigenvalues that are mere rounding are not inverted.
+        rounding = 4 * jnp.finfo(kernel.dtype).eps * kernel.sum(axis=1).max()
+        inverse = kernel_inverse(kernel, seen, jnp.maximum(self.kernel_ridge, rounding))
         return jax.nn.softmax(logits) @ inverse * kernel.sum(axis=1)
 
     def confidences(

@@ -46,7 +46,10 @@ class LAD(ChosenScaling):
                 "attribute_ridge": (0.01, 0.1, 1.0),
                 "latent_size": (128,),
             },
-            scoring={"code_ridge": (0.001, 0.01, 0.1, 1.0, 10.0), "space": ("latent", "attribute")},
+            scoring={
+                "code_ridge": (0.001, 0.01, 0.1, 1.0, 10.0),
+                "space": ("latent", "attribute", "joint"),
+            },
         ),
     )
     feature_params = ("projection", "code_features")
