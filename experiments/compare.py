@@ -11,14 +11,19 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
-from experiments.harness import tuning
+from experiments.harness import curves, tuning
 from experiments.harness.classification import Evaluation, chosen_classifiers, evaluate
 from experiments.harness.launch import launch
 from experiments.harness.results import write_results
 from experiments.studies import comparison
 from experiments.studies.mixing import tune_mix
-from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, selective
-from zsl_jax.tuning.generalised import generalised_accuracy, tune_offset
+from zsl_jax import Dataset, Folds, InputError, Method, ZslWarning, selective
+from zsl_jax.tuning.generalised import (
+    generalised_accuracy,
+    reserve_shortage,
+    seen_unseen_curve,
+    tune_offset,
+)
 
 METHODS = (
     *("dap", "sse", "latem", "ale", "cca", "sae", "eszsl", "sync", "score"),
@@ -58,34 +63,39 @@ def run(config: ConfigDict, workdir: Path, default: Sequence[str] = METHODS) -> 
 
 def make_folds(config: ConfigDict, data: Dataset) -> Folds:
     """Folds that reserve samples of seen classes, if there is a generalised task to tune for."""
-    generalised = config.transductive == "none" and len(data.test_set(seen=True))
-    reserve = config.compare.reserve if generalised else 0.0
+    reserve = config.compare.reserve if _is_generalised(config, data) else 0.0
     return tuning.make_folds(config, data, reserve=reserve)
+
+
+def _is_generalised(config: ConfigDict, data: Dataset) -> bool:
+    return config.transductive == "none" and len(data.test_set(seen=True)) > 0
 
 
 def _evaluate_all(
     methods: dict[str, Method], data: Dataset, config: ConfigDict, workdir: Path
 ) -> dict[str, Evaluation]:
     folds, found = make_folds(config, data), {}
+    is_generalised = _is_generalised(config, data)
+    shortage = is_generalised and reserve_shortage(folds, "--config.compare.reserve")
+    if shortage:
+        warnings.warn(f"No harmonic mean is measured. {shortage}", ZslWarning, stacklevel=1)
     for name, method in methods.items():
         found[name] = evaluate(name, method, data, folds, config, workdir, learn=True)
-        found[name].record["generalised"] = _generalised(found[name].tuned, data, folds)
+        tuned, _, record = found[name]
+        record["generalised"] = None
+        if is_generalised:
+            curve = seen_unseen_curve(tuned.fitted, data)
+            record["seen_unseen_area"] = curve.area
+            record["curves"]["seen_unseen"] = curves.seen_by_unseen(curve)
+        if is_generalised and not shortage:
+            offset = tune_offset(tuned)
+            accuracies = generalised_accuracy(tuned.fitted, data, offset)
+            record["generalised"] = accuracies._asdict() | {"offset": offset}
     if source := found.get("szsc") or found.get("szsc_minus"):
         for each in found.values():
             if "residual" not in each.predictions.confidences:
                 _mix_in(each, source)
     return found
-
-
-def _generalised(tuned: Sweep, data: Dataset, folds: Folds) -> dict[str, float] | None:
-    if not folds.reserve:
-        return None
-    if not all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
-        message = "The classes are too small for compare.reserve: no generalised accuracy."
-        warnings.warn(message, ZslWarning, stacklevel=1)
-        return None
-    offset = tune_offset(tuned)
-    return generalised_accuracy(tuned.fitted, data, offset)._asdict() | {"offset": offset}
 
 
 def _mix_in(target: Evaluation, source: Evaluation) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_collections import ConfigDict
 
-from experiments.harness import tuning
+from experiments.harness import curves, tuning
 from experiments.harness.results import tuning_record
 from zsl_jax import (
     Candidates,
@@ -64,6 +64,11 @@ class Scored:
             "aurcc_by_confidence": {
                 name: selective.aurcc(values, self.correct)
                 for name, values in self.confidences.items()
+            },
+            "curves": {
+                name: curves.risk_by_coverage(values, self.correct)
+                for name, values in self.confidences.items()
+                if name in curves.CONFIDENCES
             },
         }
 

@@ -83,4 +83,6 @@ def _mean(values: list[Any]) -> Any:
         return {key: _mean([value.get(key) for value in values]) for key in values[0]}
     if all(type(value) in (int, float) for value in values):
         return float(np.mean(values))
+    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        return [_mean(list(column)) for column in zip(*values, strict=True)]
     return values[0] if all(value == values[0] for value in values) else None

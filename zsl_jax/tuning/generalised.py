@@ -11,7 +11,9 @@ import numpy as np
 from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.events import first_of_event
 from zsl_jax.errors import InputError
+from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 
 
@@ -29,12 +31,37 @@ class Generalised(NamedTuple):
     harmonic_mean: float
 
 
+class SeenUnseenCurve(NamedTuple):
+    """The two per-class accuracies at every offset. `seen_unseen_curve` makes one.
+
+    Attributes:
+        offsets: [m] rising from −inf, at which the seen classes take every sample.
+        unseen: [m] the accuracy on the unseen classes, which rises from 0.
+        seen: [m] that on the seen classes, which falls to 0.
+    """
+
+    offsets: np.ndarray
+    unseen: np.ndarray
+    seen: np.ndarray
+
+    @property
+    def area(self) -> float:
+        """The area under the curve (AUSUC), from 0 to 1. Higher is better."""
+        return float(np.trapezoid(self.seen, self.unseen))
+
+
 class _Contests(NamedTuple):
     """For each sample, its best seen class against its best unseen one."""
 
     lead: np.ndarray  # of the seen class's score
     seen_credit: np.ndarray  # what the sample adds to the seen accuracy if the seen class wins
     unseen_credit: np.ndarray
+
+    def curve(self) -> SeenUnseenCurve:
+        leads, place = np.unique(self.lead, return_inverse=True)
+        lost = np.append(0, np.bincount(place, self.seen_credit).cumsum())
+        won = np.append(0, np.bincount(place, self.unseen_credit).cumsum())
+        return SeenUnseenCurve(np.append(-np.inf, leads), won, lost[-1] - lost)
 
 
 def tune_offset(tuned: Sweep) -> float:
@@ -49,18 +76,34 @@ def tune_offset(tuned: Sweep) -> float:
         The offset with the best harmonic mean on the folds, for `generalised_accuracy`.
     """
     folds, parts = tuned.folds, []
+    if shortage := reserve_shortage(folds):
+        raise InputError(shortage)
     for fold, fitted in enumerate(tuned.fold_fits):
-        if not len(reserved := folds.reserved_rows(fold)):
-            raise InputError("The folds reserve no samples of seen classes. Raise their reserve.")
         seen = ~np.isin(np.arange(len(folds.data.seen)), folds.held_out_classes(fold))
-        rows = np.concatenate([reserved, folds.held_out_rows(fold)])
+        rows = np.concatenate([folds.reserved_rows(fold), folds.held_out_rows(fold)])
         parts.append(_contests(fitted.unrotated(), folds.data.select(rows), seen))
     pooled = jax.tree.map(lambda *arrays: np.concatenate(arrays), *parts)
-    leads, place = np.unique(pooled.lead, return_inverse=True)
-    seen_credit, unseen_credit = (np.bincount(place, credit) for credit in pooled[1:])
-    means = _harmonic(unseen_credit.cumsum(), seen_credit.sum() - seen_credit.cumsum())
-    best = means.argmax()
-    return float(leads[best : best + 2].mean())
+    offsets, unseen, seen = (values[1:] for values in pooled.curve())
+    best = _harmonic(unseen, seen).argmax()
+    return float(offsets[best : best + 2].mean())
+
+
+def reserve_shortage(folds: Folds, option: str = "reserve") -> str | None:
+    """Why no offset can be tuned on these folds, and what to set `option` to; None if one can."""
+    if all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
+        return None
+    data = folds.data
+    sizes, can_spare = np.bincount(data.labels), np.bincount(data.labels) > 1
+    if data.events is not None:  # Whole events are reserved, and one must be left to train on.
+        firsts = np.unique(first_of_event(data.events.tolist(), len(data)))
+        can_spare = np.bincount(data.labels[firsts], minlength=len(sizes)) > 1
+    cause = f"The folds reserve no samples of seen classes at {option}={folds.reserve:g}."
+    spare = set(np.flatnonzero(can_spare))
+    if any(spare <= set(folds.held_out_classes(fold)) for fold in range(len(folds))):
+        return f"{cause} No share would: too few classes have more than one sample or event."
+    smallest = sizes[can_spare].min()
+    enough = (100 // smallest + 1) / 100
+    return f"{cause} Give {option}={enough:g}, so that a class of {smallest} samples spares one."
 
 
 def generalised_accuracy(fitted: Fitted, data: Dataset, offset: float = 0.0) -> Generalised:
@@ -74,12 +117,29 @@ def generalised_accuracy(fitted: Fitted, data: Dataset, offset: float = 0.0) -> 
     Returns:
         The per-class accuracy on the unseen and on the seen classes, and their harmonic mean.
     """
-    if not (len(data.test_set(seen=True)) and len(data.test_set())):
-        raise InputError("Generalised accuracy needs test samples of seen and of unseen classes.")
-    found = _contests(fitted, data.select(~data.train & (data.labels >= 0)), data.seen)
+    found = _test_contests(fitted, data)
     unseen = found.unseen_credit[found.lead <= offset].sum()
     seen = found.seen_credit[found.lead > offset].sum()
     return Generalised(float(unseen), float(seen), float(_harmonic(unseen, seen)))
+
+
+def seen_unseen_curve(fitted: Fitted, data: Dataset) -> SeenUnseenCurve:
+    """Trades accuracy on the seen classes for that on the unseen ones, over all offsets.
+
+    Args:
+        fitted: a fitted method, such as `Sweep.fitted`.
+        data: a dataset with test samples of both kinds of class.
+
+    Returns:
+        The curve, whose `area` compares methods with no offset to tune.
+    """
+    return _test_contests(fitted, data).curve()
+
+
+def _test_contests(fitted: Fitted, data: Dataset) -> _Contests:
+    if not (len(data.test_set(seen=True)) and len(data.test_set())):
+        raise InputError("Generalised accuracy needs test samples of seen and of unseen classes.")
+    return _contests(fitted, data.select(~data.train & (data.labels >= 0)), data.seen)
 
 
 def _contests(fitted: Fitted, samples: Dataset, seen: np.ndarray) -> _Contests:

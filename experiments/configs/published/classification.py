@@ -20,6 +20,9 @@ _AS_PEER = {
     "grid.eszsl.attribute_ridge": (1.0,),
 }
 _PAIRED = {"tuning.folds": 3, "splits": 6, "seeds": 2, "methods": ("lad", "szsc")}
+_SCENES = "{data}/sun397-clip"
+# Ten photos a class: two are tested, and one of the other eight tunes the generalised offset.
+_SCENE_FOLDS = {"tuning.folds": 2, "splits": 5, "data.seen_test": 0.2, "compare.reserve": 0.13}
 
 JOBS = {
     "dinov2": Job(
@@ -64,6 +67,12 @@ JOBS = {
         commands=[Launch("compare", _AWA, _FAIR, config="awa")],
         time=NOT_MEASURED,
         expected="Per-class accuracy: prototypes 41.1%, szsc 40.3%",
+        page="methods.md",
+    ),
+    "scenes": Job(
+        commands=[Launch("compare", _SCENES, _SCENE_FOLDS | {"methods": _ALL}, config="sun")],
+        time=NOT_MEASURED,
+        expected=NOT_MEASURED,
         page="methods.md",
     ),
     "szsc-figures": Job(
