@@ -6,7 +6,6 @@ import numpy as np
 
 from experiments.harness.classification import Scored
 from experiments.harness.tables import Table
-from experiments.studies.stream import auroc
 from zsl_jax import Candidates, Dataset, Fitted, selective
 
 Outcomes = tuple[np.ndarray, np.ndarray]  # confidence, correct
@@ -17,7 +16,7 @@ _IMBALANCES = (10, 100)
 
 def summary(found: Mapping[str, Scored]) -> Table:
     """Each kind of transduction on the whole test set."""
-    columns = {"transduction": "", "accuracy": ".1%", "per class": ".1%", "AURCC": ".3f"}
+    columns = {"transduction": "", "accuracy": ".1%", "per-class accuracy": ".1%", "AURCC": ".3f"}
     rows = []
     for kind, predictions in found.items():
         record = predictions.record()
@@ -97,7 +96,7 @@ class Trials:
             ):
                 own, others = np.asarray(each[inside]), np.asarray(each[~inside])
                 passing = [np.mean(others >= np.quantile(own, 1 - kept)) for kept in (0.5, 0.9)]
-                measured[name].append((auroc(own, others), *passing))
+                measured[name].append((selective.auroc(each, inside), *passing))
         columns = {"confidence": "", "AUROC": ".3f"}
         columns |= dict.fromkeys(("accepted at 50% coverage", "at 90%"), ".1%")
         return Table(columns, [(n, *np.mean(v, axis=0)) for n, v in measured.items() if v])

@@ -9,7 +9,7 @@ from scipy import optimize, special
 from experiments.harness.splits import with_unseen
 from experiments.harness.tables import Table
 from experiments.studies.open_world import Fit
-from experiments.studies.stream import Stream, auroc
+from experiments.studies.stream import Stream
 from zsl_jax import Dataset, InputError, selective
 from zsl_jax.data.rows import unit_rows
 
@@ -46,10 +46,11 @@ def compare(fit: Fit, data: Dataset, path: Path, risk: float) -> Table:
         "nearest neighbour": (names[training.labels[cosines.argmax(axis=1)]], cosines.max(axis=1)),
     }
     rows, own = [], stream.kinds == "trained"
+    levels = [own | np.isin(stream.labels, names) for names in unknown.values()]
     for name, (predicted, familiar) in answers.items():
-        told = [auroc(familiar[own], familiar[np.isin(stream.labels, c)]) for c in unknown.values()]
+        told = [selective.auroc(familiar[among], own[among]) for among in levels]
         rows.append((name, selective.per_class_accuracy(stream.labels[own], predicted[own]), *told))
-    return Table({"model": "", "accuracy": ".1%"} | {f"AUROC {n}": ".3f" for n in unknown}, rows)
+    return Table({"model": "", "per-class accuracy": ".1%"} | {f"AUROC {n}": ".3f" for n in unknown}, rows)
 
 
 def _probe(features: np.ndarray, labels: np.ndarray, samples: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from experiments.harness.splits import shuffle_seen
 from experiments.harness.tables import Table
-from experiments.studies.stream import Stream, auroc
+from experiments.studies.stream import Stream
 from zsl_jax import Dataset, Model, selective
 from zsl_jax.model import Predictions
 
@@ -24,7 +24,7 @@ def summary(stream: Stream, found: Mapping[str, Predictions]) -> Table:
         trained, described = (stream.accuracy(each, kind) for kind in ("trained", "described"))
         harmonic = 2 * trained * described / ((trained + described) or 1)
         doubt = each.unfamiliar if each.unfamiliar.any() else -each.confidence
-        told = auroc(doubt[is_stranger], doubt[~is_stranger])
+        told = selective.auroc(doubt, is_stranger) if is_stranger.any() else None
         area = selective.aurcc(*stream.outcomes(each))
         rows.append(
             (name, trained, described, harmonic, told, area, *stream.accepted(each).values())
@@ -136,7 +136,7 @@ def estimates(fit: Fit, data: Dataset, splits: int, aims: Sequence[float], seed:
                 accuracies = accuracy, forecast.accuracy, forecast.high - forecast.low
                 found[world, aim].append((wrong or 0, coverage, hindsight, *accuracies, held))
     columns = {"world": "", "aim": ".0%", **_shares("risk", "coverage", "in hindsight")}
-    columns |= _shares("accuracy", "forecast", "interval's width", "interval holds")
+    columns |= _shares("per-class accuracy", "forecast", "interval's width", "interval holds")
     return Table(columns, [(*key, *np.mean(rows, axis=0).tolist()) for key, rows in found.items()])
 
 

@@ -4,6 +4,7 @@ from zsl_jax.selective.certificate import (
     certify as certify,
     estimate_threshold as estimate_threshold,
 )
+from zsl_jax.selective.detection import auroc as auroc, fpr_at_tpr as fpr_at_tpr, oscr as oscr
 from zsl_jax.selective.metrics import (
     augrc as augrc,
     aurcc as aurcc,

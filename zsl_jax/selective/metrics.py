@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zsl_jax.errors import InputError, check_rate
-from zsl_jax.selective.ranking import as_confidence, as_outcomes
+from zsl_jax.selective.ranking import as_confidence, as_number, as_outcomes
 from zsl_jax.tracing import namespace
 
 
@@ -39,7 +39,7 @@ def coverage(confidence: ArrayLike, threshold: float) -> float:
     Returns:
         A share from 0 to 1.
     """
-    return _number(_accepted(as_confidence(confidence), threshold).mean())
+    return as_number(_accepted(as_confidence(confidence), threshold).mean())
 
 
 def risk(confidence: ArrayLike, correct: ArrayLike, threshold: float) -> float:
@@ -56,7 +56,7 @@ def risk(confidence: ArrayLike, correct: ArrayLike, threshold: float) -> float:
     confidence, correct = as_outcomes(confidence, correct)
     accepted = _accepted(confidence, threshold)
     with np.errstate(invalid="ignore"):
-        return _number((accepted & ~correct).sum() / accepted.sum())
+        return as_number((accepted & ~correct).sum() / accepted.sum())
 
 
 def risk_coverage_curve(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +101,7 @@ def aurcc(confidence: ArrayLike, correct: ArrayLike) -> float:
         >>> round(aurcc([4, 3, 2, 1], [False, True, True, True]), 4)
         0.5208
     """
-    return _number(risk_coverage_curve(confidence, correct)[1].mean())
+    return as_number(risk_coverage_curve(confidence, correct)[1].mean())
 
 
 def excess_aurcc(confidence: ArrayLike, correct: ArrayLike) -> float:
@@ -130,7 +130,7 @@ def augrc(confidence: ArrayLike, correct: ArrayLike) -> float:
         An area from 0 to 1. Lower is better.
     """
     coverages, risks = risk_coverage_curve(confidence, correct)
-    return _number((coverages * risks).mean())
+    return as_number((coverages * risks).mean())
 
 
 def coverage_at_risk(confidence: ArrayLike, correct: ArrayLike, risk: float) -> float:
@@ -154,7 +154,7 @@ def coverage_at_risk(confidence: ArrayLike, correct: ArrayLike, risk: float) -> 
     if namespace(risk) is np:
         check_rate("risk", risk)
     _, accepted, errors = _ties(confidence, correct)
-    return _number((accepted * (errors[accepted] / accepted <= risk)).max() / len(accepted))
+    return as_number((accepted * (errors[accepted] / accepted <= risk)).max() / len(accepted))
 
 
 def per_class_accuracy(labels: ArrayLike, predicted: ArrayLike) -> float:
@@ -183,7 +183,7 @@ def per_class_accuracy(labels: ArrayLike, predicted: ArrayLike) -> float:
     if isinstance(labels[0], str) != isinstance(predicted[0], str):
         raise InputError("labels and predicted must both be class numbers, or both be names.")
     sizes, accuracies = _group_means(labels, len(labels), labels == predicted)
-    return _number(accuracies.sum() / (sizes > 0).sum())
+    return as_number(accuracies.sum() / (sizes > 0).sum())
 
 
 def reliability(confidence: ArrayLike, correct: ArrayLike, bins: int = 10) -> Reliability:
@@ -224,7 +224,7 @@ def calibration_error(confidence: ArrayLike, correct: ArrayLike, bins: int = 10)
         A gap from 0 to 1. Lower is better.
     """
     binned = reliability(confidence, correct, bins)
-    return _number(abs(binned.accuracy - binned.confidence) @ binned.size / binned.size.sum())
+    return as_number(abs(binned.accuracy - binned.confidence) @ binned.size / binned.size.sum())
 
 
 def _accepted(confidence: np.ndarray, threshold: float) -> np.ndarray:
@@ -248,7 +248,3 @@ def _group_means(keys: Any, most: int, *columns: Any) -> tuple[np.ndarray, ...]:
     _, members, sizes = xp.unique(keys, return_inverse=True, return_counts=True, **size)
     sums = (xp.bincount(members, column.astype(float), **length) for column in columns)
     return sizes, *(each / xp.maximum(sizes, 1) for each in sums)
-
-
-def _number(value: Any) -> float:
-    return float(value) if namespace(value) is np else value

@@ -1,6 +1,6 @@
 """Checks (confidence, correct) arrays and lists the thresholds that can be set on them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,17 +40,25 @@ def as_confidence(values: ArrayLike) -> np.ndarray:
     return confidence
 
 
-def as_outcomes(confidence: ArrayLike, correct: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    confidence, flags = as_confidence(confidence), _vector("correct", correct)
+def as_outcomes(
+    confidence: ArrayLike, correct: ArrayLike, name: str = "correct"
+) -> tuple[np.ndarray, np.ndarray]:
+    """Checks the confidences and a flag for each. Messages call the flags `name`."""
+    confidence, flags = as_confidence(confidence), _vector(name, correct)
     if len(confidence) != len(flags):
-        raise InputError(f"confidence has {len(confidence)} values, but correct has {len(flags)}.")
+        raise InputError(f"confidence has {len(confidence)} values, but {name} has {len(flags)}.")
     if namespace(flags) is np and (wrong := (flags != 0) & (flags != 1)).any():
         raise InputError(
-            f"correct must hold True or False, but holds {flags[wrong][0]:g} at index "
-            f"{wrong.argmax()}. The arguments' order is (confidence, correct)."
+            f"{name} must hold True or False, but holds {flags[wrong][0]:g} at index "
+            f"{wrong.argmax()}. The arguments' order is (confidence, {name})."
         )
     xp = namespace(confidence, flags)
     return xp.asarray(confidence), xp.asarray(flags == 1)
+
+
+def as_number(value: Any) -> float:
+    """A plain float, unless it is traced."""
+    return float(value) if namespace(value) is np else value
 
 
 def _vector(name: str, values: ArrayLike) -> np.ndarray:
