@@ -51,7 +51,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
             summary.append([group, name, len(found), np.mean(accuracies), deviation])
     first = {"splits": "", "method": ""}
     tables = {
-        "splits": Table(first | {"unseen": "", "chosen": "", "accuracy": ".1%"}, rows),
+        "splits": Table(first | {"unseen": "", "chosen": "", "per-class accuracy": ".1%"}, rows),
         "summary": Table(first | {"count": "d", "mean": ".1%", "deviation": ".1%"}, summary),
     }
     for title, table in tables.items():
@@ -67,7 +67,7 @@ def _fit(name: str, data: Dataset, config: ConfigDict) -> tuple[Callable[[Matrix
     if name == "auto":
         tuned, scaling, *_ = choose(data, make_folds, progress=False)
     else:
-        scaling = FeatureScaling.learn("standardised" if name == "fdat" else "none", data)
+        scaling = FeatureScaling.learn("none", data)
         tuned = sweep(get_method(name), make_folds(scaling.dataset(data)), progress=False)
     classes = np.flatnonzero(~data.seen)
     candidates = Candidates.of(data.attributes[classes], dtype=tuned.folds.dtype)

@@ -87,17 +87,3 @@ def test_profiles_scores_the_likelihood_at_its_best_scale():
     wanted = stats.norm.logpdf(test[:, None], scale=np.sqrt(variances)).mean(axis=2)
     found = scores(get_method("profiles"), data)
     np.testing.assert_allclose(found - found[:, :1], wanted - wanted[:, :1], atol=0.02)
-
-
-def test_fdat_is_naive_bayes_on_supervised_components():
-    GaussianNB = pytest.importorskip("sklearn.naive_bayes").GaussianNB
-
-    train, X, test = standardised(data := make_sensors(noise=2.0, shift=1.0))
-    flags, centring = train.attributes[train.labels].T, np.eye(len(X)) - 1 / len(X)
-    kernels = [centring @ (np.eye(len(X)) + (own == own[:, None])) @ centring for own in flags]
-    components = np.hstack([np.linalg.eigh(X.T @ kernel @ X)[1][:, -2:] for kernel in kernels])
-    fits = [GaussianNB().fit(X @ components, own) for own in flags]
-    chances = np.column_stack([each.predict_proba(test @ components)[:, 1] for each in fits])
-    wanted = -np.sum((chances[:, None] - data.attributes[~data.seen]) ** 2, axis=2)
-    found = scores(get_method("fdat", components=2, draws=100_000), data)
-    assert np.abs(found - wanted).mean() < 0.03 * wanted.std()

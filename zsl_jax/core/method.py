@@ -113,6 +113,8 @@ class Method(Struct):
             them out of the eigenbasis, so a method that reads the spectrum may meet features only
             through them.
         transductive: whether a sample's scores depend on the other samples of its batch.
+        keeps_units: whether `zsl_jax.fit` must leave named features in their own units, which it
+            otherwise standardises.
         upgrades: one for each change to the settings or params since it was first saved.
     """
 
@@ -120,6 +122,7 @@ class Method(Struct):
     stages: ClassVar[tuple[Stage, ...]] = (Stage(),)
     feature_params: ClassVar[tuple[str, ...]] = ("projection",)
     transductive: ClassVar[bool] = False
+    keeps_units: ClassVar[bool] = False
     upgrades: ClassVar[tuple[Upgrade, ...]] = ()
 
     def __init_subclass__(cls) -> None:

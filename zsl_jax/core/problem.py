@@ -151,16 +151,20 @@ class Problem(Struct):
         Returns:
             Their prepared [size, d] features, [size] labels and [size, k] attributes.
         """
+        return self.take(jax.random.randint(key, (size,), 0, self.num_samples.astype("int32")))
+
+    def take(self, places: Array) -> Batch:
+        """The training samples at these places, which run from 0 to `num_samples` − 1."""
         if self.samples is None:
             raise TypeError("Batches need Preparation(reads='samples').")
         samples, width = self.samples, self.class_sums.shape[1]
-        rows = samples.order[jax.random.randint(key, (size,), 0, self.num_samples.astype("int32"))]
+        rows = samples.order[places]
         if samples.table is not None:
             raw = samples.table[rows]
         else:
             assert samples.fetch is not None
             extra = 0 if self.per_sample is None else len(self.per_sample.gram)
-            shape = jax.ShapeDtypeStruct((size, width + extra), self.counts.dtype)
+            shape = jax.ShapeDtypeStruct((len(rows), width + extra), self.counts.dtype)
             raw = jax.pure_callback(samples.fetch, shape, rows, vmap_method="sequential")
         labels = samples.labels[rows]
         attributes = (
