@@ -13,6 +13,7 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.method import Params
 from zsl_jax.core.problem import Problem
 from zsl_jax.core.wrappers.learned import CUE, LearnedConfidence
+from zsl_jax.errors import InputError
 from zsl_jax.selective.logistic import Logistic
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.tuning.tasks import OutOfFold, held_out
@@ -71,6 +72,8 @@ def out_of_fold_confidence(tuned: Sweep) -> OutOfFold:
 
 def out_of_fold_cues(tuned: Sweep) -> OutOfFold:
     """As `out_of_fold_confidence`, with each cue beside the confidence."""
+    if len(tuned.folds) < 2:
+        raise InputError("Each fold's confidence is learned on the others, so give two or more.")
     examples, decisions = _examples(tuned), []
     for fold, own in enumerate(examples):
         model = _fit(examples[:fold] + examples[fold + 1 :])

@@ -1,8 +1,7 @@
 """Cross-validation folds that hold out whole classes."""
 
 import math
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import jax
@@ -13,7 +12,8 @@ from zsl_jax.core.candidates import Candidates
 from zsl_jax.core.problem import Problem
 from zsl_jax.data.dataset import Dataset, fingerprint
 from zsl_jax.data.events import first_of_event
-from zsl_jax.errors import InputError, ZslWarning
+from zsl_jax.errors import InputError
+from zsl_jax.tuning.holding_out import dealt_classes, given_classes
 from zsl_jax.tuning.problems import TrainingSet
 
 # Each fold keeps d × d matrices: 1 GB apiece at this limit.
@@ -41,6 +41,9 @@ class Folds(TrainingSet):
         dtype: of all arithmetic. float64 needs JAX's x64 mode.
         balanced: let each class count once, however many samples it has, as `fit` does.
         deal: which of the seed's ways to deal the classes into folds.
+        validation_classes: the seen classes to hold out, by name or by their rows of
+            `data.attributes`, in place of `num_folds` random groups. One list makes one fold. A
+            list of lists makes a fold of each, and those may share classes.
     """
 
     def __init__(
@@ -56,32 +59,29 @@ class Folds(TrainingSet):
         dtype: DTypeLike = np.float32,
         balanced: bool = False,
         deal: int = 0,
+        validation_classes: Iterable[Any] | None = None,
     ) -> None:
         super().__init__(data, sample_attributes, max_rank, dtype, balanced)
         self.seed, self.reserve, self.max_validation = seed, reserve, max_validation
-        self.deal = deal
-        self._check(num_folds)
-        classes = len(self.data.class_names)
-        self.num_folds = min(num_folds, classes // 2)
-        if self.num_folds < num_folds:
-            message = f"{classes} seen classes allow only {self.num_folds} folds, not {num_folds}."
-            warnings.warn(message, ZslWarning, stacklevel=2)
+        self.deal, self._are_given = deal, validation_classes is not None
+        self._check()
         random, labels = np.random.default_rng(seed), self.data.labels
-        # Classes are dealt in the order of their first samples, so their numbering is irrelevant.
-        first_rows = np.unique(labels, return_index=True)[1]
-        order = first_rows.argsort()
-        if deal:
-            order = order[np.random.default_rng(deal).permutation(classes).argsort()]
-        self._fold_of_class = np.empty(classes, int)
-        self._fold_of_class[order] = random.permutation(classes) % self.num_folds
+        # [folds, classes] true where a fold holds a class out.
+        if validation_classes is None:
+            self._holds = dealt_classes(labels, num_folds, random, deal)
+        else:
+            self._holds = given_classes(validation_classes, data.class_names, self.data.class_names)
+        self.num_folds = len(self._holds)
         random = np.random.default_rng([seed, deal]) if deal else random  # To reserve other rows.
         self._rank = _random_rank_in_class(labels, random)
         reserved = self._rank < (reserve * np.bincount(labels)).astype(int)[labels]
         if self.data.events is not None:
             reserved = _runs_of_events(labels, self.data.events, reserve, random)
-        self._group = np.where(reserved, self.num_folds, self._fold_of_class[labels])
-        fold_of_row = self._fold_of_class[labels]
-        self._held_out = [self._draw(fold_of_row == fold) for fold in range(self.num_folds)]
+        # Classes that the same folds train on form a group. Reserved samples form the last.
+        trains, group_of_class = np.unique(~self._holds, axis=1, return_inverse=True)
+        self._group = np.where(reserved, trains.shape[1], group_of_class.ravel()[labels])
+        self._trains, self._reserved = np.pad(trains, ((0, 0), (0, 1))), reserved
+        self._held_out = [self._draw(holds[labels]) for holds in self._holds]
 
     def __len__(self) -> int:
         return self.num_folds
@@ -89,6 +89,8 @@ class Folds(TrainingSet):
     def deals(self, held_out: int, most: int) -> Iterator["Folds"]:
         """These folds, and then up to `most` deals in all, until so many classes were held out."""
         yield self
+        if self._are_given:
+            return
         for deal in range(1, min(math.ceil(held_out / len(self.data.class_names)), most)):
             yield Folds(
                 self.data,
@@ -112,7 +114,7 @@ class Folds(TrainingSet):
         Returns:
             Their rows of `self.data.attributes`.
         """
-        return np.flatnonzero(self._fold_of_class == fold)
+        return np.flatnonzero(self._holds[fold])
 
     def held_out_rows(self, fold: int) -> np.ndarray:
         """The samples that a fold validates on.
@@ -134,12 +136,11 @@ class Folds(TrainingSet):
         Returns:
             At most `max_validation` rows of `self.data`, and none if `reserve` is zero.
         """
-        of_training_class = self._fold_of_class[self.data.labels] != fold
-        return self._draw(of_training_class & (self._group == self.num_folds))
+        return self._draw(self._reserved & ~self._holds[fold, self.data.labels])
 
     def training_counts(self, fold: int | None) -> np.ndarray:
         """How many samples of each class a fold trains on, or with None the final fit."""
-        trains = ~np.isin(self._group, () if fold is None else (fold, self.num_folds))
+        trains = self._kept_groups(fold)[self._group]
         return np.bincount(self.data.labels[trains], minlength=len(self.data.class_names))
 
     def raw_classes(self, problem: Problem) -> Candidates:
@@ -153,6 +154,8 @@ class Folds(TrainingSet):
         digest = self.once("fingerprint", fingerprint, self.data).data
         found = {"data": digest, "dtype": self.dtype.name} | {n: getattr(self, n) for n in options}
         found |= {name: getattr(self, name) for name in ("balanced", "deal") if getattr(self, name)}
+        if self._are_given:
+            found["validation_classes"] = [np.flatnonzero(row).tolist() for row in self._holds]
         if self.data.legend.is_typed:
             found["columns"] = [[each.name, each.kind] for each in self.data.legend.sources]
         return found
@@ -172,10 +175,9 @@ class Folds(TrainingSet):
         share = self._rank[rows] / sizes[labels]
         return rows[np.sort(share.argsort(kind="stable")[: self.max_validation])]
 
-    def _check(self, num_folds: int) -> None:
+    def _check(self) -> None:
         (classes, attributes), features = self.data.attributes.shape, self.data.features.shape[1]
         causes = {
-            f"Cross-validation needs at least 2 folds, not {num_folds}.": num_folds < 2,
             f"The seed must lie in 0..2³² − 1, not {self.seed}.": not 0 <= self.seed < 2**32,
             f"reserve must lie in [0, 1), not {self.reserve}.": not 0 <= self.reserve < 1,
             "max_rank and max_validation must be positive.": (

@@ -92,18 +92,17 @@ def reserve_shortage(folds: Folds, option: str = "reserve") -> str | None:
     """Why no offset can be tuned on these folds, and what to set `option` to; None if one can."""
     if all(len(folds.reserved_rows(fold)) for fold in range(len(folds))):
         return None
-    data = folds.data
-    sizes, can_spare = np.bincount(data.labels), np.bincount(data.labels) > 1
-    if data.events is not None:  # Whole events are reserved, and one must be left to train on.
-        firsts = np.unique(first_of_event(data.events.tolist(), len(data)))
-        can_spare = np.bincount(data.labels[firsts], minlength=len(sizes)) > 1
+    sizes = np.bincount(labels := folds.data.labels)
+    events = None if folds.data.events is None else folds.data.events.tolist()
+    # Whole events are reserved, and a class must keep one to train on.
+    sizes[np.bincount(labels[np.unique(first_of_event(events, len(labels)))]) < 2] = 0
+    largest = [np.delete(sizes, folds.held_out_classes(fold)).max() for fold in range(len(folds))]
     cause = f"The folds reserve no samples of seen classes at {option}={folds.reserve:g}."
-    spare = set(np.flatnonzero(can_spare))
-    if any(spare <= set(folds.held_out_classes(fold)) for fold in range(len(folds))):
-        return f"{cause} No share would: too few classes have more than one sample or event."
-    smallest = sizes[can_spare].min()
-    enough = (100 // smallest + 1) / 100
-    return f"{cause} Give {option}={enough:g}, so that a class of {smallest} samples spares one."
+    if not min(largest):
+        return f"{cause} No share would, since too few classes have a second sample or event."
+    size = int(min(*largest, np.median(sizes[sizes > 0])))
+    enough = (100 // size + 1) / 100
+    return f"{cause} Give {option}={enough:g}, so that a class of {size} samples spares one."
 
 
 def generalised_accuracy(fitted: Fitted, data: Dataset, offset: float = 0.0) -> Generalised:

@@ -41,8 +41,8 @@ class TrainingSet:
         self.data, self.dtype = data.training_set(), np.dtype(dtype)
         self.sample_attributes, self.max_rank = sample_attributes, max_rank
         self.balanced = balanced
-        # For each sample, the fold that holds it out, or `num_folds` if all do.
-        self.num_folds, self._group = 0, np.zeros(len(self.data), int)
+        self.num_folds, self._group = 0, np.zeros(len(self.data), int)  # Each sample's group.
+        self._trains = np.ones((0, 1), bool)  # [folds, groups] true where a fold trains on one.
         self._kept: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, compute: Callable[..., T], *arguments: Any) -> T:
@@ -73,7 +73,7 @@ class TrainingSet:
 
     def _problem(self, preparation: Preparation, fold: int | None) -> Problem:
         (origin, moments), source, phrases = self._shared(preparation)
-        kept = ~np.isin(range(len(moments)), () if fold is None else (fold, self.num_folds))
+        kept = self._kept_groups(fold)[: len(moments)]
         rotated, width = preparation.reads == "spectrum", self.data.features.shape[1]
         max_rank = self.max_rank if rotated and fold is not None else None
         key = preparation.features, rotated, fold, self._is_weighted(preparation)
@@ -90,6 +90,10 @@ class TrainingSet:
             order = np.argsort(~kept[self._group], kind="stable")
             source = source.replace(order=jax.device_put(order))
         return problem.replace(samples=source, phrases=phrases)
+
+    def _kept_groups(self, fold: int | None) -> np.ndarray:
+        """Which groups of samples a fold trains on. The final fit, None, trains on all."""
+        return np.ones(self._trains.shape[1], bool) if fold is None else self._trains[fold]
 
     def _weighed(self, ranks: ColumnScale, view: Problem, whole: ColumnScale | None) -> ColumnScale:
         counts, sums = np.asarray(view.counts), np.asarray(view.class_sums)
