@@ -54,7 +54,9 @@ def run(config: ConfigDict, workdir: Path, default: Sequence[str] = METHODS) -> 
     tables = comparison.tables(records, config)
     comparison.write(found, tables, config, workdir)
     results = write_results(workdir, "compare", config, data, **sections)
-    notes = [f"Differences are from {sections['reference']}, which validated best."]
+    notes = [
+        f"* marks the best. Differences are from {sections['reference']}, which validated best."
+    ]
     if config.transductive != "none":
         notes.append("These methods saw the unlabelled test features: keep them apart from others.")
     print(data, *tables.values(), "\n".join([*notes, f"Results are in {workdir}"]), sep="\n\n")

@@ -76,7 +76,7 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
 
     minutes = dict(zip(("caching", "choosing", "training"), np.diff(times) / 60, strict=True))
     lengths = [(options.check_every * n, accuracy) for n, accuracy in enumerate(accuracies)]
-    table = Table({"steps": "d", "accuracy on held-out classes": ".1%"}, lengths)
+    table = Table({"steps": "d", "held-out per-class accuracy": ".1%"}, lengths)
     table.write(workdir, "lengths")
     sections = {"steps": steps, "minutes": minutes, "lengths": table.records()}
     head = tuning_record(tuned, times[2] - times[1])
@@ -104,7 +104,7 @@ def _by_length(
             features = training.blocks.features(tokens, rows[held_out])
             predicted = classes[training.head.decide(features, candidates).predicted]
             accuracies.append(per_class_accuracy(labels[held_out], predicted))
-            bar.set_postfix_str(f"held-out accuracy {accuracies[-1]:.1%}")
+            bar.set_postfix_str(f"held-out per-class accuracy {accuracies[-1]:.1%}")
             if len(accuracies) - 1 - np.argmax(accuracies) >= options.patience:
                 return accuracies
             for _ in range(options.check_every):

@@ -111,7 +111,8 @@ def _classification(records: Mapping[str, Mapping[str, Any]]) -> Table:
         (name, *(records[level][name]["top_hit_accuracy"] for level in _COLUMNS))
         for name in records["words"]
     ]
-    return Table({"method": ""} | dict.fromkeys(_COLUMNS.values(), ".1%"), rows)
+    columns = dict.fromkeys(_COLUMNS.values(), ".1%")
+    return Table({"method": ""} | columns, rows, dict.fromkeys(columns, max))
 
 
 def _convergence(setup: Setup, fitted: Fitted) -> list[Panel]:

@@ -12,6 +12,7 @@ from ml_collections import ConfigDict
 from experiments.harness import tuning
 from experiments.harness.classification import chosen_classifiers, evaluate, label
 from experiments.harness.launch import launch
+from experiments.harness.names import printed
 from experiments.harness.results import draw, write_results
 from experiments.harness.tables import Table
 from experiments.harness.workdir import output
@@ -38,21 +39,21 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
 
     for name, found in predictions.items():
         found.write(output(workdir, f"predictions/{name}.csv"))
-    curves = {
-        label(n, config): (p.confidences["confidence"], p.correct) for n, p in predictions.items()
-    }
-    curves[f"{label(name, config)}, margin"] = found.confidences["margin"], found.correct
+    shown = {name: printed(label(name, config)) for name in predictions}
+    curves = {shown[n]: (each.confidences["own"], each.correct) for n, each in predictions.items()}
+    curves[f"{shown[name]}, margin"] = found.confidences["margin"], found.correct
     draw(workdir, "risk_coverage", plot_risk_coverage, curves)
     table = _table(records, config)
     table.write(workdir, "table")
     results = write_results(workdir, "szsc", config, data, methods=records)
-    print(f"{data}\n\n{table}\n\nResults and risk_coverage.png are in {workdir}")
+    print(f"{data}\n\n{table}\n\n* marks the best. Results and risk_coverage.png are in {workdir}")
     return results
 
 
 def _table(records: dict[str, Any], config: ConfigDict) -> Table:
-    columns = {"method": "", "accuracy": ".1%", "per class": ".1%", "AURCC": ".3f"}
-    columns |= dict.fromkeys(("by conf_d", "by conf_r", "by margin"), ".3f")
+    shares = "accuracy", "per-class accuracy"
+    areas = "own AURCC", "by conf_d", "by conf_r", "by margin"
+    columns = {"method": ""} | dict.fromkeys(shares, ".1%") | dict.fromkeys(areas, ".3f")
     rows = []
     for name, record in records.items():
         by = record["aurcc_by_confidence"]
@@ -61,7 +62,8 @@ def _table(records: dict[str, Any], config: ConfigDict) -> Table:
         costs = record["num_fits"], record["seconds"]
         others = defined, by.get("residual"), by["margin"]
         rows.append((label(name, config), *headline, *others, *costs))
-    return Table(columns | {"fits": "d", "seconds": ".1f"}, rows)
+    best = dict.fromkeys(shares, max) | dict.fromkeys(areas, min)
+    return Table(columns | {"fits": "d", "seconds": ".1f"}, rows, best)
 
 
 if __name__ == "__main__":

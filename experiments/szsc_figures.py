@@ -3,9 +3,10 @@
 python -m experiments.szsc_figures --config=cub --config.data.path=DIR --workdir=OUT
 
 It first compares the paper's methods, unless `--config.figures.comparison` names the workdir of
-a comparison to reuse.
+a comparison to reuse. With `--config.splits`, the curves are averaged over the splits.
 """
 
+import copy
 import dataclasses
 import json
 from pathlib import Path
@@ -18,9 +19,14 @@ from experiments import compare
 from experiments.harness import tuning
 from experiments.harness.bootstrap import interval, paired_bootstrap
 from experiments.harness.classification import Scored
+from experiments.harness.curves import risk_by_coverage
 from experiments.harness.launch import launch
+from experiments.harness.names import printed
+from experiments.harness.plots.curves import plot_curves
 from experiments.harness.plots.trends import plot_trends
+from experiments.harness.repeats import mean
 from experiments.harness.results import draw, write_results
+from experiments.harness.summaries import Results, mean_and_interval
 from experiments.harness.tables import Table
 from experiments.harness.workdir import output
 from experiments.studies.comparison import Records, read_confidences
@@ -28,9 +34,12 @@ from zsl_jax import Dataset, InputError, get_method, selective
 from zsl_jax.data.dataset import fingerprint
 from zsl_jax.plots.figures import plot_risk_coverage
 
-NAMES = {"sse": "SSE", "sync": "SynC", "score": "SCoRe", "sae": "SAE", "lad": "LAD", "szsc": "SZSC"}
-VARIANTS = {"szsc_minus": "SZSC⁻", "szsc": "SZSC"}
+NAMES = {name: printed(name) for name in ("sse", "sync", "score", "sae", "lad", "szsc")}
+VARIANTS = {name: printed(name) for name in ("szsc_minus", "szsc")}
 _MIXES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+_SIZE = "Residual attributes, K_r"
+_COLUMNS = {"figure": "", "curve": "", "AURCC": ".3f"}
+_COLUMNS |= dict.fromkeys(("difference", "from", "to"), "+.3f")
 
 Curves = dict[str, tuple[np.ndarray, np.ndarray]]
 
@@ -41,16 +50,19 @@ def prepare(config: ConfigDict) -> Dataset:
         raise InputError("The figures need lad, szsc_minus and szsc among the methods.")
     for size in config.figures.residual_sizes:
         get_method("szsc", residual_size=size)  # Raises on a size that is none.
+    if config.splits:  # The first stands for all.
+        config = copy.deepcopy(config)
+        config.splits, config.data.class_split = 0, 0
     _, data = compare.prepare(config, tuple(NAMES | VARIANTS))
     if config.figures.comparison:
-        _read_records(Path(config.figures.comparison), data, config)
+        _read_records(_comparison(config), data, config)
     return data
 
 
 def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
     """Writes figure2.png to figure6.png and their numbers, and returns `results.json`."""
     data = prepare(config)
-    source = Path(config.figures.comparison or output(workdir, "comparison"))
+    source = _comparison(config) if config.figures.comparison else output(workdir, "comparison")
     if not config.figures.comparison:
         compare.run(config, source, tuple(NAMES | VARIANTS))
     records = _read_records(source, data, config)
@@ -79,28 +91,45 @@ def run(config: ConfigDict, workdir: Path) -> dict[str, Any]:
             if name in found
         ],
     }
-    rows = []
+    rows, risks = [], {}
     for name, groups in figures.items():
         if curves := {label: pair for group in groups for label, pair in group.items()}:
             draw(workdir, name, plot_risk_coverage, curves)
+            risks[name] = {label: risk_by_coverage(*pair) for label, pair in curves.items()}
         rows += [(name, *row) for group in groups for row in _areas(group, data, config)]
-    draw(workdir, "figure4", plot_trends, "Residual attributes, K_r", sizes, trends)
-    columns = {"figure": "", "curve": "", "AURCC": ".3f"}
-    table = Table(columns | dict.fromkeys(("difference", "from", "to"), "+.3f"), rows)
+    draw(workdir, "figure4", plot_trends, _SIZE, sizes, trends)
+    table = Table(_COLUMNS, rows)
     table.write(workdir, "table")
-    curves_by_row = table.records()
     figure4 = {"residual_size": sizes, **trends}
-    results = write_results(
-        workdir,
-        "szsc_figures",
-        config,
-        data,
-        methods=records,
-        curves=curves_by_row,
-        figure4=figure4,
-    )
+    sections = {"methods": records, "curves": table.records(), "figure4": figure4, "risks": risks}
+    results = write_results(workdir, "szsc_figures", config, data, **sections)
     print(f"{table}\n\nThe figures are in {workdir}")
     return results
+
+
+def report(results: Results, workdir: Path) -> None:
+    """Writes the figures and their table as means over the splits, with Student's intervals."""
+    splits, rows = results["splits"], []
+    for name, curves in mean([split["risks"] for split in splits]).items():
+        draw(workdir, name, plot_curves, "Coverage", "Risk", {"": curves})
+    trends, sizes = mean([split["figure4"] for split in splits]), splits[0]["figure4"]
+    del trends["residual_size"]
+    draw(workdir, "figure4", plot_trends, _SIZE, sizes["residual_size"], trends)
+    for same in zip(*(split["curves"] for split in splits), strict=True):
+        apart = [row["difference"] for row in same]
+        paired = (None,) * 3 if None in apart else mean_and_interval(np.array(apart))
+        area = np.mean([row["AURCC"] for row in same])
+        rows.append((same[0]["figure"], same[0]["curve"], area, *paired))
+    table = Table(_COLUMNS, rows)
+    table.write(workdir, "table")
+    print(f"{table}\n\nThese are means over {len(splits)} splits. The figures are in {workdir}")
+
+
+def _comparison(config: ConfigDict) -> Path:
+    """The workdir to reuse, or its subfolder for this split."""
+    whole = Path(config.figures.comparison)
+    part = whole / f"split-{config.data.class_split}"
+    return part if part.is_dir() else whole
 
 
 def _read_records(source: Path, data: Dataset, config: ConfigDict) -> Records:
@@ -112,7 +141,8 @@ def _read_records(source: Path, data: Dataset, config: ConfigDict) -> Records:
         same = results["launcher"] == "compare" and records.keys() >= {"lad", *VARIANTS}
         same &= results["hashes"] == dataclasses.asdict(fingerprint(data))
         same &= (theirs["seed"], theirs["transductive"]) == (config.seed, "none")
-        same &= {"search": "grid"} | theirs["tuning"] == config.tuning.to_dict()
+        added = {"search": "grid", "validation_classes": None}  # Since the first release.
+        same &= added | theirs["tuning"] == config.tuning.to_dict()
         same &= theirs["compare"]["reserve"] == config.compare.reserve
         same &= theirs["data"]["sample_attributes"] == config.data.sample_attributes
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -163,4 +193,4 @@ def _areas(curves: Curves, data: Dataset, config: ConfigDict) -> list[tuple]:
 
 
 if __name__ == "__main__":
-    launch(run, "szsc_figures", prepare)
+    launch(run, "szsc_figures", prepare, report)

@@ -42,6 +42,8 @@ def get_config() -> ConfigDict:
 
     config.tuning = ConfigDict()
     config.tuning.folds = 5
+    # In place of those: text files of class names, a fold each, such as DIR/valclasses*.txt.
+    config.tuning.validation_classes = config_dict.placeholder(str)
     config.tuning.search = "grid"  # Or "gradient", for the continuous settings.
     config.tuning.dtype = "float32"
     config.tuning.max_rank = config_dict.placeholder(int)

@@ -1,4 +1,4 @@
-"""SUN attributes: 717 scene classes, 102 attributes. Not measured here.
+"""SUN attributes: up to 717 scene classes, with 102 attributes.
 
 python -m experiments.szsc --config=sun --config.data.path=DIR --workdir=OUT
 """

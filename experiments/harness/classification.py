@@ -23,9 +23,6 @@ from zsl_jax import (
 )
 from zsl_jax.files import write_csv
 
-# The papers' methods are judged by their own confidence, and ours by the learned one.
-_LEARNED_BY_DEFAULT = ("prototypes",)
-
 
 @dataclasses.dataclass(frozen=True)
 class Scored:
@@ -111,14 +108,12 @@ def evaluate(
     """Tunes and predicts. The confidences include "own", and with `learn` also "learned"."""
     start, grid = time.perf_counter(), tuning.grid_for(config, name, method)
     tuned = tuning.tune(name, method, grid, folds, config, workdir)
-    headline = "learned" if name in _LEARNED_BY_DEFAULT else "own"
-    learn = learn or headline == "learned"
     predictions = Scored.of(learn_confidence(tuned) if learn else tuned.fitted, data)
     found = predictions.confidences
     found["learned" if learn else "own"] = found["confidence"]
-    found["confidence"] = found[headline]
+    found["confidence"] = found["own"]  # The headline figures judge all methods alike.
     record = predictions.record() | tuning_record(tuned, time.perf_counter() - start)
-    record |= {"confidence": headline, "transductive": config.transductive}
+    record |= {"confidence": "own", "transductive": config.transductive}
     if learn:
         record["calibration_error"] = selective.calibration_error(
             found["learned"], predictions.correct

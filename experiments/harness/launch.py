@@ -13,7 +13,7 @@ import jax
 from absl import app, flags, logging
 from ml_collections import ConfigDict, config_flags
 
-from experiments.harness import options, repeats
+from experiments.harness import options, repeats, summaries
 from experiments.harness.processes import joined
 from experiments.harness.workdir import check_free, check_spares, clear, locked
 from zsl_jax import InputError
@@ -24,12 +24,16 @@ _CONFIGS = Path(__file__).parents[1] / "configs"
 
 
 def launch(
-    run: Callable[[ConfigDict, Path], Any], name: str, prepare: Callable[[ConfigDict], Any]
+    run: repeats.Run,
+    name: str,
+    prepare: Callable[[ConfigDict], Any],
+    report: repeats.Report = summaries.report,
 ) -> None:
     """Parses the command line and calls `run(config, workdir)`.
 
     `prepare(config)` reads and checks the run's inputs. It must pass before a run is overwritten.
-    `options.READS[name]` lists the options that the launcher reads.
+    `options.READS[name]` lists the options that the launcher reads. `report` sums up a run on
+    several splits or seeds.
     """
     config = config_flags.DEFINE_config_file(
         "config", None, f"A file, or one of {', '.join(_packaged())}. The default is glyphs."
@@ -66,7 +70,7 @@ def launch(
                     check_spares(folder, config.value.data.path)
                     _clear_together(folder, config.value.figures.comparison)
                 if config.value.splits or config.value.seeds > 1:
-                    repeats.repeat(run, name, config.value, folder)
+                    repeats.repeat(run, name, config.value, folder, report)
                 else:
                     run(config.value, folder)
         except InputError as error:

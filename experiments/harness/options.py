@@ -12,7 +12,7 @@ from zsl_jax import InputError
 _ALWAYS = {"seed", "data.path", "data.subject"}
 _ALWAYS |= {"data.split", "data.class_split", "data.split_seed", "data.seen_test"}
 _FOLDS = {"tuning.folds", "tuning.dtype", "tuning.max_rank", "tuning.max_validation"}
-_GRID_SEARCH = {*_FOLDS, "tuning.chunk_size", "climb"}
+_GRID_SEARCH = {*_FOLDS, "tuning.validation_classes", "tuning.chunk_size", "climb"}
 _ANY_SEARCH = {*_GRID_SEARCH, "tuning.search"}
 _SIGNATURES = {"data.use", "data.sample_attributes"}
 _CLASSIFIERS = {"methods", *_SIGNATURES, *_ANY_SEARCH}
@@ -23,7 +23,7 @@ READS = {
     "szsc": {*_CLASSIFIERS, *_REPEATS, "transductive"},
     "compare": {*_CLASSIFIERS, *_REPEATS, "transductive", "compare"},
     "abstention": {*_CLASSIFIERS, *_REPEATS, "abstention"},
-    "szsc_figures": {*_CLASSIFIERS, "compare", "figures"},
+    "szsc_figures": {*_CLASSIFIERS, "splits", "compare", "figures"},
     "gradients": {"methods", *_SIGNATURES, *_GRID_SEARCH},
     "finetune": {*_GRID_SEARCH, "finetune"},
     "retrieval": {"methods", *_GRID_SEARCH, *_REPEATS, "supervision", "retrieval"},

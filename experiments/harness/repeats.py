@@ -16,6 +16,7 @@ from zsl_jax import InputError
 from zsl_jax.data.dataset import fingerprint
 
 Run = Callable[[ConfigDict, Path], Any]
+Report = Callable[[summaries.Results, Path], Any]
 
 _OF_ONE_RUN = "seeds", "hyperparameters", "intervals", "differences", "tables", "on_grid_edge"
 
@@ -29,8 +30,10 @@ def check(config: ConfigDict) -> None:
         raise InputError("Give --config.splits or --config.data.class_split, and not both.")
 
 
-def repeat(run: Run, launcher: str, config: ConfigDict, workdir: Path) -> None:
-    """Runs each split and seed in a folder of its own, and summarises. A finished one is kept."""
+def repeat(
+    run: Run, launcher: str, config: ConfigDict, workdir: Path, report: Report = summaries.report
+) -> None:
+    """Runs each split and seed in a folder of its own, and reports. A finished one is kept."""
     runs: list[list[dict[str, Any]]] = []
     for number in range(config.splits) or [None]:
         runs.append([])
@@ -46,7 +49,7 @@ def repeat(run: Run, launcher: str, config: ConfigDict, workdir: Path) -> None:
     if jax.process_index() == 0:
         results = _joined(runs, config)
         save_results(workdir, results)
-        summaries.report(results, workdir)
+        report(results, workdir)
 
 
 def _kept(folder: Path, config: ConfigDict) -> dict[str, Any] | None:
@@ -67,22 +70,23 @@ def _joined(runs: list[list[dict[str, Any]]], config: ConfigDict) -> dict[str, A
         records = [_over("seeds", each) if config.seeds > 1 else each[0] for each in by_split]
         methods[name] = _over("splits", records) if config.splits else records[0]
     shared = {key: runs[0][0][key] for key in ("format", "launcher", "versions", "device")}
-    splits = [{key: by_seed[0][key] for key in ("hashes", "audit")} for by_seed in runs]
+    of_all = {*shared, "methods", "config"}
+    splits = [{key: by_seed[0][key] for key in by_seed[0] if key not in of_all} for by_seed in runs]
     return shared | {"methods": methods, "splits": splits, "config": config.to_dict()}
 
 
 def _over(axis: str, records: list[dict[str, Any]]) -> dict[str, Any]:
     """The records' mean, which holds them under the axis's name."""
     own = [{k: v for k, v in each.items() if k not in _OF_ONE_RUN} for each in records]
-    return _mean(own) | {axis: records}
+    return mean(own) | {axis: records}
 
 
-def _mean(values: list[Any]) -> Any:
-    """Of numbers at any depth. Anything else stays only if all splits agree on it."""
+def mean(values: list[Any]) -> Any:
+    """Averages numbers at any depth. Anything else stays only if all splits agree on it."""
     if all(isinstance(value, dict) for value in values):
-        return {key: _mean([value.get(key) for value in values]) for key in values[0]}
+        return {key: mean([value.get(key) for value in values]) for key in values[0]}
     if all(type(value) in (int, float) for value in values):
         return float(np.mean(values))
     if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-        return [_mean(list(column)) for column in zip(*values, strict=True)]
+        return [mean(list(column)) for column in zip(*values, strict=True)]
     return values[0] if all(value == values[0] for value in values) else None

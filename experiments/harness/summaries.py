@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from experiments.harness.names import printed
+from experiments.harness.plots.curves import draw_curves
 from experiments.harness.plots.intervals import plot_intervals
 from experiments.harness.results import draw
 from experiments.harness.tables import Spread, Table
@@ -24,18 +26,19 @@ class _Metric(NamedTuple):
 
 
 _METRICS = {
-    "accuracy": _Metric(("per_class_accuracy",)),
+    "per-class accuracy": _Metric(("per_class_accuracy",)),
     "own AURCC": _Metric(("aurcc_by_confidence", "own"), ".3f", min),
     "learned AURCC": _Metric(("aurcc_by_confidence", "learned"), ".3f", min),
     "unseen": _Metric(("generalised", "unseen")),
     "seen": _Metric(("generalised", "seen")),
     "harmonic mean": _Metric(("generalised", "harmonic_mean")),
+    "seen-unseen area": _Metric(("seen_unseen_area",), ".3f"),
     "A2I 1": _Metric(("a2i", "1")),
     "A2I 10": _Metric(("a2i", "10")),
     "I2A 1": _Metric(("i2a", "1")),
     "I2A 10": _Metric(("i2a", "10")),
 }
-_HEADLINES = "accuracy", "learned AURCC", "harmonic mean", "A2I 10"
+_HEADLINES = "per-class accuracy", "learned AURCC", "harmonic mean", "seen-unseen area", "A2I 10"
 
 
 def report(results: Results, workdir: Path) -> None:
@@ -52,7 +55,9 @@ def report(results: Results, workdir: Path) -> None:
         if all(len(each) for each in found):
             ranges = np.array([(each.mean(), each.min(), each.max()) for each in found])
             panels[f"{metric}: mean and range"] = {"": ranges}
-    draw(workdir, "summary", plot_intervals, [_label(results, name) for name in names], panels)
+    records = {_label(results, name): results["methods"][name] for name in names}
+    draw(workdir, "summary", plot_intervals, list(map(printed, records)), panels)
+    draw_curves(records, workdir)
     splits, seeds = results["config"]["splits"], results["config"]["seeds"]
     note = "Mean ± standard deviation, and 95% intervals, over "
     note += (
@@ -86,6 +91,14 @@ def write(table: Table, workdir: Path, stem: str) -> None:
     write_text(output(workdir, f"{stem}.md"), table.markdown() + "\n")
 
 
+def mean_and_interval(values: np.ndarray) -> tuple[float, float | None, float | None]:
+    """The mean, and the ends of Student's 95% interval if there are several values."""
+    if len(values) < 2:
+        return values.mean(), None, None
+    reach = scipy.stats.t.ppf(0.975, len(values) - 1) * scipy.stats.sem(values)
+    return values.mean(), values.mean() - reach, values.mean() + reach
+
+
 def _paired(results: Results, reference: str) -> Table:
     """Each split's own difference, so that how hard a split is cancels out."""
     shown = [metric for metric in _HEADLINES if len(_values(results, reference, metric))]
@@ -107,13 +120,9 @@ def _intervals(results: Results, reference: str) -> Table:
         own, theirs = (_table(results, each, metric) for each in (name, reference))
         if not own.size or own.shape != theirs.shape:
             continue
-        apart, ends = _units(own - theirs), (None, None)
-        if len(apart) > 1:
-            reach = scipy.stats.t.ppf(0.975, len(apart) - 1) * scipy.stats.sem(apart)
-            ends = apart.mean() - reach, apart.mean() + reach
         by_seed = np.sqrt(own.var(axis=1, ddof=1).mean()) if own.shape[1] > 1 else None
         by_split = own.mean(axis=1).std(ddof=1) if len(own) > 1 else None
-        paired = (None,) * 3 if name == reference else (apart.mean(), *ends)
+        paired = (None,) * 3 if name == reference else mean_and_interval(_units(own - theirs))
         rows.append((_label(results, name), metric, own.mean(), by_seed, by_split, *paired))
     columns = dict.fromkeys(("mean", "deviation by seed", "by split"), ".4f")
     columns |= dict.fromkeys(("difference", "from", "to"), "+.4f")
@@ -145,7 +154,7 @@ def _cell(values: np.ndarray) -> Spread | float:
 
 def _ranked(results: Results) -> list[str]:
     def headline(name: str) -> float:
-        return sum(_values(results, name, metric).sum() for metric in ("accuracy", "A2I 10"))
+        return sum(_values(results, name, each).sum() for each in ("per-class accuracy", "A2I 10"))
 
     return sorted(results["methods"], key=headline, reverse=True)
 

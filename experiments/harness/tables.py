@@ -7,6 +7,7 @@ from typing import Any
 
 from tabulate import tabulate
 
+from experiments.harness.names import printed
 from experiments.harness.workdir import output
 from zsl_jax.files import write_csv, write_text
 
@@ -14,7 +15,8 @@ _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
-    | {"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "−": "$-$"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "−": "$-$", "⁻": "$^-$"}
+    | {"λ": r"$\lambda$"}
 )
 _MARKDOWN = str.maketrans({character: f"\\{character}" for character in "\\|*_<[`"} | {"\n": " "})
 
@@ -48,9 +50,12 @@ class Table:
         return self._laid_out("pipe", self._cells(lambda t: t.translate(_MARKDOWN), "**{}**"))
 
     def write(self, workdir: Path, stem: str) -> None:
-        """Writes STEM.csv at full precision, and STEM.tex, which needs booktabs."""
+        """Writes STEM.csv at full precision, and STEM.tex, which needs booktabs.
+
+        In LaTeX, the column "method" has the names that papers print.
+        """
         write_csv(output(workdir, f"{stem}.csv"), *self._numbers())
-        cells = self._cells(lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+        cells = self._cells(lambda text: text.translate(_LATEX), r"\textbf{{{}}}", printed)
         head, *body = (" & ".join(row) + r" \\" for row in cells)
         sides = "".join("r" if style else "l" for style in self.columns.values())
         lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body]
@@ -74,10 +79,13 @@ class Table:
                 columns[f"{heading}, deviation"] = [getattr(c, "deviation", None) for c in cells]
         return list(columns), list(zip(*columns.values(), strict=True))
 
-    def _cells(self, escape: Callable[[str], str], bold: str) -> list[tuple[str, ...]]:
+    def _cells(
+        self, escape: Callable[[str], str], bold: str, rename: Callable[[str], str] = str
+    ) -> list[tuple[str, ...]]:
         columns = []
         for heading, style in self.columns.items():
             cells = self._column(heading)
+            cells = list(map(rename, cells)) if heading == "method" else cells
             texts = ["" if cell is None else escape(format(cell, style)) for cell in cells]
             means = {row: _mean(cell) for row, cell in enumerate(cells) if cell is not None}
             if heading in self.best and len(means) > 1:

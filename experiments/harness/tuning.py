@@ -16,7 +16,7 @@ from zsl_jax import Dataset, Folds, InputError, Method, Sweep, ZslWarning, get_m
 from zsl_jax.core.method import Grid
 from zsl_jax.data import ClassTable
 from zsl_jax.data.class_sets import with_table, without_attributes
-from zsl_jax.files import write_csv
+from zsl_jax.files import expanded, write_csv
 from zsl_jax.tuning import grids
 from zsl_jax.tuning.sweep import check_plan
 from zsl_jax.tuning.tasks import Classification, Task
@@ -81,7 +81,20 @@ def make_folds(config: ConfigDict, data: Dataset, **options: Any) -> Folds:
         "max_validation": config.tuning.max_validation,
         "dtype": config.tuning.dtype,
     }
+    if pattern := config.tuning.validation_classes:
+        asked["validation_classes"] = _read_class_lists(expanded(pattern))
     return Folds(data, config.tuning.folds, **asked | options)
+
+
+def _read_class_lists(pattern: Path) -> list[list[str]]:
+    """The names in each file that matches, one a line."""
+    if not (paths := sorted(pattern.parent.glob(pattern.name))):
+        raise InputError(f"{pattern}: matches no file of validation classes.")
+    try:
+        files = [path.read_text(encoding="utf-8-sig").splitlines() for path in paths]
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{pattern}: must match text files of class names ({error}).") from error
+    return [[line.strip() for line in lines if line.strip()] for lines in files]
 
 
 def tune(

@@ -133,7 +133,10 @@ def _is_same_run(earlier: dict[str, Any] | None, launcher: str, config: ConfigDi
     if earlier is None or earlier.get("launcher") != launcher:
         return False
     has_changed_options = options.flattened(earlier["config"]).keys() >= {*options.changed(config)}
-    return has_changed_options and _agrees(earlier["config"], plain(config.to_dict()))
+    then, ran = dict(earlier["config"]), earlier.get("methods")
+    if launcher in options.readers("splits") and isinstance(ran, dict):  # No other grid was read.
+        then["grid"] = {name: axes for name, axes in then.get("grid", {}).items() if name in ran}
+    return has_changed_options and _agrees(then, plain(config.to_dict()))
 
 
 def _agrees(earlier: Any, now: Any) -> bool:

@@ -8,17 +8,18 @@ from ml_collections import ConfigDict
 
 from experiments.harness.bootstrap import interval, paired_bootstrap
 from experiments.harness.classification import Evaluation, label
+from experiments.harness.curves import CONFIDENCES
+from experiments.harness.names import printed
+from experiments.harness.plots.curves import draw_curves
 from experiments.harness.plots.intervals import plot_intervals
 from experiments.harness.results import draw
 from experiments.harness.tables import Table
 from experiments.harness.workdir import output
 from zsl_jax import InputError
 from zsl_jax.files import write_csv
-from zsl_jax.plots.figures import plot_risk_coverage
 
 Records = dict[str, dict[str, Any]]
 
-_CONFIDENCES = ("own", "margin", "learned")
 _ACCURACY = "per_class_accuracy"
 
 
@@ -28,7 +29,7 @@ def add_intervals(found: dict[str, Evaluation], config: ConfigDict) -> str:
     outcomes = {
         (name, kind): (each.predictions.confidences[kind], each.predictions.correct)
         for name, each in found.items()
-        for kind in _CONFIDENCES
+        for kind in CONFIDENCES
     }
     labels = found[reference].predictions.test.labels
     draws = paired_bootstrap(labels, outcomes, config.compare.resamples, config.seed)
@@ -36,7 +37,7 @@ def add_intervals(found: dict[str, Evaluation], config: ConfigDict) -> str:
     def metrics(name: str) -> dict[str, tuple[float, np.ndarray]]:
         record = found[name].record
         by = record["aurcc_by_confidence"]
-        areas = {f"aurcc_{kind}": (by[kind], draws[name, kind].aurcc) for kind in _CONFIDENCES}
+        areas = {f"aurcc_{kind}": (by[kind], draws[name, kind].aurcc) for kind in CONFIDENCES}
         return {_ACCURACY: (record[_ACCURACY], draws[name, "own"].per_class_accuracy), **areas}
 
     theirs = metrics(reference)
@@ -55,20 +56,23 @@ def tables(records: Records, config: ConfigDict) -> dict[str, Table]:
     for name, record in records.items():
         shown, by = label(name, config), record["aurcc_by_confidence"]
         accuracies = record["validation"][_ACCURACY], record["accuracy"], record[_ACCURACY]
-        areas = map(by.get, (*_CONFIDENCES, "mixed"))
+        areas = map(by.get, (*CONFIDENCES, "mixed"))
         main.append((shown, *accuracies, *areas, record["num_fits"], record["seconds"]))
         apart = record["differences"]
         differences.append((shown, *apart[_ACCURACY], *apart["aurcc_learned"]))
-        if among_all := record["generalised"]:
-            generalised.append((shown, *map(among_all.get, ("unseen", "seen", "harmonic_mean"))))
-    columns = _columns(".1%", "validation", "accuracy", "per class")
-    columns |= _columns(".3f", "AURCC own", "margin", "learned", "own + conf_r")
-    paired = _columns("+.1%", "per class difference", "from", "to")
+        if "seen_unseen_area" in record:
+            at_offset = map((record["generalised"] or {}).get, ("unseen", "seen", "harmonic_mean"))
+            generalised.append((shown, *at_offset, record["seen_unseen_area"]))
+    shares = "validation", "accuracy", "per-class accuracy"
+    risks = "own AURCC", "margin AURCC", "learned AURCC", "own + conf_r"
+    columns = _columns(".1%", *shares) | _columns(".3f", *risks) | {"fits": "d", "seconds": ".1f"}
+    paired = _columns("+.1%", "per-class accuracy difference", "from", "to")
     paired |= _columns("+.3f", "learned AURCC difference", "AURCC from", "AURCC to")
+    among_all = _columns(".1%", "unseen", "seen", "harmonic mean") | {"seen-unseen area": ".3f"}
     made = {
-        "table": Table(columns | {"fits": "d", "seconds": ".1f"}, main),
+        "table": Table(columns, main, dict.fromkeys(shares, max) | dict.fromkeys(risks, min)),
         "differences": Table(paired, differences),
-        "generalised": Table(_columns(".1%", "unseen", "seen", "harmonic mean"), generalised),
+        "generalised": Table(among_all, generalised, dict.fromkeys(list(among_all)[1:], max)),
     }
     return {name: table for name, table in made.items() if table.rows}
 
@@ -77,23 +81,21 @@ def write(
     found: dict[str, Evaluation], made: dict[str, Table], config: ConfigDict, workdir: Path
 ) -> None:
     """Writes the predictions, the tables and the figures."""
-    curves = {}
-    for name, (_, predictions, record) in found.items():
+    for name, (_, predictions, _) in found.items():
         predictions.write(output(workdir, f"predictions/{name}.csv"))
         columns = {"correct": predictions.correct.astype(int), **predictions.confidences}
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
         write_csv(output(workdir, f"confidences/{name}.csv"), list(columns), rows)
-        shown = label(name, config) + ", learned" * (record["confidence"] == "learned")
-        curves[shown] = predictions.confidences["confidence"], predictions.correct
     for name, table in made.items():
         table.write(workdir, name)
-    draw(workdir, "risk_coverage", plot_risk_coverage, curves)
+    draw_curves({label(name, config): each.record for name, each in found.items()}, workdir)
     intervals = [each.record["intervals"] for each in found.values()]
     panels = {
         "Per-class accuracy (%)": {"": 100 * np.array([each[_ACCURACY] for each in intervals])},
-        "AURCC": {k: np.array([each[f"aurcc_{k}"] for each in intervals]) for k in _CONFIDENCES},
+        "AURCC": {k: np.array([each[f"aurcc_{k}"] for each in intervals]) for k in CONFIDENCES},
     }
-    draw(workdir, "intervals", plot_intervals, [label(name, config) for name in found], panels)
+    names = [printed(label(name, config)) for name in found]
+    draw(workdir, "intervals", plot_intervals, names, panels)
 
 
 def read_confidences(workdir: Path, name: str) -> dict[str, np.ndarray]:

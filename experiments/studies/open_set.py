@@ -50,7 +50,9 @@ def compare(fit: Fit, data: Dataset, path: Path, risk: float) -> Table:
     for name, (predicted, familiar) in answers.items():
         told = [selective.auroc(familiar[among], own[among]) for among in levels]
         rows.append((name, selective.per_class_accuracy(stream.labels[own], predicted[own]), *told))
-    return Table({"model": "", "per-class accuracy": ".1%"} | {f"AUROC {n}": ".3f" for n in unknown}, rows)
+    return Table(
+        {"model": "", "per-class accuracy": ".1%"} | {f"AUROC {n}": ".3f" for n in unknown}, rows
+    )
 
 
 def _probe(features: np.ndarray, labels: np.ndarray, samples: np.ndarray) -> np.ndarray:

@@ -144,4 +144,6 @@ def hit_table(records: Mapping[str, Mapping[str, Any]]) -> Table:
         for name, rates in shown.items()
     ]
     headings = [f"{way.upper()} {rank}" for way in DIRECTIONS for rank in RANKS]
-    return Table({"method": ""} | dict.fromkeys(headings, ".2%"), rows)
+    return Table(
+        {"method": ""} | dict.fromkeys(headings, ".2%"), rows, dict.fromkeys(headings, max)
+    )

@@ -12,7 +12,7 @@ from experiments.configs import custom
 from experiments.harness import repeats
 from experiments.studies.comparison import read_confidences
 from tests.synthetic import make_dataset
-from zsl_jax import InputError, selective
+from zsl_jax import InputError, ZslWarning, selective
 from zsl_jax.data import save
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
@@ -67,7 +67,16 @@ def test_the_records_follow_from_the_predictions(comparison):
         assert ("mixed" in kept) == (name in ("sae", "lad"))
     for name in ("table", "differences", "generalised"):
         assert len((workdir / f"{name}.csv").read_text().splitlines()) == 5
-        assert r"szsc\_minus" in (workdir / f"{name}.tex").read_text()
+        latex = (workdir / f"{name}.tex").read_text()
+        assert "SZSC$^-$ &" in latex and (r"\textbf" in latex) == (name != "differences")
+
+
+def test_the_kept_curves_have_the_reported_areas(comparison):
+    for record in comparison[1]["methods"].values():
+        areas = record["aurcc_by_confidence"] | {"seen_unseen": record["seen_unseen_area"]}
+        assert record["curves"].keys() == {"own", "margin", "learned", "seen_unseen"}
+        for kind, curve in record["curves"].items():
+            assert np.trapezoid(curve, dx=0.01) == pytest.approx(areas[kind], abs=0.01)
 
 
 def test_differences_are_paired_and_taken_from_the_best_validated(comparison):
@@ -103,6 +112,40 @@ def test_the_figures_refuse_another_runs_comparison(folder, comparison, tmp_path
         szsc_figures.run(config, tmp_path)
 
 
+def test_the_figures_of_several_splits_are_averaged(folder, tmp_path):
+    config = shrunken(folder, "lad", "szsc_minus", "szsc")
+    config.splits = 2
+    repeats.repeat(compare.run, "compare", config, tmp_path / "comparison")
+    config.figures.comparison = str(tmp_path / "comparison")
+    szsc_figures.prepare(config)
+    repeats.repeat(szsc_figures.run, "szsc_figures", config, tmp_path, szsc_figures.report)
+    tables = [
+        np.genfromtxt(tmp_path / part / "table.csv", delimiter=",", skip_header=1)[:, 2:4]
+        for part in ("", "split-0", "split-1")
+    ]
+    np.testing.assert_allclose(tables[0], np.mean(tables[1:], axis=0))
+    assert tables[1][0, 0] != tables[2][0, 0] and (tmp_path / "figure5.png").exists()
+
+
+def test_small_classes_keep_the_area_and_learn_which_reserve_works(folder, tmp_path):
+    config = shrunken(folder, "sae")
+    config.compare.reserve = 0.01
+    with pytest.warns(ZslWarning, match=r"Give --config.compare.reserve=0.07"):
+        record = compare.run(config, tmp_path)["methods"]["sae"]
+    assert record["generalised"] is None and 0 < record["seen_unseen_area"] < 1
+
+
+def test_files_of_validation_classes_make_the_folds(folder, tmp_path):
+    config = shrunken(folder, "sae")
+    names = compare.prepare(config)[1].training_set().class_names
+    config.tuning.validation_classes = str(tmp_path / "val*.txt")
+    with pytest.raises(InputError, match="matches no file"):
+        compare.prepare(config)
+    (tmp_path / "val1.txt").write_text("\n".join(names[:4]) + "\n\n")
+    record = compare.run(config, tmp_path / "out")["methods"]["sae"]
+    assert record["num_fits"] == 18 and record["generalised"]
+
+
 def test_several_seeds_are_summarised(folder, tmp_path):
     config = shrunken(folder, "sae")
     config.seeds = 2
@@ -120,7 +163,7 @@ def test_transductive_results_are_marked(folder, tmp_path, launcher):
     config.transductive = "adapt"
     record = launcher.run(config, tmp_path)["methods"]["prototypes"]
     assert (record["transductive"], record["hyperparameters"]["transduction"]) == ("adapt", "adapt")
-    assert record["aurcc"] == record["aurcc_by_confidence"]["learned"]
+    assert record["aurcc"] == record["aurcc_by_confidence"]["own"]
     assert "prototypes (adapt)" in (tmp_path / "table.csv").read_text()
     config.transductive = "yes"
     with pytest.raises(InputError, match="transductive must be one of"):

@@ -12,7 +12,7 @@ from scipy import stats
 
 from experiments import compare, summary
 from experiments.configs import custom
-from experiments.harness import repeats
+from experiments.harness import repeats, summaries
 from experiments.harness.climbing import climb
 from experiments.harness.splits import resplit
 from experiments.harness.tables import Spread, Table
@@ -65,25 +65,38 @@ def test_the_tables_follow_from_each_splits_own_results(run):
     for name, row in rows_of(workdir / "summary.csv").items():
         assert results["methods"][name]["splits"] == [each["methods"][name] for each in own]
         found = accuracies[name] = np.array([e["methods"][name]["per_class_accuracy"] for e in own])
-        assert (
-            float(row["accuracy"]) == results["methods"][name]["per_class_accuracy"] == found.mean()
-        )
-        assert float(row["accuracy, deviation"]) == found.std(ddof=1)
+        assert float(row["per-class accuracy"]) == found.mean()
+        assert results["methods"][name]["per_class_accuracy"] == found.mean()
+        assert float(row["per-class accuracy, deviation"]) == found.std(ddof=1)
         assert 0 < float(row["harmonic mean"]) < 1
     ((name, row),) = rows_of(workdir / "paired.csv").items()
     difference = accuracies.pop(name) - accuracies.popitem()[1]
-    assert float(row["accuracy difference, deviation"]) == difference.std(ddof=1)
-    for figure in ("summary.pdf", "split-0/risk_coverage.pdf"):
+    assert float(row["per-class accuracy difference, deviation"]) == difference.std(ddof=1)
+    for kind in ("own", "margin", "learned", "seen_unseen"):
+        curves = [each["methods"]["sae"]["curves"][kind] for each in own]
+        np.testing.assert_allclose(results["methods"]["sae"]["curves"][kind], np.mean(curves, 0))
+    for figure in ("summary.pdf", "risk_coverage.pdf", "seen_unseen.pdf", "split-0/intervals.pdf"):
         assert (workdir / figure).read_bytes().startswith(b"%PDF")
 
 
 def test_runs_are_joined(run, tmp_path):
     workdir = run[1]
     table = summary.summarise([f"a_b={workdir}", str(workdir / "split-0")], tmp_path)
-    assert {"a_b: accuracy", "split-0: harmonic mean"} <= table.columns.keys()
-    assert r"a\_b: accuracy" in (tmp_path / "joined.tex").read_text()
+    assert {"a_b: per-class accuracy", "split-0: harmonic mean"} <= table.columns.keys()
+    assert r"a\_b: per-class accuracy" in (tmp_path / "joined.tex").read_text()
     with pytest.raises(InputError, match="cannot be summarised"):
         summary.summarise([str(tmp_path)], tmp_path)
+
+
+def test_results_from_before_the_curves_are_still_summarised(run, tmp_path):
+    results = copy.deepcopy(run[2])
+    for record in results["methods"].values():
+        for each in (record, *record["splits"]):
+            del each["curves"], each["seen_unseen_area"]
+    summaries.report(results, tmp_path)
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    row = summary.summarise([str(tmp_path)], tmp_path / "joined").records()[0]
+    assert row["per-class accuracy"].mean == results["methods"][row["method"]]["per_class_accuracy"]
 
 
 def test_finished_splits_are_kept_until_the_run_is_cleared(run):

@@ -72,7 +72,7 @@ def test_a_run_writes_outputs_that_agree_and_guards_its_workdir(folder):
         assert {row["failed"] for row in read_rows(out / "sweep" / f"{name}.csv")} == {"False"}
     assert (out / "risk_coverage.png").read_bytes().startswith(b"\x89PNG")
     assert [row["method"] for row in read_rows(out / "table.csv")] == ["lad", "szsc"]
-    assert r"szsc & " in (out / "table.tex").read_text()
+    assert r"SZSC & \textbf" in (out / "table.tex").read_text()
 
     refused = launch(folder, *arguments, "--config.seed=1")
     assert refused.returncode and "--overwrite" in refused.stderr

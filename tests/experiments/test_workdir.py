@@ -54,6 +54,17 @@ def test_an_earlier_run_resumes_though_the_config_has_grown(tmp_path):
         check_free(tmp_path, "compare", custom.get_config(), overwrite=False)
 
 
+def test_only_the_grids_of_the_methods_that_ran_must_be_as_they_were(tmp_path):
+    results = json.loads(earlier_results("compare")) | {"methods": {"dap": {}}}
+    write_text(output(tmp_path, "results.json"), json.dumps(results))
+    config = custom.get_config()
+    config.grid.sae.encoder_weight = (7.0,)
+    check_free(tmp_path, "compare", config, overwrite=False)
+    config.grid.dap.weight_decay = (7.0,)
+    with pytest.raises(InputError, match="another run"):
+        check_free(tmp_path, "compare", config, overwrite=False)
+
+
 @pytest.mark.parametrize("change", [{"climb": True}, {"tuning.search": "gradient"}, {"seed": 1}])
 def test_an_option_that_an_earlier_run_lacked_stood_at_its_default(tmp_path, change):
     write_text(output(tmp_path, "results.json"), earlier_results("szsc"))

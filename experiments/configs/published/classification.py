@@ -83,6 +83,19 @@ JOBS = {
         expected="AURCC less LAD's, in Fig. 2: SZSC⁻ −0.007, SZSC −0.010",
         page="szsc.md",
     ),
+    "szsc-scenes": Job(
+        commands=[
+            Launch(
+                "szsc_figures",
+                _SCENES,
+                _SCENE_FOLDS | {"figures.comparison": "{out}/scenes"},
+                "sun",
+            )
+        ],
+        time=NOT_MEASURED,
+        expected=NOT_MEASURED,
+        page="szsc.md",
+    ),
     "szsc-seeds": Job(
         commands=[Launch("szsc", _DINOV2, _PAIRED, config="custom")],
         time=NOT_MEASURED,
