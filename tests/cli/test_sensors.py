@@ -84,7 +84,9 @@ def test_counters_and_times_are_no_features_and_a_gap_costs_only_its_row(zsl):
         data = load("plant")
     assert data.feature_names == SENSORS and len(data) == len(rows) - 1
     assert "the samples '7', which lack a reading of 'heat'" in str(caught[0].message)
-    assert "are not features: 'reading', 'logged', 'Time (s)'" in zsl("inspect plant")
+    printed = zsl("inspect plant")
+    assert "tell the time, so are not features: 'logged', 'Time (s)'" in printed
+    assert "count rows or time, so are not features: 'reading'" in printed
 
 
 def test_the_default_finds_classes_that_differ_in_spread_where_means_admit_chance(zsl):

@@ -2,6 +2,7 @@ import io
 import struct
 import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,11 +127,10 @@ def test_a_colour_profile_is_applied(tmp_path, mode):
         np.testing.assert_array_equal(read_image(path, SETTINGS[2]), FLAG)
 
 
-def test_heic_is_read_upright(tmp_path):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    heif = pytest.importorskip("pillow_heif").from_pillow(Image.fromarray(FLAG))
-    heif.save(path := tmp_path / "a.heic", quality=95, exif=exif.tobytes())
+def test_heic_is_read_upright():
+    """The file is FLAG, encoded by libheif at quality 95 with EXIF's orientation 6."""
+    pytest.importorskip("pi_heif")
+    path = Path(__file__).with_name("flag.heic")
     assert np.abs(np.asarray(read_image(path), int) - np.rot90(FLAG, -1)).mean() < 5
 
 

@@ -1,6 +1,7 @@
 """The class table: a row a class, a column an attribute."""
 
 import dataclasses
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from zsl_jax.data import frames
 from zsl_jax.data.checks import as_attribute_matrix, as_flags, as_names
 from zsl_jax.data.legend import Column, Legend
 from zsl_jax.files import PathLike
+
+_SEPARATOR = re.compile(r"(?:[,;/|&+]| (?:and|n?or) )(?![^()]*\))|^(?:not|never) ")  # Of values.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,6 +95,8 @@ def _cell(column: Column, values: list[float], form: str, texts: dict[str, str])
     if column.kind == "categories":
         pairs = list(zip(column.values, values, strict=True))
         present = [name for name, value in pairs if value > 0]
+        if any(map(_SEPARATOR.search, present)):
+            return "&".join(f"{{{name}}}" for name in present)
         return "; ".join(present or [f"not {name}" for name, value in pairs if value == 0])
     (value,) = map(float, values)
     if value != value:

@@ -1,24 +1,34 @@
 """The files that a data folder holds."""
 
+import functools
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from zsl_jax.data import limits
+from zsl_jax.data.file_kinds import MATRICES, PHOTOS, READINGS, TABLES
 from zsl_jax.data.names import some
 from zsl_jax.data.record import RECORD
 from zsl_jax.errors import InputError, suggestion
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
-
+SUFFIXES = TABLES
 FEATURES = "features.npy"
 _STEMS = ("classes", "samples", "sample_attributes")
+_NO_RUN = re.compile(
+    r"classes|sample_attributes|labels|events|skipped|notes|(?:readme|licen[cs]e).*"
+)
+# Thumbnails, deleted files and snapshots, as desktops and storage servers keep them.
+_CLUTTER = {
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin"),
+    *("@eadir", "#recycle", "#snapshot", "@__thumb", "@recycle", "@recently-snapshot"),
+}
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int | None = None) -> str:
     """Reads text in the encodings that spreadsheet programs write."""
     from bs4 import UnicodeDammit
 
-    limits.check_file(path, limits.TABLE_BYTES)
+    limits.check_file(path, most_bytes or limits.TABLE_BYTES)
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{path}: not a text file. Save it as CSV UTF-8.")
@@ -44,6 +54,53 @@ def require_table(folder: Path, stem: str) -> Path:
         near = suggestion(f"{stem}.csv", others)
         raise InputError(f"{folder}: {stem}.csv (or .tsv, .txt or .xlsx) is missing.{near}")
     return path
+
+
+def find_matrix(folder: Path) -> Path | None:
+    """The file of features: features.npy, or else one of that name in another format."""
+    files = ((folder / FEATURES).with_suffix(suffix) for suffix in MATRICES)
+    return next(filter(Path.exists, files), None)
+
+
+def files_below(folder: Path) -> Iterator[Path]:
+    """All but hidden files, thumbnails and a spreadsheet program's locks, in no order."""
+    visited, pending = {folder.resolve()}, [folder]
+    while pending:
+        for path in pending.pop().iterdir():
+            if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
+                continue
+            if not path.is_dir():
+                yield path
+            elif path.resolve() not in visited:  # Links are followed, but not in circles.
+                visited.add(path.resolve())
+                pending.append(path)
+
+
+def in_order(files: Iterable[Path]) -> list[Path]:
+    """Sorted with 2 before 10."""
+    padded = functools.partial(re.sub, r"\d+", lambda digits: digits[0].zfill(20))
+    return sorted(files, key=lambda path: (padded(path.as_posix()), path))
+
+
+def find_runs(folder: Path) -> list[Path]:
+    """The tables below a folder that may each hold a run's readings."""
+    return in_order(filter(_may_be_run, files_below(folder)))
+
+
+def holds_runs(folder: Path) -> bool:
+    """Whether it holds such tables, and not photos that have a few tables or one each."""
+    tables, texts, photos = 0, 0, 0
+    for file in files_below(folder):
+        photos += file.suffix.lower() in PHOTOS
+        tables += _may_be_run(file)
+        texts += _may_be_run(file) and file.suffix.lower() == ".txt"
+        if photos > tables + 100:
+            return False
+    return tables - texts > photos + 3 if photos else tables > 0
+
+
+def _may_be_run(file: Path) -> bool:
+    return file.suffix.lower() in READINGS and not _NO_RUN.fullmatch(file.stem.lower())
 
 
 def is_own_name(name: str) -> bool:

@@ -7,6 +7,8 @@ from zsl_jax.errors import InputError
 TABLE_BYTES = 500_000_000  # On disk, and unpacked for .xlsx.
 TABLE_ROWS = 5_000_000
 TABLE_CELLS = 50_000_000
+SAMPLE_BYTES = 2_000_000_000  # A table of samples as text, which is read in blocks.
+SAMPLE_CELLS = 250_000_000
 CATEGORY_VALUES = 1000  # In one column.
 EXPANDED_ATTRIBUTES = 16_384  # Once each value of a category is one.
 MATRIX_BYTES = 4_000_000_000  # A release's matrix as text.

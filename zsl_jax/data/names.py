@@ -16,6 +16,7 @@ UNKNOWN = {
     *("", "?", "??", "???", ".", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", *DASHES),
     *("nd", "n/d", "n.d.", "no data", "unknown", "unk", "unsure", "unclear", "undetermined", "tbd"),
     *("not known", "not recorded", "not available", "missing", "varies", "variable", "various"),
+    *("not described", "not applicable", "[?;?]"),
 }
 _SERIAL = re.compile(r"\d+[.\- ]+(?=[^\W\d])")
 _BETWEEN_WORDS = re.compile(r"(?<=\w)[.\-'’ ]+(?=[^\W\d])")

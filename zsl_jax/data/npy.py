@@ -29,6 +29,11 @@ def map_features(path: Path) -> np.ndarray:
             f"{path}: not a whole .npy file of numbers: it is cut short, damaged or holds Python "
             "objects. Write it again with numpy.save."
         ) from error
+    return as_features(path, array)
+
+
+def as_features(path: Path, array: np.ndarray) -> np.ndarray:
+    """A file's array as a matrix, with its type and size checked. A vector is one sample."""
     if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or not array.size:
         raise InputError(
             f"{path}: holds {array.dtype} of shape {array.shape}, but features are a matrix of "

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 import os
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,13 @@ from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame, is_numeric, is_series
 from zsl_jax.data.backbones import reads_photos
 from zsl_jax.data.benchmarks import releases
-from zsl_jax.data.checks import as_matrix
+from zsl_jax.data.checks import as_matrix, as_times
 from zsl_jax.data.dataset import Dataset
-from zsl_jax.data.folders import FEATURES, SUFFIXES, find_table, require_table
+from zsl_jax.data.file_kinds import MATRICES, READINGS, what_else
+from zsl_jax.data.folders import find_matrix, find_runs, find_table, holds_runs
 from zsl_jax.data.layouts import holds_data
+from zsl_jax.data.matrices import read_matrix
 from zsl_jax.data.names import NOT_FOUND, folded, positions, some
-from zsl_jax.data.npy import map_features
 from zsl_jax.data.record import FORMAT, RECORD, Record, read_record
 from zsl_jax.data.rows import Matrix
 from zsl_jax.data.samples import Samples, blank_faults, column, event_column, row_numbers
@@ -30,14 +31,16 @@ from zsl_jax.files import PathLike, expanded
 from zsl_jax.io.datasets import load
 from zsl_jax.io.photos.boxes import with_boxes
 from zsl_jax.io.photos.embedding import LazyBackbone, embed_crops, embed_uploads, load_backbones
-from zsl_jax.io.photos.images import find_photos, is_in_memory
+from zsl_jax.io.photos.images import find_photos, is_in_memory, may_be_photo
+from zsl_jax.io.photos.listed import find_listing
 from zsl_jax.io.photos.photo_samples import embed_photos, list_photos, photo_root
-from zsl_jax.io.tables import layout as tables
+from zsl_jax.io.tables import layout as tables, runs
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.sheet import CLASS
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any
+_FEATURE_FILES = (*READINGS, *MATRICES, ".mat")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,7 +86,8 @@ def read_samples(
     source: Source, spec: FeatureSpec, boxes: PathLike | None, overrides: Overrides
 ) -> Samples:
     """Reads what `as_list` gave. Data with a class table comes as a `Dataset`."""
-    if (photos := find_album(source, boxes)) is not None:
+    photos = None if _holds_readings(source, spec) else find_album(source, boxes)
+    if photos is not None:
         return embed_album(photos, spec, progress=True)
     if boxes is not None:
         raise InputError("--boxes goes with photos' files. Features were cut out when embedded.")
@@ -134,43 +138,73 @@ def _find_files(source: Any) -> Samples | None:
     if not isinstance(source, str | os.PathLike):
         is_list = isinstance(source, Sequence) and len(source) > 0
         names_files = is_list and all(isinstance(each, str | os.PathLike) for each in source)
-        return list_photos([expanded(file) for file in source], None) if names_files else None
+        return _listed([expanded(file) for file in source], None) if names_files else None
     path = expanded(source)
-    if source == "glyphs" or (path.is_dir() and holds_data(path)):
+    if source == "glyphs":
         return None
     if path.is_dir():
-        folder = photo_root(path) if find_table(path, "classes") else path
+        is_listed = find_listing(path)
+        if not is_listed and (holds_data(path) or holds_runs(path)):
+            return None
+        folder = photo_root(path) if is_listed or find_table(path, "classes") else path
         if not (files := find_photos(folder)):
             raise InputError(f"{source}: holds neither photos nor data of a known layout.")
-        return list_photos(files, folder)
+        return _listed(files, folder)
     if not path.exists():
         near = suggestion(path.name, (other.name for other in path.parent.glob("*")))
         raise InputError(f"{source}: there is no such file or folder.{near}")
-    return None if path.suffix.lower() in (*SUFFIXES, ".npy") else list_photos([path], path.parent)
+    return None if path.suffix.lower() in _FEATURE_FILES else _listed([path], path.parent)
+
+
+def _listed(files: Sequence[Path], root: Path | None) -> Samples:
+    """Refuses files of which none is a photo, and says what the first is."""
+    if not any(map(may_be_photo, files)):
+        raise InputError(
+            what_else(files[0])
+            or f"{files[0]}: is no photo, and its suffix is not that of a table or of features: "
+            f"{', '.join(_FEATURE_FILES)}."
+        )
+    return list_photos(files, root)
+
+
+def _holds_readings(source: Source, spec: FeatureSpec) -> bool:
+    """Whether it is a folder of tables, for a model that has no use for any pictures in it."""
+    if not (spec.are_readings and isinstance(source, str | os.PathLike)):
+        return False
+    return expanded(source).is_dir() and bool(find_runs(expanded(source)))
 
 
 def _read_path(source: PathLike, spec: FeatureSpec, overrides: Overrides) -> Samples:
-    path = expanded(source)
-    if source == "glyphs" or path.is_dir():
-        is_tables = source != "glyphs" and find_table(path, "samples")
-        if not is_tables or releases.find_reader(path):
-            return load(source)
-        if not find_table(path, "classes"):
-            return tables.read_sample_table(
-                require_table(path, "samples"), path, spec.names, overrides
-            )
-        data = tables.read(path, None, overrides)
-        # A feature of the model's is one here too, even if it looks like a counter.
-        if lacked := data.feature_names and {*(spec.names or ())} - {*data.feature_names}:
-            kinds = overrides.given | dict.fromkeys(lacked, "number")
-            return tables.read(path, None, Overrides(kinds))
-        return data
-    if path.suffix.lower() in SUFFIXES:
-        samples = tables.read_sample_table(path, None, spec.names, overrides)
+    path, names = expanded(source), spec.names or ()
+    if source == "glyphs":
+        return load(source)
+    if path.is_dir():
+        return _read_folder(path, names, overrides)
+    if path.suffix.lower() in READINGS:
+        samples = tables.read_sample_table(path, None, names, overrides)
         return samples.replace(train=np.zeros(len(samples), bool))
-    record = read_record(path.with_name(RECORD)) if path.name == FEATURES else Record(FORMAT)
-    samples = _unnamed(map_features(path), record.backbone)
-    return samples.replace(faults=record.faults(len(samples)))
+    is_own = path == find_matrix(path.parent)
+    record = read_record(path.with_name(RECORD)) if is_own else Record(FORMAT)
+    features = read_matrix(path)
+    if path.suffix.lower() == ".mat" and len(features) == spec.width != features.shape[1]:
+        features = features.T  # MATLAB's benchmarks have a column a sample.
+    return _unnamed(features, record.backbone).replace(faults=record.faults(len(features)))
+
+
+def _read_folder(folder: Path, names: Sequence[str], overrides: Overrides) -> Samples:
+    table = find_table(folder, "samples")
+    if releases.find_reader(folder) or (not table and holds_data(folder)):
+        return load(folder)
+    if not find_table(folder, "classes"):
+        if table:
+            return tables.read_sample_table(table, folder, names, overrides)
+        return runs.read_inbox(folder, names, overrides)
+    read = tables.read if table else runs.read
+    data = read(folder, None, overrides)
+    # A feature of the model's is one here too, even if it looks like a counter.
+    if lacked := data.feature_names and {*names} - {*data.feature_names}:
+        return read(folder, None, Overrides(overrides.given | dict.fromkeys(lacked, "number")))
+    return data
 
 
 def _read_frame(frame: Any, spec: FeatureSpec, overrides: Overrides) -> Samples:
@@ -180,6 +214,7 @@ def _read_frame(frame: Any, spec: FeatureSpec, overrides: Overrides) -> Samples:
     spare = {at: folded(name) for at, name in enumerate(names) if name not in (spec.names or ())}
     # A role that the user gives beats one that a column's name suggests.
     roles = {role: at for at, role in [*(spare | given).items(), *given.items()]}
+    times = _times_in(frame, roles)
     if "id" in roles:
         frame = frame.set_axis(frame.iloc[:, roles["id"]])
     events = event_column(frame.iloc[:, roles["event"]]) if "event" in roles else None
@@ -187,7 +222,9 @@ def _read_frame(frame: Any, spec: FeatureSpec, overrides: Overrides) -> Samples:
     classes = column(frames.names_in(frame.iloc[:, labelled[0]])) if labelled else None
     if spec.names is None or _are_mere_numbers(frame.columns, spec.names):
         kinds = [given.get(at, folded(name)) for at, name in enumerate(names)]
-        frame = frame.iloc[:, [each not in ("id", "event", "ignore", *CLASS) for each in kinds]]
+        frame = frame.iloc[
+            :, [each not in ("id", "event", "time", "ignore", *CLASS) for each in kinds]
+        ]
     else:
         frame = frame.iloc[:, spec.columns_in(names, subject_of(frame))]
     if spec.are_readings and not is_numeric(frame):
@@ -198,9 +235,21 @@ def _read_frame(frame: Any, spec: FeatureSpec, overrides: Overrides) -> Samples:
         classes=classes,
         train=np.zeros(len(frame), bool),
         events=events,
+        times=times,
         backbone=spec.backbone,
         index=frame.index,
     )
+
+
+def _times_in(frame: Any, roles: Mapping[str, int]) -> np.ndarray | None:
+    """Those of the column `time`, or else of any column or index of dates, if none is missing."""
+    named = [frame.iloc[:, roles["time"]]] if "time" in roles else []
+    dated = [frame.iloc[:, at] for at, dtype in enumerate(frame.dtypes) if dtype.kind == "M"]
+    for values in (*named, *dated, *([frame.index] if frame.index.dtype.kind == "M" else [])):
+        if values.dtype.kind in "Miuf" and not values.isna().any():
+            is_date = values.dtype.kind == "M"
+            return as_times(values.to_numpy("datetime64[us]" if is_date else float), len(frame))
+    return None
 
 
 def _unnamed(features: Matrix, backbone: str | None) -> Samples:

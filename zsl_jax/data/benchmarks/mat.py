@@ -13,17 +13,21 @@ from zsl_jax.data.benchmarks import mat_process
 from zsl_jax.errors import InputError
 
 
+def arrays_in(path: Path, *names: str) -> dict[str, np.ndarray]:
+    """The named variables of a MATLAB or HDF5 file; by default all its arrays of numbers."""
+    limits.check_file(path)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, "variables.npz")
+        _copy_variables(path, copy, names)
+        with np.load(copy) as variables:
+            return dict(variables)
+
+
 class MatFile:
     """The named variables of a .mat file, where it has them. Cells of text become string arrays."""
 
     def __init__(self, path: Path, *names: str) -> None:
-        limits.check_file(path)
-        self.path = path
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(scratch, "variables.npz")
-            _copy_variables(path, copy, names)
-            with np.load(copy) as variables:
-                self._variables = dict(variables)
+        self.path, self._variables = path, arrays_in(path, *names)
 
     def __contains__(self, name: str) -> bool:
         return name in self._variables
@@ -74,8 +78,9 @@ def from_one(numbers: np.ndarray, count: int, place: str) -> np.ndarray:
 
 def _copy_variables(source: Path, target: Path, names: tuple[str, ...]) -> None:
     arguments = [str(source), str(target), str(limits.MAT_VALUES), *names]
+    kind = "MATLAB" if source.suffix.lower() == ".mat" else "HDF5"
     damaged = InputError(
-        f"{source}: not a whole MATLAB file of matrices and names: it is cut short, damaged or "
+        f"{source}: not a whole {kind} file of matrices and names: it is cut short, damaged or "
         "of another format. Download or save it again."
     )
     try:

@@ -1,7 +1,8 @@
-"""A script that copies variables of a .mat file into an .npz file.
+"""A script that copies variables of a .mat or HDF5 file into an .npz file.
 
 SciPy's and HDF5's parsers can crash on a damaged file, so they run in a process of their own.
-Arguments: source, target, the most values to accept, and the variables' names.
+Arguments: source, target, the most values to accept, and the variables' names. With no names it
+copies all arrays of numbers.
 """
 
 import contextlib
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 
 TOO_LARGE = 3
+_NO_NUMBERS = "char", "cell", "struct", "object", "function", "opaque"
 _MAX_COMPRESSION = 1100  # Deflate cannot pass 1032 to 1.
 
 
@@ -42,6 +44,7 @@ def _read_v5(source: str, names: list[str], limit: int) -> dict[str, np.ndarray]
         return text(cell.item()) if cell.dtype == object else str(cell.item())
 
     declared = scipy.io.whosmat(source, appendmat=False)
+    names = names or [name for name, _, kind in declared if kind not in _NO_NUMBERS]
     _check_sizes((shape for name, shape, _ in declared if name in names), source, limit)
     variables = scipy.io.loadmat(source, appendmat=False, variable_names=names)
     return {name: plain(variables[name]) for name in names if name in variables}
@@ -67,7 +70,14 @@ def _read_hdf5(source: str, names: list[str], limit: int) -> dict[str, np.ndarra
             )
         return values
 
+    def holds_numbers(node: Any) -> bool:
+        is_text = node.attrs.get("MATLAB_class") in (b"char", "char") or "#refs#" in node.name
+        return isinstance(node, h5py.Dataset) and node.dtype.kind in "biuf" and not is_text
+
     with h5py.File(source, "r", locking=False) as file:
+        if not names:
+            file.visit(names.append)
+            names = [name for name in names if holds_numbers(file[name])]
         held = [name for name in names if isinstance(file.get(name, getlink=True), h5py.HardLink)]
         _check_sizes((file[name].shape for name in held), source, limit)
         return {name: plain(file[name]) for name in held}

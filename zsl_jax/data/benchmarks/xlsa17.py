@@ -26,15 +26,18 @@ _FORMAT = 1  # Of the variables that `write` adds to the published ones.
 _V5_BYTES = 2**31
 
 
-def read(folder: Path, split: PathLike | None = None) -> Dataset:
+def read(source: Path, split: PathLike | None = None) -> Dataset:
     """Reads the layout. Samples in no training or test list are left out.
 
     Args:
+        source: its folder, or its file of features.
         split: the file to read for att_splits.mat. `FILE:att` also names its table of attributes.
     """
+    folder = source if source.is_dir() else source.parent
     path, chosen, notes = _find_splits(folder, split)
+    source = _find_features(folder, path) if source.is_dir() else source
     with ThreadPoolExecutor() as pool:  # Each file has a process, so they can be read at once.
-        reading = pool.submit(MatFile, folder / FEATURES, *_OF_SAMPLES)
+        reading = pool.submit(MatFile, source, *_OF_SAMPLES)
         splits, samples = MatFile(path, *_OF_SPLITS), reading.result()
     names = splits.texts("allclasses_names") if "allclasses_names" in splits else None
     key = chosen or ("original_att" if "original_att" in splits else "att")
@@ -76,9 +79,37 @@ def read(folder: Path, split: PathLike | None = None) -> Dataset:
     return dataset if listed.all() else dataset.select(listed)
 
 
+def split_files(folder: Path) -> list[str]:
+    """The .mat files in a folder and its subfolders whose names say that they are splits."""
+    files = (file for pattern in ("[!.]*.mat", "[!.]*/[!.]*.mat") for file in folder.glob(pattern))
+    names = (file.relative_to(folder).as_posix() for file in files)
+    return sorted(name for name in names if "split" in name.lower())
+
+
+def feature_files(folder: Path) -> list[Path]:
+    """The .mat files that may hold the features."""
+    return sorted(file for file in folder.glob("[!.]*.mat") if "split" not in file.name.lower())
+
+
+def _find_features(folder: Path, splits: Path) -> Path:
+    files = (
+        [file for file in feature_files(folder) if not file.samefile(splits)]
+        if splits.exists()
+        else []
+    )
+    if not files or folder / FEATURES in files:
+        return folder / FEATURES
+    if len(files) > 1:
+        raise InputError(
+            f"{folder}: {some(file.name for file in files)} may each hold the features. Name the "
+            "right file in place of the folder."
+        )
+    return files[0]
+
+
 def _find_splits(folder: Path, split: PathLike | None) -> tuple[Path, str | None, list[str]]:
     """The file of splits, the table of attributes if one is chosen, and notes."""
-    others = sorted(file.name for file in folder.glob("[!.]*split*.mat") if file.name != SPLITS)
+    others = [name for name in split_files(folder) if name != SPLITS]
     offer = [f"The folder has {some(others)}, which --split can name."] if others else []
     if split is None:
         if others and not (folder / SPLITS).exists():

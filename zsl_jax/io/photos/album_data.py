@@ -4,15 +4,18 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from zsl_jax.data.backbones import Frame
 from zsl_jax.data.class_table import Classes, ClassTable
-from zsl_jax.data.dataset import Dataset
+from zsl_jax.data.dataset import UNLABELLED, Dataset
 from zsl_jax.data.folders import find_table
 from zsl_jax.data.names import positions, some
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, atomic_folder, check_unused, expanded, naming, write_csv
 from zsl_jax.io.events import with_events
+from zsl_jax.io.labels import Labels
 from zsl_jax.io.photos import store as stores
 from zsl_jax.io.photos.album import read_album
 from zsl_jax.io.photos.boxes import with_boxes
@@ -24,9 +27,12 @@ from zsl_jax.io.photos.embedding import (
     printable,
 )
 from zsl_jax.io.photos.images import find_photos
+from zsl_jax.io.photos.listed import find_listing, with_listed_columns
 from zsl_jax.io.photos.photo_samples import embed_photos, list_photos, photo_root
+from zsl_jax.io.relabelling import given_labels, labelled_to_train
 from zsl_jax.io.tables import layout as tables
-from zsl_jax.io.tables.joining import as_dataset
+from zsl_jax.io.tables.joining import as_dataset, under_split
+from zsl_jax.io.tables.kinds import Overrides
 
 
 def embed(
@@ -47,7 +53,8 @@ def embed(
     listed in skipped.csv. Photos in no class's folder become unlabelled samples.
 
     Args:
-        photos: the folder, with a folder of photos for each class.
+        photos: the folder, with a folder of photos for each class, or with their labels in
+            samples.csv.
         out: the new folder.
         backbone: a Hugging Face image model's name or folder, or two as "A,B".
         classes: the class table's file, if it is not the one in `photos`.
@@ -88,13 +95,14 @@ def album_data(
     classes: Classes | None,
     columns: Mapping[str, str] | None,
     boxes: PathLike | None,
+    labels: Labels | None,
     progress: bool,
 ) -> Dataset:
     """As `embed`, but the features go to the user's cache, and are not written as a dataset."""
     if not isinstance(classes, str | os.PathLike | None):
         raise InputError("With photos, give the classes as a table's file.")
     folder, networks = folder.absolute(), load_backbones(backbone)
-    table, photos = _read_photos(folder, classes, columns, boxes)
+    table, photos = _read_photos(folder, classes, columns, boxes, labels)
     photos = embed_photos(photos, lambda crops: embed_crops(crops, networks, folder, progress))
     return _dataset(folder, table, photos)
 
@@ -104,24 +112,48 @@ def _read_photos(
     classes: PathLike | None,
     columns: Mapping[str, str] | None,
     boxes: PathLike | None,
+    labels: Labels | None = None,
 ) -> tuple[ClassTable, Samples]:
     """The classes, and the photos with their labels but no features yet."""
     root = photo_root(folder)
     if not (files := find_photos(root)):
         raise InputError(f"{root}: holds no photos. Put them in a folder for each class.")
     path = find_table(folder, "classes") if classes is None else expanded(classes)
-    table, labels, train = read_album(root, files, path, columns)
-    names = column([*table.class_names, ""])[labels]
-    photos = list_photos(files, root).replace(classes=names, train=train)
-    if boxes is None:
-        return table, photos
+    overrides, listing = Overrides(columns), find_listing(folder)
+    table, rows, train = read_album(
+        root, files, path, overrides, bool(listing or labels is not None)
+    )
+    photos = list_photos(files, root).replace(train=train)
+    if listing:
+        photos = with_listed_columns(photos, listing, overrides)
+        table, rows, _ = given_labels(photos, table, rows, listing, overrides)
+        if photos.train is not None:
+            train = under_split(table, rows, photos.train & (rows != UNLABELLED))
+            photos = photos.replace(train=train)
+    photos = photos.replace(classes=_names(table, rows))
+    if boxes is not None:
+        photos = _with_animals(photos, boxes)
+    if labels is not None:  # After the boxes, since each animal may have a label of its own.
+        rows = positions(photos.listed("classes"), table.class_names if table else ())
+        table, rows, train = labelled_to_train(photos, table, rows, labels, overrides)
+        photos = photos.replace(classes=_names(table, rows), train=train)
+    overrides.check_used()
+    assert table is not None
+    return table, photos
+
+
+def _names(table: ClassTable | None, rows: np.ndarray) -> np.ndarray:
+    return column([*(table.class_names if table else ()), ""])[rows]
+
+
+def _with_animals(photos: Samples, boxes: PathLike) -> Samples:
     photos = with_boxes(photos, boxes)
     if photos.has_fault().all():
         raise InputError(f"{boxes}: has no animal in any of the photos.")
     empty = photos.select(photos.has_fault("empty", "person", "vehicle")).listed("pictures")
     if empty:
         warn(f"Left out {len(empty)} frames with no animal: {some(file.name for file in empty)}.")
-    return table, photos
+    return photos
 
 
 def _dataset(folder: Path, table: ClassTable, photos: Samples) -> Dataset:

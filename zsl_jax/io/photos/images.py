@@ -16,23 +16,15 @@ from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps, ImageSequence
 
 from zsl_jax.data import limits
 from zsl_jax.data.backbones import SETTINGS, Settings
+from zsl_jax.data.file_kinds import HEIC, JPEG, PHOTOS, RAW, what_else
+from zsl_jax.data.folders import files_below, in_order
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.io.photos.videos import is_video, video_fault
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")
-_JPEG, _END_OF_JPEG = (".jpg", ".jpeg", ".jpe", ".jfif"), b"\xff\xd9"
-_HEIC = (".heic", ".heif", ".hif")
-_RAW = (
-    *(".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".orf", ".rw2", ".raf"),
-    *(".pef", ".srw", ".rwl", ".3fr", ".iiq"),
-)
+_END_OF_JPEG = b"\xff\xd9"
 _DEEP_COLOUR = re.compile(r"(RGB[AX]?;16)([BLN])")  # Pillow's names, which end in the byte order.
-# Thumbnails, deleted files and snapshots, as desktops and storage servers keep them.
-_CLUTTER = {
-    *("thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin"),
-    *("@eadir", "#recycle", "#snapshot", "@__thumb", "@recycle", "@recently-snapshot"),
-}
 _TABLES = (".csv", ".tsv", ".xlsx")
 # Keys of a decoded photo's `info`: whether `Settings.stretch` and `Settings.faithful` changed it.
 STRETCHED, REDONE = "zsl_jax.stretched", "zsl_jax.redone"
@@ -65,21 +57,18 @@ def find_photos(folder: PathLike) -> list[Path]:
     Returns:
         The paths in order. They are not opened, so some may be no photos.
     """
-    found: list[Path] = []
-    visited = {expanded(folder).resolve()}
-    pending = [expanded(folder)]
-    while pending:
-        for path in pending.pop().iterdir():
-            if path.name.startswith(".") or path.name.lower() in _CLUTTER:
-                continue
-            if not path.is_dir():
-                if path.suffix.lower() not in _TABLES:
-                    found.append(path)
-            elif path.resolve() not in visited:  # Links are followed, but not in circles.
-                visited.add(path.resolve())
-                pending.append(path)
-    padded = functools.partial(re.sub, r"\d+", lambda digits: digits[0].zfill(20))
-    return sorted(found, key=lambda path: (padded(path.as_posix()), path))
+    files = files_below(expanded(folder))
+    return in_order(file for file in files if file.suffix.lower() not in _TABLES)
+
+
+def may_be_photo(file: Path) -> bool:
+    """Whether its suffix or its header is a photo's. A video counts, since it has a message."""
+    if file.suffix.lower() in PHOTOS or is_video(file) or not file.is_file():
+        return True
+    try:
+        return bool(layout_of(file))
+    except InputError:
+        return False
 
 
 def is_in_memory(photo: object) -> bool:
@@ -111,9 +100,9 @@ def read_image(
     if not is_in_memory(photo):
         limits.check_file(name)
     try:
-        if as_detected and name.suffix.lower() in _JPEG:
+        if as_detected and name.suffix.lower() in JPEG:
             photo = name.read_bytes() + _END_OF_JPEG
-        if settings.faithful and name.suffix.lower() in _RAW:
+        if settings.faithful and name.suffix.lower() in RAW:
             return _developed(photo, name)
         with _opened(photo) as image:
             is_ours = image is not photo  # The caller's own image must stay as it is.
@@ -130,14 +119,15 @@ def read_image(
     except Image.DecompressionBombError as error:
         raise InputError(f"{name}: is past the limit of {limits.IMAGE_PIXELS:,} pixels.") from error
     except Exception as error:  # Damage surfaces as any of the decoders' errors.
-        lacks_heic = name.suffix.lower() in _HEIC and "HEIF" not in _formats()
+        lacks_heic = name.suffix.lower() in HEIC and "HEIF" not in _formats()
         if lacks_heic or isinstance(error, ModuleNotFoundError):
             raise InputError(
                 f"{name}: HEIC and camera raw files need the images extra: in the project's "
                 "folder, pip install '.[images]'. Or export the photo as a JPEG."
             ) from error
         raise InputError(
-            f"{name}: not a whole image: it is cut short, damaged or none of "
+            what_else(name)
+            or f"{name}: not a whole image: it is cut short, damaged or none of "
             f"{', '.join(_formats())} and camera raw."
         ) from error
 
@@ -171,9 +161,9 @@ def is_blank(image: Image.Image) -> bool:
 def _formats() -> list[str]:
     Image.init()
     with contextlib.suppress(ImportError):  # It comes with the images extra.
-        import pillow_heif
+        import pi_heif
 
-        pillow_heif.register_heif_opener()
+        pi_heif.register_heif_opener()
     return [each for each in _FORMATS if each in Image.OPEN]
 
 

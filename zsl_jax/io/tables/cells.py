@@ -4,7 +4,7 @@ import collections
 import csv
 import io
 import itertools
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from zsl_jax.data import limits
@@ -15,9 +15,12 @@ from zsl_jax.errors import InputError
 OTHER_SHEETS = (".xls", ".ods", ".numbers")
 CORNERS = ("attribute", "attributes", "trait", "traits")  # Of a table whose columns are classes.
 HEADER_ROWS = 50
+SEPARATORS = ",;\t|"
+_PIECE = 1 << 20
 
 # The rows that hold anything, by their numbers in a spreadsheet program.
 Cells = dict[int, Sequence[str]]
+Rows = Iterator[tuple[int, Sequence[str]]]
 
 
 class SemicolonCells(Cells):
@@ -27,17 +30,36 @@ class SemicolonCells(Cells):
 def read_csv(path: Path, keys: Collection[str]) -> Cells:
     """A header with one of the `keys` tells the separator."""
     text = read_text(path)
-    separator = max(",;\t|", key=lambda each: _evidence(each, text[: csv.field_size_limit()], keys))
-    lines = io.StringIO(text, newline="")
+    separator = separator_of(text, keys, SEPARATORS)
+    grid = dict(text_rows(path, text, separator, limits.TABLE_ROWS, limits.TABLE_CELLS))
+    return SemicolonCells(grid) if separator == ";" else grid
+
+
+def separator_of(text: str, keys: Collection[str], separators: str) -> str:
+    """The first of the `separators` that best splits the top of the text."""
+    return max(separators, key=lambda each: _evidence(each, text[: csv.field_size_limit()], keys))
+
+
+def text_rows(path: Path, text: str, separator: str, most_rows: int, most_cells: int) -> Rows:
+    """Yields the rows that hold anything, with their numbers."""
+    lines = itertools.chain.from_iterable(_pieces(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        grid = collect(path, reader)
+        yield from _numbered(path, reader, most_rows, most_cells)
     except csv.Error as error:
         raise InputError(
             f"{path}, line {reader.line_num}: a quotation mark on or above this line is unclosed "
             f"or misplaced ({error})."
         ) from error
-    return SemicolonCells(grid) if separator == ";" else grid
+
+
+def _pieces(text: str) -> Iterator[io.StringIO]:
+    """Some lines at a time, since a StringIO takes four bytes for a character."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _PIECE) + 1 or len(text)
+        yield io.StringIO(text[start:end], newline="")
+        start = end
 
 
 def _evidence(separator: str, text: str, keys: Collection[str]) -> tuple[bool, int]:
@@ -52,15 +74,18 @@ def _evidence(separator: str, text: str, keys: Collection[str]) -> tuple[bool, i
 
 def collect(path: Path, rows: Iterable[Sequence[str]]) -> Cells:
     """Numbers the rows that hold anything, within the limits."""
-    grid: Cells = {}
+    return dict(_numbered(path, rows, limits.TABLE_ROWS, limits.TABLE_CELLS))
+
+
+def _numbered(path: Path, rows: Iterable[Sequence[str]], most_rows: int, most_cells: int) -> Rows:
     cells = 0
     for number, row in enumerate(rows, 1):
         cells += len(row)
-        limits.check_limit(path, number, limits.TABLE_ROWS, "rows")
-        limits.check_limit(path, cells, limits.TABLE_CELLS, "cells")
-        if "".join(row).strip():
-            grid[number] = tuple(row)  # The garbage collector soon stops scanning tuples of text.
-    return grid
+        if number > most_rows or cells > most_cells:
+            limits.check_limit(path, number, most_rows, "rows")
+            limits.check_limit(path, cells, most_cells, "cells")
+        if row and (row[0].strip() or "".join(row).strip()):
+            yield number, tuple(row)  # The garbage collector soon stops scanning tuples of text.
 
 
 def find_header(grid: Cells, keys: Collection[str]) -> int | None:

@@ -1,5 +1,6 @@
 """Reading a class table from a file or a DataFrame."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from zsl_jax.io.tables.sheet import Problems, Sheet
 
 _SEEN = {"seen": True, "unseen": False, "train": True, "test": False}
 _MOST_SLIPS = 2
+_SAMPLES_A_CLASS = 4
+_COMMON_NAME = re.compile(r"(?:primary ?)?(?:com(?:mon)?|english|vernacular)(?:[ .-]?names?)?")
 
 
 def read_classes(
@@ -72,6 +75,9 @@ def gather_classes(
         stored: the columns' kinds if a program wrote the table, whose names are then exact.
     """
     sheet, place = class_sheet(*source_of_cells(source), problems, overrides, classes)
+    if stored is None:
+        _refuse_samples(sheet, place)
+        _mark_names(sheet)
     seen = _take_split(sheet, place, classes if stored is None else sheet.columns[place])
     return _table(sheet, place, seen, *read_new(sheet, sheet.columns[place], stored or {}))
 
@@ -87,6 +93,8 @@ def read_like(
     legend = first.legend.spelled_out(first.attribute_names)
     known = first.class_names, [each.name for each in legend.sources]
     sheet, place = class_sheet(path, grid, Problems(), Overrides(None), *known)
+    if any(source_of(column.name) == "names" for column in legend.columns) or words_suffice:
+        _mark_names(sheet)
     seen = _take_split(sheet, place, first.class_names)
     if words_suffice and (not legend.sources or all(map(source_of, sheet.header.values()))):
         words = [name for name in sheet.header.values() if source_of(name)]
@@ -98,6 +106,25 @@ def read_like(
     table = _table(sheet, place, seen, *read_known(sheet, legend, set(signed)))
     sheet.problems.check()
     return table
+
+
+def _refuse_samples(sheet: Sheet, place: int) -> None:
+    if not sheet.has_forms and len(sheet) > _SAMPLES_A_CLASS * len(set(sheet.columns[place])):
+        raise InputError(
+            f"{sheet.path}: has many rows for each class, as a table of samples has. Give it with "
+            "a table that has a row for each class: --classes=TABLE."
+        )
+
+
+def _mark_names(sheet: Sheet) -> None:
+    """A column of common names becomes the column `name`, whose texts a backbone reads."""
+    if any(source_of(name) == "names" for name in sheet.header.values()):
+        return
+    for place, name in sheet.header.items():
+        if place not in sheet.kinds and _COMMON_NAME.fullmatch(folded(name)):
+            sheet.header[place] = "name"
+            sheet.problems.notes.append(f"In {sheet.path.name}, {quoted(name)} gives the name.")
+            return
 
 
 def _take_split(sheet: Sheet, place: int, exact: Collection[str]) -> np.ndarray | None:

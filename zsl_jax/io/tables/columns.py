@@ -4,7 +4,7 @@ import dataclasses
 import re
 import shlex
 import typing
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from zsl_jax.io.tables.sheet import HEADER, Sheet, is_it
 Columns = dict[int, Column]  # By their places in a sheet.
 
 _FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_NAMES = re.compile(r"name|latin|scientific|species|taxon|binomial")
 _MATRIX = 10  # So many columns of bare numbers may be scores on one scale, as a benchmark's are.
 
 
@@ -118,39 +119,47 @@ def read_columns(sheet: Sheet, columns: Columns, mend: str) -> np.ndarray:
     Args:
         mend: what to say of a word among numbers. `{option}` stands for --column=NAME.
     """
-    numbers = {at: set(sheet.columns[at]) for at in columns if columns[at].kind == "number"}
+    blocks = [np.empty((len(sheet), 0))]
+    for place, block, faults in read_each(sheet, sheet.columns, columns, mend):
+        sheet.complain_of(place, faults)
+        blocks.append(block)
+    return np.column_stack(blocks)
+
+
+def read_each(
+    sheet: Sheet, cells: Mapping[int, list[str]], columns: Columns, mend: str
+) -> Iterator[tuple[int, np.ndarray, dict[str, str]]]:
+    """Yields each column's place, the values of its `cells`, and what is wrong with bad ones."""
+    numbers = {at: set(cells[at]) for at in columns if columns[at].kind == "number"}
     words = {cell.casefold() for cell in set().union(*numbers.values())} - values.UNKNOWN
     for place in (at for at in columns if columns[at].kind == "measurement"):
-        found = filter(None, map(parse, set(sheet.columns[place])))
+        found = filter(None, map(parse, set(cells[place])))
         numbers[place] = {end for each in found for end in each[:2]}
     signs = {place: values.decimal_signs(own) for place, own in numbers.items()}
     usual = set().union(*signs.values()) or set("" if sheet.has_semicolons else ".")
-    blocks = [np.empty((len(sheet), 0))]
     for place, column in columns.items():
         if column.kind == "categories":
-            block, faults = _categories(sheet.columns[place], column)
+            block, faults = _categories(cells[place], column)
         elif column.attribute_names:
             notation = values.notation(numbers[place], signs[place], usual)
-            block, faults = _numbers(sheet, place, column, notation, words)
+            block, faults = _numbers(cells[place], sheet.names[place], column, notation, words)
         else:
             continue
         advice = mend.format(option=f"--column={shlex.quote(column.name)}")
         for cell, why in faults.items():
             is_numeric = values.is_number(cell) or parse(cell)
             faults[cell] = f"{quoted(cell)} {why}." + ("" if is_numeric else f" {advice}")
-        sheet.complain_of(place, faults)
-        blocks.append(block)
-    return np.column_stack(blocks)
+        yield place, block, faults
 
 
 def _numbers(
-    sheet: Sheet, place: int, column: Column, notation: dict[str, str], all_words: set[str]
+    cells: list[str], header: str, column: Column, notation: dict[str, str], all_words: set[str]
 ) -> tuple[np.ndarray, dict[str, str]]:
     """The values, and what is wrong with each bad cell. `all_words` are all columns' cells."""
-    cells, unit, numbers, faults = sheet.columns[place], unit_of(column), {}, {}
+    unit, numbers, faults = unit_of(column), {}, {}
     # A column that names no unit at all is in the one that it had at first.
     is_bare = column.kind == "number" or not usual_unit(cells)
-    assumed = name_and_unit(sheet.names[place])[1] or (unit if is_bare else "")
+    assumed = name_and_unit(header)[1] or (unit if is_bare else "")
     factor = unit_factor(assumed, unit)
     for cell in set(cells):
         try:
@@ -209,7 +218,7 @@ def _check_size(sheet: Sheet, legend: Legend) -> None:
         limits.check_limit(sheet.path, width, limits.EXPANDED_ATTRIBUTES, "attributes")
         limits.check_limit(sheet.path, width * len(sheet), limits.TABLE_CELLS, "attribute values")
     labels = [column.name for column in legend.columns if column.kind == "label"]
-    if labels and not width and not any(map(source_of, labels)):
+    if labels and not width and not any(source_of(n) or _NAMES.search(folded(n)) for n in labels):
         sheet.problems.check()
         raise InputError(
             f"{sheet.path}: there are no attributes. Add a column for each. {some(labels)} are "

@@ -1,6 +1,6 @@
 """Joining samples with a class table, which may come from elsewhere and may have no split."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,13 @@ import numpy as np
 from zsl_jax.data.class_sets import with_attributes
 from zsl_jax.data.class_table import Classes, ClassTable
 from zsl_jax.data.dataset import UNLABELLED, Dataset
-from zsl_jax.data.names import NOT_FOUND, class_positions, some
+from zsl_jax.data.names import NOT_FOUND, class_positions, folded, some
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.io.tables.classes import read_beside
+
+_TRAINING = ("train", "training")
+_HELD_OUT = ("test", "testing", "val", "valid", "validation")
 
 
 def as_dataset(
@@ -73,6 +76,19 @@ def under_split(
     if train is None or table.seen is None:
         return train
     return train & ((labels == UNLABELLED) | table.seen[labels])
+
+
+def marked_for_training(
+    folders: Sequence[tuple[str, ...]], classes: Sequence[str]
+) -> np.ndarray | None:
+    """Which files lie below `train`, if their top folders name a split."""
+    tops = sorted({parts[0] for parts in folders if parts})
+    # A train may be a class, as it is in Pascal VOC.
+    if NOT_FOUND not in class_positions(tops, classes):
+        return None
+    if not all(folded(name) in _TRAINING + _HELD_OUT for name in tops):
+        return None
+    return np.array([bool(parts) and folded(parts[0]) in _TRAINING for parts in folders])
 
 
 def own_split(dataset: Dataset) -> np.ndarray | None:

@@ -11,7 +11,7 @@ from zsl_jax.errors import InputError, suggestion, warn
 from zsl_jax.io.tables.measurements import parse, usual_unit
 from zsl_jax.io.tables.values import NO, is_number, listed
 
-ROLES = "class", "id", "event"
+ROLES = "class", "id", "event", "time", "sensor"
 COLUMN_KINDS = (*typing.get_args(Kind), *ROLES)
 _TEXTS = ("note", "remark", "comment", "description", "name")
 _ROW_NUMBERS = ("no.", "no", "nr", "nr.", "id", "#", "index", "row", "unnamed: 0")

@@ -1,4 +1,4 @@
-"""Measurements as people type them: 248.8, 12-15 cm, < 5 g, 10+, 12 ± 2."""
+"""Measurements as people type them: 248.8, 12-15 cm, < 5 g, 10+, 12 ± 2, [10;20]."""
 
 import collections
 import math
@@ -17,6 +17,7 @@ _MEASUREMENT = re.compile(
     rf"(?:{_AFTER})?\s*(?P<unit>{_UNIT})?(?:{_AFTER})?",
     re.IGNORECASE,
 )
+_INTERVAL = re.compile(r"\[([^\[\]]*)\](.*)")  # As an identification key writes it: [10;20].
 _LONGEST = 100
 # Units that convert: their names, and their sizes in metres, in grams and in days.
 _SIZES = (
@@ -65,7 +66,12 @@ class Measurement(NamedTuple):
 
 def parse(cell: str) -> Measurement | None:
     """None if the cell is not written as a measurement. A bound counts as its value."""
-    if len(cell) > _LONGEST or not (found := _MEASUREMENT.fullmatch(cell)):
+    if len(cell) > _LONGEST:
+        return None
+    if interval := _INTERVAL.fullmatch(cell):
+        ends = (end.strip() for end in re.split(";" if ";" in cell else ",", interval[1]))
+        cell = " to ".join(end for end in ends if end not in ("?", "")) + interval[2]
+    if not (found := _MEASUREMENT.fullmatch(cell)):
         return None
     first, unit = ((found[part] or "").removesuffix(".") for part in ("first", "unit"))
     return Measurement(found["low"], found["high"] or found["low"], first or unit, unit or first)

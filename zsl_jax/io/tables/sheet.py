@@ -1,8 +1,18 @@
 """A table with a header, which gathers its problems by cell."""
 
+import array
+import collections
 import itertools
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    MutableMapping,
+    Sequence,
+)
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +21,7 @@ from zsl_jax.data.names import NOT_FOUND, folded, positions, quoted, some
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import unescape_formula
 from zsl_jax.io.tables.cells import (
+    HEADER_ROWS,
     OTHER_SHEETS,
     Cells,
     SemicolonCells,
@@ -20,6 +31,7 @@ from zsl_jax.io.tables.cells import (
 )
 from zsl_jax.io.tables.kinds import Overrides, counts_rows
 from zsl_jax.io.tables.matching import Places, fitting_columns, id_matches, together
+from zsl_jax.io.tables.packing import Numbers, Packed
 from zsl_jax.io.tables.values import is_number
 
 HEADER = -1
@@ -27,6 +39,7 @@ CLASS = ("class", "class name")
 _SHOWN = 20
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _INVISIBLE = str.maketrans("\xa0", " ", "\ufeff\u200b")
+_BLOCK_ROWS, _BLOCK_CELLS = 1000, 200_000
 
 
 class Problems:
@@ -61,6 +74,18 @@ def read_cells(path: Path, keys: Collection[str]) -> Cells:
     return read_csv(path, keys)
 
 
+class _Columns(collections.UserDict):
+    """Lists of cells by place. Each is unpacked and tidied when it is first asked for."""
+
+    def __getitem__(self, place: int) -> list[str]:
+        if isinstance(self.data[place], Packed):
+            distinct = list(set(cells := self.data[place].cells()))
+            pairs = zip(distinct, tidy(distinct), strict=True)
+            changed = {old: new for old, new in pairs if old != new}
+            self.data[place] = list(map(changed.get, cells, cells)) if changed else cells
+        return self.data[place]
+
+
 class Sheet:
     """Named columns of trimmed text. Titles, empty rows and empty columns are dropped.
 
@@ -68,6 +93,8 @@ class Sheet:
         grid: the cells, unless they are to be read from the file.
         keys: folded names, which mark the header.
         transposed: whether the header runs down the first column of the file.
+        more: the numbered rows that follow those of the `grid`.
+        skipped: rows that are left out wherever they stand, as the header is if it repeats.
     """
 
     def __init__(
@@ -78,31 +105,58 @@ class Sheet:
         problems: Problems,
         overrides: Overrides | None = None,
         transposed: bool = False,
+        more: Iterable[tuple[int, Sequence[str]]] = (),
+        skipped: Sequence[Sequence[str]] = (),
     ) -> None:
         grid = grid or read_cells(path, keys)
         self.path, self.problems, self._transposed = path, problems, transposed
         self.has_semicolons = isinstance(grid, SemicolonCells)
-        self._header_row = _header_row(path, grid, keys)
+        self._header_row = header_row(path, grid, keys)
         header = grid[self._header_row]
-        self._rows = [n for n in grid if n > self._header_row and grid[n] != header]
+        self.header = dict(enumerate(tidy(header)))
+        self._rows = array.array("q")
+        below = (each for each in grid.items() if each[0] > self._header_row)
+        self._packed = self._pack(itertools.chain(below, more), [header, *skipped])
         if not self._rows:
             raise InputError(f"{path}: there are no rows below the header.")
-        self.typed = [grid[number] for number in self._rows]  # The rows before they are tidied.
-        self.header = dict(enumerate(tidy(header)))
-        self._check_lengths()
-        self.columns: dict[int, list[str]] = {}
-        for column in range(len(header)):
-            cells = tidy([row[column] if column < len(row) else "" for row in self.typed])
-            if self.header[column] or (any(cells) and not counts_rows(cells)):
-                self.columns[column] = cells
-            else:
-                del self.header[column]
+        self.columns: MutableMapping[int, list[str]] = _Columns(self._packed)
+        for place in [place for place, name in self.header.items() if not name]:
+            if not any(self.columns[place]) or counts_rows(self.columns[place]):
+                del self.header[place], self.columns[place]
         self.names = dict(self.header)  # Unlike `header`, it keeps the columns that are taken.
         self.kinds = overrides.of(self.header) if overrides else {}
         self.has_forms = "form" in (*map(folded, self.header.values()), *self.kinds.values())
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def top(self, column: int) -> list[str]:
+        """The first few cells as they were read, which costs nothing in a long table."""
+        return tidy(self._packed[column].top(HEADER_ROWS))
+
+    def numbers(self, column: int) -> Numbers | None:
+        """The column in bulk, if it holds numbers."""
+        if (found := self._packed[column].numbers) is None:
+            return None
+        examples = dict(zip(tidy(list(found.examples)), found.examples.values(), strict=True))
+        return found._replace(examples=examples, odd_cells=tidy(found.odd_cells))
+
+    def as_typed(self, column: int) -> list[str]:
+        """The cells before they were tidied."""
+        return self._packed[column].cells()
+
+    def drop(self, column: int) -> None:
+        """Frees the memory of a column that has been read."""
+        del self._packed[column], self.columns[column]
+
+    def keep(self, rows: np.ndarray) -> None:
+        """Leaves out all other rows."""
+        chosen = rows.tolist()
+        self._rows = array.array("q", map(self._rows.__getitem__, chosen))
+        for place in self.columns:
+            self.columns[place] = list(map(self.columns[place].__getitem__, chosen))
+            self._packed[place] = Packed()
+            self._packed[place].extend(self.columns[place])
 
     def complain(self, row: int, column: int, message: str) -> None:
         """Records a problem at a row (counted below the header, or HEADER) and a column."""
@@ -122,7 +176,7 @@ class Sheet:
 
     def refuse_summary(self, column: int) -> None:
         """Records a problem if this column calls the last row a total."""
-        if folded(name := self.columns[column][-1]) in _SUMMARIES:
+        if folded(name := tidy([self._packed[column].last()])[0]) in _SUMMARIES:
             cause = f"{quoted(name)} sums up the rows above. Remove it."
             self.complain(len(self) - 1, column, cause)
 
@@ -174,7 +228,7 @@ class Sheet:
         named = next((at for at in free if folded(self.header[at]) in (role, f"{role} name")), None)
         # Any column of counts holds some numbered classes or rows.
         numbered = named is None and any(map(str.isdecimal, known))
-        texts = (at for at in free if numbered or at == named or not is_number(self.columns[at][0]))
+        texts = (at for at in free if numbered or at == named or not is_number(self.top(at)[0]))
         found = fitting_columns({at: self.columns[at] for at in texts}, known, role, named, rival)
         fitting = [places for places, count in found.items() if count >= least or len(places) > 1]
         if len(fitting) > 1:
@@ -191,7 +245,8 @@ class Sheet:
             self.problems.notes.append(
                 f"In {self.path.name}, {self._title(places)} gives the {role}."
             )
-        self.columns[places[0]] = together(self.columns, places, role)
+        if len(places) > 1:
+            self.columns[places[0]] = together(self.columns, places, role)
         for place in places:
             del self.header[place]
         return places[0]
@@ -257,22 +312,40 @@ class Sheet:
         rows = self.join(column, list(words), f"the list of splits ({expected})")
         return np.array(list(words.values()))[rows]
 
-    def _check_lengths(self) -> None:
-        named = max((column + 1 for column, name in self.header.items() if name), default=0)
-        before = self.problems.count
-        for index, row in enumerate(self.typed):
-            if len(row) < named:
-                mend = "Is a cell missing, the file cut short, or this a note to remove?"
-            elif any(map(str.strip, row[len(self.header) :])):
-                mend = "Put quotation marks around any cell that holds the separator."
-            else:
-                continue
-            self.complain(index, 0, f"the row has {len(row)} cells, but the header {named}. {mend}")
+    def _pack(
+        self, rows: Iterator[tuple[int, Sequence[str]]], skipped: Sequence[Sequence[str]]
+    ) -> dict[int, Packed]:
+        width, before = len(self.header), self.problems.count
+        columns = {place: Packed() for place in self.header}
+        size = max(HEADER_ROWS, min(_BLOCK_ROWS, _BLOCK_CELLS // width))
+        while block := dict(itertools.islice(rows, size)):
+            if any(row in block.values() for row in skipped):
+                block = {number: row for number, row in block.items() if row not in skipped}
+            start, cells = len(self), list(block.values())
+            self._rows.extend(block)
+            if {*map(len, cells)} != {width}:
+                cells = [self._fitted(row, index) for index, row in enumerate(cells, start)]
+            for place, column in enumerate(zip(*cells, strict=True)):
+                columns[place].extend(column)
         if self.problems.count > before:  # Cells in the wrong columns would add false problems.
             self.problems.check()
+        return columns
+
+    def _fitted(self, row: Sequence[str], index: int) -> Sequence[str]:
+        """A row as wide as the header. One that lacks a cell or has one too many is a problem."""
+        width, mend = len(self.header), ""
+        named = next((at + 1 for at in reversed(self.header) if self.header[at]), 0)
+        if len(row) < named:
+            mend = "Is a cell missing, the file cut short, or this a note to remove?"
+        elif any(map(str.strip, row[width:])):
+            mend = "Put quotation marks around any cell that holds the separator."
+        if mend:
+            self.complain(index, 0, f"the row has {len(row)} cells, but the header {named}. {mend}")
+        return (*row, *[""] * (width - len(row)))[:width]
 
 
-def _header_row(path: Path, grid: Cells, keys: Sequence[str]) -> int:
+def header_row(path: Path, grid: Cells, keys: Sequence[str]) -> int:
+    """The number of the row that holds a key, or else of the first full row of names."""
     if number := find_header(grid, keys):
         return number
     number = guess_header(grid)

@@ -26,6 +26,9 @@ _NEARER_THOUSANDS = 30  # than ones, by ratio
 _CODE = re.compile(r"[-−](?:1|9+)(?:[.,]0+)?|[-−]99+[.,]9+")
 _LISTED = re.compile(r"(?:\([^()]*\)|[^,;])+")  # Up to a comma or semicolon outside brackets.
 _BETWEEN = re.compile(r"(?:(?:^| )(?:and/or|and|n?or) | ?[/|&+] ?(?=[^\W\d]))(?![^()]*\))")
+# An identification key puts each value in braces, in which a comma or an "and" separates nothing.
+_STATE = re.compile(r"\{([^{}]*)\}")
+_STATES = re.compile(r"\{[^{}]*\}(?:(?:[\s&|,;/+]|and|or)*\{[^{}]*\})*")
 _NEGATION = re.compile(r"(not|never|neither|anything but) |(?:no|non|without)[ -]", re.IGNORECASE)
 
 
@@ -58,6 +61,8 @@ def missing_codes(cells: list[str], signed: bool) -> set[str]:
 
 def listed(cell: str, known: Collection[str] = ()) -> dict[str, bool]:
     """What a cell such as `red/white` or `not red` says of each value. `known` ones stay whole."""
+    if _STATES.fullmatch(cell):
+        return dict.fromkeys(filter(None, map(str.strip, _STATE.findall(cell))), True)
     said = {}
     for item in (" ".join(each.split()) for each in _LISTED.findall(cell)):
         if item in known or item.casefold() in UNKNOWN or re.search(r"\w\.\w", item):
