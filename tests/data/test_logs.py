@@ -16,6 +16,7 @@ HEADER = ("time", *SENSORS)
     "units",
     [
         [("", "°C", "(m3/h)", "%")],
+        [("", "-", "-", "")],
         [("TS", "N", "1/min", "1")],
         [("[-]", "[K]", "10^3 l", "4-20 mA"), ("", "Avg", "Smp", "Max")],
     ],
@@ -167,3 +168,28 @@ def test_limits(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 50)
     with pytest.raises(InputError, match="past the limit of 50"):
         read(write(tmp_path / "a.csv", SENSORS, *VALUES))
+
+
+def test_three_digits_after_a_comma_are_decimals_in_a_log_of_semicolons(tmp_path):
+    rows = [[f"{value:.3f}".replace(".", ",") for value in row] for row in VALUES[:, [0, 0, 2]]]
+    found = read(write(tmp_path / "a.csv", SENSORS, *rows, separator=";"))
+    np.testing.assert_array_equal(found.features, VALUES[:, [0, 0, 2]])
+
+
+def test_a_row_of_units_may_share_a_remark_with_the_samples(tmp_path):
+    rows = [(*row, "checked") for row in [("", "K", "l", "m"), *beside(TIMES)]]
+    assert len(read(write(tmp_path / "a.csv", (*HEADER, "remark"), *rows))) == 24
+
+
+def test_shuffled_times_show_that_a_table_was_sorted_by_a_sensor(tmp_path):
+    rows = sorted(beside(FAULTS, TIMES), key=lambda row: row[2])
+    rows = [(FAULTS[n], *row[1:]) for n, row in enumerate(rows)]
+    assert load(plant(tmp_path, ("class", *HEADER), *rows)).feature_names == SENSORS
+
+
+def test_classes_at_different_depths_show_it_too(tmp_path):
+    random = np.random.default_rng(0)
+    heat = np.sort(random.uniform(0, 100, 300))
+    faults = np.where(heat + random.normal(0, 60, 300) < 50, "leak", "clog")
+    data = load(plant(tmp_path, ("class", "heat"), *zip(faults, heat, strict=True)))
+    assert data.feature_names == ("heat",)

@@ -34,6 +34,8 @@ def as_name(value: object) -> str:
     >>> [as_name(value) for value in ("wren", 3.0, None, float("nan"))]
     ['wren', '3', '', '']
     """
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
     return "" if value is None or type(value).__name__ in ("NAType", "NaTType") else str(value)

@@ -30,6 +30,7 @@ _STEP_NAME = re.compile(
 _PARTS = "year", "month", "day", "doy", "hour", "minute", "second", "millisecond"
 _SHORT = {"min": "minute", "sec": "second", "ms": "millisecond", "day of year": "doy"}
 _DATE = re.compile(r"\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{1,4}")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T](?!24)\d\d:\d\d(?::[0-5]\d(?:\.\d+)?)?")
 _CLOCK = re.compile(
     r"T?(?<![\d:])(\d{1,3}):(\d\d)(?::(\d\d))?(?:[.,:](\d+))? ?(?:([AaPp])\.?[Mm]\.?)?"
     r" ?(?:Z|[A-Z]{2,4}[TC])?(?:([+-])(\d\d):?(\d\d)?)?"
@@ -110,7 +111,7 @@ def _words(header: str) -> str:
 def _sort_of(sheet: Sheet, place: int) -> str:
     """Whether a column holds a date, a clock, a number or a step; or "" if it tells no time."""
     name, cells = sheet.header[place], [cell for cell in sheet.top(place) if cell]
-    if cells and np.mean([*map(is_stamp, cells)]) > _MOSTLY:
+    if cells and np.mean([*map(is_stamp, cells[:_LEAST_ROWS])]) > _MOSTLY:
         return "clock" if _CLOCK.fullmatch(cells[0]) else "date"
     if named := _TIME_NAME.fullmatch(_words(name)):
         return "date" if named["date"] else "number"
@@ -155,6 +156,8 @@ def _seconds(cells: list[str]) -> np.ndarray:
     """Numbers stay as they are."""
     if not is_stamp(cells[0]) and re.fullmatch(r"[-+\d.,eE]+", cells[0]):
         return np.nan_to_num(np.array([cell.replace(",", ".") for cell in cells], float))
+    if all(map(_ISO.fullmatch, cells)):  # NumPy reads these ten times as fast.
+        return np.array(cells, "datetime64[us]").astype(np.int64) / 1e6
     dates, seconds, in_day = [], [], functools.cache(_since_midnight)
     for cell in cells:
         clock = _CLOCK.search(cell)

@@ -127,16 +127,20 @@ def read_columns(sheet: Sheet, columns: Columns, mend: str) -> np.ndarray:
 
 
 def read_each(
-    sheet: Sheet, cells: Mapping[int, list[str]], columns: Columns, mend: str
+    sheet: Sheet, cells: Mapping[int, list[str]], columns: Columns, mend: str, sign: str = ""
 ) -> Iterator[tuple[int, np.ndarray, dict[str, str]]]:
-    """Yields each column's place, the values of its `cells`, and what is wrong with bad ones."""
+    """Yields each column's place, the values of its `cells`, and what is wrong with bad ones.
+
+    Args:
+        sign: the decimal sign in a file of semicolons, where no number shows it.
+    """
     numbers = {at: set(cells[at]) for at in columns if columns[at].kind == "number"}
     words = {cell.casefold() for cell in set().union(*numbers.values())} - values.UNKNOWN
     for place in (at for at in columns if columns[at].kind == "measurement"):
         found = filter(None, map(parse, set(cells[place])))
         numbers[place] = {end for each in found for end in each[:2]}
     signs = {place: values.decimal_signs(own) for place, own in numbers.items()}
-    usual = set().union(*signs.values()) or set("" if sheet.has_semicolons else ".")
+    usual = set().union(*signs.values()) or set(sign if sheet.has_semicolons else ".")
     for place, column in columns.items():
         if column.kind == "categories":
             block, faults = _categories(cells[place], column)

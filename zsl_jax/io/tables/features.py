@@ -1,9 +1,11 @@
 """The columns of a table of samples that are its features."""
 
+import itertools
 import re
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
+import scipy
 
 from zsl_jax.data import limits
 from zsl_jax.data.legend import Column
@@ -13,13 +15,14 @@ from zsl_jax.errors import InputError
 from zsl_jax.io.tables.columns import Columns, read_each, take_known
 from zsl_jax.io.tables.kinds import Overrides, is_row_number
 from zsl_jax.io.tables.measurements import parse
+from zsl_jax.io.tables.packing import numbered
 from zsl_jax.io.tables.sheet import HEADER, Problems, Sheet
 from zsl_jax.io.tables.values import NO, YES, is_number
 
 # Text that starts with no number, or the overflow that a meter writes as 9.9E37 or 1.#INF.
 _NO_READING = re.compile(r"\D+|[a-z#].*|.*#.*|[+-]?[\d.,]+e\+?(?:[2-9]\d|[1-9]\d\d)", re.IGNORECASE)
 _LEAST_ROWS = 12  # In fewer, a sensor may rise throughout by chance.
-_COUNTER = re.compile(r"time|date|count|total|index|\b(?:seq\w*|no|nr|id|n|t|s|sec\w*|hours?)\b")
+_COUNTER = re.compile(r"time|date|counter|(?<!/)\b(?:seq\w*|nr|id|s|secs?|seconds|hours)\b")
 _UNIT = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\])$")
 
 
@@ -96,9 +99,11 @@ def _meanings(
     """For each column, the value of each of these cells, and what is wrong with any."""
     words = {place: _words(own) for place, own in cells.items()}
     lists = {at: ["?" if cell in words[at] else cell for cell in cells[at]] for at in cells}
+    # A logger that separates by semicolons does so because it writes decimal commas.
+    sign = "," if any("," in cell for own in lists.values() for cell in own) else ""
     return {
         place: (dict(zip(cells[place], values.tolist(), strict=True)), faults)
-        for place, values, faults in read_each(sheet, lists, columns, "")
+        for place, values, faults in read_each(sheet, lists, columns, "", sign)
     }
 
 
@@ -117,9 +122,9 @@ def _numbers_rows(sheet: Sheet, place: int) -> bool:
 def holds_numbers(cells: Collection[str]) -> bool:
     """Whether distinct cells are readings, among which may be a logger's words."""
     words = _words(cells)
-    numbers = {cell for cell in cells if cell not in words and (is_number(cell) or parse(cell))}
-    is_worded = 2 * len(words) > len({*cells} - {""}) and len(numbers) < _LEAST_ROWS // 2
-    return bool(numbers) and not is_worded
+    numbers = (cell for cell in cells if cell not in words and (is_number(cell) or parse(cell)))
+    least = _LEAST_ROWS // 2 if 2 * len(words) > len({*cells} - {""}) else 1
+    return len([*itertools.islice(numbers, least)]) == least
 
 
 def _words(cells: Iterable[str]) -> set[str]:
@@ -135,15 +140,17 @@ def without_counters(samples: Samples, overrides: Overrides, problems: Problems)
     """Without the features that count rows or time, unless the user gave their kinds."""
     names, features = samples.feature_names or (), np.asarray(samples.features)
     is_free = positions(names, list(overrides.given)) == NOT_FOUND
-    classes = samples.listed("classes", "")
-    changes = sum(map(str.__ne__, classes, classes[1:]))
-    in_blocks = 0 < changes < max(len(set(classes)), len(classes) / 50)
-    counts = np.array(
-        [
-            is_free[at] and _counts(features[:, at], in_blocks or bool(_COUNTER.search(folded(n))))
-            for at, n in enumerate(names)
-        ]
-    )
+    labels = numbered(samples.listed("classes", ""))[0]
+    changes = np.count_nonzero(np.diff(labels))
+    in_blocks = 0 < changes < max(labels.max() + 1, len(labels) / 50)
+    is_resorted = _is_resorted(labels, samples.times)
+    counts = np.zeros(len(names), bool)
+    for at in np.flatnonzero(is_free):
+        values = features[:, at][~np.isnan(features[:, at])]
+        is_suspect = in_blocks or bool(_COUNTER.search(folded(names[at])))
+        counts[at] = len(values) >= _LEAST_ROWS and (
+            _keeps_step(values) or (not is_resorted and _runs_on(values, is_suspect))
+        )
     if not counts.any():
         return samples
     counters = some(name for name, drops in zip(names, counts, strict=True) if drops)
@@ -155,22 +162,38 @@ def without_counters(samples: Samples, overrides: Overrides, problems: Problems)
     return samples.replace(features=features[:, ~counts], feature_names=kept)
 
 
-def _counts(values: np.ndarray, is_suspect: bool) -> bool:
-    """Whether a column keeps one step, or goes one way at a steady pace.
+def _is_resorted(labels: np.ndarray, times: np.ndarray | None) -> bool:
+    """Whether the rows were sorted by a sensor, and so not by time.
 
-    A table may also be sorted by a sensor, whose values thin out towards their ends.
+    Then the times are shuffled, or the classes mingle and yet lie at different depths.
+    """
+    if len(labels) < _LEAST_ROWS:
+        return False
+    if times is not None:
+        return bool(0.25 < np.mean(np.diff(times) < 0) < 0.75)
+    depths = np.linspace(-1, 1, len(labels)) * np.sqrt(3)  # Of mean 0 and variance 1.
+    chi_square = np.sum(np.bincount(labels, depths) ** 2 / np.bincount(labels))
+    is_layered = chi_square > scipy.special.chdtri(max(labels.max(), 1), 0.001)
+    return bool(is_layered and np.mean(np.diff(labels) != 0) > 1 / 3)
+
+
+def _keeps_step(values: np.ndarray) -> bool:
+    """Whether most steps are equal, as the rows stand or once they are sorted."""
+    for steps in (np.diff(values), np.diff(np.sort(values))):
+        usual = np.median(steps[:: len(steps) // 1000 + 1])
+        if usual and np.mean(np.abs(steps - usual) < 1e-3 * abs(usual)) > 0.8:
+            return True
+    return False
+
+
+def _runs_on(values: np.ndarray, is_suspect: bool) -> bool:
+    """Whether it goes one way at a steady pace. A sorted sensor's values thin out at their ends.
 
     Args:
         is_suspect: whether its name, or classes that come in blocks, let any pace count.
     """
-    if len(values := values[~np.isnan(values)]) < _LEAST_ROWS:
-        return False
-    steps, ordered = np.diff(values), np.sort(values)
-    for own in (steps, np.diff(ordered)):
-        usual = np.median(own[:: len(own) // 1000 + 1])
-        if usual and np.mean(np.abs(own - usual) < 1e-3 * abs(usual)) > 0.8:
-            return True
+    steps = np.diff(values)
     if not (np.all(steps >= 0) or np.all(steps <= 0)) or np.mean(steps != 0) <= 0.25:
         return False
-    spans = np.diff(np.quantile(ordered, np.linspace(0, 1, 11)))
+    spans = np.diff(np.quantile(values, np.linspace(0, 1, 11)))
     return is_suspect or max(spans[0], spans[-1]) < 2 * np.median(spans)

@@ -24,6 +24,7 @@ from zsl_jax.io.tables.sheet import Problems, Sheet, header_row, read_cells, tid
 from zsl_jax.io.tables.values import is_number
 
 _TIMES = "time", "timestamp", "datetime"
+_LOOKED_AT = 20
 _NO_READING = re.compile(
     r"[+-]?inf.*|.*(?:err|bad|fail|time ?out|range|invalid|offline|calib|created|shutdown|#).*",
     re.IGNORECASE,
@@ -76,15 +77,20 @@ def _without_preamble(top: Cells) -> Cells:
 def _is_heading(table: Cells, number: int) -> bool:
     """Whether the row has words, such as units, over numbers, and nothing that a sample has."""
     later = (tidy(row) for other, row in table.items() if other > number and row != table[number])
-    has_words = False
-    for cell, cells in zip(tidy(table[number]), itertools.zip_longest(*later), strict=False):
-        if cell.casefold() in UNKNOWN or cell == "1":  # The unit of a ratio is 1.
+    words, has_label, lacks_time = [], False, False
+    columns = itertools.zip_longest(*itertools.islice(later, _LOOKED_AT), fillvalue="")
+    for cell, cells in zip(tidy(table[number]), columns, strict=False):
+        # As a unit, N is no "no", and a ratio has 1.
+        if is_stamp(cell) or (is_number(cell) and cell != "1" and len(cell) > cell.isalpha()):
+            return False
+        if any(map(is_stamp, cells)):
+            lacks_time = True
+        elif cell.casefold() in UNKNOWN or cell == "1":
             continue
-        # As units, N is no "no", and % is no number.
-        if is_stamp(cell) or (is_number(cell) and len(cell) > cell.isalpha()):
-            return False
-        if any(each and is_number(each) and not each.isalpha() for each in cells):
-            has_words = has_words or not _NO_READING.fullmatch(cell)
-        elif cell in cells[1:]:  # Such as a class.
-            return False
-    return has_words
+        elif any(is_number(each) and not each.isalpha() for each in cells):
+            words.append(cell)
+        else:
+            has_label = has_label or cell in cells
+    if all(map(_NO_READING.fullmatch, words)):
+        return lacks_time and not (words or has_label)
+    return lacks_time or not has_label

@@ -24,6 +24,7 @@ _VALUE = re.compile(
 )
 _QUALITY = re.compile(r".*(?:quality|status|flag).*")
 _BAD = re.compile(r"bad|invalid|fail|err", re.IGNORECASE)
+_MOST_COLUMNS = 20
 _MOST_OTHERS = 3  # Such as a row's number and a code of quality. More make it a wide table.
 
 
@@ -42,6 +43,8 @@ def find_long(sheet: Sheet, names: Sequence[str] | None) -> Long | None:
     if "sensor" not in given and known & {*headers.values()}:
         return None
     free = {at: name for at, name in headers.items() if at not in sheet.kinds}
+    if "sensor" not in given and len(free) > _MOST_COLUMNS:
+        return None
     numeric = [at for at in free if holds_numbers(set(sheet.top(at)))]
     values = [given["number"]] if "number" in given else []
     values += [at for at in numeric if _VALUE.fullmatch(free[at])]
@@ -104,7 +107,8 @@ def widen(
     sensors, readings = places[sensors[rows]], readings[rows]
     groups = np.zeros(len(rows), np.int64)
     for place in labels:
-        groups = _pairs(groups, numbered(sheet.columns[place])[0][rows])
+        cells, distinct = numbered(sheet.columns[place])
+        groups = _pairs(groups, numbered(list(map(folded, distinct)))[0][cells[rows]])
     samples = _samples(sheet, rows, sensors, groups, None if stamps is None else stamps[rows])
     firsts, samples = _in_order(samples)
     limits.check_limit(sheet.path, len(firsts) * len(names), limits.SAMPLE_CELLS, "readings")

@@ -57,6 +57,8 @@ def _likeliest(sheet: Sheet, free: list[int]) -> int:
     """The column called class, or else the first, unless most of its values repeat."""
     places = {folded(sheet.header[at]): at for at in reversed(free) if at not in sheet.kinds}
     named = [places[name] for name in CLASS if name in places]
+    if "" in places and not any(map(is_number, sheet.columns[places[""]])):
+        named.append(places[""])  # The rows' names, as R and identification keys write them.
     rest = sorted(at for name, at in places.items() if name != "split")
     worded = [at for at in rest if not any(map(is_number, sheet.columns[at]))]
     if worded and is_row_number(sheet.header[rest[0]], sheet.columns[rest[0]]):

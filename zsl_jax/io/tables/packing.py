@@ -1,6 +1,7 @@
 """A column's cells as a few long texts, which take a tenth of the memory of a list of cells."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -60,7 +61,8 @@ class Packed:
     @functools.cached_property
     def numbers(self) -> Numbers | None:
         """None for a column that starts with more kinds of text than of numbers."""
-        sign = max(".,", key=lambda each: sum(block.count(each) for block in self._blocks))
+        some = self._blocks[:: len(self._blocks) // _EXAMPLES + 1]
+        sign = max(".,", key=lambda each: sum(block.count(each) for block in some))
         parts, odd_cells, examples = list[np.ndarray](), list[str](), dict[str, float]()
         for block in self._blocks:
             values = _floats(block.translate(_FOR_FLOAT[sign]).split(_JOINT))
@@ -68,14 +70,14 @@ class Packed:
             lacks_sign = sign in block and sign not in "".join(examples)
             if is_odd.any() or lacks_sign or not examples:
                 cells = np.array(block.split(_JOINT), object)
-                bare = dict(zip(cells[~is_odd], values[~is_odd].tolist(), strict=True))
-                if not parts and len({*map(str.strip, cells[is_odd])} - {""}) > len(bare):
-                    return None
                 odd_cells += cells[is_odd].tolist()
-                if lacks_sign or not examples:
-                    signed = [cell for cell in bare if sign in cell][:1]
-                    spread = list(bare)[:: len(bare) // _EXAMPLES + 1]
-                    examples |= {cell: bare[cell] for cell in signed + spread}
+            if lacks_sign or not examples:
+                bare = dict(zip(cells[~is_odd], values[~is_odd].tolist(), strict=True))
+                if not parts and len({*map(str.strip, odd_cells)} - {""}) > len(bare):
+                    return None
+                signed = itertools.islice((cell for cell in bare if sign in cell), 1)
+                spread = list(bare)[:: len(bare) // _EXAMPLES + 1]
+                examples |= {cell: bare[cell] for cell in (*signed, *spread)}
             parts.append(np.where(is_odd, np.nan, values))
         values = np.concatenate(parts)
         return Numbers(values, examples, np.flatnonzero(np.isnan(values)), odd_cells)
@@ -86,7 +88,7 @@ def _floats(cells: list[str]) -> np.ndarray:
     try:
         return np.fromiter(map(float, cells), float, len(cells))
     except ValueError:
-        return np.fromiter(map(functools.cache(_float), cells), float, len(cells))
+        return np.fromiter(map(_float, cells), float, len(cells))
 
 
 def _float(cell: str) -> float:

@@ -95,9 +95,9 @@ def _runs(cells: list[str], samples: Samples) -> np.ndarray:
     """Where each class numbers its own runs, the class is part of a run's name."""
     runs = event_column(cells)
     pairs = list(zip(samples.listed("classes", ""), runs.tolist(), strict=True))
-    if len(set(pairs)) == len({run for _, run in pairs}):
+    if len({(folded(name), run) for name, run in set(pairs)}) == len(set(runs)):
         return runs
-    return event_column(f"{name}/{run}" if run else "" for name, run in pairs)
+    return event_column(f"{folded(name)}/{run}" if run else "" for name, run in pairs)
 
 
 def _features(sheet: Sheet, names: Wanted) -> tuple[np.ndarray, Sequence[str]]:

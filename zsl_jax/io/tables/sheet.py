@@ -160,7 +160,8 @@ class Sheet:
 
     def complain(self, row: int, column: int, message: str) -> None:
         """Records a problem at a row (counted below the header, or HEADER) and a column."""
-        self.problems.add(f"{self.path}, cell {self.cell(row, column)}: {message}")
+        cell = self.cell(row, column) if self.problems.count < _SHOWN else ""
+        self.problems.add(f"{self.path}, cell {cell}: {message}")
 
     def complain_of(self, column: int, faults: Mapping[str, str]) -> None:
         """Records a problem at each of the column's cells that has a fault."""
