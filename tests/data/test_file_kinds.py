@@ -196,6 +196,9 @@ def test_a_table_labels_the_photos(photos, tmp_path):
         assert data.classes.tolist() == ["leak", "", "clog", "clog"]
         assert data.train.tolist() == [True, False, True, False]
     assert len(find_album(folder)) == 4
+    with pytest.raises(InputError, match="lists photos, which have no features yet"):
+        load(folder)
+    assert load(folder, columns={"width": "number"}).feature_names == ("width",)
 
 
 def test_labels_for_photos_need_no_class_table(photos, tmp_path):

@@ -54,7 +54,9 @@ def test_a_loggers_files_joined_end_to_end(tmp_path):
 
 
 def test_spaces_may_separate_and_a_header_may_name_units(tmp_path):
-    path = write(tmp_path / "a.dat", ("heat[K]", "flow(m3/h)", "level"), *VALUES, separator="   ")
+    path = write(
+        tmp_path / "a.dat", ("heat[K]", "flow(m3/h)", "level(mm)"), *VALUES, separator="   "
+    )
     np.testing.assert_array_equal(read(path).features, VALUES)
 
 

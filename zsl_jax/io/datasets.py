@@ -80,9 +80,15 @@ def read_dataset(
         raise InputError(f"{path}: has a split of its own. {mend}")
     if layout not in ("tables", "runs"):
         return amended(_benchmark(layout, source, split), classes, columns, labels)
+    from zsl_jax.io.photos.listed import find_listing
     from zsl_jax.io.tables import layout as tables, runs
     from zsl_jax.io.tables.kinds import Overrides
 
+    if source.is_dir() and (listing := find_listing(source, columns)):
+        raise InputError(
+            f"{listing}: lists photos, which have no features yet. Give their folder to `fit` or "
+            "`embed`. If the table's numbers are the features, add --column=NAME=number."
+        )
     overrides, read = Overrides(columns), runs.read if layout == "runs" else tables.read
     classes = expanded(classes) if isinstance(classes, str | os.PathLike) else classes
     dataset = read(source, classes, overrides, labels)

@@ -70,5 +70,5 @@ def read_data(
 def _is_album(folder: Path, columns: Mapping[str, str] | None) -> bool:
     """A video counts as a photo, so that the message on it can say how to take its frames."""
     if holds_data(folder):
-        return "number" not in (columns or {}).values() and find_listing(folder) is not None
+        return find_listing(folder, columns) is not None
     return not (holds_runs(folder) or all(map(what_else, find_photos(folder))))

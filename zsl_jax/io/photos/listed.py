@@ -1,5 +1,6 @@
 """Photos whose labels are in a table beside them, and not in the names of their folders."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,13 @@ from zsl_jax.io.tables.vectors import find_vectors
 _FEATURES = 8  # Fewer columns of numbers are facts about a photo, such as its size or its place.
 
 
-def find_listing(folder: Path) -> Path | None:
-    """The folder's table of samples, if it lists the folder's photos and holds no features."""
-    table = find_table(folder, "samples")
+def find_listing(folder: Path, columns: Mapping[str, str] | None = None) -> Path | None:
+    """The folder's table of samples, if it lists the folder's photos and holds no features.
+
+    Args:
+        columns: the kinds that the user gave. A number is a feature.
+    """
+    table = "number" not in (columns or {}).values() and find_table(folder, "samples")
     if not table or find_matrix(folder) or (folder / RECORD).exists():
         return None
     files = (file for file in files_below(folder) if file.suffix.lower() in PHOTOS)

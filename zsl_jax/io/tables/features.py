@@ -53,6 +53,7 @@ def find_features(sheet: Sheet) -> Columns:
 def known_features(sheet: Sheet, names: Sequence[str]) -> Columns:
     """The columns of a model's features, in its order."""
     sheet.header = dict(zip(sheet.header, as_known(sheet.header.values(), names), strict=True))
+    sheet.names |= sheet.header
     return take_known(sheet, list(map(Column, names)), "the model's features")
 
 
