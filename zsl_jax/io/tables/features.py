@@ -19,8 +19,10 @@ from zsl_jax.io.tables.packing import numbered
 from zsl_jax.io.tables.sheet import HEADER, Problems, Sheet
 from zsl_jax.io.tables.values import NO, YES, is_number
 
-# Text that starts with no number, or the overflow that a meter writes as 9.9E37 or 1.#INF.
-_NO_READING = re.compile(r"\D+|[a-z#].*|.*#.*|[+-]?[\d.,]+e\+?(?:[2-9]\d|[1-9]\d\d)", re.IGNORECASE)
+# Text that starts with no number, a file's name, or a meter's overflow such as 9.9E37 or 1.#INF.
+_NO_READING = re.compile(
+    r"\D+|[a-z#].*|.*\.[a-z]{2}\w*|.*#.*|[+-]?[\d.,]+e\+?(?:[2-9]\d|[1-9]\d\d)", re.IGNORECASE
+)
 _LEAST_ROWS = 12  # In fewer, a sensor may rise throughout by chance.
 _COUNTER = re.compile(r"time|date|counter|(?<!/)\b(?:seq\w*|nr|id|s|secs?|seconds|hours)\b")
 _UNIT = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\])$")
@@ -148,7 +150,7 @@ def without_counters(samples: Samples, overrides: Overrides, problems: Problems)
     counts = np.zeros(len(names), bool)
     for at in np.flatnonzero(is_free):
         values = features[:, at][~np.isnan(features[:, at])]
-        is_suspect = in_blocks or bool(_COUNTER.search(folded(names[at])))
+        is_suspect = bool(in_blocks or _COUNTER.search(folded(names[at])))
         counts[at] = len(values) >= _LEAST_ROWS and (
             _keeps_step(values) or (not is_resorted and _runs_on(values, is_suspect))
         )
