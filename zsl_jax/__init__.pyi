@@ -18,6 +18,7 @@ from zsl_jax.linalg.basics import cosine as cosine, unit_length as unit_length
 from zsl_jax.methods.registry import get_method as get_method, method_names as method_names
 from zsl_jax.model.fitting import fit as fit
 from zsl_jax.model.model import Model as Model
+from zsl_jax.model.rounds import review as review
 from zsl_jax.struct import static as static
 from zsl_jax.tuning.confidence import (
     learn_confidence as learn_confidence,
@@ -26,6 +27,7 @@ from zsl_jax.tuning.confidence import (
 from zsl_jax.tuning.folds import Folds as Folds
 from zsl_jax.tuning.generalised import (
     generalised_accuracy as generalised_accuracy,
+    seen_unseen_curve as seen_unseen_curve,
     tune_offset as tune_offset,
 )
 from zsl_jax.tuning.preparing import make_problem as make_problem

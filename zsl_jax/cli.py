@@ -5,14 +5,14 @@ import gc
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
 from zsl_jax.data import joint
-from zsl_jax.data.folders import SUFFIXES
+from zsl_jax.data.file_kinds import MATRICES, TABLES
 from zsl_jax.data.outputs import MODEL, check_output
 from zsl_jax.errors import InputError, ZslWarning
 from zsl_jax.files import cache_settings, check_unused
@@ -23,6 +23,7 @@ from zsl_jax.io.tables.cells import OTHER_SHEETS
 from zsl_jax.io.tables.classes import read_beside
 from zsl_jax.io.tables.kinds import COLUMN_KINDS
 from zsl_jax.report import inspecting
+from zsl_jax.report.overhearing import overheard
 
 app = App(
     "zsl-jax",
@@ -34,7 +35,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 
-_SAMPLES = "a .npy file or a table of features, a photo or a folder of photos"
+_SAMPLES = "a file of features, a table or a folder of tables, a photo or a folder of photos"
 _COLUMNS = f"NAME=KIND reads a column as one of: {', '.join(COLUMN_KINDS)}. May be repeated."
 _SPLIT = (
     "For a release: paper, proposed, att_splits.mat or a list of unseen classes. For xlsa17 files: "
@@ -60,7 +61,46 @@ Events = Annotated[Text, Parameter(help="A table of id and event, such as a came
 Boxes = Annotated[Text, Parameter(help="MegaDetector's output. Each animal in it is a sample.")]
 Labels = Annotated[Text, Parameter(help=_LABELS)]
 Moved = Annotated[Text, Parameter(help="Where the model's backbone is, if its folder has moved.")]
+Examples = Annotated[
+    Text, Parameter(help="A folder of photos for each class, to show on the page.")
+]
 Photos = Annotated[Text, Parameter(help="Where the data's photos are, if their folder has moved.")]
+
+
+@app.command
+def review(
+    source: Annotated[
+        str, Parameter(help="A class table, photos in a folder for each class, data, or a model.")
+    ],
+    inbox: Tested,
+    /,
+    *,
+    out: str,
+    labels: Text = None,
+    risk: float | None = None,
+    examples: Examples = None,
+    classes: Classes = None,
+    only: Only = None,
+    events: Events = None,
+    boxes: Boxes = None,
+    column: Columns = None,
+    backbone: Text = None,
+) -> None:
+    """Name an inbox's samples with the labels so far, and write a page that asks for the next.
+
+    Args:
+        out: The folder for model.zsl, answers.csv and review.html.
+        labels: The file that the page saved, or any table of id and class. By default labels.csv
+            in that folder, if it is there.
+        risk: The error rate to aim at and to certify. By default the model's, or else 0.1.
+        backbone: For photos or a class table, as for fit. For a model, where its backbone is, if
+            its folder has moved.
+    """
+    from zsl_jax.model import rounds
+
+    options: dict[str, Any] = {"classes": classes, "only": only, "events": events, "boxes": boxes}
+    options |= {"examples": examples, "columns": _kinds(column), "backbone": backbone}
+    print(rounds.review(source, inbox, out, labels=labels, risk=risk, **options))
 
 
 @app.command
@@ -74,12 +114,14 @@ def inspect(
     """
     path, columns = Path(data).expanduser(), _kinds(column)
     suffix = path.suffix.lower()
-    if not path.is_file() or suffix in (".npy", ".mat"):
+    if (
+        not path.is_file()
+        or suffix in (*MATRICES, ".mat")
+        or datasets.is_sample_table(path, classes)
+    ):
         dataset = datasets.load(data, split, classes=classes, columns=columns)
         print(inspecting.format_dataset(dataset))
-    elif suffix in SUFFIXES and path.stem.lower() == "samples":
-        raise InputError(f"{data}: a table of samples is read with its classes. Name its folder.")
-    elif suffix in (*SUFFIXES, *OTHER_SHEETS):
+    elif suffix in (*TABLES, *OTHER_SHEETS):
         print(inspecting.format_table(*read_beside(data, columns, ())))
     else:
         found = (model := _load(data, None)).calibration
@@ -164,6 +206,7 @@ def fit(
     broader: Text = None,
     events: Events = None,
     boxes: Boxes = None,
+    window: int | None = None,
     method: Text = None,
     grid: list[str] | None = None,
     classes: Table = None,
@@ -184,6 +227,8 @@ def fit(
         backbone: For photos, as for embed: facebook/dinov2-small is quicker, but reads no names.
             A class table alone needs one that has a text tower.
         broader: A column of the class table, such as family, to name where the class is refused.
+        window: How many rows of an event make a sample of sensors' readings; 1 for single rows. By
+            default the folds choose.
         method: By default auto for sensors, and otherwise prototypes. Others need a closed world.
         grid: SETTING=A,B gives the values to try for one of the method's settings. May be repeated.
     """
@@ -195,6 +240,7 @@ def fit(
     axes = {name: _values(text) for name, text in _pairs(grid, "--grid=shrinkage=0.1,0.3").items()}
     options = {"world": world, "risk": risk, "strangers": strangers, "grid": axes, **table}
     options |= {"use": use, "subject": subject or "", "encoder": encoder, "backbone": backbone}
+    options |= {"window": window}
     model = fitting.fit(source, method, broader=broader, events=events, boxes=boxes, **options)
     model.save(out)
     print(f"{model}\nWrote {out}")
@@ -246,6 +292,7 @@ def update(
     new: list[str] | None = None,
     forget: list[str] | None = None,
     classes: Classes = None,
+    events: Events = None,
     boxes: Boxes = None,
     column: Columns = None,
     backbone: Moved = None,
@@ -264,7 +311,7 @@ def update(
         after = after.forget(what)
         lines.append(f"Forgot {what}. `zsl-jax inspect {out}` lists the lessons that remain.")
     if input is not None:
-        options = {"classes": classes, "boxes": boxes, "columns": _kinds(column)}
+        options = {"classes": classes, "events": events, "boxes": boxes, "columns": _kinds(column)}
         before, after = after, after.update(input, labels, new=new or (), **options)
         ledger = after.judge.ledger
         lines.append(f"Learnt from {ledger.count_new(before.judge.ledger):,} new samples.")
@@ -304,7 +351,7 @@ def predict(
     *,
     out: Text = None,
     html: Text = None,
-    examples: Text = None,
+    examples: Examples = None,
     risk: float | None = None,
     classes: Classes = None,
     only: Only = None,
@@ -318,7 +365,6 @@ def predict(
     Args:
         out: The table to write: CSV, a workbook for .xlsx, or with --boxes those again for .json.
         html: The page to write, in which to review the answers.
-        examples: A folder with a folder of photos for each class, to show on that page.
         risk: Another error rate to aim at, which moves the estimated threshold.
     """
     if not (out or html):
@@ -329,9 +375,10 @@ def predict(
     if examples and not (html and Path(examples).expanduser().is_dir()):
         raise InputError(f"{examples}: --examples takes a folder of photos, and goes with --html.")
     options = {"classes": classes, "only": only, "events": events, "boxes": boxes}
-    with _overheard() as told:
+    with overheard() as told:
         found = _load(model, backbone).predict(input, risk=risk, columns=_kinds(column), **options)
-    command = {"model": model, "input": input, "backbone": backbone, **options}
+    command: dict[str, Any] = {"model": model, "input": input, "backbone": backbone, **options}
+    command |= {"risk": risk, "column": column, "examples": examples}
     _report(found, out, html, examples, told, command)
 
 
@@ -407,20 +454,6 @@ def _check_outputs(name: str, out: Text, html: Text) -> None:
     for path, form in ((out, "table"), (html, "page")):
         if path:
             check_output(path, f"{form} of {name}")
-
-
-@contextlib.contextmanager
-def _overheard() -> Iterator[list[str]]:
-    """Gathers the warnings, which are still shown as they come."""
-    told: list[str] = []
-
-    def gather(message: Warning | str, *details: Any, **more: Any) -> None:
-        told.append(str(message))
-        show(message, *details, **more)
-
-    with warnings.catch_warnings():
-        show, warnings.showwarning = warnings.showwarning, gather
-        yield told
 
 
 def _report(result: Any, out: Text, html: Text, *for_page: Any) -> None:

@@ -26,8 +26,9 @@ def for_teaching(samples, given, classes, **columns):
     return labels.for_teaching(samples, given, classes, Overrides(columns))
 
 
-def for_certifying(samples, given, classes):
-    return labels.for_certifying(samples, given, classes, Overrides(None))
+def understood(samples, given, classes):
+    found = labels.read_given(samples, given, classes, Overrides(None))
+    return found.labels.tolist(), found.left_out
 
 
 @pytest.fixture
@@ -92,7 +93,7 @@ def test_the_user_has_the_last_word(write):
 
 def test_words_for_no_label_and_for_nothing_there():
     labels = ["Not sure", "EMPTY", "??", "Pica pica"]
-    found, (sentence,) = for_certifying(samples(), labels, CLASSES)
+    found, (sentence,) = understood(samples(), labels, CLASSES)
     assert found == ["", "(none)", "", "Pica pica"] and "Left out 2 labels" in sentence
     with pytest.warns(ZslWarning, match="Left out 1 labels"):
         assert for_teaching(samples(), labels, ("empty", "not sure"))[:2] == ["not sure", "empty"]

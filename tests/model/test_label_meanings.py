@@ -9,7 +9,7 @@ from zsl_jax import InputError
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.data.taxa import label_positions
 from zsl_jax.io.events import with_events
-from zsl_jax.io.labels import for_certifying, listed_classes
+from zsl_jax.io.labels import listed_classes, read_given
 from zsl_jax.io.tables.kinds import Overrides
 
 CLASSES = FOX, BADGER, LYNX = "Vulpes vulpes", "Meles meles", "Lynx pardinus"
@@ -29,7 +29,8 @@ def write(tmp_path):
 
 
 def read(path, **columns):
-    return for_certifying(SAMPLES, path, CLASSES, Overrides(columns))
+    found = read_given(SAMPLES, path, CLASSES, Overrides(columns))
+    return found.labels.tolist(), found.left_out
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,6 @@
-"""The review page, in a real browser."""
+"""The review page's keys, menus and files, in a real browser."""
 
-import collections
-import csv
 import dataclasses
-import shlex
 import shutil
 from pathlib import Path
 
@@ -11,87 +8,16 @@ import numpy as np
 import openpyxl
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import zsl_jax as zsl
 from tests.cli.conftest import read_csv
 from tests.data.test_photos import tiny_model
 from tests.model.models import DATA, closed_model
+from tests.report.browsing import command, focused, ids, labels, loaded, name_it, press, run, saved
 from tests.world.worlds import GRID, STREAM, open_model
-from zsl_jax import cli
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
-LAPTOP = {"width": 1366, "height": 625}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def opened(browser, tmp_path, monkeypatch):
-    """Opens review.html offline. Any error of its script, or any request, fails the test."""
-    monkeypatch.chdir(tmp_path)
-    context, faults = browser.new_context(offline=True, viewport=LAPTOP), []
-
-    def open_page():
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent))
-        page.goto((tmp_path / "review.html").as_uri())
-        return page
-
-    yield open_page
-    context.close()
-    assert not faults
-
-
-def saved(page, button="#save"):
-    """The file's rows. The page then shows its commands, until a key closes them."""
-    with page.expect_download() as download:
-        page.click(button)
-    download.value.save_as("labels.csv")
-    page.click("#notice button")
-    with Path("labels.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def loaded(page):
-    page.set_input_files("#file", "labels.csv")
-    said = page.locator("#notice[open] p").text_content()
-    page.click("#notice button")
-    return said
-
-
-def ids(page):
-    return page.locator("article").evaluate_all("all => all.map(each => each.ariaLabel)")
-
-
-def focused(page):
-    return page.evaluate("document.activeElement.ariaLabel")
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def name_it(page, text):
-    press(page, "o")
-    page.keyboard.type(text)
-    press(page, "Enter")
-
-
-def commands(page):
-    return page.locator("#notice pre").text_content().splitlines()
-
-
-def run(line):
-    assert cli.run(shlex.split(line.removeprefix("zsl-jax "))) == 0
 
 
 def lay_out_colours():
@@ -108,7 +34,7 @@ def lay_out_colours():
     Path("colours/classes.csv").write_text("\n".join(rows))
 
 
-def test_two_rounds_of_labels_teach_and_certify_the_model(opened):
+def test_the_page_of_predict_leads_into_rounds_that_teach_and_certify(opened):
     lay_out_colours()
     data = zsl.data.embed("colours", "data", tiny_model(Path("backbone"), 0), progress=False)
     zsl.fit(data, grid=GRID, progress=False).save("model")
@@ -125,29 +51,25 @@ def test_two_rounds_of_labels_teach_and_certify_the_model(opened):
     first = ids(page)[:3]
     for _ in first:
         name_it(page, "K TEAL")
-    rows = saved(page)
-    assert {tuple(row.values()) for row in rows} == {(n, "dark teal", "doubt") for n in first}
-    (update,) = commands(page)
-    run(update)
-
+    assert labels(page) == dict.fromkeys(first, "dark teal")
     Path("inbox", first[0]).rename("inbox/renamed.png")
+    run(command(page))
+    answers = read_csv("review/answers.csv")
+    assert {row["predicted_class"] for row in answers} == {"dark teal"}
     taught = {"renamed.png", *first[1:]}
-    run("predict taught.zsl inbox --out=after.csv --html=review.html")
-    assert {row["predicted_class"] for row in read_csv("after.csv")} == {"dark teal"}
-    page = opened()
+    assert {row["id"] for row in answers if row["label"]} == taught
+
+    page = opened("review/review.html", fresh=True)
     expect(page.locator("article.labelled")).to_have_count(3)
     assert set(ids(page)[-3:]) == taught
     page.select_option("#view", "random")
     assert len(batch := ids(page)) == 6 and not taught & set(batch)
     press(page, "ArrowRight", *["Enter"] * 6)
     assert {row["id"] for row in saved(page) if row["chosen"] == "random"} == set(batch)
-    for line in commands(page):
-        run(line)
-    certificate = zsl.Model.load("certified.zsl").certificate
-    assert certificate.samples > 0 and certificate.errors == 0
-    page.fill("#size", "12")
+    assert zsl.review("model", "inbox", "review", risk=0.9).model.certificate.errors == 0
+    page.fill("#size", "8")
     press(page, "ArrowRight")
-    assert len(ids(page)) == 9 and not taught & set(ids(page))
+    assert ids(page)[:6] == batch and len(ids(page)) == 8
 
 
 def test_a_saved_file_is_loaded_in_another_browser(opened):
@@ -158,79 +80,34 @@ def test_a_saved_file_is_loaded_in_another_browser(opened):
     page.select_option("#view", "random")
     page.locator("article").first.focus()
     press(page, "Enter", "n")
-    rows = saved(page)
-    assert sorted(row["chosen"] for row in rows) == ["doubt", "random", "random"]
-    page.evaluate("localStorage.clear()")
-    page = opened()
+    assert sorted(row["chosen"] for row in saved(page)) == ["doubt", "random", "random"]
+    before = labels(page)
+    assert labels(opened()) == before  # The same browser has kept them.
+    page = opened(fresh=True)
     expect(page.locator("#progress")).to_have_text("0 labelled")
-    with Path("labels.csv").open("a") as file:
+    with Path("review/labels.csv").open("a") as file:
         file.write("elsewhere.jpg,species 1,doubt")
-    assert loaded(page).startswith("Loaded 3 labels. Left out 1 ")
-    assert saved(page) == rows
-    Path("labels.csv").write_text("CLASS;id\nSpecies_3;7\n")
-    loaded(page)
-    assert {"id": "7", "class": "species 3", "chosen": "doubt"} in saved(page)
-    Path("labels.csv").write_text("name,age")
-    assert "needs the columns id and class" in loaded(page)
+    assert "1 whose sample is not on this page" in loaded(page, "review/labels.csv")
+    assert labels(page) == before | {"elsewhere.jpg": "species 1"}
+    Path("mine.csv").write_text("CLASS;id;note\nSpecies_3;7;by the gate\n")
+    loaded(page, "mine.csv")
+    assert [(row["class"], row["note"]) for row in saved(page) if row["id"] == "7"] == [
+        ("species 3", "by the gate")
+    ]
+    Path("mine.csv").write_text("name,age")
+    assert "needs the columns id and class" in loaded(page, "mine.csv")
 
     open_model().predict(STREAM.features + 1).write_html("review.html")
     expect(opened().locator("#progress")).to_have_text("0 labelled")  # The same ids, other samples.
 
 
-def test_groups_come_first_and_naming_one_makes_a_class(opened):
-    (model := open_model()).save("my model")
-    np.save("inbox.npy", STREAM.features)
-    strangers = collections.Counter(STREAM.labels[STREAM.kinds == "stranger"])
-    (first, _), (second, _) = strangers.most_common(2)
-    odd = np.flatnonzero(STREAM.kinds == "trained")[0]
-    names = np.select([STREAM.labels == first, STREAM.labels == second], ["group 2", "group 1"], "")
-    names[odd] = "group 2"
-    found = model.predict("inbox.npy")
-    groups = {"group 1": "", "group 2": "like a <b>wren"}
-    found = dataclasses.replace(found, group=tuple(names.tolist()), groups=groups)
-    found.write_html("review.html", command={"model": "my model", "input": "inbox.npy"})
-    page = opened()
-    assert ids(page) == ["group 2", "group 1"]
-    expect(page.locator(".description").first).to_have_text("like a <b>wren")
-    page.get_by_title(str(odd), exact=True).click()
-    name_it(page, "Cooper's $hawk")
-    press(page, "n")
-    expect(page.locator("#view")).to_have_value("doubt")
-    page.go_back()
-    page.locator(".keep").last.click()  # Taken out afterwards, it loses the group's label.
-    labels = {int(row["id"]): row["class"] for row in saved(page)}
-    assert labels == {
-        **dict.fromkeys(np.flatnonzero(STREAM.labels == first), "Cooper's $hawk"),
-        **dict.fromkeys(np.flatnonzero(STREAM.labels == second)[:-1], "(none)"),
-    }
-    run(*commands(page))
-    after = zsl.Model.load("taught.zsl").predict(STREAM.features[STREAM.labels == first])
-    assert after.predicted.count("Cooper's $hawk") > 0.8 * len(after)
-
-
-def test_only_an_unbroken_random_batch_backs_a_certificate(opened):
-    model, features = open_model(), STREAM.features
-    model.predict(features).write_html("review.html")
-    page = opened()
-    press(page, "Enter", "n", "n", "n")
-    assert {row["chosen"] for row in saved(page)} == {"doubt"}
-    with pytest.raises(zsl.InputError, match=r"Left out 3 labels .* random batch"):
-        model.calibrate(features, labels="labels.csv")
-
-    page.select_option("#view", "random")
-    batch = ids(page)
-    page.locator("article").first.focus()
-    press(page, *["Enter"] * 9, "ArrowRight", "ArrowRight", "Enter", "s")
-    expect(page.locator("#gap")).to_contain_text(f"first that of {batch[9]}.")
-    press(page, "Enter")
-    assert focused(page) == batch[9]
-    press(page, "Enter", "s")
-    rows = saved(page, "#anyway")
-    assert {row["id"] for row in rows if row["chosen"] == "random"} == set(batch[:10])
-    with pytest.warns(zsl.ZslWarning, match="Kept back the 10 labels"):
-        taught = model.update(features, "labels.csv")
-    with pytest.warns(zsl.ZslWarning, match=f"Left out {len(rows) - 10} labels .* by doubt"):
-        assert taught.calibrate(features, labels="labels.csv").certificate.samples == 10
+def test_two_tabs_share_their_labels(opened):
+    open_model().predict(STREAM.features[:6]).write_html("review.html")
+    one, other = opened(), opened()
+    press(one, "ArrowRight", "n")
+    expect(other.locator("#progress")).to_have_text("1 labelled")
+    press(other, "ArrowRight", "n")
+    expect(one.locator("#progress")).to_have_text("2 labelled")
 
 
 def test_keys_pick_undo_and_turn_the_page(opened):
@@ -244,7 +121,7 @@ def test_keys_pick_undo_and_turn_the_page(opened):
     expect(page.locator(".verdict").first).to_be_in_viewport()
     press(page, "ArrowRight", "ArrowRight", "2", "n", "u", *["ArrowRight"] * 46)
     expect(page.locator("#place")).to_contain_text("49 to 96")
-    assert saved(page) == [{"id": names[1], "class": second, "chosen": "doubt"}]
+    assert labels(page) == {names[1]: second}
     page.add_style_tag(content="article { min-height: 800px }")  # As with photos and examples.
     page.click("#next")
     menus = page.locator("nav").bounding_box()
@@ -295,21 +172,25 @@ def test_users_text_stays_text_on_a_narrow_screen(opened):
     expect(page.locator(".readings td").first).to_contain_text("<u>")
     for card in page.locator("article").all():
         card.locator(".options button").first.click()
-    rows = saved(page)
-    assert loaded(page) == "Loaded 5 labels." and saved(page) == rows
-    Path("labels.csv").write_text(Path("labels.csv").read_text().replace("doubt", "random"))
-    assert model.calibrate(data, labels="labels.csv").certificate.samples == 5
+    before, page = labels(page), opened(fresh=True)
+    assert loaded(page, "review/labels.csv") == "Loaded 5 labels." and labels(page) == before
+    assert model.calibrate(data, labels="review/labels.csv").certificate.samples == 5
 
 
 def test_ten_thousand_samples_draw_one_page_of_cards(opened, monkeypatch):
-    found = closed_model().predict(np.resize(DATA.features, (10_000, 24)))
+    noise = np.random.default_rng(0).normal(size=(10_000, 24))
+    found = closed_model().predict(np.resize(DATA.features, noise.shape) + noise)
     found.write_html("review.html")
     page = opened()
     expect(page.locator("#place")).to_have_text("1 to 48 of 10,000")
     assert page.locator("*").count() < 5000
-    monkeypatch.setattr("zsl_jax.report.predictions.MAX_SAMPLES", 9999)
-    with pytest.raises(zsl.InputError, match="limit of 9,999"):
-        found.write_html("review.html")
+    page.select_option("#view", "random")
+    batch = ids(page)
+    monkeypatch.setattr("zsl_jax.model.reviewing.MOST_SHOWN", 400)
+    found.write_html("review.html")
+    expect((page := opened()).locator("header")).to_contain_text("which are 400 samples")
+    page.select_option("#view", "random")
+    assert ids(page) == batch
 
 
 def test_a_workbook_has_the_tables_cells_and_a_summary(tmp_path, monkeypatch):

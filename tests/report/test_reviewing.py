@@ -52,6 +52,13 @@ def test_teaching_and_shuffling_leave_the_batch_as_it_was():
     taught = model.update(lesson.features + 1e-4, lesson.answers())
     after = agenda(taught, features[::-1])
     assert set(np.flatnonzero(after.learnt[::-1])) == set(rows)
-    batches = [[plan.marks[row] for row in plan.random[: plan.batch]] for plan in (before, after)]
-    assert batches[0] == batches[1]
+    batch, later = (plan.random[: plan.batch] for plan in (before, after))
+    assert np.array_equal(features[batch], features[::-1][later])
     assert not agenda(model, STREAM.known.features[:9]).random.size
+
+
+def test_ask_gives_one_row_of_each_event_first():
+    events = np.arange(len(STREAM.features)) // 4
+    rows = open_model().ask(STREAM.features, 10**6, events=events)
+    assert len(set(events[rows[: events.max() + 1]])) == events.max() + 1
+    assert sorted(rows) == list(range(len(events)))

@@ -1,5 +1,6 @@
 """Labels and lists of classes, as people and labelling tools write them."""
 
+import collections
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from zsl_jax.data.samples import Samples
 from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.review_file import Row, blank_row, time_of
 from zsl_jax.io.tables.cameras import other_cameras
 from zsl_jax.io.tables.frame import source_of_cells
 from zsl_jax.io.tables.kinds import Overrides
@@ -25,7 +27,10 @@ NO_LABEL = (UNKNOWN - {""}) | {
     *("unidentified", "unidentifiable", "unclassified", "unlabelled", "unlabeled", "unsorted"),
     *("indeterminate", "no cv result", "skip", "skipped", "todo", "unknown species"),
 }
-NOTHING = {NONE, "none", "empty", "blank", "nothing", "no animal", "false trigger", "background"}
+NOTHING = {
+    *(NONE, "none", "none of these", "nothing"),
+    *("empty", "blank", "no animal", "false trigger", "background"),
+}
 
 _KEYS = "id", *CLASS
 _ANSWERS = "predicted class", "runner up", "shortlist", "broader"  # A model's, so no labels.
@@ -38,15 +43,27 @@ _MACHINE = re.compile(
 _REVIEWER = re.compile(r"verif|review|correct|confirm|valid|check|human|manual|expert|tru(?:e|th)")
 
 
+def open_labels(source: Any, overrides: Overrides) -> Sheet:
+    """A file or a DataFrame of labels, as a table."""
+    return Sheet(*source_of_cells(source, "id"), _KEYS, Problems(), overrides)
+
+
 def read_labels(
-    source: Any, samples: Samples, classes: Sequence[str], overrides: Overrides
-) -> tuple[list[list[str]], np.ndarray | None]:
-    """Each sample's labels, and which samples were chosen at random if the table says so."""
+    sheet: Sheet, samples: Samples, classes: Sequence[str], others: bool
+) -> list[tuple[int, Row]]:
+    """The table's labels, each with its sample's number.
+
+    Args:
+        others: whether it may list other samples too, whose number is NOT_FOUND.
+    """
     ids, pictures = samples.ids, samples.listed("pictures")
-    sheet = Sheet(*source_of_cells(source, "id"), _KEYS, Problems(), overrides)
     place = _take_classes(sheet, classes)  # First, since a class may well be a folder's name too.
     id_column = _take_ids(sheet, ids)
-    rows = sheet.join_ids(id_column, ids)
+    members, cells = _named_events(samples), sheet.columns[id_column]
+    sheet.rewrite(id_column, {event: ids[own[0]] for event, own in members.items()})
+    rows = sheet.join_ids(id_column, ids, others)
+    if others and np.all(rows == NOT_FOUND):
+        sheet.join_ids(id_column, ids)  # It is the file of another inbox.
     for line, at in other_cameras(sheet, id_column, rows, ids, pictures).items():
         cause = f"{quoted(sheet.columns[at][line])} is in another folder than"
         mend = "keep the photos in the folders that were labelled"
@@ -56,23 +73,35 @@ def read_labels(
         sheet.complain(
             line, at, f"{cause} {pictures[rows[line]]}. Give this camera's labels, or {mend}."
         )
-    found: list[list[str]] = [[] for _ in ids]
     if id_matches([sheet.names[id_column]], ids)[0]:
         sheet.complain(HEADER, id_column, "this is a sample. Add a header above it: id, class.")
-    for line, (row, label) in enumerate(zip(rows, sheet.columns[place], strict=True)):
-        if not label:
-            continue
-        if not sheet.columns[id_column][line]:
-            sheet.complain(line, id_column, "the id is blank. Fill it in.")
-        elif row != NOT_FOUND:
-            found[row].append(label)
-    random = None
     # A column of that name with other words in it is the user's own.
     chosen = next((sheet.columns[at] for at, n in sheet.names.items() if folded(n) == "chosen"), [])
-    if {*map(folded, chosen)} & {"random", "doubt"}:
-        random = np.isin(np.arange(len(ids)), rows[[folded(cell) == "random" for cell in chosen]])
+    if not {*map(folded, chosen)} & {"random", "doubt"}:
+        chosen = []
+    found, blank = [], blank_row() | {"time": time_of(sheet.path)}
+    for line, (row, label) in enumerate(zip(rows.tolist(), sheet.columns[place], strict=True)):
+        if not label:
+            continue
+        if not (name := sheet.columns[id_column][line]):
+            sheet.complain(line, id_column, "the id is blank. Fill it in.")
+        side = "" if not chosen else "random" if folded(chosen[line]) == "random" else "doubt"
+        said = blank | {"id": name, "class": label, "chosen": side}
+        if whole := members.get(cells[line]):
+            found += [(each, said | {"id": ids[each]}) for each in whole]
+        else:
+            found.append((row, said))
     sheet.problems.check()
-    return found, random
+    return found
+
+
+def _named_events(samples: Samples) -> dict[str, list[int]]:
+    """The rows of each event whose name is no sample's id, so that one label may serve them all."""
+    members, ids = collections.defaultdict(list), set(samples.ids)
+    for row, event in enumerate(samples.listed("events", "")):
+        if event and event not in ids:
+            members[event].append(row)
+    return dict(members)
 
 
 def _take_ids(sheet: Sheet, ids: Sequence[str]) -> int:
@@ -117,7 +146,7 @@ def _take_classes(sheet: Sheet, classes: Sequence[str]) -> int:
         _refuse_guesses(sheet, place, classes)
     labels = sheet.columns[place]
     for at, name in sheet.header.items():
-        marks = {*YES, "1"} if _FLAG.fullmatch(folded(name)) else ()
+        marks = {*YES, "1"} if _FLAG.fullmatch(folded(name)) else Path(name).parts[:-1]
         marks = {"blank", "empty"} if folded(name).endswith("type") else marks
         for row, cell in enumerate(sheet.columns[at] if marks else ()):
             labels[row] = labels[row] or (NONE if folded(cell) in marks else "")

@@ -1,15 +1,18 @@
 """Users' labels for samples: reading them, and telling a mistyped class from a stranger."""
 
+import collections
 import itertools
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
 from zsl_jax.data.arrays import is_frame, is_series
+from zsl_jax.data.class_table import ClassTable
+from zsl_jax.data.events import first_of_event
 from zsl_jax.data.frames import counts_up
 from zsl_jax.data.names import (
     NONE,
@@ -20,11 +23,20 @@ from zsl_jax.data.names import (
     quoted,
     some,
 )
-from zsl_jax.data.samples import Samples
+from zsl_jax.data.samples import Samples, column
 from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike
-from zsl_jax.io.label_files import NO_LABEL, NOTHING, folder_labels, read_labels, read_list
+from zsl_jax.io.label_files import (
+    NO_LABEL,
+    NOTHING,
+    folder_labels,
+    open_labels,
+    read_labels,
+    read_list,
+)
+from zsl_jax.io.photos.boxes import NO_ANIMAL
+from zsl_jax.io.review_file import Row, blank_row, is_saved_by_page, place, saved_rows
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.io.tables.sheet import Problems
 
@@ -34,60 +46,145 @@ _BETWEEN_LABELS = re.compile(r"[;,|/+&\n]| and ")
 Labels = PathLike | Mapping[str, str] | Iterable[str]
 
 
+class Given(NamedTuple):
+    """What a user has said of some samples.
+
+    Attributes:
+        labels: [n] each sample's class, NONE, a name that is no class, or "" for no label.
+        rows: what a table has on a sample, by the sample's number.
+        strays: the table's rows that are of no sample here.
+        left_out: sentences on what became no label.
+    """
+
+    labels: np.ndarray
+    rows: dict[int, Row]
+    strays: list[Row]
+    left_out: tuple[str, ...]
+
+    @classmethod
+    def nothing(cls, count: int) -> "Given":
+        """No label for any of so many samples."""
+        return cls(column([""] * count), {}, [], ())
+
+    @property
+    def unsure(self) -> np.ndarray:
+        """[n] which samples the user has looked at, and could not name."""
+        return (self.labels == "") & ~np.isin(self.cells("class"), ("", NONE))
+
+    def cells(self, name: str) -> np.ndarray:
+        """[n] a column of the rows, with "" for a sample that has no row."""
+        cells = column([""] * len(self.labels))
+        cells[list(self.rows)] = [row[name] for row in self.rows.values()]
+        return cells
+
+    def among(self, classes: int, samples: Samples) -> "Given":
+        """Without the labels NONE that were given among fewer classes, since a new one may fit."""
+        counts = np.array([int(cell or classes) for cell in self.cells("among")])
+        is_stale = (self.labels == NONE) & (counts < classes) & ~samples.has_fault()
+        if not is_stale.any():
+            return self
+        sentence = (
+            f"{is_stale.sum():,} labels {NONE} were given before a class was added. They do not "
+            "count until you answer them again in the review page."
+        )
+        return self._replace(
+            labels=np.where(is_stale, "", self.labels), left_out=(*self.left_out, sentence)
+        )
+
+
+def read_given(
+    samples: Samples,
+    labels: Labels | None,
+    classes: Sequence[str],
+    overrides: Overrides,
+    others: bool = False,
+) -> Given:
+    """Reads labels in any form. Without any, they are the data's own, or else the photos' folders.
+
+    Args:
+        others: whether any table may list samples that are not here, as the page's own may.
+    """
+    if isinstance(labels, str | os.PathLike) or is_frame(labels):
+        if is_saved_by_page(sheet := open_labels(labels, overrides)):
+            return given_in(saved_rows(sheet), samples, classes)
+        found = read_labels(sheet, samples, classes, others)
+    else:
+        pairs = enumerate(zip(samples.ids, _one_each(samples, labels, classes), strict=True))
+        found = [(at, blank_row() | {"id": id_, "class": own}) for at, (id_, own) in pairs if own]
+    overrides.check_used()
+    strays = [row for number, row in found if number == NOT_FOUND]
+    return _understood([pair for pair in found if pair[0] != NOT_FOUND], strays, samples, classes)
+
+
+def given_in(rows: Iterable[Row], samples: Samples, classes: Sequence[str]) -> Given:
+    """What rows of the review page's files say of these samples."""
+    placed, strays = place(rows, samples)
+    return _understood(list(placed.items()), strays, samples, classes)
+
+
 def for_teaching(
     samples: Samples, labels: Labels | None, classes: Sequence[str], overrides: Overrides
 ) -> list[str]:
-    """Each sample's label, or "". A random batch is kept back if there are other labels."""
-    found, random, left_out = _labels_of(samples, labels, classes, overrides)
-    warn(*left_out)
-    others = found if random is None else np.where(random, "", np.array(found, object)).tolist()
-    if others == found or not any(others):
-        return found
-    kept = sum(map(bool, found)) - sum(map(bool, others))
-    warn(f"Kept back the {kept:,} labels of the random batch, for `calibrate` to use.")
-    return others
+    """Each sample's label, or "". The events of a random batch are kept back."""
+    given = read_given(samples, labels, classes, overrides).among(len(classes), samples)
+    warn(*given.left_out)
+    events = first_of_event(samples.events, len(samples))
+    others = np.where(np.isin(events, events[given.cells("chosen") == "random"]), "", given.labels)
+    if not (kept := np.sum(others != given.labels)):
+        return others.tolist()
+    sentence = f"Kept back the {kept:,} labels of the random batch, for `calibrate` to use."
+    if any(others):
+        warn(sentence)
+        return others.tolist()
+    if any(given.cells("draw")):
+        raise InputError(f"{sentence} No others remain: label the review page's first cards.")
+    return given.labels.tolist()
 
 
-def for_certifying(
-    samples: Samples, labels: Labels | None, classes: Sequence[str], overrides: Overrides
-) -> tuple[list[str], tuple[str, ...]]:
-    """The labels that may back a certificate, and sentences on any others."""
-    found, random, left_out = _labels_of(samples, labels, classes, overrides)
-    fair = found if random is None else np.where(random, np.array(found, object), "").tolist()
-    if not (dropped := sum(map(bool, found)) - sum(map(bool, fair))):
-        return found, left_out
-    sentence = (
-        f"Left out {dropped:,} labels that were chosen by doubt, and so are no random sample."
-    )
-    if not any(fair):
-        raise InputError(f"{sentence} No others remain: label the review page's random batch.")
-    return fair, (*left_out, sentence)
+def missed_animals(samples: Samples, labels: np.ndarray) -> list[str]:
+    """Sentences on the labels of frames in which the detector found no animal."""
+    if not (labelled := samples.has_fault(*NO_ANIMAL) & (labels != "")).any():
+        return []
+    kinds = column(fault.kind if fault else "" for fault in samples.listed("faults"))
+    missed = labelled & (labels != NONE) & (column(map(folded, labels)) != kinds)
+    ids = some(itertools.compress(samples.ids, labelled))
+    lines = [f"{labelled.sum():,} labelled frames have no box, and so teach nothing: {ids}."]
+    if missed.any():
+        ids = some(itertools.compress(samples.ids, missed))
+        lines.append(f"The detector missed an animal in {missed.sum():,} of those: {ids}.")
+    return lines
 
 
-def _labels_of(
-    samples: Samples, labels: Any, classes: Sequence[str], overrides: Overrides
-) -> tuple[list[str], np.ndarray | None, tuple[str, ...]]:
-    """The labels, which of them were chosen at random, and sentences on those left out.
-
-    Without `labels` they are the data's own, or else the photos' folders.
-    """
-    if isinstance(labels, str | os.PathLike) or is_frame(labels):
-        given, random = read_labels(labels, samples, classes, overrides)
-    else:
-        given, random = [[label] for label in _one_each(samples, labels, classes)], None
-    overrides.check_used()
-    meanings = {label: _meanings(label, classes) for label in {*itertools.chain(*given)}}
-    found = [{name for label in own for name in meanings[label]} for own in given]
-    sentences = []
-    if unsure := [each for each in itertools.chain(*given) if each.strip() and not meanings[each]]:
-        words = some(dict.fromkeys(unsure))
-        sentences.append(f"Left out {len(unsure):,} labels that name no class: {words}.")
-    if mixed := [name for name, own in zip(samples.ids, found, strict=True) if len(own) > 1]:
+def _understood(
+    found: list[tuple[int, Row]], strays: list[Row], samples: Samples, classes: Sequence[str]
+) -> Given:
+    """Finds what the rows' words mean. A sample may have several rows."""
+    words = [row["class"] for _, row in found if row["class"].strip()]
+    meanings = {word: _meanings(word, classes) for word in set(words)}
+    rows: dict[int, Row] = {}
+    names: dict[int, set[str]] = collections.defaultdict(set)
+    for number, row in found:
+        names[number] |= meanings.get(row["class"], set())
+        if row["chosen"] == "random" or number not in rows:
+            rows[number] = row
+    labels, sentences = column([""] * len(samples)), []
+    for number, own in names.items():
+        labels[number] = min(own) if len(own) == 1 else ""
+        rows[number] = rows[number] | {"class": "; ".join(sorted(own)) or rows[number]["class"]}
+    if unsure := [word for word in words if not meanings[word]]:
+        said = some(dict.fromkeys(unsure))
+        sentences.append(f"Left out {len(unsure):,} labels that name no class: {said}.")
+    if mixed := [samples.ids[number] for number in sorted(names) if len(names[number]) > 1]:
         cause = f"{len(mixed):,} samples that have two or more different labels: {some(mixed)}."
-        if len(mixed) > sum(map(bool, found)) / 2:
+        if len(mixed) > sum(map(bool, names.values())) / 2:
             raise InputError(f"A sample has one class, but most labels are of {cause}")
         sentences.append(f"Left out {cause}")
-    return [min(own) if len(own) == 1 else "" for own in found], random, tuple(sentences)
+    if lost := [row["id"] for row in strays if row["class"]]:
+        sentences.append(
+            f"{len(lost):,} labels are of samples that are gone or have changed, such as "
+            f"{some(lost[:2])}. They stay in the file, but are not used."
+        )
+    return Given(labels, rows, strays, tuple(sentences))
 
 
 def _one_each(samples: Samples, labels: Any, classes: Sequence[str]) -> list[str]:
@@ -126,6 +223,16 @@ def _meaning(label: str, classes: Sequence[str]) -> str:
     if word in NOTHING:
         return NONE
     return "" if {word, word.strip("?.()[] ")} & {"", *NO_LABEL} else str(label).strip()
+
+
+def other_names(table: ClassTable) -> dict[str, str]:
+    """The classes by what the table's columns of names call them, where that tells them apart."""
+    named = collections.defaultdict(set)
+    for name in table.class_names:
+        for header, text in table.legend.texts.get(name, {}).items():
+            if text and "name" in folded(header):
+                named[text].add(name)
+    return {text: min(own) for text, own in named.items() if len(own) == 1}
 
 
 def listed_classes(path: PathLike, classes: Sequence[str]) -> list[str]:

@@ -8,15 +8,17 @@ import numpy as np
 
 from zsl_jax.data.class_sets import blank_rows, merged, without
 from zsl_jax.data.class_table import ClassTable
-from zsl_jax.data.events import first_of_event
+from zsl_jax.data.events import SAME, first_of_event, nearest
 from zsl_jax.data.names import NONE, NOT_FOUND, folded, positions, some
 from zsl_jax.data.rows import Rows, unit_rows
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
-from zsl_jax.io.labels import near_misses, refuse_near_misses
+from zsl_jax.io.labels import missed_animals, near_misses, refuse_near_misses
+from zsl_jax.io.photos.boxes import NO_ANIMAL
 from zsl_jax.model.inputs import explained_by_label
 from zsl_jax.model.state import M, State
 from zsl_jax.model.thresholds import settled
+from zsl_jax.model.windowing import each_window_once
 from zsl_jax.world.judge import Judge, Lesson
 from zsl_jax.world.outcomes import DESCRIBED
 from zsl_jax.world.verdict import Verdict
@@ -29,7 +31,8 @@ _LEAST_CONTRADICTED, _LEAST_CLASSES = 5, 3
 def update(model: M, samples: Samples, labels: list[str], new: Sequence[str]) -> M:
     """The model with one more lesson, or itself if the samples hold nothing new."""
     candidates = _with_new_classes(model.candidates, new, labels)
-    rows = _teaching_rows(model, samples, labels)
+    if not (rows := _teaching_rows(model, samples, labels)).size:
+        return model
     given = _resolve([labels[row] for row in rows], candidates.class_names)
     lesson, truth = samples.select(rows), positions(given, model.candidates.class_names)
     features = np.asarray(model.scaling(lesson.features), np.float32)
@@ -70,15 +73,33 @@ def with_judge(model: M, judge: Judge) -> M:
     return settled(dataclasses.replace(model, judge=judge, candidates=candidates))
 
 
+def without_samples(model: M, samples: Samples) -> M:
+    """The model as it would be had no lesson held these samples."""
+    judge = model.judge.learner()
+    if not judge.ledger.labels:
+        return model
+    features = np.asarray(model.scaling(each_window_once(samples)[0]))
+    limit = SAME * model.spacing.limit(len(judge.ledger.labels))
+    if (stays := nearest(judge.ledger.features, features, limit) < 0).all():
+        return model
+    return with_judge(model, dataclasses.replace(judge, ledger=judge.ledger.select(stays)))
+
+
+def teach_nothing(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
+    """Which samples have a fault that leaves nothing to learn from their label."""
+    return samples.has_fault() & ~explained_by_label(model, samples, labels)
+
+
 def _teaching_rows(model: State, samples: Samples, labels: list[str]) -> np.ndarray:
-    """The labelled samples, less those whose fault leaves nothing to learn."""
+    """The labelled samples, less those that teach nothing, which are reported."""
     if not (labelled := column(labels) != "").any():
         raise InputError("No sample has a label. Give a labels file with id and class (--labels).")
-    useless = labelled & samples.has_fault() & ~explained_by_label(model, samples, labels)
-    if useless.any():
-        ids = some(itertools.compress(samples.ids, useless))
+    warn(*missed_animals(samples, column(labels)))
+    useless = labelled & teach_nothing(model, samples, labels)
+    if (spoilt := useless & ~samples.has_fault(*NO_ANIMAL)).any():
+        ids = some(itertools.compress(samples.ids, spoilt))
         cause = f"Blank samples and broken or missing readings teach nothing: {ids}."
-        if useless[labelled].all():
+        if spoilt[labelled].all():
             raise InputError(cause)
         warn(f"{cause} They are left out.")
     return np.flatnonzero(labelled & ~useless)

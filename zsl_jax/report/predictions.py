@@ -19,11 +19,11 @@ from zsl_jax.files import PathLike, expanded, write_text
 from zsl_jax.io.photos.classifications import with_answers
 from zsl_jax.notebooks import html_table
 from zsl_jax.report.calibration import by_class, by_kind, group_table
+from zsl_jax.report.next_round import NextRound
 from zsl_jax.report.results import Result
 from zsl_jax.report.review import Review, review_page
 from zsl_jax.selective.metrics import per_class_accuracy
 
-MAX_SAMPLES = 50_000  # on a review page
 _SHOWN = 5
 _IN_A_NOTEBOOK = 10
 
@@ -166,7 +166,7 @@ class Predictions(Result):
         path: PathLike,
         examples: PathLike | None = None,
         warnings: Sequence[str] = (),
-        command: Mapping[str, str | None] | None = None,
+        command: Mapping[str, Any] | None = None,
     ) -> None:
         """Writes the review page: one file, in which to confirm and correct the answers.
 
@@ -174,25 +174,33 @@ class Predictions(Result):
             path: the file.
             examples: a folder with a folder of photos for each class, to show beside the samples.
             warnings: to stand on the page, beside the model's own.
-            command: `predict`'s arguments by name, such as "model" and "input", for the commands
+            command: `predict`'s arguments by name, such as "model" and "input", for the `review`
                 that the page suggests.
         """
-        if len(self) > MAX_SAMPLES:
-            raise InputError(
-                f"{len(self):,} samples is past the review page's limit of "
-                f"{MAX_SAMPLES:,}. Predict them in parts."
-            )
-        page = self._details.review(self)
-        command = {"model": "MODEL", "input": "INPUT", **(command or {})}
-        html = review_page(
-            page.cards,
-            page.data | {"command": command},
+        words = {"model": "MODEL", "input": "INPUT", **(command or {})}
+        source, inbox = str(words.pop("model")), str(words.pop("input"))
+        round_ = NextRound(source, inbox, "review", words)
+        self._write_page(path, self.page(self._details.review(self), round_, examples, warnings))
+
+    def page(
+        self,
+        content: Review,
+        round_: NextRound,
+        examples: PathLike | None,
+        warnings: Sequence[str],
+        progress: Sequence[str] = (),
+    ) -> str:
+        """The review page as text, with sentences on how far the work is."""
+        return review_page(
+            content,
+            round_,
             examples,
+            total=len(self),
+            progress=progress or [f"{self.accepted.sum():,} accepted", self.basis],
             warnings=dict.fromkeys((*warnings, *self.doubts)),
-            basis=self.basis,
             by_class=self._by_class(),
+            by_outcome=collections.Counter(self.outcomes).most_common(),
         )
-        self._write_page(path, html)
 
     def write_json(self, path: PathLike) -> None:
         """Writes the `boxes` that `predict` was given to `path`, with each animal's answer in them.

@@ -1,7 +1,5 @@
 """The review page, on which to confirm and correct answers."""
 
-import collections
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,54 +9,60 @@ import numpy as np
 from zsl_jax.data.names import NOT_FOUND, class_positions, some
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
+from zsl_jax.io.photos.boxes import Box
 from zsl_jax.io.photos.images import find_photos
 from zsl_jax.report import pages
-from zsl_jax.report.thumbnails import thumbnails
+from zsl_jax.report.next_round import NextRound
+from zsl_jax.report.thumbnails import crops, thumbnails
 
 _PIXELS = 4e8  # Thumbnails shrink as they grow in number, to keep the file small.
-_SMALLEST, _LARGEST, _EXAMPLE_SIDE = 128, 800, 200
+_SMALLEST, _LARGEST, _CROP_SIDE, _EXAMPLE_SIDE = 128, 800, 320, 200
 _LEADING, _EXAMPLES = 3, 3
 
 
 class Review(NamedTuple):
-    """What a model contributes to the page."""
+    """What a model contributes to the page. The last two have an entry for each of its frames."""
 
-    cards: dict[str, Any]  # by column, a value for each sample
-    data: dict[str, Any]  # all else for the script
+    data: dict[str, Any]  # for the scripts
+    pictures: list[Any]
+    boxes: list[Box | None]
 
 
-def review_page(
-    columns: dict[str, Any], data: dict[str, Any], examples: PathLike | None, **more: Any
-) -> str:
-    """The page, whose script gets a card for each sample.
+def review_page(content: Review, round_: NextRound, examples: PathLike | None, **more: Any) -> str:
+    """The page, with its pictures in it.
 
     Args:
-        columns: what the cards show, with a value for each sample.
-        data: all else for the script. Its "classes" end in the name for none of them.
         examples: a folder with a folder of photos for each class.
         more: for the template.
     """
-    ids, pictures, classes = columns["id"], columns["picture"], data["classes"]
-    leading = {place for own in columns["options"] for place, _ in own[:_LEADING]}
-    shown = _examples(examples, classes[:-1], leading) if examples else {}
-    in_inbox = {_place(picture): id_ for picture, id_ in zip(pictures, ids, strict=True)}
-    side = int(np.clip(np.sqrt(_PIXELS / len(ids)), _SMALLEST, _LARGEST))
-    columns = dict(columns)
-    columns["picture"] = thumbnails(pictures, side, boxes=columns.pop("box"))
-    by_class: list[list[Any]] = [[] for _ in classes[:-1]]
+    data, pictures, boxes = content
+    data = data | {"examples": _example_photos(content, examples), "next": round_.in_words()}
+    if has_pictures := pictures[0] is not None:
+        side = int(np.clip(np.sqrt(_PIXELS / len(pictures)), _SMALLEST, _LARGEST))
+        wholes = thumbnails(pictures, side, boxes=boxes)
+        parts = crops(pictures, min(side, _CROP_SIDE), boxes)
+        data["frames"] = [
+            frame | {"picture": whole, "crop": crop}
+            for frame, whole, crop in zip(data["frames"], wholes, parts, strict=True)
+        ]
+    things = "samples" if any(boxes) or not has_pictures else "photos"
+    return pages.render("review.html", data=data, things=things, **more)
+
+
+def _example_photos(content: Review, folder: PathLike | None) -> list[list[Any]]:
+    """For each class that leads on some card, a few photos, with the ids of any in the inbox."""
+    classes = content.data["classes"][:-1]
+    by_class: list[list[Any]] = [[] for _ in classes]
+    if not folder:
+        return by_class
+    leading = {place for card in content.data["cards"] for place, _ in card["options"][:_LEADING]}
+    shown = _examples(folder, classes, leading)
+    pairs = zip(content.pictures, content.data["frames"], strict=True)
+    in_inbox = {_place(picture): frame["id"] for picture, frame in pairs}
     for file, thumbnail in zip(shown, thumbnails(list(shown), _EXAMPLE_SIDE), strict=True):
         if thumbnail:
             by_class[shown[file]].append([thumbnail, in_inbox.get(_place(file))])
-    data = data | {
-        "inbox": hashlib.sha256("".join(sorted(columns["mark"])).encode()).hexdigest()[:16],
-        "cards": [
-            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-        ],
-        "examples": by_class,
-    }
-    things = "samples" if pictures[0] is None else "photos"
-    by_outcome = collections.Counter(columns["outcome"]).most_common()
-    return pages.render("review.html", data=data, things=things, by_outcome=by_outcome, **more)
+    return by_class
 
 
 def _examples(folder: PathLike, classes: Sequence[str], wanted: set[int]) -> dict[Path, int]:

@@ -18,6 +18,8 @@ from zsl_jax.io.photos.videos import is_video, video_fault, warn_of_videos
 # The left, top, width and height, as shares of the photo that `read_image` gives `as_detected`.
 Box = tuple[float, float, float, float]
 
+NO_ANIMAL: tuple[Kind, ...] = "empty", "person", "vehicle"  # The faults of a frame without a box.
+
 # Any other category, such as a species, is an animal.
 _NO_ANIMALS: dict[str, Kind] = {
     **dict.fromkeys(("person", "persons", "people", "human", "humans", "homo sapiens"), "person"),

@@ -1,0 +1,98 @@
+"""The model that each round of a review starts from, which is fitted only once."""
+
+import contextlib
+import hashlib
+import os
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zsl_jax.data.file_kinds import READINGS, TABLES
+from zsl_jax.data.folders import files_below
+from zsl_jax.data.layouts import holds_data
+from zsl_jax.data.outputs import MODEL_RECORD
+from zsl_jax.errors import InputError
+from zsl_jax.files import PathLike, expanded, version_of
+from zsl_jax.formats import RELEASE
+from zsl_jax.io.datasets import is_sample_table, load
+from zsl_jax.io.reading import find_album
+from zsl_jax.model.fitting import fit
+from zsl_jax.model.model import Model
+
+_KEPT = ".start-{}.zsl"  # in the review's folder
+_OWN_NAMES = re.compile(r"model\.zsl|answers\.csv|review\.html|labels.*\.csv")
+
+
+def starting_model(
+    source: Any, inbox: Any, folder: Path | None, backbone: str | None, boxes: PathLike | None
+) -> Model:
+    """The source if it is a model. Otherwise its fit, which is kept in the folder for next time."""
+    if not isinstance(source, str | os.PathLike | Model):
+        return fit(source, backbone=backbone)
+    if isinstance(source, Model) or _is_model(expanded(source)):
+        model = source if isinstance(source, Model) else Model.load(source)
+        return model if backbone is None else model.with_backbone(backbone)
+    is_table = expanded(source).suffix.lower() in TABLES and not is_sample_table(
+        expanded(source), None
+    )
+    features = inbox if is_table and _is_data(inbox) else None
+    boxes = None if is_table else _boxes_of(source, boxes)
+    if folder is None:
+        return _fit(source, features, backbone, boxes)
+    kept = folder / _KEPT.format(_key([source, features, boxes, backbone], folder))
+    with contextlib.suppress(InputError, OSError):  # If it is missing or damaged, it is made again.
+        return Model.load(kept)
+    model = _fit(source, features, backbone, boxes)
+    for earlier in folder.glob(_KEPT.format("[0-9a-f]" * 16)):
+        earlier.unlink()
+    model.save(kept)
+    return Model.load(kept)  # So the first round answers just as later ones do.
+
+
+def _fit(source: PathLike, features: Any, backbone: str | None, boxes: PathLike | None) -> Model:
+    """A class table alone is for photos, unless the inbox is data with `features` of its own."""
+    if features is None:
+        return fit(source, backbone=backbone, boxes=boxes)
+    data = load(features, classes=source)
+    unlabelled = np.full(len(data), -1)
+    data = data.replace(labels=unlabelled, seen=np.zeros_like(data.seen), train=None)
+    return fit(data, backbone=backbone)
+
+
+def _is_model(path: Path) -> bool:
+    """Any file but a table is read as one, so that a damaged model is called so."""
+    if path.suffix.lower() not in (*READINGS, ".mat"):
+        return path.is_file() or path.suffix == ".zsl"
+    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return MODEL_RECORD in archive.namelist()
+    return False
+
+
+def _is_data(inbox: Any) -> bool:
+    return isinstance(inbox, str | os.PathLike) and holds_data(expanded(inbox))
+
+
+def _boxes_of(source: PathLike, boxes: PathLike | None) -> PathLike | None:
+    """The detector's file, if it covers the training photos as well as the inbox."""
+    with contextlib.suppress(InputError):
+        if boxes is not None and find_album(source, boxes) is not None:
+            return boxes
+    return None
+
+
+def _key(inputs: list[Any], folder: Path) -> str:
+    """Changes with the release and with the inputs' files, but not with the review's own."""
+    stamps: list[Any] = [RELEASE]
+    for each in inputs:
+        if not (each and (path := expanded(each).resolve()).exists()):
+            stamps.append(each)
+        elif path.is_file() and path.stem.lower() != "samples":
+            stamps.append(hashlib.sha256(path.read_bytes()).digest())
+        else:
+            files = files_below(path if path.is_dir() else path.parent)
+            own = {file for file in folder.resolve().glob("*") if _OWN_NAMES.fullmatch(file.name)}
+            stamps += [(file, version_of(file)) for file in sorted({*files} - own)]
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
