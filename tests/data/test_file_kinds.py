@@ -223,3 +223,9 @@ def test_labels_serve_a_table_with_no_classes(tmp_path):
     labels = write(tmp_path / "l.csv", ("id", "class"), (5, "burst"))
     data = read_data(write(tmp_path / "a.csv", SENSORS, *VALUES), table, labels=labels)
     assert data.training_set().classes.tolist() == ["burst"]
+
+
+def test_a_keys_first_class_is_not_taken_for_its_header(tmp_path):
+    rows = ("cap", "gill", ""), ("{red}", "{free}", "leak"), ("{grey}", "{free}", "clog")
+    with pytest.raises(InputError, match="no header with a column 'class'"):
+        read_classes(write(tmp_path / "key.csv", *rows))

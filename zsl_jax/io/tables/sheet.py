@@ -3,6 +3,7 @@
 import array
 import collections
 import itertools
+import re
 import unicodedata
 from collections.abc import (
     Callable,
@@ -37,6 +38,7 @@ from zsl_jax.io.tables.values import is_number
 HEADER = -1
 CLASS = ("class", "class name")
 _SHOWN = 20
+_KEY_VALUE = re.compile(r"\{.*\}|\[.*;.*\]")
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _INVISIBLE = str.maketrans("\xa0", " ", "\ufeff\u200b")
 _BLOCK_ROWS, _BLOCK_CELLS = 1000, 200_000
@@ -350,11 +352,15 @@ def header_row(path: Path, grid: Cells, keys: Sequence[str]) -> int:
     if number := find_header(grid, keys):
         return number
     number = guess_header(grid)
-    # A row with numbers is data, but x, y and no may be names.
-    if number and not any(is_number(name) and not name.isalpha() for name in tidy(grid[number])):
+    if number and not any(map(_is_value, tidy(grid[number]))):
         return number
     near = is_it(keys[0], (cell for row in itertools.islice(grid.values(), 5) for cell in row))
     raise InputError(f"{path}: no header with a column {keys[0]!r} was found. Add one.{near}")
+
+
+def _is_value(cell: str) -> bool:
+    """Whether it is a number, or an identification key's value. But x, y and no may be names."""
+    return (is_number(cell) and not cell.isalpha()) or bool(_KEY_VALUE.fullmatch(cell))
 
 
 def is_it(name: str, present: Iterable[str]) -> str:
