@@ -10,6 +10,7 @@ from zsl_jax.core.scalings import typical_gaps
 from zsl_jax.data.rows import Matrix
 
 STATISTICS = "level", "spread", "step", "departure"
+LEAST_CHANGE = 5.0  # A feature this far from 0 differs from the usual by more than chance.
 _KNEE = 3.0  # spreads from the usual level, beyond which a level counts by its logarithm
 _FLOOR = 0.1  # of the usual spread, so that a steady sensor has a logarithm too
 _LEAST_SCATTER = 0.01
@@ -67,7 +68,7 @@ class Windows:
             counted: [windows, length] which of those count. Two in a row must, in each window.
         """
         counted = np.ones(rows.shape, bool) if counted is None else counted
-        found = np.full((len(rows), self.usual.size + 1), _CONSTANT * self.usual.size**0.5, "f")
+        found = np.full((len(rows), self.usual.size + 1), _constant(self.usual.size), "f")
         for block in _blocks(len(rows), self.length * len(self.centre)):
             values = (_values(readings, rows[block]) - self.centre) / self.unit
             scaled = (_statistics(values, counted[block]) - self.usual) / self.scatter
@@ -79,6 +80,15 @@ class Windows:
         found = self.usual + features[:, :-1].reshape(-1, *self.usual.shape) * self.scatter
         levels = self.centre + _KNEE * np.sinh(found[:, :1]) * self.unit
         return np.hstack([levels, np.maximum(np.exp(found[:, 1:]) - _FLOOR, 0) * self.unit])
+
+
+def mean_features(sums: np.ndarray) -> np.ndarray:
+    """[n, 4d] the mean features of windows, from [n, 4d + 1] sums of them at unit length."""
+    return sums[:, :-1] / sums[:, -1:] * _constant(sums.shape[1] - 1)
+
+
+def _constant(statistics: int) -> float:
+    return _CONSTANT * statistics**0.5
 
 
 def _values(readings: Matrix, rows: np.ndarray) -> np.ndarray:

@@ -98,7 +98,9 @@ def _groups(
 ) -> tuple[StrangerGroup, ...]:
     """The widest clusters that are of strangers, by the number of their refused samples."""
     own = inbox.clusters[-1]
-    is_strange = clusters.means(after.probabilities, own)[:, -1] > _STRANGE
+    # A description seldom names a fault, so its likeness to one is no reason to leave it ungrouped.
+    is_guess = (model.judge.sample_counts(model.candidates.class_names) == 0) & bool(model.windows)
+    is_strange = clusters.means(after.probabilities, own) @ np.append(is_guess, True) > _STRANGE
     members = model.judge.learner().widest_clusters(inbox.features)[~_accepted(model, after)]
     sizes = np.bincount(members[members >= 0], minlength=len(is_strange))
     chosen = np.flatnonzero(is_strange & (np.bincount(own) >= _LEAST_GROUP) & (sizes > 0))
@@ -114,7 +116,7 @@ def _description(model: State, features: np.ndarray, like: int) -> str:
     table, likeness = model.candidates, f"like {model.candidates.class_names[like]}"
     if model.windows:
         (own,) = changes(model.windows, model.feature_names, np.median(features, axis=0)[None])
-        return "; ".join(own) or likeness
+        return "; ".join(own) or "no sensor differs from the usual"
     if not (names := table.attribute_names):
         return likeness
     legend = table.legend.spelled_out(names)

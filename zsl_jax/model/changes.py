@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zsl_jax.core.windows import STATISTICS, Windows
+from zsl_jax.core.windows import LEAST_CHANGE, STATISTICS, Windows
 
 _MOST_SAID = 3
-# Both must be reached, so that neither chance nor a trifle is called a change.
-_LEAST_GAPS = 5.0  # between like windows
+# Less is a trifle, however surely it is measured.
 _LEAST_SHIFT, _LEAST_RATIO = 1.0, 1.5  # in usual spreads, and beside the usual spread or step
 
 
@@ -22,7 +21,7 @@ def changes(
     ratios = (found[:, 1:3] + 1e-30) / (usual[1:3] + 1e-30)
     gaps[:, 0] *= np.abs(found[:, 0] - usual[0]) >= _LEAST_SHIFT * windows.unit
     gaps[:, 1:] *= np.abs(np.log(ratios)) >= np.log(_LEAST_RATIO)
-    gaps[gaps < _LEAST_GAPS] = 0
+    gaps[gaps < LEAST_CHANGE] = 0
     # Noise raises the step with the spread, so the step is named only where it alone has changed.
     gaps[:, 1] = np.where(gaps[:, 1] > 0, gaps[:, 1:].max(axis=1), 0)
     sizes, kinds = gaps.max(axis=1), gaps.argmax(axis=1)

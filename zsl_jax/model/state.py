@@ -181,7 +181,8 @@ class State:
         features, places = each_window_once(samples)
         found = self.classifier.verdict(self.scaling(features))
         if isinstance(places, np.ndarray):
-            found = found.select(places)
+            found = found.select(places)._replace(pooled=np.bincount(places)[places])
+            return found.refuse(samples.has_fault())
         if samples.faults is not None:
             found = found.refuse(samples.has_fault())
         if samples.events is not None:

@@ -105,7 +105,7 @@ def _outlook(model: State) -> Iterator[str]:
     if (expectation := model.expectation) is None:
         return
     if expectation.is_near_chance or expectation.may_be_chance:
-        yield _near_chance(expectation, bool(model.compared))
+        yield _near_chance(expectation, bool(model.compared or model.windows))
     yield from model.judge.outlook(expectation, model.forecast)
 
 

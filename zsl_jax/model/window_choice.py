@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-from tqdm import tqdm
 
 from zsl_jax.core.windows import Windows
 from zsl_jax.data.dataset import Dataset
@@ -19,7 +18,7 @@ from zsl_jax.model.sensor_ranges import SensorRanges
 from zsl_jax.model.state import WindowTrial
 from zsl_jax.world.young_world import LEAST_LABELS
 
-_LENGTHS = 10, 20, 40  # The two longest that the events allow are tried.
+_LENGTHS = 40, 20, 10
 _LEAST_COVERED = 0.9  # of the rows, by a length that is tried
 _LEAD = 0.05  # Rows serve events of any length, so windows must be clearly better.
 _MOST_SENSORS = 500
@@ -35,7 +34,7 @@ def fit_series(fit: Fit, data: Dataset, length: int | None, progress: bool) -> M
         return fit(data, False, progress)
     trials: tuple[WindowTrial, ...] = ()
     if length is None:
-        trials = _trials(fit, data.select(data.train), progress)
+        trials = _trials(fit, data.select(data.train)) if data.train.any() else ()
         best = max(trials, key=lambda each: each.score + _LEAD * (each.length == 1), default=None)
         length = best.length if best else 1
     return dataclasses.replace(_fit_at(fit, data, length, progress), window_trials=trials)
@@ -51,10 +50,8 @@ def _is_series(data: Dataset, length: int | None) -> bool:
     return True
 
 
-def _trials(fit: Fit, training: Dataset, progress: bool) -> tuple[WindowTrial, ...]:
-    """How rows and a few lengths fare in the folds, if the events are long enough for any."""
-    if not len(training):
-        return ()
+def _trials(fit: Fit, training: Dataset) -> tuple[WindowTrial, ...]:
+    """How single rows fare in the folds, and the longest windows that the events allow, if any."""
     runs = Runs.of(training, training.labels)
     sizes = runs.sizes[runs.numbers]
     lengths = [
@@ -62,16 +59,20 @@ def _trials(fit: Fit, training: Dataset, progress: bool) -> tuple[WindowTrial, .
         for length in _LENGTHS
         if np.mean(sizes >= length) >= _LEAST_COVERED and not _too_short(training, sizes, length)
     ]
-    if not lengths:
-        return ()
-    part, trials = _part(training, runs), []
-    for length in tqdm([*lengths[-2:], 1], "window", unit="length", disable=not progress):
-        # A length that leaves too few samples has no trial. If none has, the last fit says why.
-        with warnings.catch_warnings(action="ignore"), contextlib.suppress(InputError):
-            model = _fit_at(fit, part, length, progress=False)
-            if model.expectation and model.outcomes and model.estimate:
-                trials.append(WindowTrial.of(length, model.outcomes, model.estimate))
-    return tuple(sorted(trials, key=lambda each: each.length))
+    part = _part(training, runs) if lengths else training
+    for length in lengths:
+        if of_windows := _trial(fit, part, length):
+            return tuple(filter(None, [_trial(fit, part, 1), of_windows]))
+    return ()
+
+
+def _trial(fit: Fit, data: Dataset, length: int) -> WindowTrial | None:
+    """None where the length leaves too few samples for folds."""
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(InputError):
+        model = _fit_at(fit, data, length, progress=False)
+        if model.expectation and model.outcomes and model.estimate:
+            return WindowTrial.of(length, model.outcomes, model.estimate)
+    return None
 
 
 def _part(training: Dataset, runs: Runs) -> Dataset:

@@ -35,9 +35,10 @@ from zsl_jax.world import rehearsing
 from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
 from zsl_jax.world.estimating import FoldResults, broader_threshold, trials_of
 from zsl_jax.world.examples import Examples
-from zsl_jax.world.expectation import Expectation
+from zsl_jax.world.expectation import Expectation, Forecast
 from zsl_jax.world.fold_streams import (
     RESERVE,
+    FoldPredictions,
     FoldStream,
     fold_streams,
 )
@@ -50,7 +51,8 @@ from zsl_jax.world.open_world import (
     OpenWorld,
     class_shares,
 )
-from zsl_jax.world.outcomes import STRANGER, kind_shares, sample_weights
+from zsl_jax.world.outcomes import STRANGER, Outcomes, kind_shares, sample_weights
+from zsl_jax.world.quiet import quiet_classes
 from zsl_jax.world.space import PREPARATION, fit_space, raw_means
 from zsl_jax.world.young_world import ANYTHING, MOST_TAUGHT, YoungWorld
 
@@ -198,7 +200,13 @@ class OpenPlan:
                 answers, corrected, weights, tuned.fitted, self.strangers
             ),
         )
-        trials = trials_of({FITTED: predictions, **later}, np.ones(3), forecast)
+        whole, settings = folds.problem(PREPARATION), tuned.method.settings()
+        base = Examples.of(folds.data, np.asarray(raw_means(whole)))
+        stages = {FITTED: predictions, **later}
+        if self.of_windows:
+            trials = _trials_of_windows(stages, base, forecast)
+        else:
+            trials = trials_of(stages, np.ones(3), forecast)
         estimate = trials[FITTED].with_shares(shares).estimate(risk)
         broader = None
         if families is not None:
@@ -207,21 +215,34 @@ class OpenPlan:
             ]
             broader = broader_threshold(predictions, of_families, shares, estimate)
 
-        whole, settings = folds.problem(PREPARATION), tuned.method.settings()
         judge = OpenWorld(
             space=jax.device_get(fit_space(means, whole, folds.raw_classes(whole))),
             weights=weights,
-            base=Examples.of(folds.data, np.asarray(raw_means(whole))),
+            base=base,
             strangers=self.strangers,
             # A fault that is like no other is a stranger, and not a thing of another kind.
             least_resemblance=-1.0 if self.of_windows else _least_resemblance(folds),
             cutoff=_cutoff(answers, shares),
             fitted_with={name: float(settings[name]) for name in tuned.method.default_grid()},
             asks_method=has_text,
+            of_windows=self.of_windows,
             trials=trials,
         )
         expectation = Expectation.of(tuned.out_of_fold)
         return FoldResults(tuned.fitted, judge, expectation, forecast, estimate, broader)
+
+
+def _trials_of_windows(
+    stages: dict[str, list[FoldPredictions]], base: Examples, forecast: Forecast | None
+) -> dict[str, Outcomes]:
+    """No quiet class is accepted. And many faults have a near twin, which few folds may lack."""
+    is_loud = ~np.isin(base.names, quiet_classes(base))
+    stages = {
+        name: [each._replace(confidence=each.confidence * is_loud[each.predicted]) for each in own]
+        for name, own in stages.items()
+    }
+    trials = trials_of(stages, np.ones(3), forecast)
+    return {name: dataclasses.replace(own, each_sure=True) for name, own in trials.items()}
 
 
 def _all_reserve(folds: Folds) -> bool:

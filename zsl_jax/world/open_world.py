@@ -16,6 +16,7 @@ from zsl_jax.data.class_table import ClassTable, form_rows
 from zsl_jax.data.names import NONE, NOT_FOUND, positions
 from zsl_jax.data.rows import Matrix, batches, unit_rows
 from zsl_jax.data.samples import column
+from zsl_jax.world import quiet
 from zsl_jax.world.clusters import ClusterSpace, centres
 from zsl_jax.world.cues import CueInputs, Weights, deciding_attributes, logits
 from zsl_jax.world.foreign import resemblance
@@ -41,6 +42,7 @@ class OpenWorld(OpenJudge):
         least_resemblance: below this a sample is of another kind.
         fitted_with: the settings of the space, and of any texts' scores.
         asks_method: whether the fitted method's scores are a cue, as they are where it reads texts.
+        of_windows: whether its samples are windows of sensors' rows.
     """
 
     stored_as = "open"
@@ -50,6 +52,7 @@ class OpenWorld(OpenJudge):
     least_resemblance: float
     fitted_with: dict[str, float]
     asks_method: bool
+    of_windows: bool = False
 
     def classifier(self, fitted: Fitted, classes: ClassTable, trained: np.ndarray) -> Classifier:
         """A class has the probability of all its forms."""
@@ -60,6 +63,7 @@ class OpenWorld(OpenJudge):
         logits_of = batched_logits(inputs, self.weights, fitted)
         starts = owner.searchsorted(range(named + 1))
         familiar = unit_rows(self.examples.sums[np.array(self.examples.names, object) != NONE])
+        is_quiet = positions(classes.class_names, self._quiet_classes) != NOT_FOUND
 
         def of_forms(features: Matrix) -> np.ndarray:
             return distribution(logits_of(features), self.strangers)
@@ -78,7 +82,8 @@ class OpenWorld(OpenJudge):
             if inbox:
                 found = corrected(space.points(features), found, inbox.stranger_shift)
             is_foreign = resemblance(features, familiar) < self.least_resemblance
-            return Verdict(found[:, :-1], found, found[:, :-1].max(axis=1)).refuse(is_foreign)
+            plain = Verdict(found[:, :-1], found, found[:, :-1].max(axis=1))
+            return quiet.doubted(plain, is_quiet).refuse(is_foreign)
 
         def explain(features: Matrix, pairs: np.ndarray, top: int) -> Explanation:
             if len(owner) > named:
@@ -88,6 +93,14 @@ class OpenWorld(OpenJudge):
             return Explanation(*fitted.in_batches(kernel, size, features, pairs))
 
         return Classifier(verdict, explain)
+
+    @functools.cached_property
+    def _quiet_classes(self) -> list[str]:
+        return quiet.quiet_classes(self.examples) if self.of_windows else []
+
+    def describe(self, kinds: np.ndarray) -> list[str]:
+        names = self._quiet_classes
+        return [*super().describe(kinds), *([quiet.in_words(names)] if names else [])]
 
     def settings(self, fitted: Fitted) -> dict[str, Any]:
         return self.fitted_with

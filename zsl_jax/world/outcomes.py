@@ -32,6 +32,7 @@ class Outcomes:
         kinds, classes: the sample's own. Classes are numbers from 0.
         samples: how many distinct samples were answered.
         caution: in what share of random reweightings of the classes a threshold must hold.
+        each_sure: whether each answer must keep to the aim by its own confidence too.
     """
 
     confidence: np.ndarray
@@ -43,6 +44,7 @@ class Outcomes:
     weight: np.ndarray
     samples: int
     caution: float = USUAL_CAUTION
+    each_sure: bool = False
 
     @classmethod
     def joined(cls, parts: Sequence[Self], shares: Sequence[np.ndarray]) -> Self:
@@ -135,6 +137,7 @@ class Outcomes:
             passes += np.sum(drawn.errors <= risk * drawn.accepted, axis=0)
         passing = passes / _DRAWS >= self.caution
         passing &= (points.errors <= risk * points.accepted) & (points.thresholds > 0)
+        passing &= points.thresholds >= self.each_sure * (1 - risk)
         passing &= points.accepted >= _LEAST_COVERAGE * self.samples
         return Estimate.of(points, passing, risk)
 
