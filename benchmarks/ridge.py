@@ -15,7 +15,7 @@ from zsl_jax import Dataset, Folds, get_method, sweep
 from zsl_jax.selective import per_class_accuracy
 
 WORKLOAD = "ridge grid"
-GRID = get_method("eszsl").default_grid()
+GRID = {n: v for n, v in get_method("eszsl").default_grid().items() if n.endswith("_ridge")}
 
 
 def run() -> list[Measurement]:
@@ -27,7 +27,7 @@ def run() -> list[Measurement]:
         return f"unseen accuracy {unseen_accuracy(data, weights):.2%}"
 
     tuned, seconds, compiling = timed_warm(
-        lambda: sweep(get_method("eszsl"), Folds(data), progress=False)
+        lambda: sweep(get_method("eszsl"), Folds(data), GRID, progress=False)
     )
     method, params = tuned.method, tuned.fitted.params
     identity = np.eye(data.features.shape[1], dtype=np.float32)

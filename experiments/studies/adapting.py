@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from experiments.studies.stream import Stream, auroc
-from zsl_jax import Model
+from experiments.studies.stream import Stream
+from zsl_jax import Model, selective
 
 _SMALL, _LONGEST_TAIL = 300, 40
 
@@ -46,7 +46,7 @@ def measure(model: Model, stream: Stream) -> dict[str, float]:
         "coverage": weights @ found.accepted,
         "errors": weights @ (found.accepted & ~right),
         "harmonic": 2 * trained * described / (trained + described or 1),
-        "auroc": auroc(found.unfamiliar[is_stranger], found.unfamiliar[~is_stranger]),
+        "auroc": selective.auroc(found.unfamiliar, is_stranger),
         "grouped": sum(n for label, n in leaders if label in strangers) / is_stranger.sum(),
     }
 

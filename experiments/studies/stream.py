@@ -4,7 +4,6 @@ import dataclasses
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from experiments.harness.splits import alternate_strangers
 from zsl_jax import Dataset, Model, selective
@@ -96,9 +95,3 @@ class Stream:
         """Coverage and risk at the model's own threshold."""
         errors = ~self.outcomes(found)[1][found.accepted]
         return {"coverage": found.accepted.mean(), "risk": errors.mean() if errors.size else None}
-
-
-def auroc(positive: np.ndarray, negative: np.ndarray) -> float:
-    """The chance that a positive scores above a negative, with ties as halves."""
-    wins = stats.mannwhitneyu(positive, negative, method="asymptotic").statistic
-    return float(wins / len(positive) / len(negative))

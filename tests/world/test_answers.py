@@ -3,7 +3,6 @@ import dataclasses
 import numpy as np
 import pytest
 
-from experiments.studies.stream import auroc
 from tests.model.models import answers
 from tests.model.test_file import members, npy, rewritten
 from tests.synthetic import make_dataset
@@ -13,6 +12,7 @@ from zsl_jax.data import ClassTable
 from zsl_jax.data.class_sets import rows_of
 from zsl_jax.data.names import positions
 from zsl_jax.io.labels import near_misses
+from zsl_jax.selective import auroc
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 FEATURES, ANSWERS = STREAM.features, STREAM.answers()
@@ -29,7 +29,7 @@ def test_one_distribution_tells_the_three_kinds(model):
     np.testing.assert_allclose(found.probabilities.sum(axis=1), 1)
     np.testing.assert_array_equal(found.confidence, found.probabilities[:, :-1].max(axis=1))
     assert min(STREAM.accuracy(found, kind) for kind in ("trained", "described")) > 0.85
-    assert auroc(found.unfamiliar[is_stranger], found.unfamiliar[~is_stranger]) > 0.85
+    assert auroc(found.unfamiliar, is_stranger) > 0.85
     assert len(set(found.confidence)) > 0.99 * len(found)
 
 

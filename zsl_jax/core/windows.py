@@ -2,12 +2,15 @@
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
+from jax import Array
 
 from zsl_jax.core.scalings import typical_gaps
 from zsl_jax.data.rows import Matrix
+
+_Array = TypeVar("_Array", np.ndarray, Array)
 
 STATISTICS = "level", "spread", "step", "departure"
 LEAST_CHANGE = 5.0  # A feature this far from 0 differs from the usual by more than chance.
@@ -85,6 +88,11 @@ class Windows:
 def mean_features(sums: np.ndarray) -> np.ndarray:
     """[n, 4d] the mean features of windows, from [n, 4d + 1] sums of them at unit length."""
     return sums[:, :-1] / sums[:, -1:] * _constant(sums.shape[1] - 1)
+
+
+def departures(statistics: _Array) -> _Array:
+    """[n, d] the last of [n, 4d] features."""
+    return statistics[:, -statistics.shape[1] // len(STATISTICS) :]
 
 
 def _constant(statistics: int) -> float:

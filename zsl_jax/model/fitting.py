@@ -14,6 +14,7 @@ from zsl_jax.data.names import some
 from zsl_jax.errors import InputError, check_rate, warn
 from zsl_jax.files import PathLike
 from zsl_jax.io.events import Events, with_events
+from zsl_jax.io.labels import Labels
 from zsl_jax.io.photos.embedding import DEFAULT_BACKBONE, TEXT_BACKBONE, identity_of
 from zsl_jax.io.training_data import read_data
 from zsl_jax.methods.registry import as_method
@@ -33,6 +34,7 @@ def fit(
     data: Dataset | ClassTable | PathLike,
     method: str | Method | None = None,
     *,
+    labels: Labels | None = None,
     classes: Classes | None = None,
     columns: Mapping[str, str] | None = None,
     use: str | Sequence[str] | None = None,
@@ -61,6 +63,7 @@ def fit(
             folds choose among a few methods and scalings of the features. An open world compares
             class means, so it takes only "prototypes" and "auto". The default is "auto" for
             features in units of their own, such as sensors', and otherwise "prototypes".
+        labels: as for `Model.update`, in place of the data's own. The labelled samples train.
         classes, columns: as for `load`.
         use: what a class is known by: any of "attributes", "names" and "descriptions". By
             default all that the table has and the backbone can read.
@@ -102,7 +105,7 @@ def fit(
     if given is not None:
         plan.check_method(given)
     asked = None if use is None else checked_use(use)
-    dataset = read_data(data, classes, columns, backbone, boxes, progress)
+    dataset = read_data(data, classes, columns, backbone, boxes, progress, labels=labels)
     if isinstance(dataset, ClassTable):
         tunes = encoder or grid or broader or window or method not in (None, "prototypes")
         if classes is not None or tunes:

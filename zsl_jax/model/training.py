@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from zsl_jax.compiling import unoptimised
-from zsl_jax.core.method import Grid, Method, changed_settings, label
+from zsl_jax.core.method import Grid, Method, changed_settings, label, lineage
 from zsl_jax.core.scalings import FeatureScaling
 from zsl_jax.data.auditing import audit
 from zsl_jax.data.class_sets import (
@@ -99,7 +99,10 @@ def fit_samples(request: Request, dataset: Dataset, are_windows: bool, progress:
             sources = Sources.of(table, use, subject, dataset.backbone, encoder)
             signed = with_table(dataset, sources.extend(ClassTable.of(dataset)))
             given = with_photo_text(given, sources, dataset.backbone)
-        scaling = FeatureScaling.learn("standardised" if has_units else "none", dataset)
+        keeps_units = given is not None and any(each.keeps_units for each in lineage(given))
+        scaling = FeatureScaling.learn(
+            "standardised" if has_units and not keeps_units else "none", dataset
+        )
         signed = plan.prepare(signed, scaling)
         folds = request.make_folds(scaling.dataset(signed))
         plan.check_folds(folds)

@@ -13,6 +13,7 @@ from zsl_jax.core.fitted import Fitted
 from zsl_jax.core.wrappers.wrapper import innermost, scores_by_embeddings
 from zsl_jax.linalg.basics import unit_length
 from zsl_jax.struct import Struct
+from zsl_jax.world.profiles import FaultProfiles
 from zsl_jax.world.space import ClassEvidence, Space
 
 # Model files store the weights in this order, so a change here needs an upgrade.
@@ -25,6 +26,9 @@ STATES = "sampled", "described", "both", "few_samples"
 NONE_CUES = "best_cosine", "next_cosine", "best_wary_cosine", "next_wary_cosine"
 _DISTANCES = "distance", "wary_distance"
 _TINY = 1e-6
+
+
+Scorer = Fitted | FaultProfiles | None
 
 
 class Cues(NamedTuple):
@@ -57,19 +61,19 @@ class CueInputs(NamedTuple):
     """All that the cues need, beside the samples."""
 
     space: Space
-    scorer: Fitted | None  # whose scores are the cue "method_score", in place of the space's own
+    scorer: Scorer  # whose scores are the cue "method_score", in place of the space's own
     classes: ClassEvidence
     terms: ClassTerms
 
     @classmethod
-    def of(cls, space: Space, scorer: Fitted | None, classes: ClassEvidence) -> Self:
+    def of(cls, space: Space, scorer: Scorer, classes: ClassEvidence) -> Self:
         """Puts them on the device, and computes the terms."""
         space, scorer, classes = jax.device_put((space, scorer, classes))
         return cls(space, scorer, classes, class_terms(space, scorer, classes))
 
 
 @jit(compiler_options=UNOPTIMISED)
-def class_terms(space: Space, scorer: Fitted | None, classes: ClassEvidence) -> ClassTerms:
+def class_terms(space: Space, scorer: Scorer, classes: ClassEvidence) -> ClassTerms:
     """Computes each class's belief, and what follows from it."""
     means, variances = space.beliefs(classes)
     sides = _sides(space, means, variances)
@@ -79,7 +83,9 @@ def class_terms(space: Space, scorer: Fitted | None, classes: ClassEvidence) -> 
         hubness=_hubness(sides["wary_cosine"].T, classes.trained),
         vagueness=jnp.log1p(variances).mean(axis=1),
         sides=sides,
-        signatures=None if scorer is None else _for_scorer(space, scorer, classes.signatures),
+        signatures=_for_scorer(space, scorer, classes.signatures)
+        if isinstance(scorer, Fitted)
+        else None,
     )
 
 
@@ -205,7 +211,10 @@ def _method_scores(inputs: CueInputs, features: Array, wary_cosines: Array) -> A
     Without a scorer they are those of `Prototypes`: the wary cosine, less a penalty for hubs.
     """
     space, scorer, classes, terms = inputs
-    if scorer is None or terms.signatures is None:
+    if isinstance(scorer, FaultProfiles):
+        usual = own = scorer.scores(space.regression.blend(classes.signatures)[0], features)
+        valid = classes.trained
+    elif scorer is None or terms.signatures is None:
         usual = own = wary_cosines - space.hub_penalty * terms.hubness
         valid = classes.trained
     else:

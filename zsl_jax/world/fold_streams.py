@@ -14,12 +14,11 @@ from jax import Array
 
 from zsl_jax.compiling import jit
 from zsl_jax.core.candidates import Candidates
-from zsl_jax.core.fitted import Fitted
 from zsl_jax.data.rows import unit_rows
 from zsl_jax.linalg.softmax import Choices
 from zsl_jax.methods.prototypes import Prototypes
 from zsl_jax.tuning.folds import Folds
-from zsl_jax.world.cues import CLASS_CUES, CueInputs, Cues, cues
+from zsl_jax.world.cues import CLASS_CUES, CueInputs, Cues, Scorer, cues
 from zsl_jax.world.open_world import class_shares
 from zsl_jax.world.outcomes import DESCRIBED, STRANGER, TRAINED, kind_shares, sample_weights
 from zsl_jax.world.space import PREPARATION, ClassEvidence, fit_space, raw_means
@@ -93,7 +92,7 @@ class FoldStream(NamedTuple):
 
 
 def fold_streams(
-    folds: Folds, fold: int, method: Prototypes, scorer: Fitted | None, random: np.random.Generator
+    folds: Folds, fold: int, method: Prototypes, scorer: Scorer, random: np.random.Generator
 ) -> Iterator[FoldStream]:
     """Yields each stream with descriptions alone, and then each again after a few corrections.
 

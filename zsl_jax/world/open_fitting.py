@@ -32,7 +32,7 @@ from zsl_jax.tuning.folds import Folds
 from zsl_jax.tuning.sweep import Sweep
 from zsl_jax.words import encoders
 from zsl_jax.world import rehearsing
-from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Weights
+from zsl_jax.world.cues import CLASS_CUES, NONE_CUES, STATES, Scorer, Weights
 from zsl_jax.world.estimating import FoldResults, broader_threshold, trials_of
 from zsl_jax.world.examples import Examples
 from zsl_jax.world.expectation import Expectation, Forecast
@@ -52,6 +52,7 @@ from zsl_jax.world.open_world import (
     class_shares,
 )
 from zsl_jax.world.outcomes import STRANGER, Outcomes, kind_shares, sample_weights
+from zsl_jax.world.profiles import FaultProfiles
 from zsl_jax.world.quiet import quiet_classes
 from zsl_jax.world.space import PREPARATION, fit_space, raw_means
 from zsl_jax.world.young_world import ANYTHING, MOST_TAUGHT, YoungWorld
@@ -69,7 +70,7 @@ _PLAIN = {
     "few_samples": ("bias",),
 }
 # Faults differ in size and in how widely they scatter. With these, each is a Gaussian of its own.
-_OF_WINDOWS = "distance", "oddness", "looseness"
+_OF_WINDOWS = "distance", "oddness", "looseness", "method_score"
 _PLAIN_RIDGE, _UNUSED_RIDGE = 0.01, 1e9
 # The others' ridge is 1 at this many classes. It falls fast, as folds of few share their luck.
 _FEW_CLASSES = 28
@@ -164,6 +165,15 @@ class OpenPlan:
             ledger=ledger,
         )
 
+    def _scorer(self, tuned: Sweep, problem: Problem) -> Scorer:
+        """What scores a fold's described classes, beside the space."""
+        if isinstance(tuned.method, PhotoText):
+            return _fitted(tuned.method, np.uint32(tuned.folds.seed), problem).unrotated()
+        if not self.of_windows:
+            return None
+        means, trained = np.asarray(raw_means(problem)), np.asarray(problem.classes.valid)
+        return FaultProfiles.of(means, trained, tuned.folds.dtype)
+
     def fit(
         self, tuned: Sweep, table: ClassTable, risk: float, families: np.ndarray | None
     ) -> FoldResults:
@@ -178,12 +188,7 @@ class OpenPlan:
         plain, corrected = [], []
         for dealt in filter(_all_reserve, folds.deals(_HELD_OUT, _MOST_DEALS)):
             for fold in range(len(dealt)):
-                problem = dealt.problem(tuned.method.preparation, fold)
-                scorer = (
-                    _fitted(tuned.method, np.uint32(folds.seed), problem).unrotated()
-                    if has_text
-                    else None
-                )
+                scorer = self._scorer(tuned, dealt.problem(tuned.method.preparation, fold))
                 streams = list(fold_streams(dealt, fold, means, scorer, random))
                 plain += streams[: len(streams) // 2]
                 corrected += streams[len(streams) // 2 :]

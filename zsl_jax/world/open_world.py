@@ -18,13 +18,14 @@ from zsl_jax.data.rows import Matrix, batches, unit_rows
 from zsl_jax.data.samples import column
 from zsl_jax.world import quiet
 from zsl_jax.world.clusters import ClusterSpace, centres
-from zsl_jax.world.cues import CueInputs, Weights, deciding_attributes, logits
+from zsl_jax.world.cues import CueInputs, Scorer, Weights, deciding_attributes, logits
 from zsl_jax.world.foreign import resemblance
 from zsl_jax.world.homes import correction_by_homes
 from zsl_jax.world.judge import FITTED
 from zsl_jax.world.ledger import Inbox
 from zsl_jax.world.open_judge import OpenJudge
 from zsl_jax.world.outcomes import DESCRIBED, TAUGHT_CAUTION, TRAINED, Outcomes, kind_shares
+from zsl_jax.world.profiles import FaultProfiles
 from zsl_jax.world.space import ClassEvidence, Space
 from zsl_jax.world.verdict import Classifier, Verdict, best_forms
 
@@ -58,7 +59,10 @@ class OpenWorld(OpenJudge):
         """A class has the probability of all its forms."""
         _, owner = form_rows(classes, whole=trained)
         named = len(classes.class_names)
-        scorer = fitted if self.asks_method else None
+        scorer: Scorer = fitted if self.asks_method else None
+        if self.of_windows and not self.asks_method:
+            sums = self.base.sums[: self.base.trained]
+            scorer = FaultProfiles.of(sums, np.ones(len(sums), bool), self.space.shift.dtype)
         inputs = CueInputs.of(self.space, scorer, self.evidence(classes, trained))
         logits_of = batched_logits(inputs, self.weights, fitted)
         starts = owner.searchsorted(range(named + 1))
