@@ -16,7 +16,7 @@ from zsl_jax.files import PathLike, naming
 from zsl_jax.io.reading import Source, as_list, read_samples, subject_of
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.model.state import State
-from zsl_jax.model.windowing import readings_of
+from zsl_jax.model.windowing import first_of_each_window, readings_of
 from zsl_jax.search.index import is_index
 
 
@@ -78,6 +78,7 @@ def explained_by_label(model: State, samples: Samples, labels: list[str]) -> np.
 
 def searchable(samples: Samples) -> Samples:
     """The samples that have features to search. A warning names those with a bad reading."""
+    samples = first_of_each_window(samples)
     spoilt = samples.has_fault("missing reading", "broken reading", "short event")
     if not (lacking := samples.has_fault() & ~samples.has_fault("blank")).any():
         return samples

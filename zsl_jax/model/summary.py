@@ -116,8 +116,8 @@ def _near_chance(expectation: Expectation, was_auto: bool) -> str:
         verdict = "vary so much that they cannot be told from chance"
     return (
         f"The folds {verdict}: {np.mean(expectation.accuracies):.0%} on held-out classes, where "
-        f"guessing gives {expectation.chance:.0%}. Test the model on labelled samples before you "
-        "rely on it. Check that each label is that of its own sample. "
+        f"guessing gives {expectation.chance:.0%}. Do not rely on it for a class that has no "
+        "samples until you have tested that. Check that each label is that of its own sample. "
         f"More seen classes or other attributes may help{other_method}."
     )
 

@@ -85,6 +85,16 @@ def each_window_once(samples: Samples) -> tuple[Matrix, np.ndarray | slice]:
     return Rows(samples.features, firsts), places
 
 
+def first_of_each_window(samples: Samples) -> Samples:
+    """Of each window, the first row that has an answer; and the rows that have none."""
+    if not isinstance(samples, Windowed):
+        return samples
+    kept = samples.has_fault()
+    sound = np.flatnonzero(~kept)
+    kept[sound[np.unique(samples.windows[sound], return_index=True)[1]]] = True
+    return samples.select(kept)
+
+
 def by_window(samples: Samples, compute: Callable[[Matrix], np.ndarray]) -> np.ndarray:
     """What `compute` gives for each row's features, at the cost of one row for each window."""
     features, places = each_window_once(samples)

@@ -23,6 +23,7 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.events import Spacing, event_numbers, first_of_event
 from zsl_jax.data.limits import check_limit
 from zsl_jax.data.rows import unit_rows
+from zsl_jax.data.runs import has_events
 from zsl_jax.errors import InputError
 from zsl_jax.linalg.softmax import Choices, fit_softmax
 from zsl_jax.methods.prototypes import Prototypes, untuned_prototypes
@@ -102,6 +103,8 @@ class OpenPlan:
     def prepare(self, dataset: Dataset, scaling: FeatureScaling) -> Dataset:
         """Gives every training sample an event, which it shares with its near-copies."""
         check_class_names(ClassTable.of(dataset))
+        if dataset.has_units and has_events(dataset):
+            return dataset  # Among a few sensors' many rows, chance would link all runs as copies.
         training = scaling.dataset(dataset).training_set()
         features, labels = training.features, training.labels
         events = np.full(len(dataset), -1)
