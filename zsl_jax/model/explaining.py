@@ -5,15 +5,14 @@ import re
 import numpy as np
 
 from zsl_jax.compiling import unoptimised
-from zsl_jax.core.scalings import FeatureScaling
-from zsl_jax.data.rows import Matrix, batches
+from zsl_jax.data.rows import Matrix
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.model.changes import changes
 from zsl_jax.model.state import State
-from zsl_jax.model.windowing import each_window_once, readings_of
+from zsl_jax.model.windowing import each_window_once
 from zsl_jax.search.queries.phrases import phrase
 
-_ATTRIBUTES, _READINGS = 3, 5
+_ATTRIBUTES = 3
 _BRIEF = 4000  # Explaining so many samples takes no longer than optimising the code for it.
 
 
@@ -58,18 +57,3 @@ def in_words(said: str) -> str:
     """
     said = re.sub(r"\bhas_", "", said).replace("_", " ")
     return re.sub(r"^(more|less) (.+?)::", r"\2: \1 ", said)
-
-
-def unusual_readings(model: State, samples: Samples) -> list[list[tuple[str, str, float]]]:
-    """Each sample's most unusual named features: name, value and distance from the usual."""
-    if (names := model.feature_names) is None or samples.pictures is not None:
-        return [[]] * len(samples)
-    scaling, own = model.scaling, readings_of(samples)
-    if scaling.kind in ("none", "balanced"):  # They keep nothing of the training samples.
-        scaling = FeatureScaling.of("standardised", own)
-    readings = []
-    for _, block in batches(own):
-        for values, gaps in zip(block, (block - scaling.centre) * scaling.factor, strict=True):
-            columns = np.argsort(-np.abs(gaps), kind="stable")[:_READINGS]
-            readings.append([(names[c], f"{values[c]:.5g}", round(gaps[c], 1)) for c in columns])
-    return readings

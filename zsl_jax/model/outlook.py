@@ -10,7 +10,7 @@ from zsl_jax.world.outcomes import DESCRIBED, STRANGER, TRAINED
 from zsl_jax.world.young_world import least_labels
 
 _FEW, _HALF = 0.05, 0.5
-_ASK = "`predict --html` or `model.ask` picks them, and `update` learns them."
+_ASK = "`zsl-jax review` asks for them and learns them. In Python, `ask` and `update` do."
 
 
 def by_kind(model: State) -> Iterator[str]:

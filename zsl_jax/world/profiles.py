@@ -30,7 +30,7 @@ class FaultProfiles(Struct):
         means = departures(mean_features(sums[trained]))
         own = np.zeros((len(sums), means.shape[1]), dtype)
         own[trained] = means - means.mean(axis=0)
-        return cls(usual=means.mean(axis=0).astype(dtype), own=own)
+        return cls(usual=jax.device_put(means.mean(axis=0).astype(dtype)), own=jax.device_put(own))
 
     def scores(self, blends: Array, features: Array) -> Array:
         """[n, c] how evenly each window departs from each of these blends of classes."""
