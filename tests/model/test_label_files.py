@@ -128,3 +128,9 @@ def test_events_are_joined_as_labels_are(write):
 @pytest.mark.filterwarnings("ignore:.*title and a header")
 def test_a_list_may_have_a_title_or_split_its_names(write, text):
     assert listed_classes(write(text), CLASSES) == ["Pica pica", "Parus major"]
+
+
+def test_runs_are_labelled_by_their_folders_too():
+    ids = ["Pica pica/1.csv:0", "Pica pica/1.csv:1", "Parus major/1.csv:0", "loose.csv:0"]
+    runs = samples(ids).replace(pictures=None)
+    assert for_teaching(runs, None, CLASSES) == ["Pica pica", "Pica pica", "Parus major", ""]

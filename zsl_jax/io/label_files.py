@@ -146,7 +146,7 @@ def _take_classes(sheet: Sheet, classes: Sequence[str]) -> int:
         _refuse_guesses(sheet, place, classes)
     labels = sheet.columns[place]
     for at, name in sheet.header.items():
-        marks = {*YES, "1"} if _FLAG.fullmatch(folded(name)) else Path(name).parts[:-1]
+        marks = {*YES, "1"} if _FLAG.fullmatch(folded(name)) else ()
         marks = {"blank", "empty"} if folded(name).endswith("type") else marks
         for row, cell in enumerate(sheet.columns[at] if marks else ()):
             labels[row] = labels[row] or (NONE if folded(cell) in marks else "")
@@ -190,7 +190,9 @@ def _words(header: str) -> str:
 def folder_labels(ids: Sequence[str], pictures: Sequence[Any], classes: Sequence[str]) -> list[str]:
     """The folders of sorted photos, at the depth at which most name a class."""
     folders = [
-        Path(picture).parts[-len(Path(name).parts) - 1 : -1] if isinstance(picture, Path) else ()
+        Path(picture).parts[-len(Path(name).parts) - 1 : -1]
+        if isinstance(picture, Path)
+        else Path(name).parts[:-1]
         for name, picture in zip(ids, pictures, strict=True)
     ]
     depths = range(max(map(len, folders)))
