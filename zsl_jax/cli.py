@@ -196,6 +196,7 @@ def fit(
     /,
     *,
     out: NewModel,
+    labels: Text = None,
     world: Literal["open", "closed"] = "open",
     risk: float = 0.1,
     strangers: float | None = None,
@@ -216,6 +217,7 @@ def fit(
     """Fit a model on the seen classes, and say what to expect on new ones.
 
     Args:
+        labels: A table of id and class for the data's samples or photos, in place of their own.
         world: An open world chooses among all classes and none of these. A closed one takes every
             sample to be of an unseen class.
         risk: The error rate to aim at.
@@ -240,7 +242,7 @@ def fit(
     axes = {name: _values(text) for name, text in _pairs(grid, "--grid=shrinkage=0.1,0.3").items()}
     options = {"world": world, "risk": risk, "strangers": strangers, "grid": axes, **table}
     options |= {"use": use, "subject": subject or "", "encoder": encoder, "backbone": backbone}
-    options |= {"window": window}
+    options |= {"window": window, "labels": labels}
     model = fitting.fit(source, method, broader=broader, events=events, boxes=boxes, **options)
     model.save(out)
     print(f"{model}\nWrote {out}")
