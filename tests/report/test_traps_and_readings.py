@@ -32,6 +32,8 @@ from tests.words.test_text_models import tiny_clip
 from tests.world.worlds import GRID
 from zsl_jax.model import starting
 from zsl_jax.networks.backbone import Backbone
+from zsl_jax.report import thumbnails
+from zsl_jax.words import encoders
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 REVIEW = "review names.csv inbox --backbone=clip --boxes=boxes.json --out=review"
@@ -72,12 +74,16 @@ def test_a_trigger_is_one_card_and_a_later_round_repeats_no_work(traps, monkeypa
     assert sorted(ids(page)) == ["1.jpg", "alone.png"]
     expect(card(page, "1.jpg").locator("img")).to_have_count(3)
     card(page, "1.jpg").focus()
-    name_it(page, "deer")
-    assert labels(page) == {"1.jpg": "deer", "2.jpg": "deer"}  # The first frame shows no animal.
+    name_it(page, "elk")
+    assert labels(page) == {"1.jpg": "elk", "2.jpg": "elk"}  # The first frame shows no animal.
+    traps(entries)
+    first = Path(PAGE).read_bytes()
+    monkeypatch.delattr(thumbnails, "_read")
+    monkeypatch.delattr(encoders, "encode")
     monkeypatch.delattr(Backbone, "features")
     monkeypatch.delattr(starting, "fit")
     traps(entries)
-    assert given() == {"1.jpg": "deer", "2.jpg": "deer"}
+    assert given() == {"1.jpg": "elk", "2.jpg": "elk"} and Path(PAGE).read_bytes() == first
 
 
 def test_frames_without_a_box_keep_their_labels_and_a_missed_animal_is_reported(traps, capsys):

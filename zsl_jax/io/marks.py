@@ -20,21 +20,21 @@ def marks_of(samples: Samples) -> list[str]:
     """
     values = getattr(samples, "readings", samples.features)  # A window's depend on the model.
     rows = (row for _, block in batches(values) for row in block.astype(np.float32))
-    marks = []
-    for picture, row in zip(samples.listed("pictures"), rows, strict=True):
-        is_file = isinstance(picture, str | Path) and Path(picture).is_file()
-        if is_file:
-            digest = _file_digest(Path(picture), version_of(Path(picture)))
-        else:
-            digest = hashlib.sha256(row.tobytes()).hexdigest()
-        marks.append(f"m{digest[:_DIGITS]}")  # The letter keeps a spreadsheet from seeing a number.
-    return marks
+    pairs = zip(samples.listed("pictures"), rows, strict=True)
+    # The letter keeps a spreadsheet from seeing a number.
+    return [f"m{_digest(picture, row)[:_DIGITS]}" for picture, row in pairs]
 
 
 def boxes_of(samples: Samples) -> list[str]:
     """Each sample's box as the labels file has it, or "" if it is no detection."""
     animals = samples.listed("animals")
     return [" ".join(f"{side:.4f}" for side in each.box) if each else "" for each in animals]
+
+
+def _digest(picture: object, row: np.ndarray) -> str:
+    if isinstance(picture, str | Path) and (path := Path(picture)).is_file():
+        return _file_digest(path, version_of(path))
+    return hashlib.sha256(row.tobytes()).hexdigest()
 
 
 @functools.lru_cache(maxsize=1 << 17)

@@ -6,9 +6,8 @@ import numpy as np
 
 from zsl_jax.data.samples import Samples
 from zsl_jax.io.labels import Given
-from zsl_jax.model.random_batch import RandomBatch
+from zsl_jax.model.random_batch import RandomBatch, was_taught
 from zsl_jax.model.state import State
-from zsl_jax.model.windowing import by_window
 
 _MOST_COMPARED, _MOST_CHOSEN = 2000, 100
 
@@ -37,9 +36,7 @@ def agenda(
     """Plans what to ask. Where labels teach nothing, the most doubtful samples come first."""
     drawn = drawn or RandomBatch.of(model, samples, Given.nothing(len(samples)))
     random, batch = drawn.cards_of(samples), drawn.cards_of(samples, drawn.size)
-    learnt = by_window(
-        samples, lambda own: model.judge.has_learnt(model.scaling(own), model.spacing)
-    )
+    learnt = drawn.fitted | was_taught(model, samples)
     cards, is_faulty = np.unique(drawn.cards), samples.has_fault()
     if (need := model.judge.needs(probabilities, model.candidates.class_names)) is None:
         order = np.lexsort((probabilities[cards, :-1].max(axis=1), is_faulty[cards]))

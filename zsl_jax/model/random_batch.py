@@ -49,6 +49,7 @@ class RandomBatch(NamedTuple):
         order: the events that may be drawn, which have an answer and are not of the model's fit.
         draws: their random numbers, which rise.
         size: how many of the first make the batch.
+        fitted: [n] which samples the model knows from its fit.
     """
 
     events: np.ndarray
@@ -56,6 +57,7 @@ class RandomBatch(NamedTuple):
     order: np.ndarray
     draws: np.ndarray
     size: int
+    fitted: np.ndarray
 
     @classmethod
     def of(cls, model: State, samples: Samples, given: Given) -> "RandomBatch":
@@ -67,7 +69,8 @@ class RandomBatch(NamedTuple):
         if model.windows:
             pairs = zip(names, samples.answered_together(), strict=True)
             cards = _leaders([f"{name} {window}" for name, window in pairs], is_faulty)
-        leaders = np.setdiff1d(events[~is_faulty], events[_was_fitted_on(model, samples)])
+        fitted = _was_fitted_on(model, samples)
+        leaders = np.setdiff1d(events[~is_faulty], events[fitted | _is_for_training(samples)])
         own_marks = collections.defaultdict(set)
         for event, mark in zip(events.tolist(), marks, strict=True):
             own_marks[event].add(mark)
@@ -76,7 +79,7 @@ class RandomBatch(NamedTuple):
         order = np.argsort(draws, kind="stable")
         usual = min(_USUAL_SIZE, len(order) // 2 if model.judge.learns else len(order))
         reached = np.flatnonzero(np.isin(leaders[order], [*kept])).max(initial=-1) + 1
-        return cls(events, cards, leaders[order], draws[order], max(usual, int(reached)))
+        return cls(events, cards, leaders[order], draws[order], max(usual, int(reached)), fitted)
 
     def cards_of(self, samples: Samples, count: int | None = None) -> np.ndarray:
         """The cards of so many of the first events, in their order, but for those with a fault."""
@@ -123,15 +126,17 @@ def was_taught(model: State, samples: Samples) -> np.ndarray:
 
 
 def _was_fitted_on(model: State, samples: Samples) -> np.ndarray:
-    is_training = np.zeros(len(samples), bool)
-    if samples.train is not None and not samples.train.all():  # `predict` would leave them out.
-        is_training = samples.train
-    if not (model.judge.learns and model.trained_names):
-        return is_training
+    if not model.judge.learns:
+        return np.zeros(len(samples), bool)
     untaught = dataclasses.replace(model.judge.learner(), ledger=Ledger())
-    return is_training | by_window(
-        samples, lambda own: untaught.has_learnt(model.scaling(own), model.spacing)
-    )
+    return by_window(samples, lambda own: untaught.has_learnt(model.scaling(own), model.spacing))
+
+
+def _is_for_training(samples: Samples) -> np.ndarray:
+    """[n] which samples of some data `predict` would leave out, and so no page would show."""
+    if samples.train is None or samples.train.all():
+        return np.zeros(len(samples), bool)
+    return samples.train
 
 
 def _leaders(names: list[str], is_faulty: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a model shows of its answers on the review page."""
 
 import collections
+import functools
 import hashlib
 import itertools
 from typing import Any
@@ -25,6 +26,7 @@ from zsl_jax.world.verdict import Verdict
 MOST_SHOWN = 50_000  # samples
 _MOST_DRAWN, _MOST_IN_A_GROUP = 2000, 200  # cards
 _LEAST_OPTIONS, _MOST_OPTIONS = 3, 6  # on a card
+_in_words = functools.lru_cache(maxsize=1 << 14)(explaining.in_words)
 
 
 def review(model: State, samples: Samples, found: Predictions, verdict: Verdict) -> Review:
@@ -118,7 +120,7 @@ def _frames(
 
 
 def _why(found: Predictions, row: int) -> str:
-    if not (deciding := "; ".join(map(explaining.in_words, found.deciding_attributes[row]))):
+    if not (deciding := "; ".join(map(_in_words, found.deciding_attributes[row]))):
         return ""
     return f"{found.predicted[row]} rather than {found.runner_up[row]}: {deciding}"
 

@@ -23,7 +23,7 @@ from zsl_jax.model.inputs import read_for, without_training
 from zsl_jax.model.model import Model
 from zsl_jax.model.random_batch import RandomBatch
 from zsl_jax.model.round_labels import Trial, labels_so_far, new_classes, taught, tested
-from zsl_jax.model.starting import starting_model
+from zsl_jax.model.starting import keep_texts, starting_model
 from zsl_jax.model.windowing import in_windows
 from zsl_jax.report.next_round import NextRound
 from zsl_jax.report.overhearing import overheard
@@ -118,8 +118,8 @@ def review(
     folder = None if out is None else expanded(out)
     _check_arguments(folder, risk, examples)
     with overheard() as told:
-        model = starting_model(source, inbox, folder, backbone, boxes)._among(classes, only)
-        overrides = Overrides(columns)
+        fitted = starting_model(source, inbox, folder, backbone, boxes)
+        model, overrides = fitted._among(classes, only), Overrides(columns)
         samples = _read_inbox(model, inbox, boxes, events, overrides)
         given, files = labels_so_far(model, samples, labels, folder, overrides)
         known = len(model.candidates.class_names) + len(new_classes(model, given))
@@ -157,7 +157,10 @@ def review(
     options |= {"backbone": backbone, "examples": examples}
     next_round = NextRound.of(source, inbox, out, options, columns)
     content = reviewing.page_content(model, samples, found, verdict, plan, given)
-    _write(folder, done, found.page(content, next_round, examples, told, standing))
+    page = found.page(content, next_round, examples, told, standing, folder / "review.html")
+    _write(folder, done, page)
+    if classes is None:
+        keep_texts(fitted, model, folder)
     read = [f"Read the labels in {', '.join(map(str, files))}."] if files else []
     return dataclasses.replace(done, lines=(*read, *standing, _closing(folder, labels, next_round)))
 

@@ -1,6 +1,7 @@
 """The model that each round of a review starts from, which is fitted only once."""
 
 import contextlib
+import dataclasses
 import hashlib
 import os
 import re
@@ -50,6 +51,13 @@ def starting_model(
         earlier.unlink()
     model.save(kept)
     return Model.load(kept)  # So the first round answers just as later ones do.
+
+
+def keep_texts(start: Model, taught: Model, folder: Path) -> None:
+    """Adds new classes' encoded names to the kept fit, so that later rounds load no text tower."""
+    if start.sources and taught.sources and taught.sources.classes != start.sources.classes:
+        for kept in start.origins.keys() & folder.resolve().glob(_KEPT.format("*")):
+            dataclasses.replace(start, sources=taught.sources).save(kept)
 
 
 def _fit(source: PathLike, features: Any, backbone: str | None, boxes: PathLike | None) -> Model:

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -189,12 +190,14 @@ class Predictions(Result):
         examples: PathLike | None,
         warnings: Sequence[str],
         progress: Sequence[str] = (),
+        earlier: Path | None = None,
     ) -> str:
         """The review page as text, with sentences on how far the work is."""
         return review_page(
             content,
             round_,
             examples,
+            earlier,
             total=len(self),
             progress=progress or [f"{self.accepted.sum():,} accepted", self.basis],
             warnings=dict.fromkeys((*warnings, *self.doubts)),

@@ -13,15 +13,15 @@ function withCache(work) {
   }
 }
 
+function rewrite(edit) {
+  withCache(() => {
+    for (const name of CACHE_KEYS) localStorage.setItem(name, JSON.stringify(edit(cachedRows(name))));
+  });
+}
+
 function remember(entries) {
   const fresh = entries.map(([key, row]) => ({ row, isFiled: state.filed.has(key) }));
-  withCache(() => {
-    for (const name of CACHE_KEYS) {
-      const all = new Map([...cachedRows(name), ...fresh].map((each) => [strayKey(each.row), each]));
-      const text = JSON.stringify([...all.values()]);
-      if (text !== localStorage.getItem(name)) localStorage.setItem(name, text);
-    }
-  });
+  rewrite((cached) => [...new Map([...cached, ...fresh].map((each) => [strayKey(each.row), each])).values()]);
 }
 
 // The cached rows that are about this page's samples, and newer than its own.
@@ -38,6 +38,8 @@ function newerRows() {
 
 // Returns how many labels the browser had that the page had not. That too can be undone.
 function restore() {
+  // A browser has little room, so it forgets what has reached the page through the file.
+  rewrite((cached) => cached.filter(({ row }) => row.time > rowOf(keyOf(row)).time));
   const entries = newerRows();
   const news = entries.filter(([key, row]) => key.card && row.class !== rowOf(key).class);
   if (news.length) state.history.push({ before: entries.map(([key]) => [key, rowOf(key)]) });
