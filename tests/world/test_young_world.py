@@ -34,6 +34,14 @@ def test_its_odds_are_the_towers_with_a_text_of_anything_for_none(model):
     assert model.world == "open" and 0 < found.accepted.mean() < 1
 
 
+def test_a_few_sure_answers_in_a_large_batch_are_taken_for_chance(model):
+    sure = np.flatnonzero(model.predict(FRESH).accepted)
+    doubtful = np.resize(np.setdiff1d(range(len(FRESH)), sure), 200)
+    assert model.predict(FRESH.features[[*sure[:30], *doubtful]]).accepted.sum() == 30
+    found = model.predict(FRESH.features[[*sure[:3], *doubtful]])
+    assert not found.accepted.any() and "sure of only 3 of 203" in found.doubts[-1]
+
+
 def test_it_takes_corrections_and_a_certificate_and_is_saved(model, tmp_path):
     def right(each):
         return np.mean(np.array(each.predict(FRESH).predicted) == NAMES[FRESH.labels])

@@ -82,7 +82,7 @@ def predict(model: State, samples: Samples) -> Predictions:
     if uncovered:
         model, doubts = model.without_certificate(), (*doubts, uncovered)
         answers, whole, _ = _answer_in_blocks(model, samples)
-    if stricter := thresholds.for_batch(model, _shares(model, samples, answers)):
+    if stricter := _stricter(model, samples, answers):
         model, doubts = stricter[0], (*doubts, stricter[1])
         answers, whole, _ = _answer_in_blocks(model, samples)
     warn(*doubts)
@@ -132,8 +132,18 @@ def _answer_in_blocks(model: State, samples: Samples) -> tuple[_Answers, Verdict
     )
 
 
-def _shares(model: State, samples: Samples, answers: _Answers) -> np.ndarray | None:
+def _stricter(model: State, samples: Samples, answers: _Answers) -> tuple[State, str] | None:
+    """The model with a higher threshold and the reason, if the batch calls for one."""
     firsts = np.unique(first_of_event(samples.events, len(samples)))
+    if model.outcomes is None:
+        sound = firsts[~samples.has_fault()[firsts]]
+        return thresholds.for_untested(model, answers.accepted[sound])
+    return thresholds.for_batch(model, _shares(model, samples, answers, firsts))
+
+
+def _shares(
+    model: State, samples: Samples, answers: _Answers, firsts: np.ndarray
+) -> np.ndarray | None:
     columns = answers.pairs[:, 0], answers.confidence, answers.unfamiliar
     shares = thresholds.batch_shares(model, *(column[firsts] for column in columns))
     if shares is None or model.judge.inbox is None:

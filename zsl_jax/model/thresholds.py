@@ -9,6 +9,8 @@ from zsl_jax.model.state import M, State
 from zsl_jax.world.outcomes import SHIFTED_CAUTION
 from zsl_jax.world.strangers import refuting_shares
 
+_LARGE_BATCH, _BY_CHANCE = 100, 0.05
+
 
 def settled(model: M) -> M:
     """The model once its judge has changed: it weighs its evidence, and finds its threshold."""
@@ -65,6 +67,24 @@ def inbox_shares(model: State, features: np.ndarray) -> np.ndarray | None:
     found = plain.classifier.verdict(features)
     answers = found.scores.argmax(axis=1), found.confidence, found.probabilities[:, -1]
     return batch_shares(plain, *answers)
+
+
+def for_untested(model: M, accepted: np.ndarray) -> tuple[M, str] | None:
+    """A model that accepts nothing and the reason, if no test backs its few sure answers.
+
+    A backbone that does not know the names is still sure now and then, by chance.
+
+    Args:
+        accepted: for each event of a batch that has no fault.
+    """
+    if model.certificate or model.estimate or len(accepted) < _LARGE_BATCH:
+        return None
+    if not 0 < accepted.mean() < _BY_CHANCE:
+        return None
+    return dataclasses.replace(model, own_threshold=None), (
+        f"The model is sure of only {accepted.sum():,} of {len(accepted):,} samples, as it may be "
+        "by chance where it does not know the names. So nothing is accepted until labels test it."
+    )
 
 
 def for_batch(model: M, shares: np.ndarray | None) -> tuple[M, str] | None:
