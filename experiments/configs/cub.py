@@ -1,4 +1,4 @@
-"""Caltech-UCSD Birds: 150 seen and 50 unseen species, 312 attributes.
+"""Caltech-UCSD Birds: 150 seen and 50 unseen species, with 312 attributes (288 in 2010).
 
 python -m experiments.szsc --config=cub --config.data.path=DIR --workdir=OUT
 """

@@ -23,6 +23,8 @@ _PAIRED = {"tuning.folds": 3, "splits": 6, "seeds": 2, "methods": ("lad", "szsc"
 _SCENES = "{data}/sun397-clip"
 # Ten photos a class: two are tested, and one of the other eight tunes the generalised offset.
 _SCENE_FOLDS = {"tuning.folds": 2, "splits": 5, "data.seen_test": 0.2, "compare.reserve": 0.13}
+# The methods whose validation still improved at a grid's edge, in every split of the scenes.
+_ON_EDGE = {"climb": True, "methods": ("latem", "sync", "gfzsl", "prototypes")}
 
 JOBS = {
     "dinov2": Job(
@@ -71,6 +73,12 @@ JOBS = {
     ),
     "scenes": Job(
         commands=[Launch("compare", _SCENES, _SCENE_FOLDS | {"methods": _ALL}, config="sun")],
+        time=NOT_MEASURED,
+        expected=NOT_MEASURED,
+        page="methods.md",
+    ),
+    "scenes-climb": Job(
+        commands=[Launch("compare", _SCENES, _SCENE_FOLDS | _ON_EDGE, config="sun")],
         time=NOT_MEASURED,
         expected=NOT_MEASURED,
         page="methods.md",
