@@ -74,13 +74,21 @@ JOBS = {
     "scenes": Job(
         commands=[Launch("compare", _SCENES, _SCENE_FOLDS | {"methods": _ALL}, config="sun")],
         time=NOT_MEASURED,
-        expected=NOT_MEASURED,
+        expected="Per-class accuracy: prototypes 79.7%, lad 77.7%",
         page="methods.md",
     ),
     "scenes-climb": Job(
         commands=[Launch("compare", _SCENES, _SCENE_FOLDS | _ON_EDGE, config="sun")],
         time=NOT_MEASURED,
-        expected=NOT_MEASURED,
+        expected="Per-class accuracy: latem 71.7%, sync 69.7%, gfzsl 75.8%",
+        page="methods.md",
+    ),
+    "scenes-proposed": Job(
+        commands=[
+            Launch("compare", _SCENES, {"tuning.folds": 3, "methods": ("lad", "prototypes")}, "sun")
+        ],
+        time=NOT_MEASURED,
+        expected="Per-class accuracy: lad 81.5%, prototypes 80.9%",
         page="methods.md",
     ),
     "szsc-figures": Job(
@@ -101,7 +109,7 @@ JOBS = {
             )
         ],
         time=NOT_MEASURED,
-        expected=NOT_MEASURED,
+        expected="AURCC less LAD's, in Fig. 2: SZSC⁻ −0.003, SZSC −0.001",
         page="szsc.md",
     ),
     "szsc-seeds": Job(
@@ -118,13 +126,13 @@ JOBS = {
     "gradients-dinov2": Job(
         commands=[Launch("gradients", _DINOV2, config="custom")],
         time="CPU seconds by grid and gradient: prototypes 10 and 10, lad 46 and 72",
-        expected="Test accuracy of lad: 83.4% by grid, 84.5% by gradient",
+        expected="Per-class accuracy of lad: 83.4% by grid, 84.5% by gradient",
         page="tuning.md",
     ),
     "gradients-resnet": Job(
         commands=[Launch("gradients", "{data}/cub-resnet", config="custom")],
         time="CPU seconds by grid and gradient: prototypes 11 and 13, lad 67 and 90",
-        expected="Test accuracy of lad: 61.4% by grid, 61.6% by gradient",
+        expected="Per-class accuracy of lad: 61.4% by grid, 61.6% by gradient",
         page="tuning.md",
     ),
     "abstention-vgg": Job(
@@ -149,7 +157,7 @@ JOBS = {
             )
         ],
         time=NOT_MEASURED,
-        expected="Mean accuracy on the named splits: auto 69.7%, fdat 51.8%",
+        expected="Mean per-class accuracy on the named splits: auto 69.7%, fdat 62.1%",
         page="methods.md",
     ),
 }
