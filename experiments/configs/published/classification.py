@@ -88,7 +88,7 @@ JOBS = {
             Launch("compare", _SCENES, {"tuning.folds": 3, "methods": ("lad", "prototypes")}, "sun")
         ],
         time=NOT_MEASURED,
-        expected="Per-class accuracy: lad 81.5%, prototypes 80.9%",
+        expected="Per-class accuracy: lad 82.0%, prototypes 77.0%",
         page="methods.md",
     ),
     "szsc-figures": Job(
