@@ -1,5 +1,6 @@
-"""What the review page plots of samples that have named features and no picture."""
+"""What the review page plots of samples that have no picture."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,14 @@ from zsl_jax.model.state import State
 from zsl_jax.model.windowing import readings_of
 
 _ON_A_CARD, _IN_A_GROUP = 5, 8  # features
-_MOST_POINTS = 48
+_MOST_POINTS, _MOST_UNNAMED = 48, 128
 
 
 class ReadingPlots:
     """Readings as gaps: their distances from the usual value, in deviations."""
 
     def __init__(self, model: State, samples: Samples) -> None:
-        self._names = model.feature_names if samples.pictures is None else None
+        self._names = _names(model) if samples.pictures is None else None
         self._readings, self._scaling = readings_of(samples), model.scaling
         if model.windows:
             self._scaling = FeatureScaling(
@@ -53,6 +54,13 @@ class ReadingPlots:
     def _read(self, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
         readings = np.asarray(self._readings[rows], float)
         return readings, (readings - self._scaling.centre) * self._scaling.factor
+
+
+def _names(model: State) -> Sequence[str] | None:
+    """Features without names are numbered, unless they are a network's, which mean nothing."""
+    if model.feature_names or model.backbone or model.spec.width > _MOST_UNNAMED:
+        return model.feature_names
+    return [f"feature {number}" for number in range(model.spec.width)]
 
 
 def _most_unusual(gaps: np.ndarray, count: int) -> np.ndarray:
