@@ -1,5 +1,6 @@
 """`review` as a function of a source, an inbox and the labels; and what it must not overwrite."""
 
+import functools
 import shutil
 from pathlib import Path
 
@@ -91,13 +92,25 @@ def test_a_source_is_fitted_once_and_the_same_labels_give_the_same_files(monkeyp
     run("review table.csv inbox --labels=mine.csv --out=review")
     first = outputs()
     assert not zsl.Model.load("review/model.zsl").trained_names
-    monkeypatch.delattr(starting, "fit")
+    monkeypatch.setattr(starting, "fit", lambda *_, **__: pytest.fail("It fits again."))
     run("review table.csv inbox --labels=mine.csv --out=review")
     assert outputs() == first
     with Path("table.csv").open("a") as file:
         file.write("\n")
-    with pytest.raises(NameError, match="fit"):
+    with pytest.raises(pytest.fail.Exception, match="fits again"):
         run("review table.csv inbox --out=review")
+
+
+def test_a_list_of_names_and_a_table_of_readings_start_cold():
+    kinds = np.arange(120) % 3
+    readings = 6 * np.eye(3, 4)[kinds] + np.random.default_rng(0).normal(size=(120, 4))
+    rows = [",".join([f"t{n}", *map(str, row)]) for n, row in enumerate(readings)]
+    Path("inbox.csv").write_text("\n".join(["Tag,a,b,c,d", *rows]))
+    Path("names.csv").write_text("class\nleak\njam\nstall\n")
+    truth = {f"t{n}": ("leak", "jam", "stall")[kind] for n, kind in enumerate(kinds)}
+    again = functools.partial(zsl.review, "names.csv", "inbox.csv", "review", columns={"Tag": "id"})
+    done = again(labels={name: truth[name] for name in again().questions[:15]})
+    assert np.mean(np.array(done.answers) == [*truth.values()]) > 0.9
 
 
 @pytest.mark.parametrize("name", ["model.zsl", "answers.csv", "review.html"])

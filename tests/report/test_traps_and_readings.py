@@ -81,7 +81,7 @@ def test_a_trigger_is_one_card_and_a_later_round_repeats_no_work(traps, monkeypa
     monkeypatch.delattr(thumbnails, "_read")
     monkeypatch.delattr(encoders, "encode")
     monkeypatch.delattr(Backbone, "features")
-    monkeypatch.delattr(starting, "fit")
+    monkeypatch.setattr(starting, "fit", lambda *_, **__: pytest.fail("It fits again."))
     traps(entries)
     assert given() == {"1.jpg": "elk", "2.jpg": "elk"} and Path(PAGE).read_bytes() == first
 

@@ -54,7 +54,7 @@ def page_content(
             "outcome": outcomes[row],
             "reason": found.reason[row],
             "options": own_options,
-            "why": _why(found, row),
+            "why": _why(model, found, row),
             "plot": plots.of_card(own),
         }
         for (row, own), own_options in zip(members.items(), options, strict=True)
@@ -119,9 +119,10 @@ def _frames(
     return [frame(row) for row in rows]
 
 
-def _why(found: Predictions, row: int) -> str:
-    if not (deciding := "; ".join(map(_in_words, found.deciding_attributes[row]))):
-        return ""
+def _why(model: State, found: Predictions, row: int) -> str:
+    deciding = "; ".join(map(_in_words, found.deciding_attributes[row]))
+    if not deciding or model.windows:  # A window's changes compare no two classes.
+        return deciding
     return f"{found.predicted[row]} rather than {found.runner_up[row]}: {deciding}"
 
 

@@ -40,7 +40,7 @@ _OUTPUTS = {
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Round(Result):
+class ReviewRound(Result):
     """What a round of review has found. `str` says how far the work is.
 
     Attributes:
@@ -75,7 +75,9 @@ class Round(Result):
         return self.predictions.summary()
 
     def __repr__(self) -> str:
-        return f"Round({sum(map(bool, self.answers)):,} of {len(self.labels):,} samples named)"
+        return (
+            f"ReviewRound({sum(map(bool, self.answers)):,} of {len(self.labels):,} samples named)"
+        )
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
@@ -95,7 +97,7 @@ def review(
     columns: Mapping[str, str] | None = None,
     backbone: str | None = None,
     examples: PathLike | None = None,
-) -> Round:
+) -> ReviewRound:
     """Fits if need be, adapts, teaches, certifies if the random labels allow it, and predicts.
 
     Each round starts from the source again, so the next is the same call with more labels.
@@ -118,7 +120,7 @@ def review(
     folder = None if out is None else expanded(out)
     _check_arguments(folder, risk, examples)
     with overheard() as told:
-        fitted = starting_model(source, inbox, folder, backbone, boxes)
+        fitted = starting_model(source, inbox, folder, backbone, boxes, columns)
         model, overrides = fitted._among(classes, only), Overrides(columns)
         samples = _read_inbox(model, inbox, boxes, events, overrides)
         given, files = labels_so_far(model, samples, labels, folder, overrides)
@@ -142,7 +144,7 @@ def review(
         *progress.teaching_step(model, float(np.mean(is_open & ~found.accepted))),
         *progress.testing_step(trial, drawn.size, len(batch), aim),
     ]
-    done = Round(
+    done = ReviewRound(
         model=model,
         predictions=found,
         labels=tuple(given.labels),
@@ -204,7 +206,7 @@ def _learn(
     return tested(model, samples, drawn, test, aim)
 
 
-def _write(folder: Path, done: Round, page: str) -> None:
+def _write(folder: Path, done: ReviewRound, page: str) -> None:
     with output(folder / "model.zsl", _OUTPUTS["model.zsl"]) as scratch:
         done.model.save(scratch)
     done.write_csv(folder / "answers.csv")

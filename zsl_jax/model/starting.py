@@ -2,23 +2,24 @@
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import os
 import re
 import zipfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zsl_jax.data.file_kinds import READINGS, TABLES
+from zsl_jax.data.file_kinds import MATRICES, READINGS, TABLES
 from zsl_jax.data.folders import files_below
-from zsl_jax.data.layouts import holds_data
 from zsl_jax.data.outputs import MODEL_RECORD
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded, version_of
 from zsl_jax.formats import RELEASE
-from zsl_jax.io.datasets import is_sample_table, load
+from zsl_jax.io.datasets import is_sample_table, read_dataset
 from zsl_jax.io.reading import find_album
 from zsl_jax.model.fitting import fit
 from zsl_jax.model.model import Model
@@ -28,7 +29,12 @@ _OWN_NAMES = re.compile(r"model\.zsl|answers\.csv|review\.html|labels.*\.csv")
 
 
 def starting_model(
-    source: Any, inbox: Any, folder: Path | None, backbone: str | None, boxes: PathLike | None
+    source: Any,
+    inbox: Any,
+    folder: Path | None,
+    backbone: str | None,
+    boxes: PathLike | None,
+    columns: Mapping[str, str] | None,
 ) -> Model:
     """The source if it is a model. Otherwise its fit, which is kept in the folder for next time."""
     if not isinstance(source, str | os.PathLike | Model):
@@ -36,21 +42,16 @@ def starting_model(
     if isinstance(source, Model) or _is_model(expanded(source)):
         model = source if isinstance(source, Model) else Model.load(source)
         return model if backbone is None else model.with_backbone(backbone)
-    is_table = expanded(source).suffix.lower() in TABLES and not is_sample_table(
-        expanded(source), None
-    )
-    features = inbox if is_table and _is_data(inbox) else None
-    boxes = None if is_table else _boxes_of(source, boxes)
-    if folder is None:
-        return _fit(source, features, backbone, boxes)
-    kept = folder / _KEPT.format(_key([source, features, boxes, backbone], folder))
-    with contextlib.suppress(InputError, OSError):  # If it is missing or damaged, it is made again.
-        return Model.load(kept)
-    model = _fit(source, features, backbone, boxes)
-    for earlier in folder.glob(_KEPT.format("[0-9a-f]" * 16)):
-        earlier.unlink()
-    model.save(kept)
-    return Model.load(kept)  # So the first round answers just as later ones do.
+    path, is_data = expanded(source), _is_data(inbox)  # A mistyped inbox is refused before the fit.
+    is_table = path.suffix.lower() in TABLES and not is_sample_table(path, None)
+    if is_table and is_data:
+        inputs = [source, inbox, backbone, columns and str(columns)]
+        make = functools.partial(_fit_on_inbox, source, inbox, backbone, columns)
+    else:
+        boxes = None if is_table else _boxes_of(source, boxes)
+        inputs = [source, boxes, backbone]
+        make = functools.partial(fit, source, backbone=backbone, boxes=boxes)
+    return make() if folder is None else _kept(make, folder / _KEPT.format(_key(inputs, folder)))
 
 
 def keep_texts(start: Model, taught: Model, folder: Path) -> None:
@@ -60,11 +61,21 @@ def keep_texts(start: Model, taught: Model, folder: Path) -> None:
             dataclasses.replace(start, sources=taught.sources).save(kept)
 
 
-def _fit(source: PathLike, features: Any, backbone: str | None, boxes: PathLike | None) -> Model:
-    """A class table alone is for photos, unless the inbox is data with `features` of its own."""
-    if features is None:
-        return fit(source, backbone=backbone, boxes=boxes)
-    data = load(features, classes=source)
+def _kept(make: Callable[[], Model], file: Path) -> Model:
+    with contextlib.suppress(InputError, OSError):  # If it is missing or damaged, it is made again.
+        return Model.load(file)
+    model = make()
+    for earlier in file.parent.glob(_KEPT.format("[0-9a-f]" * 16)):
+        earlier.unlink()
+    model.save(file)
+    return Model.load(file)  # So the first round answers just as later ones do.
+
+
+def _fit_on_inbox(
+    table: PathLike, inbox: PathLike, backbone: str | None, columns: Mapping[str, str] | None
+) -> Model:
+    """A model of the table's classes with no sample, for features like the inbox's."""
+    data = read_dataset(inbox, None, table, columns, labels={})  # So it needs no column of classes.
     unlabelled = np.full(len(data), -1)
     data = data.replace(labels=unlabelled, seen=np.zeros_like(data.seen), train=None)
     return fit(data, backbone=backbone)
@@ -80,7 +91,10 @@ def _is_model(path: Path) -> bool:
 
 
 def _is_data(inbox: Any) -> bool:
-    return isinstance(inbox, str | os.PathLike) and holds_data(expanded(inbox))
+    """Whether it is a folder or a table with features of its own."""
+    if not isinstance(inbox, str | os.PathLike) or find_album(inbox) is not None:
+        return False
+    return expanded(inbox).suffix.lower() not in MATRICES
 
 
 def _boxes_of(source: PathLike, boxes: PathLike | None) -> PathLike | None:
