@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from zsl_jax.errors import InputError
 
 T = TypeVar("T")
-RELEASE = "0.3.0"
+RELEASE = "0.4.0"
 
 
 def newest(upgrades: Sequence[Any]) -> int:
