@@ -132,7 +132,7 @@ def test_a_slower_swing_of_the_same_size_is_a_change_of_step():
     readings = np.random.default_rng(0).normal(size=(4040, 1))
     readings[-40:, 0] = np.sqrt(2) * np.sin(np.linspace(0, 2 * np.pi, 40))
     rows = np.arange(len(readings)).reshape(-1, 40)
-    windows = Windows.learn(readings, rows)
+    windows = Windows.learn(readings, rows, np.full(len(rows), -1))
     (said,) = changes(windows, ["valve"], windows.features(readings, rows[-1:]))
     assert said[0].startswith("valve changes from row to row 0.1")
 
@@ -178,13 +178,13 @@ def test_a_certificate_counts_runs(model):
     assert 80 < sure.certificate.samples <= 96
 
 
-@pytest.mark.parametrize("name", ["fault 1", "Normal operation"])
+@pytest.mark.parametrize("name", ["fault 1", "baseline drift", "Normal operation"])
 def test_a_fault_that_shows_in_no_sensor_does_not_take_normal_operation(name):
     data = plant(noisy=((), *NOISY[1:]), names=[name, *NAMES[1:]])
     model = fit(data, window=LENGTH, progress=False)
     found = model.predict(today([()] * 20))
     assert np.mean(np.array(found.predicted) == name) > 0.8
-    assert found.accepted.any() == ("Quiet" not in str(model)) == (name != "fault 1")
+    assert found.accepted.any() == ("Quiet" not in str(model)) == (name == "Normal operation")
 
 
 def test_one_long_run_for_each_fault_is_held_out_in_blocks():
@@ -195,12 +195,12 @@ def test_one_long_run_for_each_fault_is_held_out_in_blocks():
 
 
 def test_no_window_has_rows_of_two_blocks():
-    blocks = in_blocks(plant(runs=1, rows=215), LENGTH)
+    blocks, were_cut = in_blocks(plant(runs=1, rows=215), LENGTH)
     rows, owners = Runs.of(blocks, blocks.labels).windows(LENGTH)
     assert len(set(blocks.events)) == 10 * TRAINED and (owners >= 0).all()
     assert (blocks.events[rows] == blocks.events[rows[:, :1]]).all()
-    several = plant()
-    assert in_blocks(several, LENGTH) is several
+    several, were_several_cut = in_blocks(plant(), LENGTH)
+    assert were_cut and not were_several_cut and (several.events == plant().events).all()
 
 
 def test_few_faults_take_a_window_that_is_given():
@@ -226,7 +226,7 @@ def test_each_row_lies_in_a_window_of_consecutive_rows_of_its_event(events, leng
 def test_the_statistics_are_those_of_pandas_in_any_units():
     frame = today(NOISY)
     readings, rows = frame[list(SENSORS)].to_numpy(), np.arange(len(frame)).reshape(-1, LENGTH)
-    windows = Windows.learn(readings, rows)
+    windows = Windows.learn(readings, rows, np.full(len(rows), -1))
     features, by_event = windows.features(readings, rows), frame.groupby("event")
     wanted = [
         by_event.mean(),
@@ -239,7 +239,9 @@ def test_the_statistics_are_those_of_pandas_in_any_units():
     np.testing.assert_allclose(found, np.stack(wanted, axis=1), rtol=1e-4, atol=1e-7)
     other = 1.8 * readings + 32
     np.testing.assert_allclose(
-        Windows.learn(other, rows).features(other, rows), features, atol=1e-3
+        Windows.learn(other, rows, np.full(len(rows), -1)).features(other, rows),
+        features,
+        atol=1e-3,
     )
 
 
@@ -288,3 +290,66 @@ def test_a_described_fault_is_taught_from_rows_of_which_only_some_are_out_of_ran
     taught = by_rows.update(frame, ["fault 9"] * LENGTH)
     assert taught.judge.sample_counts(["fault 9"]) == LENGTH
     assert not any("broken" in reason for reason in taught.predict(frame).reason)
+
+
+def logged(frame, seconds=60):
+    """As a historian exports it: with times as text, and no events."""
+    times = pd.date_range("2026-03-01", periods=len(frame), freq=f"{seconds}s").astype(str)
+    return frame.drop(columns="event").assign(Timestamp=times)
+
+
+@pytest.fixture(scope="module")
+def dated():
+    """Fitted on one log of all faults, beside a switch that has nothing to do with them."""
+    data = plant(rows=40)
+    data.features[:, -1] = np.arange(len(data)) // 70 % 2
+    return fit(data.replace(events=None, times=1.7e9 + 60 * np.arange(len(data))), progress=False)
+
+
+def test_a_log_with_times_needs_no_events_and_a_switch_does_not_spoil_it(dated):
+    found = dated.predict(logged(today(NOISY[:TRAINED] * 2, rows=40)).assign(gas=1))
+    right = np.array(found.predicted) == np.repeat(NAMES[:TRAINED] * 2, 40)
+    assert right.mean() > 0.9 and found.accepted.mean() > 0.3
+
+
+def test_another_interval_or_two_machines_in_one_log_are_refused(dated):
+    with pytest.raises(InputError, match="2 seconds apart, and the model's were 60"):
+        dated.predict(logged(today([(0,)]), seconds=2))
+    both = pd.concat([logged(today([own], rows=40)).assign(machine=str(own)) for own in NOISY[:2]])
+    both = both.sort_values("Timestamp", ignore_index=True)
+    with pytest.raises(InputError, match="--column=NAME=event"):
+        dated.predict(both)
+    found = dated.predict(both, columns={"machine": "event"})
+    assert set(zip(both.machine, found.predicted, strict=True)) == {
+        ("(0,)", "fault 1"),
+        ("(1,)", "fault 2"),
+    }
+
+
+@pytest.mark.parametrize("form", ["run", "date and time", "events of incidents"])
+def test_a_frame_is_read_as_its_file_is(model, form, tmp_path):
+    frame = today(NOISY[:3], rows=30)
+    if form == "run":
+        frame = frame.rename(columns={"event": "Run ID"})
+    elif form == "date and time":
+        days = [f"0{1 + event}/03/2026" for event in frame.pop("event")]
+        frame = frame.assign(Date=days, Time=[f"10:{row % 30:02}:00" for row in frame.index])
+    else:
+        frame = logged(frame).assign(event=np.repeat(["", "incident", ""], 30))
+    frame.to_csv(tmp_path / "log.csv", index=False)
+    for source in (frame, tmp_path / "log.csv"):
+        assert model.predict(source).predicted == tuple(np.repeat(NAMES[:3], 30))
+
+
+def test_a_certificate_counts_a_logs_stretch_of_one_fault_once(model, by_rows):
+    frame, labels = logged(today(NOISY[1:5] * 2, rows=40)), np.repeat(NAMES[1:5] * 2, 40)
+    assert model.calibrate(frame, labels=labels).certificate.samples == 8
+    assert by_rows.calibrate(frame, labels=labels).certificate.samples <= 8
+
+
+def test_unnamed_features_get_windows_only_if_they_are_a_time_series():
+    data = plant().replace(feature_names=None)
+    noise = ((data.features - LEVELS)[:, :6] / UNITS[:6]).astype("f")
+    assert not fit(data.replace(features=noise), world="closed", progress=False).window_trials
+    smooth = noise + np.roll(noise, 1, axis=0)
+    assert fit(data.replace(features=smooth), world="closed", progress=False).window_trials

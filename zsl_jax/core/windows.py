@@ -16,7 +16,7 @@ STATISTICS = "level", "spread", "step", "departure"
 LEAST_CHANGE = 5.0  # A feature this far from 0 differs from the usual by more than chance.
 _KNEE = 3.0  # spreads from the usual level, beyond which a level counts by its logarithm
 _FLOOR = 0.1  # of the usual spread, so that a steady sensor has a logarithm too
-_LEAST_SCATTER = 0.01
+_LEAST_SCATTER, _LEAST_WINDOWS = 0.01, 4
 # Methods bring samples to unit length. A large constant feature keeps a fault's size through that.
 _CONSTANT = 3.0
 _MOST_MEASURED, _BLOCK = 1 << 22, 1 << 20  # readings
@@ -33,7 +33,8 @@ class Windows:
 
     Attributes:
         centre, unit: [d] each sensor's usual level, and its usual spread in a window.
-        usual, scatter: [4, d] each statistic's median, and its usual gap between like windows.
+        usual, scatter: [4, d] each statistic's median, and how far like windows differ in it.
+        interval: the seconds from row to row, if the training rows had dates.
     """
 
     length: int
@@ -41,13 +42,15 @@ class Windows:
     unit: np.ndarray
     usual: np.ndarray
     scatter: np.ndarray
+    interval: float | None = None
 
     @classmethod
-    def learn(cls, readings: Matrix, rows: np.ndarray) -> Self:
-        """Measures the scales by medians, over windows whose neighbours are mostly of their class.
+    def learn(cls, readings: Matrix, rows: np.ndarray, labels: np.ndarray) -> Self:
+        """Measures the scales, by medians over the windows.
 
         Args:
-            rows: [windows, length] each window's rows of the readings.
+            rows: [windows, length] each window's rows of the readings, in time order.
+            labels: [windows] their classes, with −1 where it is not known.
         """
         stride = -(-rows.size * readings.shape[1] // _MOST_MEASURED)
         values = _values(readings, rows[::stride])
@@ -57,8 +60,7 @@ class Windows:
         unit = np.where(unit > 0, unit, typical_gaps(np.abs(values[:, 0] - centre)))
         unit = np.where(unit > 0, unit, 1)
         found = _statistics((values - centre) / unit, np.ones(values.shape[:2], bool))
-        gaps = np.abs(np.diff(found, axis=0)) if len(found) > 1 else np.ones_like(found)
-        scatter = np.maximum(np.median(gaps, axis=0), _LEAST_SCATTER)
+        scatter = np.maximum(_scatter(found, labels[::stride]), _LEAST_SCATTER)
         return cls(rows.shape[1], centre, unit, np.median(found, axis=0), scatter)
 
     def features(
@@ -97,6 +99,20 @@ def departures(statistics: _Array) -> _Array:
 
 def _constant(statistics: int) -> float:
     return _CONSTANT * statistics**0.5
+
+
+def _scatter(statistics: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The deviation within the median window's class, which takes in any drift or switch.
+
+    Where classes are too small or not known, neighbours in time stand in for them.
+    """
+    deviations = np.full_like(statistics, np.nan)
+    for label in np.flatnonzero(np.bincount(labels + 1)[1:] >= _LEAST_WINDOWS):
+        deviations[labels == label] = statistics[labels == label].std(axis=0, ddof=1)
+    if np.isfinite(deviations).any():
+        return np.nanmedian(deviations, axis=0)
+    gaps = np.abs(np.diff(statistics, axis=0))
+    return np.median(gaps, axis=0) if len(gaps) else np.ones_like(statistics[0])
 
 
 def _values(readings: Matrix, rows: np.ndarray) -> np.ndarray:

@@ -7,9 +7,12 @@ import numpy as np
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.events import first_of_event
 from zsl_jax.data.samples import Samples
+from zsl_jax.errors import InputError
 
 _PAUSE = 50  # usual time steps, after which another run begins
-_BLOCKS = 10  # into which a class's only event is cut
+_BLOCKS = 10  # into which a class's only run is cut
+_MOST_TIES = 0.3  # of the rows, that may have the time of the row before
+_DATES = 1e8, 4e9  # Times between these are seconds since 1970, and not in some other unit.
 
 
 class Runs(NamedTuple):
@@ -27,11 +30,14 @@ class Runs(NamedTuple):
     def of(cls, samples: Samples, labels: np.ndarray | None = None) -> Self:
         """A run ends with its event, at a long pause, and where any given label changes.
 
-        Samples that name no events at all are one time series.
+        Consecutive rows with no event are one series, if they have times or no row has an event.
         """
         events = np.zeros(len(samples), int)
-        if has_events(samples):
+        if samples.events is not None and has_events(samples):
             events = first_of_event(samples.listed("events"), len(samples))
+            if samples.times is not None:
+                is_blank = samples.events == ""
+                events[is_blank] = -1 - np.cumsum(~is_blank)[is_blank]
         times = np.arange(len(samples)) if samples.times is None else samples.times
         order = np.lexsort((times, events))
         ends = np.diff(events[order]) != 0
@@ -52,6 +58,17 @@ class Runs(NamedTuple):
     def places(self) -> np.ndarray:
         """[n] each row's place in its run, from 0."""
         return self._by_row(_counting(self.sizes))
+
+    def steps(self, times: np.ndarray) -> np.ndarray:
+        """The time from each row to the next of its run."""
+        return np.delete(np.diff(times[self.order]), self.sizes.cumsum()[:-1] - 1)
+
+    def names(self, samples: Samples) -> np.ndarray:
+        """[n] each row's event, or a name for its run if it has none."""
+        own = np.char.add("run ", (self.numbers + 1).astype(str))
+        return (
+            own if samples.events is None else np.where(samples.events == "", own, samples.events)
+        )
 
     def windows(self, length: int) -> tuple[np.ndarray, np.ndarray]:
         """Covers each run with windows. Its last one reaches back, so that it is full too.
@@ -79,25 +96,43 @@ def has_events(samples: Samples) -> bool:
     return samples.events is not None and bool(np.any(samples.events != ""))
 
 
-def in_blocks(data: Dataset, length: int) -> Dataset:
-    """Cuts each class that has only one event into blocks, so that folds can hold some out.
+def interval(samples: Samples, runs: Runs) -> float | None:
+    """The usual seconds from row to row, if the rows have dates. Interleaved series are refused."""
+    if samples.times is None or not (steps := runs.steps(samples.times)).size:
+        return None
+    if np.mean(steps == 0) > _MOST_TIES:
+        raise InputError(
+            "Many rows of one run have the same time, so they are no single series. If a column "
+            "tells machines apart, add --column=NAME=event. If the clock is only coarse, leave it "
+            "out with --column=NAME=ignore."
+        )
+    are_dates = _DATES[0] < samples.times.min() and samples.times.max() < _DATES[1]
+    return float(np.median(steps)) if are_dates else None
 
-    No block is cut shorter than `length`. The data comes back itself if no class needs cutting.
+
+def in_blocks(data: Dataset, length: int) -> tuple[Dataset, bool]:
+    """Gives each class several events, so that folds can hold some out.
+
+    A class with only one event gets its runs, and one with only one run gets blocks of it, of at
+    least `length` rows.
+
+    Returns:
+        The data with those events, and whether any run was cut.
     """
     runs, labels = Runs.of(data, data.labels), data.labels + 1  # The unlabelled become 0.
-    events = data.listed("events") if has_events(data) else ["log"] * len(data)
-    pairs = np.unique(labels * len(data) + first_of_event(events, len(data)))
-    is_alone = (np.bincount(pairs // len(data)) == 1)[labels]
-    if not is_alone.any():
-        return data
-    numbers = runs.numbers
+    names, numbers = runs.names(data).tolist(), runs.numbers
+
+    def has_only_one(groups: np.ndarray) -> np.ndarray:
+        pairs = np.unique(labels * len(data) + groups)
+        return (np.bincount(pairs // len(data)) == 1)[labels]
+
     size = length * np.maximum(np.bincount(labels) // (_BLOCKS * length), 1)[labels]
     last = np.maximum(runs.sizes[numbers] // size - 1, 0)
-    blocks = np.minimum(runs.places // size, last)
-    parts = zip(events, is_alone.tolist(), numbers.tolist(), blocks.tolist(), strict=True)
-    return data.replace(
-        events=[f"{event}/{run}/{block}" if cut else event for event, cut, run, block in parts]
-    )
+    blocks = has_only_one(numbers) * np.minimum(runs.places // size, last)
+    is_alone = has_only_one(first_of_event(names, len(data)))
+    parts = zip(names, is_alone.tolist(), numbers.tolist(), blocks.tolist(), strict=True)
+    events = [f"{name}/{run}/{block}" if alone else name for name, alone, run, block in parts]
+    return data.replace(events=events), bool(blocks.any())
 
 
 def _counting(sizes: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.file_kinds import MATRICES, READINGS, TABLES, what_else
 from zsl_jax.data.folders import files_below, find_table, holds_runs
 from zsl_jax.data.layouts import layout_of
-from zsl_jax.errors import InputError, ZslWarning, suggestion
+from zsl_jax.errors import InputError, ZslWarning, suggestion, warn
 from zsl_jax.files import PathLike, atomic_folder, expanded
 
 _READ = (*READINGS, *MATRICES, ".mat")
@@ -177,6 +177,8 @@ def save(dataset: Dataset, folder: PathLike, layout: str = "tables") -> None:
         raise InputError(
             f"The layout is 'tables' or 'xlsa17', not {layout!r}.{suggestion(layout, writers)}"
         )
+    if layout == "xlsa17" and (dataset.events is not None or dataset.times is not None):
+        warn("xlsa17 files keep no events or times. Fit on the tables layout.")
     if layout == "xlsa17" and dataset.legend.is_typed:
         message = "xlsa17 files keep the numbers, but not the columns' kinds or the classes' forms."
         warnings.warn(f"{message} Fit on the tables layout.", ZslWarning, stacklevel=2)

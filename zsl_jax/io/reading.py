@@ -16,7 +16,7 @@ from zsl_jax.data import frames
 from zsl_jax.data.arrays import is_frame, is_numeric, is_series
 from zsl_jax.data.backbones import reads_photos
 from zsl_jax.data.benchmarks import releases
-from zsl_jax.data.checks import as_matrix, as_times
+from zsl_jax.data.checks import as_matrix
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.file_kinds import MATRICES, READINGS, what_else
 from zsl_jax.data.folders import find_matrix, find_runs, find_table, holds_runs
@@ -25,7 +25,7 @@ from zsl_jax.data.matrices import read_matrix
 from zsl_jax.data.names import NOT_FOUND, folded, positions, some
 from zsl_jax.data.record import FORMAT, RECORD, Record, read_record
 from zsl_jax.data.rows import Matrix
-from zsl_jax.data.samples import Samples, blank_faults, column, event_column, row_numbers
+from zsl_jax.data.samples import Samples, blank_faults, column, row_numbers
 from zsl_jax.errors import InputError, suggestion
 from zsl_jax.files import PathLike, expanded
 from zsl_jax.io.datasets import load
@@ -35,8 +35,10 @@ from zsl_jax.io.photos.images import find_photos, is_in_memory, may_be_photo
 from zsl_jax.io.photos.listed import find_listing
 from zsl_jax.io.photos.photo_samples import embed_photos, list_photos, photo_root
 from zsl_jax.io.tables import layout as tables, runs
+from zsl_jax.io.tables.frame import FRAME
 from zsl_jax.io.tables.kinds import Overrides
-from zsl_jax.io.tables.sheet import CLASS
+from zsl_jax.io.tables.samples import events_and_times
+from zsl_jax.io.tables.sheet import CLASS, Problems, Sheet
 
 # Also a DataFrame, a tensor, a photo in memory, or any iterable of photos or of their paths.
 Source = Dataset | PathLike | ArrayLike | Any
@@ -214,12 +216,11 @@ def _read_frame(frame: Any, spec: FeatureSpec, overrides: Overrides) -> Samples:
     spare = {at: folded(name) for at, name in enumerate(names) if name not in (spec.names or ())}
     # A role that the user gives beats one that a column's name suggests.
     roles = {role: at for at, role in [*(spare | given).items(), *given.items()]}
-    times = _times_in(frame, roles)
-    if "id" in roles:
-        frame = frame.set_axis(frame.iloc[:, roles["id"]])
-    events = event_column(frame.iloc[:, roles["event"]]) if "event" in roles else None
     labelled = [roles[name] for name in CLASS if name in roles]
     classes = column(frames.names_in(frame.iloc[:, labelled[0]])) if labelled else None
+    events, times = _events_and_times(frame, spare, classes, spec, overrides)
+    if "id" in roles:
+        frame = frame.set_axis(frame.iloc[:, roles["id"]])
     if spec.names is None or _are_mere_numbers(frame.columns, spec.names):
         kinds = [given.get(at, folded(name)) for at, name in enumerate(names)]
         frame = frame.iloc[
@@ -241,15 +242,34 @@ def _read_frame(frame: Any, spec: FeatureSpec, overrides: Overrides) -> Samples:
     )
 
 
-def _times_in(frame: Any, roles: Mapping[str, int]) -> np.ndarray | None:
-    """Those of the column `time`, or else of any column or index of dates, if none is missing."""
-    named = [frame.iloc[:, roles["time"]]] if "time" in roles else []
-    dated = [frame.iloc[:, at] for at, dtype in enumerate(frame.dtypes) if dtype.kind == "M"]
-    for values in (*named, *dated, *([frame.index] if frame.index.dtype.kind == "M" else [])):
-        if values.dtype.kind in "Miuf" and not values.isna().any():
-            is_date = values.dtype.kind == "M"
-            return as_times(values.to_numpy("datetime64[us]" if is_date else float), len(frame))
-    return None
+def _events_and_times(
+    frame: Any,
+    spare: Mapping[int, str],
+    classes: np.ndarray | None,
+    spec: FeatureSpec,
+    overrides: Overrides,
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Reads the columns that are no features as cells, so that they mean what they do in a file."""
+    names, kinds = frames.names_in(frame.columns), overrides.of(dict(spare))
+    # Where features have no names, any other column of numbers is one.
+    is_named = spec.names is not None and not _are_mere_numbers(frame.columns, spec.names)
+    roles = {at: kinds.get(at, name) for at, name in spare.items()}
+    places = [
+        at
+        for at, role in roles.items()
+        if role in ("event", "time") or (is_named and role not in ("id", "ignore", *CLASS))
+    ]
+    columns = {names[at]: frame.iloc[:, at] for at in places}
+    if frame.index.dtype.kind == "M":
+        columns.setdefault("time", frame.index)
+    if not columns:
+        return None, None
+    cells = zip(row_numbers(len(frame)), *map(frames.names_in, columns.values()), strict=True)
+    header = ["row number", *columns]  # The numbers keep a blank row from being dropped.
+    sheet = Sheet(
+        FRAME, {1: header}, ["row number"], Problems(), overrides, more=enumerate(cells, 2)
+    )
+    return events_and_times(sheet, classes, spec.names or ())
 
 
 def _unnamed(features: Matrix, backbone: str | None) -> Samples:

@@ -8,6 +8,7 @@ import numpy as np
 from zsl_jax.data.events import Spacing, event_numbers, first_of_event
 from zsl_jax.data.names import NONE, NOT_FOUND, some
 from zsl_jax.data.rows import Matrix, Rows
+from zsl_jax.data.runs import Runs
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.io.labels import Given, Labels, missed_animals, read_given
@@ -15,6 +16,7 @@ from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.model.random_batch import RandomBatch, Test, was_taught
 from zsl_jax.model.state import M, State
 from zsl_jax.model.summary import FOR_ITS_INBOX, caveat
+from zsl_jax.model.windowing import Windowed
 from zsl_jax.report.calibration import Calibration, by_class
 from zsl_jax.selective.certificate import Certificate, certify
 from zsl_jax.selective.shortlists import shortlist_cutoff
@@ -145,10 +147,20 @@ def _usable(model: State, batch: LabelledBatch, test: Test) -> tuple[np.ndarray,
 
 def _one_for_each_event(batch: LabelledBatch, found: Verdict) -> np.ndarray:
     """The rows by which the events count: each one's surest error, or else its first answer."""
-    events = event_numbers(batch.features, batch.labels, batch.samples.events, batch.spacing)
+    events = event_numbers(batch.features, batch.labels, _named_events(batch), batch.spacing)
     is_wrong = found.scores.argmax(axis=1) != batch.truth
     order = np.lexsort((found.confidence == 0, -found.confidence * is_wrong))
     return np.sort(order[np.unique(events[order], return_index=True)[1]])
+
+
+def _named_events(batch: LabelledBatch) -> np.ndarray | None:
+    """The samples' own. A log that names none has an event for each stretch of one class."""
+    samples = batch.samples
+    if isinstance(samples, Windowed) and samples.guessed_events:
+        return Runs.of(samples, column(batch.labels)).numbers.astype(str)
+    if samples.times is None:
+        return samples.events
+    return Runs.of(samples, column(batch.labels)).names(samples)
 
 
 def _scope(

@@ -54,11 +54,6 @@ class WindowTrial:
             length, *(float(np.average(x, weights=weight)) for x in (outcomes.correct, named))
         )
 
-    @property
-    def score(self) -> float:
-        """What the choice goes by. Accuracy still tells lengths apart where none names anything."""
-        return self.accuracy + self.named
-
     def __str__(self) -> str:
         samples = "single rows" if self.length == 1 else f"windows of {self.length} rows"
         return f"{samples}: {self.accuracy:.0%} right, {self.named:.0%} named"

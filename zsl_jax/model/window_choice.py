@@ -11,7 +11,7 @@ import numpy as np
 from zsl_jax.core.windows import Windows
 from zsl_jax.data.dataset import Dataset
 from zsl_jax.data.names import some
-from zsl_jax.data.runs import Runs, has_events, in_blocks
+from zsl_jax.data.runs import Runs, has_events, in_blocks, interval
 from zsl_jax.errors import InputError, warn
 from zsl_jax.model.model import Model
 from zsl_jax.model.sensor_ranges import SensorRanges
@@ -20,7 +20,8 @@ from zsl_jax.world.young_world import LEAST_LABELS
 
 _LENGTHS = 40, 20, 10
 _LEAST_COVERED = 0.9  # of the rows, by a length that is tried
-_LEAD = 0.05  # Rows serve events of any length, so windows must be clearly better.
+_LEAD = 0.05
+_SMOOTH = 0.85
 _MOST_SENSORS = 500
 _MOST_TRIED = 2000  # rows of a class
 
@@ -35,9 +36,15 @@ def fit_series(fit: Fit, data: Dataset, length: int | None, progress: bool) -> M
     trials: tuple[WindowTrial, ...] = ()
     if length is None:
         trials = _trials(fit, data.select(data.train)) if data.train.any() else ()
-        best = max(trials, key=lambda each: each.score + _LEAD * (each.length == 1), default=None)
-        length = best.length if best else 1
+        length = _better(*trials) if trials else 1
     return dataclasses.replace(_fit_at(fit, data, length, progress), window_trials=trials)
+
+
+def _better(*trials: WindowTrial) -> int:
+    """Rows serve events of any length, so windows must lead clearly, and name no less."""
+    rows, windows = trials[0], trials[-1]
+    leads = windows.accuracy + windows.named > rows.accuracy + rows.named + _LEAD
+    return windows.length if leads and windows.named >= rows.named else rows.length
 
 
 def _is_series(data: Dataset, length: int | None) -> bool:
@@ -59,11 +66,22 @@ def _trials(fit: Fit, training: Dataset) -> tuple[WindowTrial, ...]:
         for length in _LENGTHS
         if np.mean(sizes >= length) >= _LEAST_COVERED and not _too_short(training, sizes, length)
     ]
-    part = _part(training, runs) if lengths else training
+    if not lengths or not (training.has_units or _move_smoothly(training, runs)):
+        return ()
+    interval(training, runs)  # Interleaved machines are refused, and not passed over in silence.
+    part = _part(training, runs)
     for length in lengths:
         if of_windows := _trial(fit, part, length):
             return tuple(filter(None, [_trial(fit, part, 1), of_windows]))
     return ()
+
+
+def _move_smoothly(data: Dataset, runs: Runs) -> bool:
+    """Whether unnamed features are a time series: some change less in one step than in two."""
+    rows, _ = runs.windows(3)
+    first, second, third = (data.features[at] for at in rows[:_MOST_TRIED].T)
+    is_smooth = np.abs(second - first).mean(axis=0) < _SMOOTH * np.abs(third - first).mean(axis=0)
+    return bool(is_smooth.mean() > 0.1)
 
 
 def _trial(fit: Fit, data: Dataset, length: int) -> WindowTrial | None:
@@ -96,17 +114,15 @@ def _too_short(data: Dataset, sizes: np.ndarray, length: int) -> list[str]:
 
 
 def _fit_at(fit: Fit, data: Dataset, length: int, progress: bool) -> Model:
-    if length == 1 and not (data.has_units and has_events(data) and data.train.any()):
+    if length == 1 and not (data.has_units and data.train.any()):
         return fit(data, False, progress)
     # With few labels, the other rows show the sensors' scales better.
     rows = data.select(data.train) if data.train.sum() >= LEAST_LABELS * length else data
-    blocks = in_blocks(rows, length)
+    blocks, were_cut = in_blocks(rows, length)
     model = (
         fit(blocks, False, progress) if length == 1 else _on_windows(fit, blocks, length, progress)
     )
-    return dataclasses.replace(
-        model, held_out_blocks=bool(model.expectation) and blocks is not rows
-    )
+    return dataclasses.replace(model, held_out_blocks=bool(model.expectation) and were_cut)
 
 
 def _on_windows(fit: Fit, data: Dataset, length: int, progress: bool) -> Model:
@@ -121,12 +137,13 @@ def _on_windows(fit: Fit, data: Dataset, length: int, progress: bool) -> Model:
     if (is_short := data.train & (owners < 0)).any():
         ids = some(itertools.compress(data.ids, is_short))
         warn(f"Left out {is_short.sum():,} rows of runs that are shorter than the window: {ids}.")
-    members = members[np.argsort(data.labels[members[:, 0]], kind="stable")]
-    windows = Windows.learn(data.features, members)
+    windows = Windows.learn(
+        data.features, members, np.where(data.train, data.labels, -1)[members[:, 0]]
+    )
     samples = data.select(members[:, 0]).replace(features=windows.features(data.features, members))
     return dataclasses.replace(
         fit(samples, True, progress),
-        windows=windows,
+        windows=dataclasses.replace(windows, interval=interval(data, runs)),
         feature_names=data.feature_names,
         ranges=SensorRanges.of(data) if data.has_units else None,
     )

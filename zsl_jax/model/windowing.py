@@ -11,10 +11,11 @@ from zsl_jax.core.windows import Windows
 from zsl_jax.data.names import folded, some
 from zsl_jax.data.refusals import Refusal
 from zsl_jax.data.rows import Matrix, Rows
-from zsl_jax.data.runs import Runs, has_events
+from zsl_jax.data.runs import Runs, has_events, interval
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 
+_INTERVAL_SLACK = 1.5
 _LEAST_SOUND = 0.75  # of a window's rows. The others may lack a reading.
 
 
@@ -45,6 +46,7 @@ def in_windows(windows: Windows | None, samples: Samples) -> Samples:
     if windows is None:
         return samples
     runs = Runs.of(samples)
+    _check_interval(windows.interval, interval(samples, runs))
     rows, owners = runs.windows(windows.length)
     has_gap = samples.has_fault("missing reading", "blank")[rows]
     has_too_many = has_gap.mean(axis=1) > 1 - _LEAST_SOUND
@@ -61,15 +63,21 @@ def in_windows(windows: Windows | None, samples: Samples) -> Samples:
     shared = np.where(owners < 0, of_runs[runs.numbers], of_windows[owners])
     faults = np.where(samples.has_fault(), own, shared)
 
-    events = samples.events
-    if not has_events(samples):
-        events = np.char.add("run ", (runs.numbers + 1).astype(str))
-        if samples.times is None and len(rows):
-            warn("These rows name no event, so they were taken as one run, in their order.")
+    if not has_events(samples) and samples.times is None and len(rows):
+        warn("These rows name no event, so they were taken as one run, in their order.")
     kept: dict[str, Any] = {f.name: getattr(samples, f.name) for f in dataclasses.fields(Samples)}
-    kept |= {"events": events, "faults": faults if faults.any() else None}
+    kept |= {"events": runs.names(samples), "guessed_events": not has_events(samples)}
+    kept["faults"] = faults if faults.any() else None
     kept["features"] = Rows(np.pad(features, ((0, 1), (0, 0))), owners)  # −1 finds the padding.
     return Windowed(**kept, readings=np.array(samples.features), windows=owners)
+
+
+def _check_interval(trained: float | None, found: float | None) -> None:
+    if trained and found and not 1 / _INTERVAL_SLACK < found / trained < _INTERVAL_SLACK:
+        raise InputError(
+            f"These rows are {found:g} seconds apart, and the model's were {trained:g}, so their "
+            "windows cannot be compared. Export them at the model's interval, or fit on this one."
+        )
 
 
 def readings_of(samples: Samples) -> Matrix:

@@ -11,7 +11,8 @@ from zsl_jax.world.examples import Examples
 from zsl_jax.world.verdict import Verdict
 
 _NORMAL = re.compile(
-    r"\b(normal|nominal|healthy|ok|good|baseline|no fault|fault free|faultless)\b|^(fault ?)?0+$"
+    r"(normal|nominal|healthy|ok|good|baseline|no fault|fault ?free)"
+    r"( (operation|operating|state|condition|run))*|(fault|idv|class)? ?0+"
 )
 
 
@@ -22,7 +23,7 @@ def quiet_classes(examples: Examples) -> list[str]:
     """
     sampled = (examples.counts > 0) & (np.array(examples.names, object) != NONE)
     names = list(itertools.compress(examples.names, sampled))
-    if any(_NORMAL.search(re.sub(r"[\W_]+", " ", folded(name))) for name in names):
+    if any(_NORMAL.fullmatch(re.sub(r"[\W_]+", " ", folded(name)).strip()) for name in names):
         return []
     symptoms = np.abs(mean_features(examples.sums[sampled])).max(axis=1)
     return list(itertools.compress(names, symptoms < LEAST_CHANGE))

@@ -98,6 +98,9 @@ def take_clock(sheet: Sheet, features: Collection[str]) -> Clock | None:
     clocks = [_read(sheet, place) for place in places]
     stamps = clocks[0].stamps
     for clock in clocks[1:]:
+        if clock.wraps and not np.any(stamps % _DAY):  # A date, and then the time of day.
+            stamps = stamps + clock.stamps
+            continue
         major, minor = (np.unique(each, return_inverse=True)[1] for each in (stamps, clock.stamps))
         stamps = major * (minor.max() + 1) + minor
     return Clock(stamps, all(clock.is_ordered for clock in clocks), clocks[0].wraps)

@@ -11,7 +11,7 @@ from zsl_jax.errors import InputError
 from zsl_jax.files import expanded
 from zsl_jax.io.tables.cells import Cells, collect
 
-_NAME = Path("The DataFrame")
+FRAME = Path("The DataFrame")
 
 
 def source_of_cells(table: Any, index: str = "class") -> tuple[Path, Cells | None]:
@@ -36,10 +36,10 @@ def source_of_cells(table: Any, index: str = "class") -> tuple[Path, Cells | Non
             own.dtype.kind == "O" and (own.is_unique or "form" in names) for _, own in table.items()
         ]
         if index in names or (index == "class" and any(texts[:1])):
-            return _NAME, collect(_NAME, (row[1:] for row in [header, *rows]))
+            return FRAME, collect(FRAME, (row[1:] for row in [header, *rows]))
         index = "index" if index == "class" and any(texts) else index
     header[0] = header[0] or index
-    return _NAME, collect(_NAME, [header, *rows])
+    return FRAME, collect(FRAME, [header, *rows])
 
 
 def _text(cell: object, separator: str) -> str:

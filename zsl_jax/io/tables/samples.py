@@ -39,7 +39,7 @@ def read_rows(sheet: Sheet, class_place: int | None, names: Wanted, has_split: b
         clock = clock and clock._replace(stamps=clock.stamps[rows])
     samples = described(sheet, id_place, class_place, event_place, has_split)
     if run_place is not None:
-        samples = samples.replace(events=_runs(sheet.columns[run_place], samples))
+        samples = samples.replace(events=_runs(sheet.columns[run_place], samples.classes))
     if features is None:
         features, names = _features(sheet, names)
     for _, block in batches(features):
@@ -49,6 +49,19 @@ def read_rows(sheet: Sheet, class_place: int | None, names: Wanted, has_split: b
         feature_names=tuple(names) if names else None,
         times=clock and clock.times(samples.events),
     )
+
+
+def events_and_times(
+    sheet: Sheet, classes: np.ndarray | None, names: Sequence[str]
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Reads only those, of samples whose features and classes are known already."""
+    events = None
+    if (place := take_event(sheet, names)) is not None:
+        events = event_column(sheet.columns[place])
+    elif (place := _take_run(sheet, names)) is not None:
+        events = _runs(sheet.columns[place], classes)
+    clock = take_clock(sheet, names)
+    return events, clock and clock.times(events)
 
 
 def described(
@@ -91,10 +104,12 @@ def _take_run(sheet: Sheet, names: Wanted) -> int | None:
     return None
 
 
-def _runs(cells: list[str], samples: Samples) -> np.ndarray:
+def _runs(cells: list[str], classes: np.ndarray | None) -> np.ndarray:
     """Where each class numbers its own runs, the class is part of a run's name."""
     runs = event_column(cells)
-    pairs = list(zip(samples.listed("classes", ""), runs.tolist(), strict=True))
+    if classes is None:
+        return runs
+    pairs = list(zip(classes.tolist(), runs.tolist(), strict=True))
     if len({(folded(name), run) for name, run in set(pairs)}) == len(set(runs)):
         return runs
     return event_column(f"{folded(name)}/{run}" if run else "" for name, run in pairs)
