@@ -14,7 +14,7 @@ from zsl_jax import InputError
 from zsl_jax.compiling import jit
 
 # These start processes of their own, and report any memory row by row.
-_OWN_MEMORY = ("one_row", "commands", "embed", "growth", "search", "scale", "accelerator")
+_OWN_MEMORY = ("one_row", "commands", "embed", "growth", "loop", "search", "scale", "accelerator")
 WORKLOADS = (*_OWN_MEMORY, "index", "szsc", "liad", "ridge", "sae", "stiefel", "ale")
 _COLUMNS = {"workload": "", "implementation": "", "seconds": ".3f", "compiling": ".1f"}
 _COLUMNS |= {"× ours": ".2f", "with compiling": ".2f", "of matmul rate": ".0%", "quality": ""}

@@ -14,7 +14,7 @@ from zsl_jax.errors import warn
 from zsl_jax.model import changes, explaining, reviewing, summary, thresholds
 from zsl_jax.model.families import families
 from zsl_jax.model.state import State
-from zsl_jax.model.windowing import each_window_once
+from zsl_jax.model.windowing import answered_alike, each_window_once
 from zsl_jax.report.predictions import Predictions
 from zsl_jax.report.review import Review
 from zsl_jax.world.closed_world import unusual_doubts
@@ -72,19 +72,23 @@ class _Details:
         )
 
 
-def predict(model: State, samples: Samples) -> Predictions:
-    """Answers the samples, by the certificate only if that covers them."""
-    answers, whole, unusual = _answer_in_blocks(model, samples)
+def predict(model: State, samples: Samples, whole: Verdict | None = None) -> Predictions:
+    """Answers the samples, by the certificate only if that covers them.
+
+    Args:
+        whole: the model's verdict on them, if that is at hand.
+    """
+    answers, whole, unusual = _answer_in_blocks(model, samples, whole)
     doubts, uncovered = (
         unusual_doubts(unusual, len(samples)),
         _why_uncovered(model, samples, answers),
     )
     if uncovered:
         model, doubts = model.without_certificate(), (*doubts, uncovered)
-        answers, whole, _ = _answer_in_blocks(model, samples)
+        answers, whole, _ = _answer_in_blocks(model, samples, whole)
     if stricter := _stricter(model, samples, answers):
         model, doubts = stricter[0], (*doubts, stricter[1])
-        answers, whole, _ = _answer_in_blocks(model, samples)
+        answers, whole, _ = _answer_in_blocks(model, samples, whole)
     warn(*doubts)
 
     names, (best, rival) = column([*model.candidates.class_names, ""]), answers.pairs.T
@@ -115,11 +119,18 @@ def predict(model: State, samples: Samples) -> Predictions:
     )
 
 
-def _answer_in_blocks(model: State, samples: Samples) -> tuple[_Answers, Verdict | None, int]:
+def _answer_in_blocks(
+    model: State, samples: Samples, whole: Verdict | None
+) -> tuple[_Answers, Verdict | None, int]:
     """The answers, the verdict if one block held it all, and how many samples look unusual."""
     blocks, places, unusual = [], [], 0
-    for rows, verdict in model.verdicts(samples):
-        blocks.append(_answer(model, verdict))
+    alike = answered_alike(samples)
+    for rows, verdict in [(np.arange(len(samples)), whole)] if whole else model.verdicts(samples):
+        if alike is None:
+            blocks.append(_answer(model, verdict))
+        else:
+            _, firsts, copies = np.unique(alike[rows], return_index=True, return_inverse=True)
+            blocks.append(_Answers._make(x[copies] for x in _answer(model, verdict.select(firsts))))
         places.append(rows)
         unusual += verdict.unusual
     if len(blocks) == 1:

@@ -129,9 +129,9 @@ def review(
         drawn = RandomBatch.of(model, samples, given)
         start, aim = model, risk or _own_risk(model)
         model, trial = _learn(model, samples, given, drawn, aim)
-        found = predicting.predict(model, samples)
+        verdict = model.verdict(samples)
+        found = predicting.predict(model, samples, verdict)
 
-    verdict = model.verdict(samples)
     plan = agenda(model, samples, verdict.probabilities, drawn)
     is_answered = np.isin(drawn.cards, drawn.cards[(given.labels != "") | given.unsure])
     is_open, batch = ~is_answered & ~samples.has_fault(), plan.random[: plan.batch]

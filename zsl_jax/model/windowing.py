@@ -93,6 +93,11 @@ def each_window_once(samples: Samples) -> tuple[Matrix, np.ndarray | slice]:
     return Rows(samples.features, firsts), places
 
 
+def answered_alike(samples: Samples) -> np.ndarray | None:
+    """[n] equal for rows that have the same verdict, since they share a window."""
+    return 2 * samples.windows + samples.has_fault() if isinstance(samples, Windowed) else None
+
+
 def first_of_each_window(samples: Samples) -> Samples:
     """Of each window, the first row that has an answer; and the rows that have none."""
     if not isinstance(samples, Windowed):
