@@ -159,3 +159,53 @@ def test_one_label_may_name_a_whole_event():
     Path("mine.csv").write_text("id,class\nburst 10,species 4\n0,species 2\n")
     done = zsl.review("model.zsl", "inbox.npy", labels="mine.csv", events="events.csv")
     assert done.labels[:7] == ("species 2", "", "", *["species 4"] * 3, "")
+
+
+@pytest.mark.parametrize("world", ["open", "closed"])
+@pytest.mark.parametrize("listed", [0, 3])
+def test_a_batch_of_strangers_refutes_the_threshold(world, listed):
+    model, features = open_model(), STREAM.features
+    if world == "closed":
+        model, features = closed_model(), DATA.test_set().features
+    start = zsl.review(model, features)
+    labels = dict.fromkeys(start.batch, "(none)")
+    labels |= {name: start.predictions.predicted[int(name)] for name in start.batch[:listed]}
+    with pytest.warns(zsl.ZslWarning, match="So it accepts nothing"):
+        done = zsl.review(model, features, labels=labels)
+    assert start.predictions.accepted.any() and not done.predictions.accepted.any()
+
+
+def test_labels_that_are_only_called_random_certify_no_inbox_that_has_grown():
+    rows = [f"{row},{TRUTH[str(row)]},random" for row in range(0, 300)]
+    Path("mine.csv").write_text("\n".join(["id,class,chosen", *rows]))
+    with pytest.warns(zsl.ZslWarning, match="wait for those before them"):
+        done = zsl.review(open_model(), STREAM.features, labels="mine.csv")
+    assert done.model.certificate is None
+
+
+def test_a_typed_file_keeps_its_notes_and_does_not_undo_a_correction(opened, capsys):
+    lay_out_rows(slice(0, 200, 10))
+    Path("review").mkdir()
+    Path(LABELS).write_text(typed := "id,class,note\n3,species 1,limps\n4,,blurred\n")
+    run("review model.zsl inbox.npy --out=review")
+    page = opened(PAGE)
+    page.select_option("#view", "doubt")
+    card(page, "3").focus()
+    name_it(page, "species 4")
+    notes = {row["id"]: row["note"] for row in saved(page, "review/labels 2.csv")}
+    assert notes == {"3": "limps", "4": "blurred"}
+    Path(LABELS).write_text(f"{typed}5,species 2,\n")
+    Path("review/labels (3).csv").write_text("id,class\n6,species 9\n")
+    with pytest.warns(zsl.ZslWarning) as caught:
+        done = zsl.review("model.zsl", "inbox.npy", "review")
+    assert done.labels[3:7] == ("species 4", "", "species 2", "")
+    said = " ".join(str(each.message) for each in caught)
+    assert "labels.csv disagrees with another labels file on '3'" in said and "labels (3)" in said
+
+
+def test_its_own_model_is_no_source_and_its_files_are_no_photos(capsys):
+    lay_out_rows(slice(20))
+    run("review model.zsl inbox.npy --out=review")
+    run("review review/model.zsl inbox.npy --out=review", status=1)
+    assert "would replace its own source" in capsys.readouterr().err
+    assert not zsl.data.find_photos("review")

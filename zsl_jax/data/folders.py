@@ -21,6 +21,7 @@ _NO_RUN = re.compile(
 _CLUTTER = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin"),
     *("@eadir", "#recycle", "#snapshot", "@__thumb", "@recycle", "@recently-snapshot"),
+    *("model.zsl", "review.html"),  # A review's folder may lie among the photos.
 }
 
 

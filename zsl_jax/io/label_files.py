@@ -14,7 +14,7 @@ from zsl_jax.data.samples import Samples
 from zsl_jax.data.taxa import label_positions
 from zsl_jax.errors import InputError
 from zsl_jax.files import PathLike, expanded
-from zsl_jax.io.review_file import Row, blank_row, time_of
+from zsl_jax.io.review_file import COLUMNS, LABELS, Row, blank_row, time_of
 from zsl_jax.io.tables.cameras import other_cameras
 from zsl_jax.io.tables.frame import source_of_cells
 from zsl_jax.io.tables.kinds import Overrides
@@ -80,13 +80,21 @@ def read_labels(
     if not {*map(folded, chosen)} & {"random", "doubt"}:
         chosen = []
     found, blank = [], blank_row() | {"time": time_of(sheet.path)}
+    # A review page's download takes the place of this file, so it must have the user's notes too.
+    is_replaced = others and sheet.path.name == LABELS
+    notes = {
+        n: sheet.columns[at]
+        for at, n in sheet.header.items()
+        if is_replaced and folded(n) not in COLUMNS
+    }
     for line, (row, label) in enumerate(zip(rows.tolist(), sheet.columns[place], strict=True)):
-        if not label:
+        noted = {header: cells[line] for header, cells in notes.items()}
+        if not (label or any(noted.values())):
             continue
         if not (name := sheet.columns[id_column][line]):
             sheet.complain(line, id_column, "the id is blank. Fill it in.")
         side = "" if not chosen else "random" if folded(chosen[line]) == "random" else "doubt"
-        said = blank | {"id": name, "class": label, "chosen": side}
+        said = blank | noted | {"id": name, "class": label, "chosen": side}
         if whole := members.get(cells[line]):
             found += [(each, said | {"id": ids[each]}) for each in whole]
         else:

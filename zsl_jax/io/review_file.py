@@ -12,6 +12,7 @@ from zsl_jax.io.marks import boxes_of, marks_of
 from zsl_jax.io.tables.matching import id_matches
 from zsl_jax.io.tables.sheet import Sheet
 
+LABELS = "labels.csv"
 # docs/review.md says what they hold. A user's own columns are carried along.
 COLUMNS = "id", "class", "chosen", "draw", "by", "taken_out", "among", "mark", "box", "time"
 Row = dict[str, str]
@@ -57,8 +58,8 @@ def time_of(path: Path) -> str:
 
 
 def later_downloads(path: Path) -> list[Path]:
-    """The files beside this one that a browser has numbered, such as "labels (1).csv"."""
-    numbered = re.compile(rf"{re.escape(path.stem)}(?: ?\(\d+\)|-\d+){re.escape(path.suffix)}")
+    """The files beside this one that were numbered, such as "labels (1).csv" or "labels 2.csv"."""
+    numbered = re.compile(rf"{re.escape(path.stem)}(?: ?\(\d+\)|[ _-]\d+)+{re.escape(path.suffix)}")
     return [other for other in path.parent.glob("*") if numbered.fullmatch(other.name)]
 
 

@@ -38,7 +38,9 @@ def made_classes(before: State, after: State) -> Iterator[str]:
 
 def risk(model: State, found: Predictions, trial: Trial | None) -> str:
     """Tells how often the accepted answers are wrong, and what the random batch lacks."""
-    return f"{found.basis} {trial.certificate}" if trial and not model.certificate else found.basis
+    if trial is None or trial.certificate is model.certificate:
+        return found.basis
+    return f"{found.basis} On the random batch: {trial.certificate}"
 
 
 def teaching_step(model: State, refused: float) -> Iterator[str]:
@@ -48,11 +50,13 @@ def teaching_step(model: State, refused: float) -> Iterator[str]:
         refused: the share of the inbox that has neither a label, nor a fault, nor is accepted.
     """
     names = model.candidates.class_names
-    if model.judge.learns and model.estimate is None:
+    if not model.judge.learns or (model.certificate and refused < _WORTH_TELLING):
+        return
+    if model.estimate is None:
         wanted = max(2 * len(names), least_labels(has_texts=model.sources is not None))
         more = max(wanted - len(set(model.judge.learner().ledger.events)), _LEAST_LESSON)
         yield f"Label the first {more:,} cards or so, from which it learns the classes."
-    elif model.judge.learns and refused >= _WORTH_TELLING:
+    elif refused >= _WORTH_TELLING:
         lacking = np.array(names, object)[model.judge.sample_counts(names) == 0].tolist()
         which = f" It has no sample of {some(lacking, 3)}." if lacking else ""
         yield (

@@ -93,7 +93,9 @@ class RandomBatch(NamedTuple):
         return np.isin(self.events, self.events[rows])
 
     def test(self, samples: Samples, given: Given, is_taught: np.ndarray, risk: float) -> Test:
-        """The labels of the batch as far as it is done, and any of a random batch of the user's.
+        """The labels of the batch as far as it is done.
+
+        Others that are called random wait too, as nothing shows which inbox they were drawn from.
 
         Args:
             is_taught: [n] which samples the model has learnt from. Their events are gaps.
@@ -110,7 +112,7 @@ class RandomBatch(NamedTuple):
         if reach < _LEAST_BORROWED and not (is_meant | is_skipped[:reach]).all():
             reach = int(is_meant.argmin())
         is_reached = np.isin(self.events, batch[:reach])
-        counts = has_label & (is_reached | (is_random & (given.cells("draw") == "")))
+        counts = has_label & is_reached
         is_gap = is_reached & np.isin(np.arange(len(samples)), unlabelled)
         waiting = np.unique(self.cards[is_random & has_label & ~counts])
         notes = _notes(samples, is_gap, len(waiting), batch[reach:])

@@ -1,6 +1,7 @@
 """A review's labels: finding them, teaching with some, and testing with the others."""
 
 import collections
+import dataclasses
 import itertools
 import os
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from zsl_jax.data.names import NONE, NOT_FOUND, folded, photo_id, positions, some
+from zsl_jax.data.names import NONE, NOT_FOUND, folded, photo_id, positions, quoted, some
 from zsl_jax.data.samples import Samples, column
 from zsl_jax.errors import InputError, warn
 from zsl_jax.files import PathLike, expanded
@@ -25,16 +26,15 @@ from zsl_jax.io.labels import (
     refuse_near_misses,
 )
 from zsl_jax.io.marks import boxes_of, marks_of
-from zsl_jax.io.review_file import is_saved_by_page, later_downloads, saved_rows
+from zsl_jax.io.review_file import LABELS, is_saved_by_page, later_downloads, saved_rows, time_of
 from zsl_jax.io.tables.kinds import Overrides
 from zsl_jax.model import updating
 from zsl_jax.model.calibrating import Aims, certified
 from zsl_jax.model.random_batch import RandomBatch, Test
 from zsl_jax.model.state import M, State
 from zsl_jax.model.windowing import labels_to_teach
-from zsl_jax.selective.certificate import Certificate, estimate_threshold
+from zsl_jax.selective.certificate import Certificate, certify, estimate_threshold
 
-LABELS = "labels.csv"
 _DELTA, _SHORTLIST_COVERAGE = 0.05, 0.9
 
 
@@ -53,7 +53,10 @@ def labels_so_far(
     model: State, samples: Samples, labels: Labels | None, folder: Path | None, overrides: Overrides
 ) -> tuple[Given, list[Path]]:
     """The labels, and the files that they are from."""
-    classes = model.all_classes.class_names
+    classes, own = model.all_classes.class_names, folder and folder / LABELS
+    named = expanded(labels).resolve() if isinstance(labels, str | os.PathLike) else None
+    if labels is not None and own and own.exists() and own.resolve() != named:
+        warn(f"{own} is not read, since other labels were given.")
     if labels is not None and not isinstance(labels, str | os.PathLike):
         return _respelt(model, read_given(samples, labels, classes, overrides, others=True)), []
     files = _label_files(labels, folder, samples)
@@ -61,8 +64,12 @@ def labels_so_far(
         overrides.check_used()
         return Given.nothing(len(samples)), []
     each = [read_given(samples, file, classes, overrides, others=True) for file in files]
-    rows = [row for given in each for row in (*given.rows.values(), *given.strays)]
-    return _respelt(model, each[0] if len(each) == 1 else given_in(rows, samples, classes)), files
+    given = (
+        each[0]
+        if len(each) == 1
+        else _merged(dict(zip(files, each, strict=True)), samples, classes)
+    )
+    return _respelt(model, given), files
 
 
 def new_classes(model: State, given: Given) -> list[str]:
@@ -99,34 +106,42 @@ def tested(
 
     Without one it keeps its estimated threshold, unless the labels refute that.
     """
-    names, labels = model.candidates.class_names, test.labels
-    if model.fitted.method.transductive or np.all(positions(labels.tolist(), names) == NOT_FOUND):
+    names, gaps = model.candidates.class_names, test.gaps
+    labels = _among(test.labels, names)
+    if model.fitted.method.transductive or not any(labels):
         return model, None
-    labels, gaps = _among(labels, names), test.gaps
-    if (
-        model.world == "closed"
-    ):  # Its certificate would leave strangers out, but the inbox has them.
-        labels, gaps = np.where(labels == NONE, "", labels), gaps | (labels == NONE)
+    answered = np.flatnonzero((labels != "") | gaps)
+    firsts = answered[np.unique(drawn.events[answered], return_index=True)[1]]
     rows = np.flatnonzero(drawn.whole((labels != "") | gaps))
-    batch, test = samples.select(rows), Test(labels[rows], gaps[rows], ())
-    sure, _ = certified(model, batch, test, Aims(risk, _DELTA, _SHORTLIST_COVERAGE))
-    assert sure.certificate is not None
-
-    answered = np.flatnonzero((test.labels != "") | test.gaps)
-    firsts = answered[np.unique(drawn.events[rows][answered], return_index=True)[1]]
-    found = model.verdict(batch).select(firsts)
+    batch = samples.select(rows)
+    found = model.verdict(batch).select(rows.searchsorted(firsts))
     confidence = np.where(found.eligible, found.confidence, 0)
-    is_right = found.scores.argmax(axis=1) == positions(test.labels[firsts].tolist(), names)
-    trial = Trial(
-        sure.certificate, estimate_threshold(confidence, is_right & found.eligible, risk).coverage
+    is_right = found.eligible & (
+        found.scores.argmax(axis=1) == positions(labels[firsts].tolist(), names)
     )
-    accepted = found.eligible & ~test.gaps[firsts] & (confidence >= (model.threshold or np.inf))
+
+    if np.isin(
+        labels, ("", NONE)
+    ).all():  # Every answer is wrong, so there is nothing to calibrate.
+        sure = dataclasses.replace(
+            model.without_certificate(), certificate=certify(confidence, is_right, risk, _DELTA)
+        )
+    else:
+        # A closed world's certificate would leave strangers out, but the inbox has them.
+        is_error = (labels == NONE) & (model.world == "closed")
+        test = Test(np.where(is_error, "", labels)[rows], (gaps | is_error)[rows], ())
+        sure, _ = certified(model, batch, test, Aims(risk, _DELTA, _SHORTLIST_COVERAGE))
+    assert sure.certificate is not None
+    trial = Trial(sure.certificate, estimate_threshold(confidence, is_right, risk).coverage)
+
+    accepted = found.eligible & ~gaps[firsts] & (confidence >= (model.threshold or np.inf))
     errors = np.sum(accepted & ~is_right)
     is_refuted = errors and scipy.special.bdtrc(errors - 1, accepted.sum(), risk) < _DELTA
     if is_refuted and not sure.certificate.certified:
+        mend = "until it has learnt more" if model.judge.learns else "here. Fit an open world"
         warn(
             f"Of the {accepted.sum():,} answers in the random batch that the model was sure of, "
-            f"{errors:,} are wrong. So it accepts nothing until it has learnt more."
+            f"{errors:,} are wrong. So it accepts nothing {mend}."
         )
     return sure if sure.certificate.certified or is_refuted else model, trial
 
@@ -136,12 +151,36 @@ def _label_files(labels: PathLike | None, folder: Path | None, samples: Samples)
     own = folder and folder / LABELS
     if (path := own if labels is None else expanded(labels)) is None:
         return []
-    if own and own.exists() and own.resolve() != path.resolve():
-        warn(f"{own} is not read, since --labels names another file.")
     if labels is not None and not path.exists():
         raise InputError(f"{labels}: there is no such file.")
     files = [file for file in later_downloads(path) if _is_about(file, samples)]
+    if unread := sorted(file.name for file in {*later_downloads(path)} - {*files}):
+        warn(f"Not read, since no review page of these samples saved them: {some(unread)}.")
     return sorted([*files, path] if path.exists() else files, key=lambda file: file.stat().st_mtime)
+
+
+def _merged(files: dict[Path, Given], samples: Samples, classes: Sequence[str]) -> Given:
+    """The newest row of each sample. It says where that overrules a row which may be as new."""
+    in_page = {at for given in files.values() for at, row in given.rows.items() if row["by"]}
+    rows = []
+    for file, given in files.items():
+        changed = time_of(file)  # A row that was typed in has this, though it may be much older.
+        for at, row in given.rows.items():
+            rows.append(row | {"time": ""} if at in in_page and row["time"] == changed else row)
+        rows += given.strays
+    merged = given_in(rows, samples, classes)
+    for file, given in files.items():
+        overruled = [
+            samples.ids[at]
+            for at, row in given.rows.items()
+            if given.labels[at] != merged.labels[at] and row["time"] >= merged.rows[at]["time"]
+        ]
+        if overruled:
+            warn(
+                f"{file.name} disagrees with another labels file on {some(overruled)}, and the "
+                "other counts. Label them again in the page to settle it."
+            )
+    return merged
 
 
 def _is_about(file: Path, samples: Samples) -> bool:
@@ -163,6 +202,10 @@ def _respelt(model: State, given: Given) -> Given:
     labels = column(renamed.get(at, label) for at, label in enumerate(given.labels))
     rows = given.rows | {at: given.rows[at] | {"class": name} for at, name in renamed.items()}
     refuse_near_misses(near_misses(labels[given.cells("by") == ""], known))
+    for label, name in near_misses(labels, known).items():
+        warn(
+            f"The label {quoted(label)} counts as another class than {quoted(name)}. Is it a slip?"
+        )
     return given._replace(labels=labels, rows=rows)
 
 

@@ -1,6 +1,7 @@
 """A round of review: from a source, an inbox and the labels so far, to answers and a page."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -119,6 +120,9 @@ def review(
     """
     folder = None if out is None else expanded(out)
     _check_arguments(folder, risk, examples)
+    own = folder and (folder / "model.zsl").resolve()
+    if isinstance(source, str | os.PathLike) and expanded(source).resolve() == own:
+        raise InputError(f"{source}: the review would replace its own source. Name another --out.")
     with overheard() as told:
         fitted = starting_model(source, inbox, folder, backbone, boxes, columns)
         model, overrides = fitted._among(classes, only), Overrides(columns)
