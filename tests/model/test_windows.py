@@ -326,13 +326,15 @@ def test_another_interval_or_two_machines_in_one_log_are_refused(dated):
     }
 
 
-@pytest.mark.parametrize("form", ["run", "date and time", "events of incidents"])
+@pytest.mark.parametrize("form", ["run", "date and time", "day number", "events of incidents"])
 def test_a_frame_is_read_as_its_file_is(model, form, tmp_path):
     frame = today(NOISY[:3], rows=30)
     if form == "run":
         frame = frame.rename(columns={"event": "Run ID"})
-    elif form == "date and time":
-        days = [f"0{1 + event}/03/2026" for event in frame.pop("event")]
+    elif form in ("date and time", "day number"):
+        days = [
+            46082 + n if form == "day number" else f"0{1 + n}/03/2026" for n in frame.pop("event")
+        ]
         frame = frame.assign(Date=days, Time=[f"10:{row % 30:02}:00" for row in frame.index])
     else:
         frame = logged(frame).assign(event=np.repeat(["", "incident", ""], 30))

@@ -14,6 +14,7 @@ from zsl_jax.io.tables.packing import numbered
 from zsl_jax.io.tables.sheet import Sheet
 
 _DAY, _EPOCH = 86400, datetime.date(1970, 1, 1).toordinal()
+_SPREADSHEET_EPOCH = 25569  # its number for 1 January 1970
 _LEAST_ROWS = 12  # In fewer, a sensor may rise throughout by chance.
 _MOSTLY = 0.8
 _SPANS = r"(?:[mnuμ]?s|(?:milli|micro)?sec(?:ond)?s?|min(?:ute)?s?|h|hrs?|hours?|d|days?)"
@@ -97,6 +98,8 @@ def take_clock(sheet: Sheet, features: Collection[str]) -> Clock | None:
         return None
     clocks = [_read(sheet, place) for place in places]
     stamps = clocks[0].stamps
+    if len(places) > 1 and sorts[places[0]] == "date" and _are_day_numbers(stamps):
+        stamps = (stamps - _SPREADSHEET_EPOCH) * _DAY
     for clock in clocks[1:]:
         if clock.wraps and not np.any(stamps % _DAY):  # A date, and then the time of day.
             stamps = stamps + clock.stamps
@@ -104,6 +107,11 @@ def take_clock(sheet: Sheet, features: Collection[str]) -> Clock | None:
         major, minor = (np.unique(each, return_inverse=True)[1] for each in (stamps, clock.stamps))
         stamps = major * (minor.max() + 1) + minor
     return Clock(stamps, all(clock.is_ordered for clock in clocks), clocks[0].wraps)
+
+
+def _are_day_numbers(values: np.ndarray) -> bool:
+    """Whether they are dates from 1970 to 2110, as a spreadsheet counts them."""
+    return bool(_SPREADSHEET_EPOCH < values.min() and values.max() < 3 * _SPREADSHEET_EPOCH)
 
 
 def _words(header: str) -> str:
