@@ -111,7 +111,7 @@ def take_clock(sheet: Sheet, features: Collection[str]) -> Clock | None:
 
 def _are_day_numbers(values: np.ndarray) -> bool:
     """Whether they are dates from 1970 to 2110, as a spreadsheet counts them."""
-    return bool(_SPREADSHEET_EPOCH < values.min() and values.max() < 3 * _SPREADSHEET_EPOCH)
+    return bool(values.min() > _SPREADSHEET_EPOCH and values.max() < 3 * _SPREADSHEET_EPOCH)
 
 
 def _words(header: str) -> str:
