@@ -8,7 +8,6 @@ import scipy
 from zsl_jax.data.events import event_numbers, first_of_event
 from zsl_jax.data.names import some
 from zsl_jax.data.samples import Samples
-from zsl_jax.errors import warn
 from zsl_jax.model.changes import changes
 from zsl_jax.model.explaining import in_words
 from zsl_jax.model.state import M, State
@@ -26,18 +25,14 @@ _LEAST_GROUP, _STRANGE = 4, 0.4
 _DIFFERENCES, _LEAST_DIFFERENCE = 2, 0.25
 
 
-class _CannotAdaptError(Exception):
+class CannotAdaptError(Exception):
     """Says why an inbox would not help."""
 
 
 def adapt(model: M, samples: Samples) -> M:
-    """The model with this inbox in place of any earlier one, or itself if that cannot help."""
+    """The model with this inbox in place of any earlier one, or a `CannotAdaptError`."""
     plain = without_inbox(model)
-    try:
-        features, unknown = _evidence(plain, samples)
-    except _CannotAdaptError as error:
-        warn(f"Adapting cannot help, so the model is unchanged. {error}")
-        return model
+    features, unknown = _evidence(plain, samples)
     judge = plain.judge.learner().adapt(features, _stranger_shift(plain, features))
     return describe_inbox(settled(dataclasses.replace(plain, judge=judge)), unknown)
 
@@ -71,9 +66,9 @@ def _stranger_shift(model: State, features: np.ndarray) -> float:
 def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:
     """The features of one sample of each event, and the share that is faulty or of another kind."""
     if not model.outcomes and model.estimate and model.estimate.coverage < _LEAST_COVERAGE:
-        raise _CannotAdaptError("The model's folds found too few of its answers sure enough.")
+        raise CannotAdaptError("The model's folds found too few of its answers sure enough.")
     if (loss := model.judge.learner().loss_by_adapting()) > _MOST_LOSS:
-        raise _CannotAdaptError(
+        raise CannotAdaptError(
             f"In the folds, clusters did not follow the classes, and cost {loss:.0%} of accuracy."
         )
     events = np.unique(first_of_event(samples.answered_together(), len(samples)))
@@ -86,7 +81,7 @@ def _evidence(model: State, samples: Samples) -> tuple[np.ndarray, float]:
     copies = event_numbers(features, best, None, model.spacing)
     kept = np.flatnonzero(usable)[np.unique(copies[usable], return_index=True)[1]]
     if len(kept) < (needed := max(_LEAST_SAMPLES, _LEAST_A_CLASS * len(set(best[kept])))):
-        raise _CannotAdaptError(
+        raise CannotAdaptError(
             f"The inbox has too few samples to form clusters: {len(kept):,} of {needed:,} or so, "
             "where a burst counts once."
         )

@@ -286,8 +286,11 @@ class Model(State):
         found = without_training(self, read_for(self, samples, boxes, overrides))
         found = in_windows(self.windows, with_events(found, events, overrides))
         overrides.check_used()
-        after = adapting.adapt(self, found)
-        return self if after is self else after._void("The model has changed")
+        try:
+            return adapting.adapt(self, found)._void("The model has changed")
+        except adapting.CannotAdaptError as error:
+            warn(f"Adapting cannot help, so the model is unchanged. {error}")
+            return self
 
     def forget(self, what: str | int) -> Self:
         """A copy of an open world without something that it was taught, and with no certificate.

@@ -1,5 +1,6 @@
 """A round of review: from a source, an inbox and the labels so far, to answers and a page."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
@@ -205,7 +206,12 @@ def _learn(
     if model.judge.learns:
         is_random = given.cells("chosen") == "random"
         is_held = drawn.whole((test.labels != "") | test.gaps | is_random)
-        changed = taught(adapting.adapt(model, samples), samples, given, is_held)
+        adapted = model
+        with contextlib.suppress(
+            adapting.CannotAdaptError
+        ):  # Nobody asked for it, so it is no news.
+            adapted = adapting.adapt(model, samples)
+        changed = taught(adapted, samples, given, is_held)
         model = model if changed is model else changed.without_certificate()
     return tested(model, samples, drawn, test, aim)
 
