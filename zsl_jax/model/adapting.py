@@ -111,7 +111,7 @@ def _description(model: State, features: np.ndarray, like: int) -> str:
     table, likeness = model.candidates, f"like {model.candidates.class_names[like]}"
     if model.windows:
         (own,) = changes(model.windows, model.feature_names, np.median(features, axis=0)[None])
-        return "; ".join(own) or "no sensor differs from the usual"
+        return "; ".join(own) or "no clear change that they share"
     if not (names := table.attribute_names):
         return likeness
     legend = table.legend.spelled_out(names)
