@@ -1,55 +1,36 @@
-"""Sensors as time series: windows, blocks, explanations and the limits of each sensor."""
+"""Sensors in windows: the answers, the blocks of one run, and the explanations."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from zsl_jax import Dataset, InputError, Model, ZslWarning, fit
+from tests.model.plants import (
+    LENGTH,
+    LEVELS,
+    NAMES,
+    NOISY,
+    SENSORS,
+    SIGNATURES,
+    TRAINED,
+    UNITS,
+    plant,
+    today,
+    window_model,
+)
+from zsl_jax import InputError, Model, ZslWarning, fit
 from zsl_jax.core.windows import Windows
 from zsl_jax.data.runs import Runs, in_blocks
 from zsl_jax.data.samples import Samples
 from zsl_jax.model.changes import changes
-from zsl_jax.model.sensor_ranges import SensorRanges
 from zsl_jax.world.profiles import FaultProfiles
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 
-SENSORS = "reactor pressure", "heat", "flow", "level", "torque", "current", "gas"
-UNITS, LEVELS = np.array([10, 1, 1e-3, 5, 2, 0.1, 0]), np.array([2700, 75, 0.3, 90, 40, 5, 0])
-# Each fault makes one or two sensors four times as noisy. The last two have no readings.
-NOISY = (0,), (1,), (2,), (3,), (4,), (0, 1), (2, 3), (1, 4), (0, 3), (2, 4)
-NAMES = [f"fault {number + 1}" for number in range(len(NOISY))]
-SIGNATURES = np.array([np.isin(range(5), own) for own in NOISY], float)
-TRAINED, LENGTH = 8, 20
 
-
-def run(noisy, random, rows=LENGTH):
-    return LEVELS + UNITS * random.normal(size=(rows, 7)) * np.where(np.isin(range(7), noisy), 4, 1)
-
-
-def plant(runs=10, rows=LENGTH, noisy=NOISY, names=NAMES):
-    random, labels = np.random.default_rng(0), np.repeat(range(TRAINED), runs)
-    return Dataset(
-        np.vstack([run(noisy[label], random, rows) for label in labels]),
-        np.repeat(labels, rows),
-        SIGNATURES,
-        np.arange(len(NOISY)) < TRAINED,
-        class_names=names,
-        feature_names=SENSORS,
-        events=np.repeat(range(len(labels)), rows),
-    )
-
-
-def today(faults, rows=LENGTH, seed=1):
-    random = np.random.default_rng(seed)
-    frame = pd.DataFrame(np.vstack([run(each, random, rows) for each in faults]), columns=SENSORS)
-    return frame.assign(event=np.repeat(range(len(faults)), rows))
-
-
-@pytest.fixture(scope="module")
+@pytest.fixture
 def model():
-    return fit(plant(), progress=False)
+    return window_model()
 
 
 def test_the_folds_choose_windows_for_faults_that_only_vary_more(model):
@@ -256,102 +237,3 @@ def test_a_profiles_score_is_its_likelihood_at_the_best_size():
     ) / 2
     wanted = gaps.mean(axis=2) - np.log(np.exp(gaps).sum(axis=2))
     np.testing.assert_allclose(found - found[:, :1], wanted - wanted[:, :1], atol=1e-5)
-
-
-@pytest.fixture(scope="module")
-def by_rows():
-    """One fault strays very far on one sensor."""
-    data = plant()
-    strays = np.outer(data.labels == 0, np.eye(7)[0]) * 5e4
-    return fit(data.replace(features=data.features + strays), window=1, progress=False)
-
-
-def test_a_fault_that_strays_on_one_sensor_widens_no_others_limits(by_rows):
-    assert set(by_rows.predict(today([(1,)]).assign(torque=200)).reason) == {
-        "broken reading: torque"
-    }
-
-
-def test_a_sensor_that_never_varied_is_named_when_it_does(by_rows):
-    assert set(by_rows.predict(today([(1,)]).assign(gas=0.5)).reason) == {"broken reading: gas"}
-    assert not any("gas" in reason for reason in by_rows.predict(today([(1,)])).reason)
-
-
-def test_a_flag_that_is_seldom_set_is_not_broken():
-    data = plant(rows=40)
-    data.features[::500, -1] = 1
-    assert SensorRanges.of(data).faults(data.features, SENSORS) == [None] * len(data)
-
-
-def test_a_described_fault_is_taught_from_rows_of_which_only_some_are_out_of_range(by_rows):
-    frame = today([(0, 3)]).drop(columns="event")
-    frame.loc[17:, "flow"] = 0.0
-    assert by_rows.predict(frame).reason[-1] == "broken reading: flow"
-    taught = by_rows.update(frame, ["fault 9"] * LENGTH)
-    assert taught.judge.sample_counts(["fault 9"]) == LENGTH
-    assert not any("broken" in reason for reason in taught.predict(frame).reason)
-
-
-def logged(frame, seconds=60):
-    """As a historian exports it: with times as text, and no events."""
-    times = pd.date_range("2026-03-01", periods=len(frame), freq=f"{seconds}s").astype(str)
-    return frame.drop(columns="event").assign(Timestamp=times)
-
-
-@pytest.fixture(scope="module")
-def dated():
-    """Fitted on one log of all faults, beside a switch that has nothing to do with them."""
-    data = plant(rows=40)
-    data.features[:, -1] = np.arange(len(data)) // 70 % 2
-    return fit(data.replace(events=None, times=1.7e9 + 60 * np.arange(len(data))), progress=False)
-
-
-def test_a_log_with_times_needs_no_events_and_a_switch_does_not_spoil_it(dated):
-    found = dated.predict(logged(today(NOISY[:TRAINED] * 2, rows=40)).assign(gas=1))
-    right = np.array(found.predicted) == np.repeat(NAMES[:TRAINED] * 2, 40)
-    assert right.mean() > 0.9 and found.accepted.mean() > 0.3
-
-
-def test_another_interval_or_two_machines_in_one_log_are_refused(dated):
-    with pytest.raises(InputError, match="2 seconds apart, and the model's were 60"):
-        dated.predict(logged(today([(0,)]), seconds=2))
-    both = pd.concat([logged(today([own], rows=40)).assign(machine=str(own)) for own in NOISY[:2]])
-    both = both.sort_values("Timestamp", ignore_index=True)
-    with pytest.raises(InputError, match="--column=NAME=event"):
-        dated.predict(both)
-    found = dated.predict(both, columns={"machine": "event"})
-    assert set(zip(both.machine, found.predicted, strict=True)) == {
-        ("(0,)", "fault 1"),
-        ("(1,)", "fault 2"),
-    }
-
-
-@pytest.mark.parametrize("form", ["run", "date and time", "day number", "events of incidents"])
-def test_a_frame_is_read_as_its_file_is(model, form, tmp_path):
-    frame = today(NOISY[:3], rows=30)
-    if form == "run":
-        frame = frame.rename(columns={"event": "Run ID"})
-    elif form in ("date and time", "day number"):
-        days = [
-            46082 + n if form == "day number" else f"0{1 + n}/03/2026" for n in frame.pop("event")
-        ]
-        frame = frame.assign(Date=days, Time=[f"10:{row % 30:02}:00" for row in frame.index])
-    else:
-        frame = logged(frame).assign(event=np.repeat(["", "incident", ""], 30))
-    frame.to_csv(tmp_path / "log.csv", index=False)
-    for source in (frame, tmp_path / "log.csv"):
-        assert model.predict(source).predicted == tuple(np.repeat(NAMES[:3], 30))
-
-
-def test_a_certificate_counts_a_logs_stretch_of_one_fault_once(model, by_rows):
-    frame, labels = logged(today(NOISY[1:5] * 2, rows=40)), np.repeat(NAMES[1:5] * 2, 40)
-    assert model.calibrate(frame, labels=labels).certificate.samples == 8
-    assert by_rows.calibrate(frame, labels=labels).certificate.samples <= 8
-
-
-def test_unnamed_features_get_windows_only_if_they_are_a_time_series():
-    data = plant().replace(feature_names=None)
-    noise = ((data.features - LEVELS)[:, :6] / UNITS[:6]).astype("f")
-    assert not fit(data.replace(features=noise), world="closed", progress=False).window_trials
-    smooth = noise + np.roll(noise, 1, axis=0)
-    assert fit(data.replace(features=smooth), world="closed", progress=False).window_trials

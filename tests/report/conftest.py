@@ -36,3 +36,8 @@ def opened(browser, tmp_path, monkeypatch):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -29,11 +29,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::zsl_jax.ZslWarning")
 TRUTH = dict(zip(map(str, range(len(STREAM.labels))), STREAM.answers(), strict=True))
 
 
-@pytest.fixture(autouse=True)
-def in_a_new_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def outputs():
     return [Path("review", name).read_bytes() for name in ("model.zsl", "answers.csv")]
 
